@@ -1,0 +1,144 @@
+#include "arch/arch.h"
+
+#include "util/base/cursor.h"
+
+#include <elf.h>
+
+enum {
+	RAX,
+	RDX,
+	RCX,
+	RBX,
+	RSI,
+	RDI,
+	RBP,
+	RSP,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	RIP
+};
+enum {
+	EAX,
+	ECX,
+	EDX,
+	EBX,
+	ESP,
+	EBP,
+	ESI,
+	EDI,
+	EIP
+};
+
+/* Between the instruction pointer and r8 lie the flags and six segment registers. */
+static const u8 sample_regs_64[] = {
+	RAX,	     RBX,	  RCX,	       RDX,	    RSI,	 RDI,
+	RBP,	     RSP,	  REG_PC,      REG_IGNORED, REG_IGNORED, REG_IGNORED,
+	REG_IGNORED, REG_IGNORED, REG_IGNORED, REG_IGNORED, R8,		 R9,
+	R10,	     R11,	  R12,	       R13,	    R14,	 R15,
+};
+static const u8 sample_regs_32[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, REG_PC };
+
+static bool skip_opcode(struct cursor *code, const char *opcode)
+{
+	size_t size = strlen(opcode);
+
+	return cursor__left(code) >= size && memcmp(code->at, opcode, size) == 0 &&
+	       cursor__bytes(code, size);
+}
+
+static size_t decode_stub_64(const struct plt_code *plt, u64 *slot_address)
+{
+	struct cursor code = cursor__over(plt->bytes, plt->size);
+
+	skip_opcode(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+	if (skip_opcode(&code, "\x41\xbb"))	/* mold's mov $index, %r11d */
+		cursor__u32(&code);
+	skip_opcode(&code, "\xf2");	     /* bnd */
+	if (!skip_opcode(&code, "\xff\x25")) /* jmp *displacement(%rip) */
+		return 0;
+
+	s64 displacement = cursor__s32(&code);
+	size_t length = plt->size - cursor__left(&code);
+
+	*slot_address = plt->address + length + (u64)displacement;
+	return code.overrun ? 0 : length;
+}
+
+static size_t decode_stub_32(const struct plt_code *plt, u64 *slot_address)
+{
+	struct cursor code = cursor__over(plt->bytes, plt->size);
+
+	skip_opcode(&code, "\xf3\x0f\x1e\xfb"); /* endbr32 */
+	if (skip_opcode(&code, "\xff\x25"))	/* jmp *address */
+		*slot_address = cursor__u32(&code);
+	else if (skip_opcode(&code, "\xff\xa3")) /* jmp *offset(%ebx) */
+		*slot_address = (u32)(plt->got_address + cursor__u32(&code));
+	else
+		return 0;
+	return code.overrun ? 0 : plt->size - cursor__left(&code);
+}
+
+/* The length of an indirect call (ff /2) with this ModRM byte. */
+static size_t indirect_call_length(u8 modrm, u8 sib)
+{
+	unsigned int mode = modrm >> 6, base = modrm & 7;
+	bool has_sib = mode != 3 && base == 4;
+	bool is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
+
+	return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
+}
+
+static bool ends_with_call(const u8 bytes[LONGEST_CALL])
+{
+	const u8 *end = bytes + LONGEST_CALL;
+
+	for (size_t length = 2; length < LONGEST_CALL; length++) {
+		const u8 *call = end - length;
+
+		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 &&
+		    indirect_call_length(call[1], length > 2 ? call[2] : 0) == length)
+			return true;
+	}
+	return end[-5] == 0xe8;
+}
+
+const struct arch arch_i386 = {
+	.name = "i386",
+	.elf_machine = EM_386,
+	.word_size = 4,
+	.dwarf_of_sample_reg = sample_regs_32,
+	.nr_sample_regs = COUNT_OF(sample_regs_32),
+	.sample_regs_mask = 0x1ff,
+	.sp = ESP,
+	.fp = EBP,
+	.return_address = EIP,
+	.callee_saved = BIT(EBX) | BIT(EBP) | BIT(ESI) | BIT(EDI),
+	.code_address_mask = UINT32_MAX,
+	.ends_with_call = ends_with_call,
+	.plt_alignment = 8,
+	.decode_plt_stub = decode_stub_32,
+};
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.word_size = 8,
+	.compat = &arch_i386,
+	.dwarf_of_sample_reg = sample_regs_64,
+	.nr_sample_regs = COUNT_OF(sample_regs_64),
+	.sample_regs_mask = 0xff0fff,
+	.sp = RSP,
+	.fp = RBP,
+	.return_address = RIP,
+	.callee_saved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
+	.code_address_mask = UINT64_MAX,
+	.ends_with_call = ends_with_call,
+	.plt_alignment = 8,
+	.decode_plt_stub = decode_stub_64,
+};

@@ -1,0 +1,73 @@
+#include "builtin.h"
+
+#include "util/cli/recording.h"
+
+#define SETTINGS struct recording_settings
+
+static const struct option_spec options[] = {
+	SWITCH('s', "stat", live.sampling.per_thread_counts,
+	       "each thread's totals, for `report -T`"),
+	SWITCH('n', "no-samples", live.sampling.no_samples, "no samples: with -s, totals alone"),
+	SWITCH('d', "data", live.sampling.addresses, "the data address of each sample"),
+	SWITCH(0, "switch-events", live.sampling.context_switches, "context switches too"),
+	VALUE('k', "clockid", "CLOCK", live.sampling.clock,
+	      "the clock for times (default monotonic)"),
+	IMPLIED('T', "timestamp"),
+	IMPLIED('P', "period"),
+	IMPLIED('R', "raw-samples"),
+	IMPLIED(0, "sample-cpu"),
+	IMPLIED(0, "sample-identifier"),
+	IMPLIED('N', "no-buildid-cache"),
+	IMPLIED('B', "no-buildid"),
+	IMPLIED(0, "buildid-all"),
+	IMPLIED(0, "buildid-mmap"),
+	IMPLIED(0, "no-bpf-event"),
+	IMPLIED(0, "timestamp-boundary"),
+	LACKED('r', "realtime", "Start prof under chrt, or raise -m to lose less."),
+	LACKED('W', "weight", "prof has no views of memory latency."),
+	LACKED('I', "intr-regs", "prof stores no registers, except with --call-graph dwarf."),
+	LACKED(0, "user-regs", "prof stores no registers, except with --call-graph dwarf."),
+	LACKED('S', "snapshot",
+	       "prof records no hardware traces. For a flight recorder, use --overwrite."),
+	LACKED(0, "threads",
+	       "prof already unwinds and writes behind the thread that drains. Raise -m to lose less."),
+	LACKED(0, "aio", "prof already writes behind the thread that drains."),
+	LACKED(0, "per-thread", "Use -t for single threads, or --no-inherit."),
+	LACKED(0, "group", "Write a group as -e '{a,b}'."),
+	LACKED(0, "exclude-perf", "Use --filter 'comm != \"prof\"'."),
+	LACKED(0, "kcore", "The kernel's names are stored anyway; `prof archive` adds its code."),
+	LACKED(0, "namespaces", "prof names code in containers without it."),
+	LACKED(0, "all-cgroups", "Record one cgroup with -G."),
+	LACKED(0, "no-buffering", "prof writes what it has 20 times a second."),
+	{ 0 },
+};
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(recording_settings) settings = { 0 };
+
+	TRY(invocation__parse(invocation, &settings));
+	target__take_command(&settings.live.target, invocation);
+	if (!target__is_given(&settings.live.target))
+		return error__remedy(error__usage("there is nothing to record"),
+				     "Give a command, -p PID, or -a for the whole system.");
+	return recording__make(&settings, invocation);
+}
+
+const struct command cmd_record = {
+	.name = "record",
+	.summary = "Sample a command, running tasks or the whole system into perf.data",
+	.operands = "[--] [command...]",
+	.runs_command = true,
+	.groups =
+		(const struct option_group[]){
+			GROUP("Target", target, live.target),
+			GROUP("What to record", event, live.events),
+			GROUP("What to record", sampling, live.sampling),
+			OWN_GROUP("What to record", options),
+			GROUP("When", run, live.run),
+			OWN_GROUP("Output", output_options),
+			{ 0 },
+		},
+	.run = run,
+};

@@ -1,0 +1,184 @@
+#include "builtin.h"
+
+#include "util/cli/reading.h"
+#include "util/ui/describe.h"
+#include "util/ui/dump.h"
+#include "util/ui/table.h"
+#include "util/ui/tasks.h"
+#include "util/ui/trust.h"
+
+struct report {
+	struct session_options input;
+	struct filter filter;
+	struct view_options view;
+	bool stdio;
+	bool header, header_only, stats, dump, tasks, maps, thread_counts, quality;
+	const char *pretty;
+
+	struct session *session;
+	struct pager pager;
+};
+
+#define SETTINGS struct report
+
+static const struct option_spec options[] = {
+	SWITCH(0, "stdio", stdio, "print text, even on a terminal"),
+	SWITCH(0, "header", header, "describe the recording first"),
+	SWITCH(0, "header-only", header_only, "only describe the recording"),
+	SWITCH(0, "stats", stats, "only count its records"),
+	SWITCH('D', "dump-raw-trace", dump, "print every record"),
+	SWITCH(0, "tasks", tasks, "show the process tree"),
+	SWITCH(0, "mmaps", maps, "show the tree with each process's maps"),
+	SWITCH('T', "threads", thread_counts, "add each thread's totals, from `record -s`"),
+	VALUE(0, "pretty", "STYLE", pretty, "raw: one line per thread and event"),
+	SWITCH(0, "quality", quality, "show in full how far the profile can be trusted"),
+	IMPLIED(0, "skip-empty"),
+	IMPLIED('m', "modules"),
+	LACKED(0, "hierarchy", "Use -s with fewer keys, then narrow down with --comms or --dsos."),
+	LACKED('H', NULL, "Use -s with fewer keys, then narrow down with --comms or --dsos."),
+	LACKED('U', "hide-unresolved", "Use --hide '^0x'."),
+	LACKED('w', "column-widths", "Use -t for columns with no padding."),
+	LACKED('I', "show-info", "Use --header."),
+	LACKED(0, "gtk", "`prof flame` makes a page for a web browser."),
+	LACKED(0, "symbol-filter", "Use --focus REGEX, or --symbols."),
+	LACKED(0, "branch-history", "Use -b for branches, or -g for callers."),
+	LACKED(0, "mem-mode",
+	       "prof has no views of memory access. `prof script -F +addr` prints the addresses."),
+	LACKED(0, "itrace", "prof does not decode hardware traces."),
+	LACKED(0, "no-demangle", "`prof export --format pprof` holds the mangled names too."),
+	LACKED(0, "show-cpu-utilization", "Use -s dso, or record with :u and :k."),
+	LACKED(0, "full-source-path", "`prof annotate` shows whole paths."),
+	{ 0 },
+};
+
+static void report__exit(struct report *report)
+{
+	pager__exit(&report->pager);
+	session__delete(report->session);
+	filter__exit(&report->filter);
+	view_options__exit(&report->view);
+}
+
+static void dump_record(const struct header *header, const struct record *record, u64 offset)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	dump__record(header, record, offset, &text);
+	strbuf__flush(&text, stdout);
+}
+
+/* The views that are about the recording itself, rather than about its samples. */
+static struct error *show_records(struct report *report)
+{
+	struct session *session = report->session;
+
+	while (!report->header_only && !ferror(stdout) && session__next(session))
+		;
+	if (report->tasks || report->maps)
+		tasks__print_tree(session->machine, report->maps, stdout);
+	else if (!report->header_only)
+		describe__counts(session->header, session__counts(session), stdout);
+	pager__exit(&report->pager);
+	return reader__verdict(session->reader);
+}
+
+static struct error *check_thread_counts(const struct report *report)
+{
+	vector__for_each(event, &report->session->header->events)
+		if ((*event)->attr.inherit_stat)
+			return NULL;
+	return error__remedy(error__new("the recording has no per-thread counts"),
+			     "Record with `prof record -s` to get them.");
+}
+
+static void print_profile(struct report *report, const struct layout *layout,
+			  struct analysis *analysis)
+{
+	if (!report->view.quiet)
+		printf("# Total Lost Samples: %" PRIu64 "\n#\n",
+		       scan_counts__lost(session__counts(report->session)));
+	if (!table__print_all(layout, analysis, 0, stdout) && !report->thread_counts)
+		notice("%s", session__counts(report->session)->by_type[PERF_RECORD_SAMPLE]
+				     ? "no samples pass the filters"
+				     : "the recording has no samples");
+	if (report->thread_counts && analysis->thread_counts.rows.count)
+		tasks__print_counts(&analysis->thread_counts, &report->session->header->events,
+				    report->pretty && text__equal(report->pretty, "raw"), stdout);
+}
+
+static void print_quality(const struct analysis *analysis)
+{
+	SCOPED(quality) quality = { 0 };
+
+	analysis__measure_quality(analysis, &quality);
+	trust__print_table(&quality, stdout);
+}
+
+static void start_text(struct report *report)
+{
+	pager__start(&report->pager);
+	if (report->header || report->header_only)
+		describe__header(report->session->header, reader__input(report->session->reader),
+				 stdout);
+}
+
+static struct error *show_profile(struct report *report)
+{
+	SCOPED(layout) layout = { 0 };
+
+	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
+			 "comm,dso,sym"));
+	layout.analysis.stacks = report->quality;
+	layout.analysis.inlines &= !report->quality;
+
+	AUTO(analysis) *analysis = analysis__new(report->session, &layout.analysis);
+
+	analysis__read_all(analysis);
+	if (!report->quality)
+		analysis__sort(analysis);
+	start_text(report);
+	if (report->quality)
+		print_quality(analysis);
+	else
+		print_profile(report, &layout, analysis);
+	pager__exit(&report->pager);
+	TRY(input__conclude(analysis, report->view.quiet || report->quality));
+	return report->thread_counts ? check_thread_counts(report) : NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(report) report = { .view = VIEW_OPTIONS_DEFAULT };
+
+	TRY(invocation__parse(invocation, &report));
+	TRY(view_options__check(&report.view));
+	if (report.pretty && !text__equal(report.pretty, "raw") &&
+	    !text__equal(report.pretty, "normal"))
+		return error__usage("--pretty is normal or raw");
+	report.view.quiet = report.input.reader.quiet;
+	report.input.keeps_dead_threads = report.tasks || report.maps;
+	if (report.dump) {
+		pager__start(&report.pager);
+		report.input.reader.observer = dump_record;
+	}
+	TRY(input__open_session(&report.input, &report.filter, &report.session));
+	if (!report.header_only && !report.stats && !report.dump && !report.tasks && !report.maps)
+		return show_profile(&report);
+	start_text(&report);
+	return show_records(&report);
+}
+
+const struct command cmd_report = {
+	.name = "report",
+	.summary = "Show where the time went",
+	.groups =
+		(const struct option_group[]){
+			INPUT_GROUPS(input),
+			GROUP("Table", view, view),
+			GROUP("Stacks", stack, view),
+			GROUP("Filters", filter, filter),
+			OWN_GROUP("Other views", options),
+			{ 0 },
+		},
+	.run = run,
+};

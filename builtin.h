@@ -1,0 +1,6 @@
+/* The commands. Each is defined in its own builtin-*.c and listed in perf.c. */
+#pragma once
+
+#include "util/cli/options.h"
+
+extern const struct command cmd_record, cmd_report;

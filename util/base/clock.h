@@ -1,0 +1,18 @@
+#pragma once
+
+#include "util/base/types.h"
+
+#include <time.h>
+
+static inline u64 clock__read_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
+}
+
+static inline u64 clock__now_ns(void)
+{
+	return clock__read_ns(CLOCK_MONOTONIC);
+}

@@ -1,0 +1,94 @@
+#include "util/base/error.h"
+
+#include "util/base/text.h"
+
+#include <stdarg.h>
+
+#define FORMAT_ARGUMENTS(format)                              \
+	({                                                    \
+		va_list arguments_;                           \
+		va_start(arguments_, format);                 \
+		char *text_ = xvasprintf(format, arguments_); \
+		va_end(arguments_);                           \
+		text_;                                        \
+	})
+
+static struct error *create(char *message, int errnum, int exit_status)
+{
+	struct error *error = NEW(struct error);
+
+	error->message = message;
+	error->errnum = errnum;
+	error->exit_status = exit_status;
+	return error;
+}
+
+struct error *error__new(const char *format, ...)
+{
+	return create(FORMAT_ARGUMENTS(format), 0, EXIT_FAILURE);
+}
+
+struct error *error__system(int errnum, const char *format, ...)
+{
+	AUTO_FREE char *what = FORMAT_ARGUMENTS(format);
+
+	return create(xasprintf("%s: %s", what, strerror(errnum)), errnum, EXIT_FAILURE);
+}
+
+struct error *error__usage(const char *format, ...)
+{
+	return create(FORMAT_ARGUMENTS(format), 0, EXIT_USAGE);
+}
+
+struct error *error__remedy(struct error *error, const char *format, ...)
+{
+	if (error) {
+		free(error->remedy);
+		error->remedy = FORMAT_ARGUMENTS(format);
+	}
+	return error;
+}
+
+struct error *error__prefix(struct error *error, const char *format, ...)
+{
+	if (error) {
+		AUTO_FREE char *prefix = FORMAT_ARGUMENTS(format);
+		AUTO_FREE char *message = error->message;
+
+		error->message = xasprintf("%s: %s", prefix, message);
+	}
+	return error;
+}
+
+struct error *error__exit_status(struct error *error, int status)
+{
+	if (error)
+		error->exit_status = status;
+	return error;
+}
+
+struct error *error__first(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error__delete(second);
+	return first;
+}
+
+void error__delete(struct error *error)
+{
+	if (!error)
+		return;
+	free(error->message);
+	free(error->remedy);
+	free(error);
+}
+
+void notice(const char *format, ...)
+{
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
+	SCOPED(strbuf) line = { 0 };
+
+	text__append_printable(&line, message);
+	fprintf(stderr, "prof: %s\n", strbuf__str(&line));
+}

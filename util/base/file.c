@@ -1,0 +1,103 @@
+#include "util/base/file.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+#define FORMAT_PATH(path, format)                                  \
+	do {                                                       \
+		va_list arguments_;                                \
+		va_start(arguments_, format);                      \
+		vsnprintf(path, sizeof(path), format, arguments_); \
+		va_end(arguments_);                                \
+	} while (0)
+
+int file__open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static bool read_path(struct strbuf *contents, const char *path)
+{
+	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	contents->count = 0;
+	if (fd < 0)
+		return false;
+	for (;;) {
+		char *end = vector__spare(contents, 4 * KIB);
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(fd, end, contents->capacity - contents->count));
+
+		if (got <= 0)
+			return got == 0;
+		contents->count += (size_t)got;
+	}
+}
+
+bool file__read(struct strbuf *contents, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, path_format);
+	return read_path(contents, path);
+}
+
+char *file__read_line(const char *path_format, ...)
+{
+	SCOPED(strbuf) contents = { 0 };
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, path_format);
+	if (!read_path(&contents, path))
+		return NULL;
+	contents.count = strcspn(strbuf__str(&contents), "\n");
+	return xstrdup(strbuf__str(&contents));
+}
+
+s64 file__read_number(const char *path, s64 otherwise)
+{
+	AUTO_FREE char *line = file__read_line("%s", path);
+
+	return line && *line ? strtoll(line, NULL, 10) : otherwise;
+}
+
+bool file__list(struct strlist *names, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, path_format);
+
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] != '.')
+			strlist__add(names, entry->d_name);
+	closedir(folder);
+	strlist__sort(names);
+	return true;
+}
+
+bool file__write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const u8 *)bytes + done, size - done));
+
+		if (written < 0)
+			return false;
+		done += (size_t)written;
+	}
+	return true;
+}

@@ -1,0 +1,24 @@
+/* Whole-file and whole-buffer input and output. */
+#pragma once
+
+#include "util/base/text.h"
+
+#include <fcntl.h>
+
+/*
+ * Opens a path that came from outside for reading. Anything but a regular file is refused
+ * unopened (EINVAL), since opening a FIFO blocks and opening a device can act on it.
+ */
+int file__open_regular(const char *path);
+
+/* Replaces the buffer's contents with the file's. False, with errno set, if it cannot be read. */
+PRINTF(2) bool file__read(struct strbuf *contents, const char *path_format, ...);
+/* The first line of a small file, which the caller frees, or NULL. */
+PRINTF(1) char *file__read_line(const char *path_format, ...);
+/* The number in a file such as a sysctl. */
+s64 file__read_number(const char *path, s64 otherwise);
+/* Adds a folder's entries in sorted order, hidden ones excepted. False if it cannot be read. */
+PRINTF(2) bool file__list(struct strlist *names, const char *path_format, ...);
+
+/* False, with errno set, on failure. */
+bool file__write_all(int fd, const void *bytes, size_t size);

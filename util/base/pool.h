@@ -1,0 +1,37 @@
+/*
+ * Runs numbered tasks on every core. The caller is worker 0, and other threads start only when a
+ * run has more than one task, so small inputs pay nothing for them.
+ *
+ * PROF_WORKERS in the environment overrides the number of workers.
+ */
+#pragma once
+
+#include "util/base/memory.h"
+
+#include <pthread.h>
+
+struct pool;
+
+/* `worker` is below pool__size(), and no two tasks run with the same one at once. */
+typedef void pool_task(void *context, size_t task, size_t worker);
+
+struct pool *pool__new(void);
+void pool__delete(struct pool *pool);
+DEFINE_AUTO(pool)
+
+size_t pool__size(const struct pool *pool);
+/* Starts the tasks in order and returns when all are done. A task must not call it. */
+void pool__run(struct pool *pool, size_t nr_tasks, pool_task *run, void *context);
+
+/* Starts a thread that receives no signals. Returns false if the system has none to give. */
+bool thread__start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+static inline void mutex__release(pthread_mutex_t **mutex)
+{
+	pthread_mutex_unlock(*mutex);
+}
+
+/* Holds a mutex until the scope ends. */
+#define LOCK(mutex)                                                                        \
+	__attribute__((cleanup(mutex__release), unused)) pthread_mutex_t *held_ = (mutex); \
+	pthread_mutex_lock(held_)

@@ -1,0 +1,18 @@
+/* The options that commands which measure something share. */
+#pragma once
+
+#include "util/cli/options.h"
+#include "util/record/live.h"
+
+typedef struct evlist event_settings;
+typedef struct target_options target_settings;
+typedef struct run_options run_settings;
+typedef struct sampling_options sampling_settings;
+
+extern const struct option_spec event_options[], target_options[], run_options[],
+	sampling_options[];
+
+/* Takes the operands as the command to run, if there are any. */
+void target__take_command(struct target_options *target, const struct invocation *invocation);
+/* Whether anything was named to watch. */
+bool target__is_given(const struct target_options *target);

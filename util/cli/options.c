@@ -1,0 +1,271 @@
+#include "util/cli/options.h"
+
+#include "util/base/file.h"
+
+#include <getopt.h>
+
+#define NEGATED "no"
+
+enum {
+	HELP_COLUMN = 32,
+	FIRST_LONG_KEY = 256
+};
+
+struct error *option__set_bool(void *field, const char *argument)
+{
+	*(bool *)field = !argument;
+	return NULL;
+}
+
+struct error *option__set_tristate(void *field, const char *argument)
+{
+	*(enum tristate *)field = argument ? NO : YES;
+	return NULL;
+}
+
+struct error *option__set_text(void *field, const char *argument)
+{
+	*(const char **)field = argument;
+	return NULL;
+}
+
+struct error *option__set_number(void *field, const char *argument)
+{
+	return number__parse(argument, field);
+}
+
+struct error *option__set_percent(void *field, const char *argument)
+{
+	return number__parse_percent(argument, field);
+}
+
+struct error *option__set_time(void *field, const char *argument)
+{
+	return number__parse_time(argument, field);
+}
+
+struct error *option__set_size(void *field, const char *argument)
+{
+	return number__parse_size(argument, field);
+}
+
+struct error *option__add_numbers(void *field, const char *argument)
+{
+	return number__parse_list(argument, field);
+}
+
+struct error *option__add_names(void *field, const char *argument)
+{
+	const char *path = text__after(argument, "file://");
+	SCOPED(strbuf) lines = { 0 };
+
+	if (path && !file__read(&lines, "%s", path))
+		return error__system(errno, "cannot read %s", path);
+	if (path)
+		strlist__split(field,
+			       text__after(strbuf__str(&lines), "\xef\xbb\xbf") ?: lines.data,
+			       "\r\n");
+	else
+		strlist__split(field, argument, ",");
+	/* A name such as `pair<int, int>::swap` has commas of its own. */
+	if (!path && strchr(argument, ',') && strpbrk(argument, "<("))
+		strlist__add(field, argument);
+	return NULL;
+}
+
+struct error *option__set_pattern(void *field, const char *argument)
+{
+	return pattern__set(field, argument);
+}
+
+struct error *option__ignore(void *field, const char *argument)
+{
+	return NULL;
+}
+
+void command__list_options(const struct command *command, option_list *list)
+{
+	for (const struct option_group *group = command->groups; group && group->options; group++) {
+		for (const struct option_spec *spec = group->options; spec->name || spec->letter;
+		     spec++) {
+			struct listed_option option = { *spec, group };
+
+			option.spec.offset += group->offset;
+			vector__for_each(earlier, list) {
+				if (earlier->spec.letter == spec->letter)
+					option.spec.letter = 0;
+				if (spec->name && earlier->spec.name &&
+				    text__equal(earlier->spec.name, spec->name))
+					option.spec.name = NULL;
+			}
+			if (option.spec.name || (option.spec.letter && !spec->name))
+				vector__push(list, option);
+		}
+	}
+}
+
+static void print_option(const struct option_spec *spec, FILE *out)
+{
+	int width = spec->letter ? fprintf(out, "  -%c%s", spec->letter, spec->name ? ", " : "")
+				 : fprintf(out, "      ");
+
+	if (spec->name)
+		width += fprintf(out, "--%s", spec->name);
+	if (spec->argument)
+		width += fprintf(out, spec->kind == OPTION_OPTIONAL ? "[=%s]" : " %s",
+				 spec->argument);
+	fprintf(out, "%*s%s\n", MAX(HELP_COLUMN - width, 2), "", spec->help);
+}
+
+void command__print_help(const struct command *command, FILE *out)
+{
+	AUTO_VECTOR option_list list = { 0 };
+	const char *title = "";
+
+	fprintf(out, "Usage: prof %s%s%s%s\n\n%s.\n", command->name,
+		command->subcommands ? "" : " [options]", command->operands ? " " : "",
+		command->operands ?: "", command->summary);
+	if (command->subcommands)
+		fputc('\n', out);
+	for (const struct command *const *sub = command->subcommands; sub && *sub; sub++)
+		fprintf(out, "  %-16s%s\n", (*sub)->name, (*sub)->summary);
+	command__list_options(command, &list);
+	vector__for_each(option, &list) {
+		if (!option->spec.help || option->spec.kind == OPTION_LACKED)
+			continue;
+		if (!text__equal(option->group->title, title))
+			fprintf(out, "\n%s:\n", title = option->group->title);
+		print_option(&option->spec, out);
+	}
+}
+
+/* The tables in getopt's terms. An option's key is its letter, or else comes from its index. */
+struct parser {
+	const struct command *command;
+	option_list options;
+	struct strbuf letters;
+	VECTOR(struct option) longs;
+	struct strlist negations;
+};
+
+static void parser__exit(struct parser *parser)
+{
+	vector__free(&parser->options);
+	strbuf__exit(&parser->letters);
+	vector__free(&parser->longs);
+	strlist__exit(&parser->negations);
+}
+
+static void add_to_getopt(struct parser *parser, const struct option_spec *spec, int key)
+{
+	int has_argument = spec->kind == OPTION_OPTIONAL || spec->kind == OPTION_LACKED
+				   ? optional_argument
+			   : spec->argument ? required_argument
+					    : no_argument;
+
+	if (spec->letter)
+		strbuf__printf(&parser->letters, "%c%.*s", spec->letter, has_argument, "::");
+	if (spec->name)
+		vector__push(&parser->longs, { spec->name, has_argument, NULL, key });
+	if (spec->name && spec->kind == OPTION_SWITCH) {
+		const char *positive = text__after(spec->name, NEGATED "-");
+		char *negation =
+			positive ? xstrdup(positive) : xasprintf(NEGATED "-%s", spec->name);
+
+		vector__push(&parser->negations, negation);
+		vector__push(&parser->longs, { negation, no_argument, NULL, key + 1 });
+	}
+}
+
+static void parser__init(struct parser *parser, const struct command *command)
+{
+	*parser = (struct parser){ .command = command };
+	command__list_options(command, &parser->options);
+	strbuf__puts(&parser->letters, command->runs_command ? "+:h" : ":h");
+	vector__push(&parser->longs, { "help", no_argument, NULL, 'h' });
+	vector__for_each(option, &parser->options)
+		add_to_getopt(parser, &option->spec,
+			      FIRST_LONG_KEY + 2 * (int)vector__index(&parser->options, option));
+	vector__push(&parser->longs, { 0 });
+}
+
+static const struct option_spec *option_for(const struct parser *parser, int key)
+{
+	if (key >= FIRST_LONG_KEY)
+		return &parser->options.data[(key - FIRST_LONG_KEY) / 2].spec;
+	vector__for_each(option, &parser->options)
+		if (key && option->spec.letter == key)
+			return &option->spec;
+	return NULL;
+}
+
+static char *spelling(const struct option_spec *spec, int key)
+{
+	return key < FIRST_LONG_KEY ? xasprintf("-%c", key) : xasprintf("--%s", spec->name);
+}
+
+static struct error *refuse(const struct parser *parser, int problem, const char *word)
+{
+	const struct option_spec *spec = option_for(parser, optopt);
+	AUTO_FREE char *typed = spec	 ? spelling(spec, optopt)
+				: optopt ? xasprintf("-%c", optopt)
+					 : xstrndup(word, strcspn(word, "="));
+	SCOPED(strlist) names = { 0 };
+
+	if (problem == ':')
+		return error__usage("%s needs a value: %s", typed, spec->argument);
+	if (spec)
+		return error__usage("%s takes no value", typed);
+	vector__for_each(option, &parser->longs)
+		if (option->name && !optopt &&
+		    (option->val == 'h' || option_for(parser, option->val)->kind != OPTION_LACKED))
+			vector__push(&names, xasprintf("--%s", option->name));
+	return text__suggest(
+		error__remedy(error__usage("%s has no option %s", parser->command->name, typed),
+			      "`prof %s -h` lists its options.", parser->command->name),
+		typed, &names);
+}
+
+static struct error *apply(const struct parser *parser, int key, char **arguments, void *settings)
+{
+	const struct option_spec *spec = option_for(parser, key);
+	AUTO_FREE char *typed = spelling(spec, key);
+	const char *argument = key >= FIRST_LONG_KEY && key % 2 ? NEGATED : optarg;
+
+	if (spec->kind == OPTION_LACKED)
+		return error__remedy(error__usage("prof %s does not have perf's option %s",
+						  parser->command->name, typed),
+				     "%s", spec->help);
+	/* As in perf, an optional argument may be the next word, unless a command could start
+	 * there. */
+	if (spec->kind == OPTION_OPTIONAL && !argument && !parser->command->operands &&
+	    arguments[optind] && arguments[optind][0] != '-')
+		argument = arguments[optind++];
+	return error__prefix(spec->set((u8 *)settings + spec->offset, argument), "%s", typed);
+}
+
+struct error *invocation__parse(struct invocation *invocation, void *settings)
+{
+	const struct command *command = invocation->command;
+	char **arguments = invocation->arguments;
+	int count = countargv(arguments);
+	SCOPED(parser) parser;
+
+	parser__init(&parser, command);
+	optind = 0;
+	for (int key; (key = getopt_long(count, arguments, strbuf__str(&parser.letters),
+					 parser.longs.data, NULL)) != -1;) {
+		if (key == 'h') {
+			command__print_help(command, stdout);
+			exit(EXIT_SUCCESS);
+		}
+		TRY(key == '?' || key == ':' ? refuse(&parser, key, arguments[optind - 1])
+					     : apply(&parser, key, arguments, settings));
+	}
+	invocation->arguments += optind;
+	if (invocation->arguments[0] && !command->operands)
+		return error__remedy(error__usage("%s takes no operand, but got '%s'",
+						  command->name, invocation->arguments[0]),
+				     "A recording is named with -i.");
+	return NULL;
+}

@@ -1,0 +1,110 @@
+/*
+ * Command-line options, declared as tables. An option's row names a member of a struct, and the
+ * member's type says how its argument is read. The same tables give -h and the shell completions.
+ */
+#pragma once
+
+#include "util/hist/filter.h"
+#include "util/ui/terminal.h"
+
+/* `argument` is NULL if the option takes none, or was given without its optional one. */
+typedef struct error *option_setter(void *field, const char *argument);
+
+enum option_kind {
+	OPTION_PLAIN,
+	OPTION_SWITCH,	 /* takes no argument, and has a --no- form */
+	OPTION_OPTIONAL, /* its argument may be left out */
+	OPTION_LACKED,	 /* perf has it and prof does not: `help` says what to do instead */
+};
+
+struct option_spec {
+	char letter; /* 0 if it has none */
+	const char *name;
+	const char *argument; /* what help calls it; NULL if it takes none */
+	const char *help;     /* NULL hides it */
+	option_setter *set;
+	size_t offset;
+	enum option_kind kind;
+};
+
+option_setter option__set_bool, option__set_tristate, option__set_text, option__set_number,
+	option__set_percent, option__add_numbers, option__add_names, option__set_pattern,
+	option__set_time, option__set_size, option__ignore;
+
+/* clang-format off */
+#define OPTION_SETTER_(field) _Generic((field),		\
+	bool: option__set_bool,				\
+	enum tristate: option__set_tristate,		\
+	const char *: option__set_text,			\
+	u64: option__set_number,			\
+	double: option__set_percent,			\
+	int_vector: option__add_numbers,		\
+	struct strlist: option__add_names,		\
+	struct pattern: option__set_pattern)
+
+/* A table's rows are for the struct that SETTINGS names at that point in the file. */
+#define OPTION_FIELD_(member) (((SETTINGS *)0)->member)
+#define SWITCH(letter, name, member, help) \
+	{ letter, name, NULL, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member), OPTION_SWITCH }
+#define VALUE(letter, name, argument, member, help) \
+	{ letter, name, argument, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member), OPTION_PLAIN }
+#define CUSTOM(letter, name, argument, member, setter, help) \
+	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_PLAIN }
+#define OPTIONAL(letter, name, argument, member, setter, help) \
+	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_OPTIONAL }
+/* An option of perf's that asks for what prof does anyway. */
+#define IMPLIED(letter, name) { letter, name, NULL, NULL, option__ignore, 0, OPTION_PLAIN }
+#define LACKED(letter, name, instead) { letter, name, NULL, instead, NULL, 0, OPTION_LACKED }
+/* clang-format on */
+
+/* Options that belong together, ended by a zeroed row. */
+struct option_group {
+	const char *title;
+	const struct option_spec *options;
+	size_t offset; /* of their struct within the command's settings */
+};
+
+/* Uses a shared table for a member of SETTINGS, which must have the table's type. */
+#define GROUP(title, table, member)                                                        \
+	{                                                                                  \
+		title, table##_options,                                                    \
+			offsetof(SETTINGS, member) +                                       \
+				0 * sizeof((table##_settings *){ &OPTION_FIELD_(member) }) \
+	}
+#define OWN_GROUP(title, options) \
+	{                         \
+		title, options, 0 \
+	}
+
+struct invocation {
+	const struct command *command;
+	char *const *command_line; /* all of it */
+	char **arguments; /* the command's name and what follows; after parsing, the operands */
+	int exit_status;
+};
+
+struct command {
+	const char *name; /* as typed after `prof` */
+	const char *summary;
+	const char *operands; /* as the usage line shows them; NULL if it takes none */
+	bool runs_command;    /* its options end at the first operand */
+
+	/* Ended by a zeroed row. Where two options share a letter or a name, the earlier has it. */
+	const struct option_group *groups;
+	const struct command *const *subcommands; /* ended by NULL; may be NULL */
+	struct error *(*run)(struct invocation *invocation);
+};
+
+/* Fills the settings from the options, and leaves the operands. With -h it prints help and exits.
+ */
+MUST_CHECK struct error *invocation__parse(struct invocation *invocation, void *settings);
+
+struct listed_option {
+	struct option_spec spec; /* with its offset from the start of the settings */
+	const struct option_group *group;
+};
+
+typedef VECTOR(struct listed_option) option_list;
+
+void command__list_options(const struct command *command, option_list *list);
+void command__print_help(const struct command *command, FILE *out);

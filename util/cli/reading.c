@@ -1,0 +1,178 @@
+#include "util/cli/reading.h"
+
+#include "util/ui/trust.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#define DEFAULT_PATH "perf.data"
+
+enum {
+	PIPE_PATIENCE_MS = 500
+};
+
+#define SETTINGS input_settings
+const struct option_spec input_options[] = {
+	VALUE('i', "input", "FILE", reader.path, "the recording (default perf.data; - for a pipe)"),
+	SWITCH('f', "force", reader.force, "read it even if it is another user's"),
+	SWITCH('q', "quiet", reader.quiet, "print no headings, progress or trust summary"),
+	{ 0 },
+};
+#undef SETTINGS
+
+#define SETTINGS symbol_settings
+const struct option_spec symbol_options[] = {
+	VALUE(0, "symfs", "DIR", symfs, "look for binaries under this folder"),
+	VALUE(0, "kallsyms", "FILE", kallsyms, "take the kernel's symbols from this list"),
+	VALUE('k', "vmlinux", "FILE", vmlinux, "take them from this kernel image"),
+	SWITCH('v', "verbose", verbose, "list each file that is tried"),
+	IMPLIED(0, "demangle"),
+	{ 0 },
+};
+#undef SETTINGS
+
+static struct error *add_times(void *field, const char *argument)
+{
+	return time_ranges__parse(field, argument);
+}
+
+static struct error *set_percentage(void *field, const char *argument)
+{
+	*(bool *)field = strcasecmp(argument, "relative") == 0;
+	return *(bool *)field || strcasecmp(argument, "absolute") == 0
+		       ? NULL
+		       : error__usage("it is relative or absolute");
+}
+
+#define SETTINGS filter_settings
+const struct option_spec filter_options[] = {
+	VALUE('c', "comms", "NAMES", comms, "only these commands"),
+	VALUE('d', "dsos", "NAMES", objects, "only these shared objects"),
+	VALUE('S', "symbols", "NAMES", symbols, "only these functions"),
+	VALUE(0, "pid", "PIDS", pids, "only these processes"),
+	VALUE(0, "tid", "TIDS", tids, "only these threads"),
+	VALUE('C', "cpu", "CPUS", cpus, "only these CPUs"),
+	CUSTOM(0, "time", "RANGE", times, add_times, "only START,END in seconds, or 10%-30%"),
+	VALUE(0, "focus", "REGEX", focus, "only stacks with such a function"),
+	VALUE(0, "hide", "REGEX", hide, "drop such functions, billing their callers"),
+	CUSTOM(0, "percentage", "KIND", relative, set_percentage,
+	       "absolute, or relative to what passes"),
+	{ 0 },
+};
+#undef SETTINGS
+
+static struct error *set_graph(void *field, const char *argument)
+{
+	return graph_options__parse(field, argument ?: "graph");
+}
+
+static struct error *invert_graph(void *field, const char *argument)
+{
+	return graph_options__parse(field, "caller");
+}
+
+static struct error *set_colour(void *field, const char *argument)
+{
+	static const char *const names[] = { [AUTO] = "auto", [YES] = "always", [NO] = "never" };
+
+	for (enum tristate value = AUTO; value <= NO; value++) {
+		if (strcasecmp(argument ?: "always", names[value]) == 0) {
+			*(enum tristate *)field = value;
+			return NULL;
+		}
+	}
+	return error__usage("it is always, never or auto");
+}
+
+#define SETTINGS view_settings
+const struct option_spec view_options[] = {
+	VALUE('s', "sort", "KEYS", sort, "what makes a row: comm,dso,sym,pid,tid,cpu,srcline..."),
+	VALUE('F', "fields", "KEYS", fields, "the columns: those, and overhead,sample,period"),
+	SWITCH('n', "show-nr-samples", show_samples, "add a column of sample counts"),
+	SWITCH(0, "show-total-period", show_period, "add a column of event counts"),
+	VALUE(0, "percent-limit", "PERCENT", percent_limit, "leave out smaller rows"),
+	SWITCH(0, "group", group, "events side by side (--no-group: apart)"),
+	SWITCH('b', "branch-stack", branches, "count branches, not samples"),
+	VALUE('t', "field-separator", "TEXT", separator,
+	      "put this between columns, with no padding"),
+	OPTIONAL(0, "stdio-color", "WHEN", colour, set_colour, "always, never or auto"),
+	SWITCH(0, "children", children, "bill callers for their callees (the default)"),
+	OPTIONAL('g', "call-graph", "STYLE", graph, set_graph,
+		 "graph, fractal, flat, folded or none,THRESHOLD,ORDER"),
+	CUSTOM('G', "inverted", NULL, graph, invert_graph, "the same as -g caller"),
+	VALUE('p', "parent", "REGEX", paths.parent, "add a column for the nearest such caller"),
+	SWITCH('x', "exclude-other", only_with_parent,
+	       "leave out samples that have no such caller"),
+	{ 0 },
+};
+
+const struct option_spec stack_options[] = {
+	VALUE(0, "max-stack", "N", max_frames, "use at most N frames of each stack"),
+	SWITCH(0, "inline", inlines, "show inlined functions as frames (the default)"),
+	VALUE(0, "ignore-callees", "REGEX", paths.ignore_callees, "treat such functions as leaves"),
+	{ 0 },
+};
+#undef SETTINGS
+
+/* Looks without taking anything out of the pipe. */
+static bool starts_like_recording(int pipe)
+{
+	char start[MAGIC_SIZE] = { 0 };
+	int copy[2];
+
+	if (pipe2(copy, O_CLOEXEC) != 0)
+		return false;
+
+	bool peeked = tee(pipe, copy[1], sizeof(start), SPLICE_F_NONBLOCK) > 0 &&
+		      read(copy[0], start, sizeof(start)) > 0;
+
+	close(copy[0]);
+	close(copy[1]);
+	return peeked && memcmp(start, FILE_MAGIC, MAGIC_SIZE) == 0;
+}
+
+/*
+ * `prof record -o - | prof report` reads the pipe, as perf does. But scripts and CI jobs often
+ * leave an idle pipe on standard input, or a list of their own, so the pipe must soon show a
+ * recording.
+ */
+static const char *default_path(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode))
+		return DEFAULT_PATH;
+	poll(&input, 1, PIPE_PATIENCE_MS);
+	return (input.revents & POLLIN) && starts_like_recording(STDIN_FILENO) ? "-" : DEFAULT_PATH;
+}
+
+static struct error *check_readable(const char *path)
+{
+	return path && access(path, R_OK) != 0 ? error__system(errno, "cannot read %s", path)
+					       : NULL;
+}
+
+struct error *input__open_session(struct session_options *input, struct filter *filter,
+				  struct session **session)
+{
+	input->reader.path = input->reader.path ?: default_path();
+	TRY(check_readable(input->symbols.symfs));
+	TRY(check_readable(input->symbols.kallsyms));
+	TRY(check_readable(input->symbols.vmlinux));
+	TRY(session__open(input, session));
+	return filter ? session__prepare_filter(*session, input, filter) : NULL;
+}
+
+struct error *input__conclude(const struct analysis *analysis, bool quiet)
+{
+	SCOPED(quality) quality = { 0 };
+
+	fflush(stdout);
+	if (!quiet && analysis->profile.tallies.count) {
+		analysis__measure_quality(analysis, &quality);
+		trust__print_notices(&quality, true);
+	}
+	return reader__verdict(analysis->session->reader);
+}

@@ -1,0 +1,23 @@
+/* The options that commands which read recordings share. */
+#pragma once
+
+#include "util/cli/options.h"
+#include "util/ui/layout.h"
+
+typedef struct session_options input_settings;
+typedef struct symbol_options symbol_settings;
+typedef struct filter filter_settings;
+typedef struct view_options view_settings;
+typedef struct view_options stack_settings;
+
+extern const struct option_spec input_options[], symbol_options[], filter_options[], view_options[],
+	stack_options[];
+
+#define INPUT_GROUPS(member) GROUP("Input", input, member), GROUP("Input", symbol, member.symbols)
+
+/* Opens the recording that the settings name, and fits the filter to it. `filter` may be NULL. */
+MUST_CHECK struct error *input__open_session(struct session_options *input, struct filter *filter,
+					     struct session **session);
+/* The closing words of a command that showed a profile: how far to trust it, and what was
+ * unreadable. */
+MUST_CHECK struct error *input__conclude(const struct analysis *analysis, bool quiet);

@@ -1,0 +1,22 @@
+/* Making a recording, for each command that makes one. */
+#pragma once
+
+#include "util/cli/measuring.h"
+#include "util/record/recorder.h"
+
+struct recording_settings {
+	struct live_options live;
+	struct recorder_options recorder;
+	struct symbol_options symbols;
+};
+
+typedef struct recording_settings output_settings;
+
+extern const struct option_spec output_options[];
+
+void recording_settings__exit(struct recording_settings *settings);
+
+/* Records until the target ends or prof is told to stop, says how it went, and sets the exit
+ * status. */
+MUST_CHECK struct error *recording__make(struct recording_settings *settings,
+					 struct invocation *invocation);

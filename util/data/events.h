@@ -1,0 +1,70 @@
+/* The events of a recording, and how to tell which of them a record belongs to. */
+#pragma once
+
+#include "util/base/error.h"
+#include "util/base/map.h"
+#include "util/data/format.h"
+
+enum {
+	MAX_EVENTS = 1 << 16
+};
+#define NO_EVENT UINT32_MAX
+
+struct event {
+	struct perf_event_attr attr;
+	char *name;
+	u64_vector ids; /* one per descriptor that the event was opened with */
+	u32 index;
+	u32 leader;	  /* the index of its group's first event, or its own */
+	u32 nr_members;	  /* in a leader: the size of the group, itself included */
+	char *group_name; /* in a leader; may be NULL */
+
+	/* The layout of its samples. Offsets count from the start of the record; 0 is absent. */
+	u16 fixed_sample_size; /* 0 if the size varies */
+	u16 time_offset;
+	u16 trailer_size; /* of the sample_id that ends its other records */
+};
+
+/* All zeroes is an empty table. Events never move once added. */
+struct event_table {
+	struct event **data;
+	size_t count;
+	size_t capacity;
+	MAP(u64, u32) by_id;
+	u16 sample_id_offset;  /* from the start of a sample */
+	u16 trailer_id_offset; /* from the end of another record */
+};
+
+/* The name follows from the attributes until event__rename() gives a better one. */
+MUST_CHECK struct error *event_table__add(struct event_table *table,
+					  const struct perf_event_attr *attr, struct event **added);
+void event_table__add_id(struct event_table *table, struct event *event, u64 id);
+/* NULL if no event has this id. */
+struct event *event_table__by_id(const struct event_table *table, u64 id);
+/* The event of a record from the kernel, or NULL if the table has none for it. */
+const struct event *event_table__of(const struct event_table *table, const struct record *record);
+/* The bits that any event's sample_type has. */
+u64 event_table__sample_types(const struct event_table *table);
+void event_table__exit(struct event_table *table);
+
+void event__rename(struct event *event, const char *name);
+
+/* Reads attributes of any length, as old or new as they may be. */
+struct perf_event_attr attr__decode(struct cursor *cursor, size_t size);
+
+static inline bool attr__is_software(const struct perf_event_attr *attr, u64 config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+/* Whether the event counts nanoseconds of CPU time. */
+static inline bool attr__is_clock(const struct perf_event_attr *attr)
+{
+	return attr__is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	       attr__is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool attr__is_dummy(const struct perf_event_attr *attr)
+{
+	return attr__is_software(attr, PERF_COUNT_SW_DUMMY);
+}

@@ -1,0 +1,33 @@
+/*
+ * Reads a recording (file, pipe, folder, gzipped, compressed) as a series of batches.
+ *
+ * Damage does not lose what came before it: the batches just end there, and reader__verdict()
+ * tells about it once the caller has shown what could be read.
+ */
+#pragma once
+
+#include "util/data/input.h"
+#include "util/data/stream.h"
+
+struct reader_options {
+	const char *path; /* "-" is standard input */
+	bool force;
+	bool quiet;
+	record_observer *observer; /* may be NULL */
+};
+
+struct reader;
+
+MUST_CHECK struct error *reader__open(const struct reader_options *options, struct reader **opened);
+void reader__delete(struct reader *reader);
+DEFINE_AUTO(reader)
+
+/* In a pipe, the header is filled in by the time of the first batch. */
+struct header *reader__header(struct reader *reader);
+const struct input *reader__input(const struct reader *reader);
+const struct scan_counts *reader__counts(const struct reader *reader);
+
+/* The next batch, from about `size` bytes if there are that many; NULL after the last one. */
+struct batch *reader__next(struct reader *reader, size_t size);
+/* Says what was left unread and why. Damage is an error; an unfinished file only gets a notice. */
+MUST_CHECK struct error *reader__verdict(struct reader *reader);

@@ -1,0 +1,257 @@
+#include "util/data/records.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+static const struct {
+	const char *name;
+	u8 least_body_size;
+} types[NR_RECORD_TYPES] = {
+	[PERF_RECORD_MMAP] = { "MMAP", 33 },
+	[PERF_RECORD_LOST] = { "LOST", 16 },
+	[PERF_RECORD_COMM] = { "COMM", 9 },
+	[PERF_RECORD_EXIT] = { "EXIT", 16 },
+	[PERF_RECORD_THROTTLE] = { "THROTTLE" },
+	[PERF_RECORD_UNTHROTTLE] = { "UNTHROTTLE" },
+	[PERF_RECORD_FORK] = { "FORK", 16 },
+	[PERF_RECORD_READ] = { "READ", 16 },
+	[PERF_RECORD_SAMPLE] = { "SAMPLE" },
+	[PERF_RECORD_MMAP2] = { "MMAP2", 65 },
+	[PERF_RECORD_AUX] = { "AUX" },
+	[PERF_RECORD_ITRACE_START] = { "ITRACE_START" },
+	[PERF_RECORD_LOST_SAMPLES] = { "LOST_SAMPLES", 8 },
+	[PERF_RECORD_SWITCH] = { "SWITCH" },
+	[PERF_RECORD_SWITCH_CPU_WIDE] = { "SWITCH_CPU_WIDE", 8 },
+	[PERF_RECORD_NAMESPACES] = { "NAMESPACES" },
+	[PERF_RECORD_KSYMBOL] = { "KSYMBOL", 17 },
+	[PERF_RECORD_BPF_EVENT] = { "BPF_EVENT" },
+	[PERF_RECORD_CGROUP] = { "CGROUP" },
+	[PERF_RECORD_TEXT_POKE] = { "TEXT_POKE" },
+	[PERF_RECORD_AUX_OUTPUT_HW_ID] = { "AUX_OUTPUT_HW_ID" },
+	[RECORD_CALLCHAIN_DEFERRED] = { "CALLCHAIN_DEFERRED", 16 },
+	[RECORD_ATTR] = { "ATTR" },
+	{ "EVENT_TYPE" },
+	{ "TRACING_DATA" },
+	{ "BUILD_ID" },
+	{ "FINISHED_ROUND" },
+	{ "ID_INDEX" },
+	{ "AUXTRACE_INFO" },
+	{ "AUXTRACE" },
+	{ "AUXTRACE_ERROR" },
+	{ "THREAD_MAP" },
+	{ "CPU_MAP" },
+	{ "STAT_CONFIG" },
+	{ "STAT" },
+	{ "STAT_ROUND" },
+	{ "EVENT_UPDATE" },
+	{ "TIME_CONV" },
+	{ "FEATURE" },
+	{ "COMPRESSED" },
+	{ "FINISHED_INIT" },
+	{ "COMPRESSED2" },
+	{ "BPF_METADATA" },
+};
+
+const char *record__type_name(u32 type)
+{
+	return type < NR_RECORD_TYPES ? types[type].name : NULL;
+}
+
+bool record__is_complete(const struct record *record)
+{
+	return record->size >= sizeof(*record) + types[record->type].least_body_size;
+}
+
+struct task_record task_record__decode(const struct record *record)
+{
+	struct cursor body = record__body(record);
+	struct task_record task = { 0 };
+
+	cursor__copy(&body, &task, MIN(sizeof(task), cursor__left(&body)));
+	return task;
+}
+
+struct comm_record comm_record__decode(const struct record *record)
+{
+	struct cursor body = record__body(record);
+	struct comm_record comm;
+
+	comm.pid = cursor__s32(&body);
+	comm.tid = cursor__s32(&body);
+	comm.name = cursor__str(&body);
+	return comm;
+}
+
+static void decode_file_identity(struct map_record *map, struct cursor *body, u16 misc)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		u8 size = (u8)cursor__u32(body);
+
+		map->build_id = build_id__from(cursor__bytes(body, BUILD_ID_MAX_SIZE), size);
+		return;
+	}
+	map->major = cursor__u32(body);
+	map->minor = cursor__u32(body);
+	map->inode = cursor__u64(body);
+	cursor__u64(body); /* the inode's generation */
+}
+
+struct map_record map_record__decode(const struct record *record)
+{
+	struct cursor body = record__body(record);
+	struct map_record map = { .in_kernel = record__cpumode(record) == PERF_RECORD_MISC_KERNEL };
+
+	map.pid = cursor__s32(&body);
+	map.tid = cursor__s32(&body);
+	map.start = cursor__u64(&body);
+	map.length = cursor__u64(&body);
+	map.file_offset = cursor__u64(&body);
+	if (record->type == PERF_RECORD_MMAP2) {
+		decode_file_identity(&map, &body, record->misc);
+		map.protection = cursor__u32(&body);
+		map.flags = cursor__u32(&body);
+	}
+	/* Some writers leave the protection out. */
+	if (!map.protection)
+		map.protection =
+			PROT_READ | (record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
+	map.path = cursor__str(&body);
+	return map;
+}
+
+struct ksymbol_record ksymbol_record__decode(const struct record *record)
+{
+	struct cursor body = record__body(record);
+	struct ksymbol_record symbol;
+
+	symbol.start = cursor__u64(&body);
+	symbol.length = cursor__u32(&body);
+	cursor__u16(&body); /* the kind of code */
+	symbol.removed = cursor__u16(&body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	symbol.name = cursor__str(&body);
+	return symbol;
+}
+
+struct read_record read_record__decode(const struct record *record)
+{
+	struct read_record read = { .values = record__body(record) };
+
+	read.pid = cursor__s32(&read.values);
+	read.tid = cursor__s32(&read.values);
+	return read;
+}
+
+u64 lost_record__count(const struct record *record)
+{
+	struct cursor body = record__body(record);
+
+	if (record->type == PERF_RECORD_LOST)
+		cursor__u64(&body); /* the event's id */
+	return cursor__u64(&body);
+}
+
+size_t record__begin(struct strbuf *out, u32 type, u16 misc)
+{
+	struct record header = { .type = type, .misc = misc };
+
+	strbuf__add(out, &header, sizeof(header));
+	return out->count - sizeof(header);
+}
+
+void record__end(struct strbuf *out, size_t start)
+{
+	((struct record *)(out->data + start))->size = (u16)(out->count - start);
+}
+
+void record__add_string(struct strbuf *out, const char *text, size_t alignment)
+{
+	size_t length = strnlen(text, PATH_MAX - 1);
+
+	strbuf__add(out, text, length);
+	strbuf__fill(out, 0, alignment - length % alignment);
+}
+
+static void finish(const struct record_builder *builder, size_t start)
+{
+	trailer__encode(builder->event, &builder->trailer, builder->out);
+	record__end(builder->out, start);
+}
+
+static size_t begin_for_task(struct strbuf *out, u32 type, u16 misc, s32 pid, s32 tid)
+{
+	size_t start = record__begin(out, type, misc);
+
+	strbuf__add_u32(out, (u32)pid);
+	strbuf__add_u32(out, (u32)tid);
+	return start;
+}
+
+void record_builder__add(const struct record_builder *builder, u32 type, u16 misc, const void *body,
+			 size_t size)
+{
+	size_t start = record__begin(builder->out, type, misc);
+
+	strbuf__add(builder->out, body, size);
+	finish(builder, start);
+}
+
+void record_builder__add_comm(const struct record_builder *builder, const struct comm_record *comm,
+			      u16 misc)
+{
+	size_t start = begin_for_task(builder->out, PERF_RECORD_COMM, misc, comm->pid, comm->tid);
+
+	record__add_string(builder->out, comm->name, sizeof(u64));
+	finish(builder, start);
+}
+
+static void encode_file_identity(const struct map_record *map, struct strbuf *out)
+{
+	if (map->build_id.size) {
+		strbuf__add_u32(out, map->build_id.size);
+		strbuf__add(out, map->build_id.bytes, BUILD_ID_MAX_SIZE);
+		return;
+	}
+	strbuf__add_u32(out, map->major);
+	strbuf__add_u32(out, map->minor);
+	strbuf__add_u64(out, map->inode);
+	strbuf__add_u64(out, 0);
+}
+
+void record_builder__add_map(const struct record_builder *builder, const struct map_record *map)
+{
+	struct strbuf *out = builder->out;
+	u16 misc = (map->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+		   (map->build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
+		   (map->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+	size_t start = begin_for_task(out, PERF_RECORD_MMAP2, misc, map->pid, map->tid);
+
+	strbuf__add_u64(out, map->start);
+	strbuf__add_u64(out, map->length);
+	strbuf__add_u64(out, map->file_offset);
+	encode_file_identity(map, out);
+	strbuf__add_u32(out, map->protection);
+	strbuf__add_u32(out, map->flags);
+	record__add_string(out, map->path, sizeof(u64));
+	finish(builder, start);
+}
+
+void record_builder__add_ksymbol(const struct record_builder *builder,
+				 const struct ksymbol_record *symbol)
+{
+	size_t start = record__begin(builder->out, PERF_RECORD_KSYMBOL, 0);
+
+	strbuf__add_u64(builder->out, symbol->start);
+	strbuf__add_u32(builder->out, symbol->length);
+	strbuf__add_u32(builder->out, PERF_RECORD_KSYMBOL_TYPE_BPF);
+	record__add_string(builder->out, symbol->name, sizeof(u64));
+	finish(builder, start);
+}
+
+void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,
+			      const struct counter_value *value, u16 misc)
+{
+	size_t start = begin_for_task(builder->out, PERF_RECORD_READ, misc, pid, tid);
+
+	counter_value__encode(value, builder->event->attr.read_format, builder->out);
+	finish(builder, start);
+}

@@ -1,0 +1,207 @@
+#include "util/data/sample.h"
+
+static inline u64 optional_u64(struct cursor *cursor, u64 present)
+{
+	return present ? cursor__u64(cursor) : 0;
+}
+
+static void add_optional_u64(struct strbuf *out, u64 present, u64 value)
+{
+	if (present)
+		strbuf__add_u64(out, value);
+}
+
+void counter_values__decode(struct cursor *cursor, u64 read_format, counter_values *values)
+{
+	bool is_group = read_format & PERF_FORMAT_GROUP;
+	u64 first = cursor__u64(cursor), count = is_group ? first : 1;
+	struct counter_value value = { .value = first };
+
+	value.enabled_ns = optional_u64(cursor, read_format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+	value.running_ns = optional_u64(cursor, read_format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	for (u64 i = 0; i < count && !cursor->overrun; i++) {
+		if (is_group)
+			value.value = cursor__u64(cursor);
+		value.id = optional_u64(cursor, read_format & PERF_FORMAT_ID);
+		value.lost = optional_u64(cursor, read_format & PERF_FORMAT_LOST);
+		if (values && !cursor->overrun)
+			vector__push(values, value);
+	}
+}
+
+void counter_value__encode(const struct counter_value *value, u64 read_format, struct strbuf *out)
+{
+	bool is_group = read_format & PERF_FORMAT_GROUP;
+
+	strbuf__add_u64(out, is_group ? 1 : value->value);
+	add_optional_u64(out, read_format & PERF_FORMAT_TOTAL_TIME_ENABLED, value->enabled_ns);
+	add_optional_u64(out, read_format & PERF_FORMAT_TOTAL_TIME_RUNNING, value->running_ns);
+	add_optional_u64(out, is_group, value->value);
+	add_optional_u64(out, read_format & PERF_FORMAT_ID, value->id);
+	add_optional_u64(out, read_format & PERF_FORMAT_LOST, value->lost);
+}
+
+static void decode_branches(struct sample *sample, struct cursor *body, u64 branch_type)
+{
+	sample->nr_branches = cursor__u64(body);
+	optional_u64(body, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	sample->branches = cursor__array(body, sample->nr_branches, sizeof(struct branch));
+	if (branch_type & BRANCH_SAMPLE_COUNTERS)
+		cursor__array(body, sample->nr_branches, sizeof(u64));
+}
+
+static void decode_user_state(struct sample *sample, struct cursor *body,
+			      const struct perf_event_attr *attr)
+{
+	sample->user_at = body->at;
+	sample->regs_abi = optional_u64(body, attr->sample_type & PERF_SAMPLE_REGS_USER);
+	if (sample->regs_abi != PERF_SAMPLE_REGS_ABI_NONE)
+		sample->regs = cursor__array(
+			body, (u64)__builtin_popcountll(attr->sample_regs_user), sizeof(u64));
+
+	sample->stack_capacity = optional_u64(body, attr->sample_type & PERF_SAMPLE_STACK_USER);
+	if (sample->stack_capacity) {
+		sample->stack = cursor__bytes(body, sample->stack_capacity);
+
+		u64 valid = cursor__u64(body);
+
+		sample->stack_size = MIN(valid, sample->stack_capacity);
+	}
+	sample->user_end = body->at;
+}
+
+/* What follows the user state (weights, data sources) is never read. */
+static void decode_variable_fields(struct sample *sample, struct cursor *body,
+				   const struct perf_event_attr *attr)
+{
+	if (attr->sample_type & PERF_SAMPLE_READ) {
+		sample->values = *body;
+		counter_values__decode(body, attr->read_format, NULL);
+	}
+
+	sample->chain_at = body->at;
+	sample->chain_length = optional_u64(body, attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+	sample->chain = cursor__array(body, sample->chain_length, sizeof(u64));
+	sample->chain_end = body->at;
+
+	if (attr->sample_type & PERF_SAMPLE_RAW) {
+		sample->raw_size = cursor__u32(body);
+		sample->raw = cursor__bytes(body, sample->raw_size);
+	}
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		decode_branches(sample, body, attr->branch_sample_type);
+	decode_user_state(sample, body, attr);
+}
+
+bool sample__decode(struct sample *sample, const struct event *event, const struct record *record)
+{
+	static const struct sample empty = { .pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU };
+	struct cursor body = record__body(record);
+	u64 fields = event->attr.sample_type;
+
+	*sample = empty;
+	sample->record = record;
+	sample->event = event;
+	sample->id = optional_u64(&body, fields & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = optional_u64(&body, fields & PERF_SAMPLE_IP);
+	if (fields & PERF_SAMPLE_TID) {
+		sample->pid = cursor__s32(&body);
+		sample->tid = cursor__s32(&body);
+	}
+	sample->time_ns = optional_u64(&body, fields & PERF_SAMPLE_TIME);
+	sample->address = optional_u64(&body, fields & PERF_SAMPLE_ADDR);
+	if (fields & PERF_SAMPLE_ID)
+		sample->id = cursor__u64(&body);
+	optional_u64(&body, fields & PERF_SAMPLE_STREAM_ID);
+	if (fields & PERF_SAMPLE_CPU)
+		sample->cpu = (s32)cursor__u64(&body);
+	sample->period =
+		fields & PERF_SAMPLE_PERIOD ? cursor__u64(&body) : event->attr.sample_period;
+
+	if (!event->fixed_sample_size)
+		decode_variable_fields(sample, &body, &event->attr);
+	return !body.overrun;
+}
+
+static void add_span(struct strbuf *out, const u8 *from, const u8 *to)
+{
+	strbuf__add(out, from, (size_t)(to - from));
+}
+
+void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum stack_state state,
+		     enum user_state user_state, struct strbuf *out)
+{
+	const u8 *start = (const u8 *)sample->record, *end = start + sample->record->size;
+	const u8 *resume = user_state == KEEP_USER_STATE ? sample->user_at : sample->user_end;
+	size_t at = out->count;
+	size_t others = (size_t)((sample->chain_at - start) +
+				 (sample->user_at - sample->chain_end) + (end - resume)) +
+			sizeof(u64);
+	size_t length = MIN(chain->count, (MAX_RECORD_SIZE - others) / sizeof(u64));
+
+	if (length < chain->count)
+		state = STACK_CUT;
+	add_span(out, start, sample->chain_at);
+	strbuf__add_u64(out, length);
+	strbuf__add(out, chain->data, length * sizeof(u64));
+	add_span(out, sample->chain_end, sample->user_at);
+	add_span(out, resume, end);
+
+	struct record *record = (struct record *)(out->data + at);
+
+	record->size = (u16)(out->count - at);
+	record->misc = (u16)((record->misc & ~STACK_STATE_MASK) | state << STACK_STATE_SHIFT);
+}
+
+void sample__compact(const struct sample *sample, struct strbuf *out)
+{
+	const u8 *start = (const u8 *)sample->record, *end = start + sample->record->size;
+	/* A spare word still shows that the copy did not stop for lack of room. */
+	size_t at = out->count, kept = roundup(sample->stack_size + 1, sizeof(u64));
+
+	if (kept >= sample->stack_capacity) {
+		add_span(out, start, end);
+		return;
+	}
+	add_span(out, start, sample->stack - sizeof(u64));
+	strbuf__add_u64(out, kept);
+	strbuf__add(out, sample->stack, kept);
+	add_span(out, sample->stack + sample->stack_capacity, end);
+	((struct record *)(out->data + at))->size = (u16)(out->count - at);
+}
+
+struct trailer trailer__decode(const struct event *event, const struct record *record)
+{
+	struct trailer trailer = { .pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU };
+	struct cursor body = record__body(record);
+	u64 fields = event->attr.sample_type;
+
+	if (!event->trailer_size || cursor__left(&body) < event->trailer_size)
+		return trailer;
+	cursor__bytes(&body, cursor__left(&body) - event->trailer_size);
+	if (fields & PERF_SAMPLE_TID) {
+		trailer.pid = cursor__s32(&body);
+		trailer.tid = cursor__s32(&body);
+	}
+	trailer.time_ns = optional_u64(&body, fields & PERF_SAMPLE_TIME);
+	trailer.id = optional_u64(&body, fields & PERF_SAMPLE_ID);
+	optional_u64(&body, fields & PERF_SAMPLE_STREAM_ID);
+	if (fields & PERF_SAMPLE_CPU)
+		trailer.cpu = (s32)cursor__u64(&body);
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		trailer.id = cursor__u64(&body);
+	return trailer;
+}
+
+void trailer__encode(const struct event *event, const struct trailer *trailer, struct strbuf *out)
+{
+	u64 fields = event->trailer_size ? event->attr.sample_type : 0;
+
+	add_optional_u64(out, fields & PERF_SAMPLE_TID,
+			 (u32)trailer->pid | (u64)trailer->tid << 32);
+	add_optional_u64(out, fields & PERF_SAMPLE_TIME, trailer->time_ns);
+	add_optional_u64(out, fields & PERF_SAMPLE_ID, trailer->id);
+	add_optional_u64(out, fields & PERF_SAMPLE_STREAM_ID, trailer->id);
+	add_optional_u64(out, fields & PERF_SAMPLE_CPU, (u32)trailer->cpu);
+	add_optional_u64(out, fields & PERF_SAMPLE_IDENTIFIER, trailer->id);
+}

@@ -1,0 +1,349 @@
+#include "util/data/scan.h"
+
+#include "util/data/deferred.h"
+
+#define BLOCK_SIZE (256 * KIB)
+
+/*
+ * How much to hold while waiting for a round to end. Some recordings have no rounds at all; past
+ * this, the older half is taken as safe.
+ */
+#define MOST_HELD_WITHOUT_ROUNDS (128 * MIB)
+#define MOST_HELD (768 * MIB)
+
+struct held_block {
+	struct block *block;
+	u64 latest; /* no record in it is later */
+};
+
+/* A counter's running value is kept per descriptor and, if inherited, per thread. */
+struct counter_key {
+	u64 id;
+	s64 tid;
+};
+
+struct scan {
+	struct header *header;
+	struct scan_counts counts;
+
+	entry_vector samples, side_band; /* not yet released */
+	struct batch batch;
+	u64 latest, latest_of_last_round, safe, released;
+	bool has_rounds;
+
+	VECTOR(struct held_block) sealed; /* oldest first */
+	size_t nr_spent;		  /* of those, how many only the last batch still uses */
+	size_t held_bytes;
+	VECTOR(struct block *) blocks, spare; /* all of them, and those free for reuse */
+
+	MAP(struct counter_key, u64) last_values;
+	counter_values values;
+	struct deferred_chains deferred;
+};
+
+struct scan *scan__new(struct header *header)
+{
+	struct scan *scan = NEW(struct scan);
+
+	scan->header = header;
+	return scan;
+}
+
+void scan__delete(struct scan *scan)
+{
+	if (!scan)
+		return;
+	vector__for_each(block, &scan->blocks) {
+		free((*block)->bytes);
+		free(*block);
+	}
+	vector__free(&scan->blocks);
+	vector__free(&scan->spare);
+	vector__free(&scan->sealed);
+	vector__free(&scan->samples);
+	vector__free(&scan->side_band);
+	vector__free(&scan->batch.samples);
+	vector__free(&scan->batch.side_band);
+	vector__free(&scan->counts.samples_by_event);
+	vector__free(&scan->values);
+	map__free(&scan->last_values);
+	deferred_chains__exit(&scan->deferred);
+	free(scan);
+}
+
+static struct block *take_spare_block(struct scan *scan)
+{
+	for (size_t i = 0; i < scan->nr_spent; i++)
+		vector__push(&scan->spare, scan->sealed.data[i].block);
+	vector__splice(&scan->sealed, 0, scan->nr_spent, 0);
+	scan->nr_spent = 0;
+
+	if (scan->spare.count)
+		return scan->spare.data[--scan->spare.count];
+	return *vector__push(&scan->blocks, NEW(struct block));
+}
+
+struct block *scan__open_block(struct scan *scan)
+{
+	struct block *block = take_spare_block(scan);
+
+	if (block->capacity < BLOCK_SIZE) {
+		free(block->bytes);
+		block->bytes = xmalloc(BLOCK_SIZE);
+		block->capacity = BLOCK_SIZE;
+	}
+	block->size = 0;
+	return block;
+}
+
+/* Swapping buffers lets a live source go on with memory that is already paged in. */
+static struct block *adopt_block(struct scan *scan, struct strbuf *buffer)
+{
+	struct block *block = take_spare_block(scan), spare = *block;
+
+	*block = (struct block){ (u8 *)buffer->data, buffer->count, buffer->capacity };
+	*buffer = (struct strbuf){ .data = (char *)spare.bytes, .capacity = spare.capacity };
+	return block;
+}
+
+void scan__seal_block(struct scan *scan, struct block *block)
+{
+	vector__push(&scan->sealed, { block, scan->latest });
+	scan->held_bytes += block->size;
+	if (scan->held_bytes > (scan->has_rounds ? MOST_HELD : MOST_HELD_WITHOUT_ROUNDS))
+		scan->safe =
+			MAX(scan->safe,
+			    scan->sealed.data[(scan->nr_spent + scan->sealed.count) / 2].latest);
+}
+
+static u64 place_in_order(struct scan *scan, u64 time_ns)
+{
+	/* Times are of use only if the side-band has them too. */
+	const struct event *first = scan->header->events.data[0];
+
+	if (!first->trailer_size || !first->time_offset)
+		return scan->safe = ++scan->latest;
+	/* Records that a tool made up have no time, and take effect as early as they still can. */
+	if (time_ns == 0 || time_ns == UINT64_MAX)
+		return scan->safe;
+	scan->latest = MAX(scan->latest, time_ns);
+	return time_ns;
+}
+
+static void queue_sample(struct scan *scan, const struct entry *entry)
+{
+	u64_vector *counts = &scan->counts.samples_by_event;
+
+	if (unlikely(entry->counted->index >= counts->count))
+		vector__resize(counts, scan->header->events.count);
+	counts->data[entry->counted->index]++;
+	vector__push(&scan->samples, *entry);
+}
+
+/* A sample that reads a group stands for one sample of each member that has gained. */
+static void queue_members(struct scan *scan, struct sample *sample, u64 when)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	scan->values.count = 0;
+	counter_values__decode(&sample->values, attr->read_format, &scan->values);
+	vector__for_each(value, &scan->values) {
+		const struct event *member = event_table__by_id(&scan->header->events, value->id);
+		u64 *last =
+			map__at(&scan->last_values, { value->id, attr->inherit ? sample->tid : 0 });
+		/* A value that falls belongs to a new thread with an old one's tid. */
+		u64 gain = value->value >= *last ? value->value - *last : value->value;
+
+		*last = value->value;
+		if (member && gain)
+			queue_sample(scan, &(struct entry){ when, sample->record, sample->event,
+							    member, gain });
+	}
+}
+
+static bool reads_counters(const struct event *event)
+{
+	return (event->attr.sample_type & PERF_SAMPLE_READ) &&
+	       (event->attr.read_format & PERF_FORMAT_ID);
+}
+
+static struct error *add_sample(struct scan *scan, const struct record *record, bool may_defer)
+{
+	const struct event *event = event_table__of(&scan->header->events, record);
+	struct sample sample;
+
+	if (unlikely(!event)) {
+		scan->counts.orphans++;
+		return NULL;
+	}
+	if (event->fixed_sample_size ? record->size < event->fixed_sample_size
+				     : !sample__decode(&sample, event, record))
+		return error__new("a sample of %u bytes is too short for its event", record->size);
+	if (!event->fixed_sample_size && may_defer &&
+	    deferred_chains__hold(&scan->deferred, &sample))
+		return NULL;
+
+	u64 time_ns = event->time_offset ? load_u64((const u8 *)record + event->time_offset) : 0;
+	u64 when = place_in_order(scan, time_ns);
+
+	if (!event->fixed_sample_size && reads_counters(event))
+		queue_members(scan, &sample, when);
+	else
+		queue_sample(scan, &(struct entry){ when, record, event, event, 0 });
+	return NULL;
+}
+
+static const struct record *record_at(const struct block *block, size_t offset)
+{
+	return (const struct record *)(block->bytes + offset);
+}
+
+/* Queues samples that were held for their user stacks. They passed the checks once already. */
+static void add_completed(struct scan *scan, struct strbuf *samples)
+{
+	if (!samples->count)
+		return;
+
+	struct block *block = adopt_block(scan, samples);
+
+	for (size_t at = 0; at < block->size; at += record_at(block, at)->size)
+		error__delete(add_sample(scan, record_at(block, at), false));
+	scan__seal_block(scan, block);
+}
+
+static struct error *add_side_band(struct scan *scan, const struct record *record)
+{
+	const struct event_table *events = &scan->header->events;
+	const struct event *event = event_table__of(events, record);
+
+	if (!record__is_complete(record))
+		return error__new("a %s record of %u bytes is too short",
+				  record__type_name(record->type), record->size);
+	if (!event)
+		event = events->data[0];
+
+	struct trailer trailer = trailer__decode(event, record);
+
+	if (record->type == PERF_RECORD_LOST) {
+		scan->counts.lost_records += lost_record__count(record);
+	} else if (record->type == PERF_RECORD_LOST_SAMPLES) {
+		scan->counts.lost_samples += lost_record__count(record);
+	} else if (record->type == RECORD_CALLCHAIN_DEFERRED) {
+		SCOPED(strbuf) completed = { 0 };
+
+		deferred_chains__complete(&scan->deferred, trailer.tid, record, &completed);
+		add_completed(scan, &completed);
+	}
+	vector__push(&scan->side_band,
+		     { place_in_order(scan, trailer.time_ns), record, event, event, 0 });
+	return NULL;
+}
+
+struct error *scan__add(struct scan *scan, const struct record *record)
+{
+	if (unlikely(record->type == 0 || record->type >= NR_RECORD_TYPES))
+		return error__new("there is no record type %u", record->type);
+	scan->counts.by_type[record->type]++;
+	scan->counts.bytes += record->size;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		return add_sample(scan, record, true);
+	if (record->type == RECORD_FINISHED_ROUND)
+		scan__end_round(scan);
+	if (record->type >= RECORD_FIRST_USER_TYPE)
+		return header__absorb(scan->header, record);
+	if (!scan->header->events.count)
+		return error__new("a record comes before any event is described");
+	return add_side_band(scan, record);
+}
+
+struct error *scan__add_all(struct scan *scan, struct strbuf *records)
+{
+	if (!records->count)
+		return NULL;
+
+	struct block *block = adopt_block(scan, records);
+
+	for (size_t at = 0; at < block->size; at += record_at(block, at)->size)
+		TRY(scan__add(scan, record_at(block, at)));
+	scan__seal_block(scan, block);
+	return NULL;
+}
+
+void scan__end_round(struct scan *scan)
+{
+	scan->has_rounds = true;
+	scan->safe = MAX(scan->safe, scan->latest_of_last_round);
+	scan->latest_of_last_round = scan->latest;
+}
+
+void scan__end_input(struct scan *scan)
+{
+	SCOPED(strbuf) incomplete = { 0 };
+
+	deferred_chains__give_up(&scan->deferred, &incomplete);
+	add_completed(scan, &incomplete);
+	scan->safe = UINT64_MAX;
+}
+
+u64 scan__latest_added(const struct scan *scan)
+{
+	return scan->samples.count ? vector__last(&scan->samples)->when : scan->released;
+}
+
+bool scan__can_release(const struct scan *scan)
+{
+	return scan->safe > scan->released;
+}
+
+static void move_safe(entry_vector *pending, entry_vector *released, u64 safe)
+{
+	size_t kept = 0;
+
+	released->count = 0;
+	vector__for_each(entry, pending) {
+		if (entry->when <= safe)
+			vector__push(released, *entry);
+		else
+			pending->data[kept++] = *entry;
+	}
+	pending->count = kept;
+}
+
+struct batch *scan__release(struct scan *scan)
+{
+	struct batch *batch = &scan->batch;
+
+	move_safe(&scan->samples, &batch->samples, scan->safe);
+	move_safe(&scan->side_band, &batch->side_band, scan->safe);
+	vector__sort_by(&batch->side_band, when);
+	batch->until = MIN(scan->safe, scan->latest);
+	scan->released = scan->safe;
+
+	while (scan->nr_spent < scan->sealed.count &&
+	       scan->sealed.data[scan->nr_spent].latest <= scan->safe)
+		scan->held_bytes -= scan->sealed.data[scan->nr_spent++].block->size;
+	return batch;
+}
+
+const struct scan_counts *scan__counts(const struct scan *scan)
+{
+	return &scan->counts;
+}
+
+void batch__merge(struct batch *batch, entry_vector *ordered)
+{
+	size_t next = 0;
+
+	vector__sort_by(&batch->samples, when);
+	ordered->count = 0;
+	vector__for_each(sample, &batch->samples) {
+		for (; next < batch->side_band.count &&
+		       batch->side_band.data[next].when <= sample->when;
+		     next++)
+			vector__push(ordered, batch->side_band.data[next]);
+		vector__push(ordered, *sample);
+	}
+	for (; next < batch->side_band.count; next++)
+		vector__push(ordered, batch->side_band.data[next]);
+}

@@ -1,0 +1,95 @@
+/*
+ * The first step for records from any source: check each one, find its event and its time, and
+ * hold it until nothing earlier can still arrive. What is safe comes out in batches.
+ *
+ * Records come from one ring per CPU, read in rounds that overlap in time. When a round ends,
+ * everything up to the latest time seen in the round before it is known to be in.
+ *
+ * The scan copies nothing. Records must lie in its blocks, which it frees once they are used up.
+ */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/data/records.h"
+
+struct block {
+	u8 *bytes;
+	size_t size, capacity;
+};
+
+struct entry {
+	/*
+	 * The record's place in the order of things: its time, or if the recording lacks times,
+	 * its position.
+	 */
+	u64 when;
+	const struct record *record;
+	const struct event *event; /* the one that made the record */
+	const struct event
+		*counted; /* the one that a sample counts for: another if it reads a group */
+	u64 period; /* if not 0, replaces the sample's own: a counter's gain since it was last read
+		     */
+};
+
+typedef VECTOR(struct entry) entry_vector;
+
+/* Everything up to some time. Valid until the scan is next given a record or asked for a block. */
+struct batch {
+	entry_vector samples;	/* in the order in which they came */
+	entry_vector side_band; /* in time order */
+	u64 until;
+};
+
+struct scan_counts {
+	u64 bytes;
+	u64 by_type[NR_RECORD_TYPES];
+	u64_vector samples_by_event;
+	u64 orphans; /* samples of no known event */
+	u64 lost_records, lost_samples;
+};
+
+/* The two kinds of loss record restate one loss, so they must not be added. */
+static inline u64 scan_counts__lost(const struct scan_counts *counts)
+{
+	return MAX(counts->lost_records, counts->lost_samples);
+}
+
+struct scan;
+
+/* Records that describe the recording change the header, which must outlive the scan. */
+struct scan *scan__new(struct header *header);
+void scan__delete(struct scan *scan);
+DEFINE_AUTO(scan)
+
+/* An empty block that lives until it is sealed and all the records in it have been released. */
+struct block *scan__open_block(struct scan *scan);
+/* Says that no more records will be added from the block. */
+void scan__seal_block(struct scan *scan, struct block *block);
+
+/* The record is whole, and at least as long as its header. */
+MUST_CHECK struct error *scan__add(struct scan *scan, const struct record *record);
+/* Adds all the records in a buffer, and leaves an empty buffer in its place. */
+MUST_CHECK struct error *scan__add_all(struct scan *scan, struct strbuf *records);
+void scan__end_round(struct scan *scan);
+/* Says that there is no more input, which makes everything safe. */
+void scan__end_input(struct scan *scan);
+
+/* The `when` of the sample that was added last. */
+u64 scan__latest_added(const struct scan *scan);
+/* Whether scan__release() would now get further than it last did. */
+bool scan__can_release(const struct scan *scan);
+struct batch *scan__release(struct scan *scan);
+
+const struct scan_counts *scan__counts(const struct scan *scan);
+
+/* Samples in a batch were checked on their way in, so this cannot fail. */
+static inline void entry__decode(const struct entry *entry, struct sample *sample)
+{
+	sample__decode(sample, entry->event, entry->record);
+	sample->event = entry->counted;
+	if (entry->period)
+		sample->period = entry->period;
+}
+
+/* Merges a batch's samples and side-band into one list in time order. */
+void batch__merge(struct batch *batch, entry_vector *ordered);

@@ -1,0 +1,268 @@
+#include "util/data/stream.h"
+
+#include <ctype.h>
+#include <poll.h>
+#include <zstd.h>
+
+#define MOST_TRACING_DATA (256 * MIB)
+
+/* Bytes that arrive in pieces and leave as whole records. */
+struct window {
+	struct block *block;
+	size_t taken;
+};
+
+struct stream {
+	int fd;
+	u64 offset; /* of the first byte in `file` that is not taken */
+	u64 unread;
+	struct scan *scan;
+	struct header *header;
+	struct window file;
+
+	/* Some records are followed by a payload that their size leaves out. */
+	u64 payload_left;
+	struct strbuf *payload; /* NULL to skip it */
+
+	/* All the compressed records form one zstd stream, whose records may straddle them. */
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool unpacking;
+	u64 packed_offset;
+	struct window unpacked;
+};
+
+struct stream *stream__new(int fd, u64 offset, u64 size, struct scan *scan, struct header *header)
+{
+	struct stream *stream = NEW(struct stream);
+
+	*stream = (struct stream){
+		.fd = fd, .offset = offset, .unread = size, .scan = scan, .header = header
+	};
+	return stream;
+}
+
+void stream__delete(struct stream *stream)
+{
+	if (!stream)
+		return;
+	ZSTD_freeDStream(stream->zstd);
+	close(stream->fd);
+	free(stream);
+}
+
+u64 stream__offset(const struct stream *stream)
+{
+	return stream->offset;
+}
+
+static struct cursor window__rest(const struct window *window)
+{
+	if (!window->block)
+		return cursor__over(NULL, 0);
+	return cursor__over(window->block->bytes + window->taken,
+			    window->block->size - window->taken);
+}
+
+/* Makes sure that the largest record fits behind what is not yet taken. */
+static struct block *window__make_room(struct window *window, struct scan *scan)
+{
+	struct block *full = window->block;
+
+	if (full && full->capacity - window->taken > MAX_RECORD_SIZE)
+		return full;
+
+	struct cursor rest = window__rest(window);
+
+	*window = (struct window){ .block = scan__open_block(scan) };
+	window->block->size = cursor__left(&rest);
+	memcpy(window->block->bytes, rest.at, window->block->size);
+	if (full)
+		scan__seal_block(scan, full);
+	return window->block;
+}
+
+/* Sets `*record` to NULL if the next one is not all there. */
+static struct error *window__peek(const struct window *window, const struct record **record)
+{
+	struct cursor rest = window__rest(window);
+	const struct record *next = (const struct record *)rest.at;
+
+	*record = NULL;
+	if (cursor__left(&rest) < sizeof(*next))
+		return NULL;
+	if (unlikely(next->size < sizeof(*next)))
+		return error__new("a record claims to have %u bytes", next->size);
+	if (next->size <= cursor__left(&rest))
+		*record = next;
+	return NULL;
+}
+
+static struct error *deliver(struct stream *stream, record_observer *observer,
+			     const struct record *record, u64 offset)
+{
+	TRY(scan__add(stream->scan, record));
+	if (unlikely(observer))
+		observer(stream->header, record, offset);
+	return NULL;
+}
+
+static struct error *unpack(struct stream *stream, record_observer *observer)
+{
+	struct block *block = window__make_room(&stream->unpacked, stream->scan);
+	ZSTD_outBuffer out = { block->bytes, block->capacity, block->size };
+	size_t result = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
+
+	if (ZSTD_isError(result))
+		return error__new("compressed data cannot be unpacked (%s)",
+				  ZSTD_getErrorName(result));
+	block->size = out.pos;
+	stream->unpacking = stream->packed.pos < stream->packed.size || out.pos == out.size;
+	for (;;) {
+		const struct record *record;
+
+		TRY(window__peek(&stream->unpacked, &record));
+		if (!record)
+			return NULL;
+		TRY(deliver(stream, observer, record, stream->packed_offset));
+		stream->unpacked.taken += record->size;
+	}
+}
+
+/* Notes what a record says about the bytes within or behind it. */
+static struct error *open_container(struct stream *stream, const struct record *record)
+{
+	struct cursor body = record__body(record);
+
+	switch (record->type) {
+	case RECORD_COMPRESSED2:
+		body = cursor__split(&body, cursor__u64(&body));
+		__attribute__((fallthrough));
+	case RECORD_COMPRESSED:
+		if (!stream->zstd)
+			stream->zstd = ZSTD_createDStream();
+		stream->packed = (ZSTD_inBuffer){ body.at, cursor__left(&body), 0 };
+		stream->packed_offset = stream->offset;
+		stream->unpacking = true;
+		break;
+	case RECORD_AUXTRACE:
+		stream->payload_left = cursor__u64(&body);
+		stream->payload = NULL;
+		break;
+	case RECORD_TRACING_DATA:
+		stream->payload_left = cursor__u32(&body);
+		if (stream->payload_left > MOST_TRACING_DATA)
+			return error__new("the tracepoint formats are over the limit of 256 MiB");
+		stream->payload = &stream->header->tracing_data;
+		stream->payload->count = 0;
+		feature_set__add(&stream->header->features, FEATURE_TRACING_DATA);
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+static void advance(struct stream *stream, size_t size)
+{
+	stream->file.taken += size;
+	stream->offset += size;
+}
+
+static void take_payload(struct stream *stream)
+{
+	struct cursor rest = window__rest(&stream->file);
+	size_t size = MIN(stream->payload_left, cursor__left(&rest));
+
+	if (stream->payload)
+		strbuf__add(stream->payload, rest.at, size);
+	stream->payload_left -= size;
+	advance(stream, size);
+}
+
+static struct error *take_records(struct stream *stream, record_observer *observer)
+{
+	while (!stream->unpacking) {
+		const struct record *record;
+
+		if (unlikely(stream->payload_left))
+			take_payload(stream);
+		TRY(window__peek(&stream->file, &record));
+		if (!record)
+			break;
+		TRY(deliver(stream, observer, record, stream->offset));
+		if (unlikely(record->type >= RECORD_FIRST_USER_TYPE))
+			TRY(open_container(stream, record));
+		advance(stream, record->size);
+	}
+	return NULL;
+}
+
+/* `perf record -o - >file 2>&1` leaves perf's closing message behind the last record. */
+static bool is_text(struct cursor bytes)
+{
+	while (cursor__left(&bytes)) {
+		u8 c = cursor__u8(&bytes);
+
+		if (!isprint(c) && !isspace(c))
+			return false;
+	}
+	return true;
+}
+
+static enum stream_status status_at_end(struct stream *stream)
+{
+	struct cursor rest = window__rest(&stream->file);
+	struct cursor unpacked_rest = window__rest(&stream->unpacked);
+	bool is_open_ended = stream->unread == UNTIL_END_OF_FILE;
+
+	if (is_open_ended && cursor__left(&rest) >= sizeof(struct record) && is_text(rest))
+		return STREAM_ENDED;
+	if (cursor__left(&rest) || cursor__left(&unpacked_rest) || stream->payload_left ||
+	    (stream->unread && !is_open_ended))
+		return STREAM_ENDED_EARLY;
+	return STREAM_ENDED;
+}
+
+static bool would_block(int fd)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) == 0;
+}
+
+static struct error *step(struct stream *stream, record_observer *observer,
+			  enum stream_status *status, u64 *nr_read)
+{
+	*status = STREAM_FLOWING;
+	if (stream->unpacking) {
+		TRY(unpack(stream, observer));
+		return take_records(stream, observer);
+	}
+
+	struct block *block = window__make_room(&stream->file, stream->scan);
+	size_t wanted = MIN(block->capacity - block->size, stream->unread);
+	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, block->bytes + block->size, wanted));
+
+	if (got < 0)
+		return error__system(errno, "reading failed");
+	if (got == 0) {
+		*status = status_at_end(stream);
+		return NULL;
+	}
+	block->size += (size_t)got;
+	*nr_read += (u64)got;
+	if (stream->unread != UNTIL_END_OF_FILE)
+		stream->unread -= (u64)got;
+	if ((size_t)got < wanted && would_block(stream->fd))
+		*status = STREAM_PAUSED;
+	return take_records(stream, observer);
+}
+
+struct error *stream__step(struct stream *stream, record_observer *observer,
+			   enum stream_status *status, u64 *nr_read)
+{
+	struct error *error = step(stream, observer, status, nr_read);
+
+	if (error && stream->unpacking)
+		stream->offset = stream->packed_offset;
+	return error;
+}

@@ -1,0 +1,68 @@
+#include "util/event/catalog.h"
+
+#include "util/data/event-names.h"
+#include "util/event/vendor.h"
+
+struct walk {
+	catalog_visitor *visit;
+	void *context;
+};
+
+static void visit_vendor_event(void *context, const char *name, const char *description)
+{
+	const struct walk *walk = context;
+
+	walk->visit(walk->context, &(struct catalog_entry){ KIND_VENDOR, name, NULL, description });
+}
+
+static void walk_caches(const struct walk *walk)
+{
+	for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
+		for (u64 i = 0;
+		     i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX; i++) {
+			AUTO_FREE char *name = event_names__cache(cache | i / 2 << 8 | i % 2 << 16);
+
+			walk->visit(walk->context, &(struct catalog_entry){ KIND_CACHE, name });
+		}
+	}
+}
+
+static void walk_pmu(const struct walk *walk, const struct pmu *pmu)
+{
+	SCOPED(strlist) aliases = { 0 };
+
+	pmu__list(pmu, "events", &aliases);
+	vector__for_each(alias, &aliases) {
+		AUTO_FREE char *name = xasprintf("%s/%s/", pmu->name, *alias);
+
+		walk->visit(walk->context, &(struct catalog_entry){ KIND_PMU, name });
+	}
+}
+
+void catalog__walk(struct pmu_list *pmus, catalog_visitor *visit, void *context)
+{
+	struct walk walk = { visit, context };
+
+	for (const struct generic_event *event = generic_events; event->name; event++)
+		visit(context,
+		      &(struct catalog_entry){ event->type == PERF_TYPE_HARDWARE ? KIND_HARDWARE
+										 : KIND_SOFTWARE,
+					       event->name, event->alias });
+	walk_caches(&walk);
+	pmu_list__read(pmus);
+	vector__for_each(pmu, pmus)
+		walk_pmu(&walk, pmu);
+	vendor_events__walk(visit_vendor_event, &walk);
+}
+
+static void add_names(void *names, const struct catalog_entry *entry)
+{
+	strlist__add(names, entry->name);
+	if (entry->alias)
+		strlist__add(names, entry->alias);
+}
+
+void catalog__names(struct pmu_list *pmus, struct strlist *names)
+{
+	catalog__walk(pmus, add_names, names);
+}

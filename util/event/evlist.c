@@ -1,0 +1,162 @@
+#include "util/event/evlist.h"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+		    unsigned long flags)
+{
+	struct perf_event_attr sized = *attr;
+
+	sized.size = WRITTEN_ATTR_SIZE;
+	return (int)syscall(SYS_perf_event_open, &sized, pid, cpu, group,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char *name)
+{
+	struct evsel *evsel = NEW(struct evsel);
+
+	*evsel = (struct evsel){ .attr = { .type = type, .config = config },
+				 .name = xstrdup(name),
+				 .scale = 1,
+				 .probe = -1 };
+	return *vector__push(list, evsel);
+}
+
+void evlist__remove(struct evlist *list, size_t index)
+{
+	struct evsel *evsel = list->data[index], *heir = NULL;
+
+	vector__splice(list, index, 1, 0);
+	for (size_t i = index; i < list->count && list->data[i]->leader == evsel; i++) {
+		list->data[i]->leader = heir;
+		heir = heir ?: list->data[i];
+	}
+	fd__close(&evsel->probe);
+	free(evsel->name);
+	free(evsel->shared_name);
+	free(evsel->tracepoint);
+	free(evsel->filter);
+	free(evsel->unit);
+	free(evsel->group_name);
+	free(evsel);
+}
+
+void evlist__close(struct evlist *list)
+{
+	while (list->descriptors.count)
+		close(list->descriptors.data[--list->descriptors.count].fd);
+}
+
+void evlist__exit(struct evlist *list)
+{
+	evlist__close(list);
+	while (list->count)
+		evlist__remove(list, list->count - 1);
+	vector__free(&list->descriptors);
+	vector__free(list);
+	pmu_list__exit(&list->pmus);
+	tracefs__exit(&list->tracefs);
+}
+
+struct error *evlist__set_filter(struct evlist *list, const char *filter)
+{
+	bool found = false;
+
+	for (size_t i = list->last_parsed; i < list->count; i++) {
+		struct evsel *evsel = list->data[i];
+
+		if (!evsel->tracepoint)
+			continue;
+
+		AUTO_FREE char *earlier = evsel->filter;
+
+		evsel->filter =
+			earlier ? xasprintf("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+		found = true;
+	}
+	return found ? NULL : error__usage("it must follow an -e that names a tracepoint");
+}
+
+void evlist__set_enabled(const struct evlist *list, bool enabled)
+{
+	vector__for_each(descriptor, &list->descriptors) {
+		const struct evsel *evsel = list->data[descriptor->evsel];
+
+		if (descriptor->leads)
+			ioctl(descriptor->fd,
+			      enabled || evsel->is_tracker ? PERF_EVENT_IOC_ENABLE
+							   : PERF_EVENT_IOC_DISABLE,
+			      0);
+	}
+}
+
+struct error *evlist__describe(const struct evlist *list, struct header *header)
+{
+	struct event_table *events = &header->events;
+	SCOPED(strlist) tracepoints = { 0 };
+	struct event *leader = NULL;
+
+	vector__for_each(slot, list) {
+		const struct evsel *evsel = *slot;
+		struct event *event;
+
+		TRY(event_table__add(events, &evsel->attr, &event));
+		event->attr.size = WRITTEN_ATTR_SIZE;
+		event__rename(event, evsel->name);
+		if (evsel->leader && leader) {
+			event->leader = leader->index;
+			leader->nr_members++;
+			feature_set__add(&header->features, FEATURE_GROUP_DESC);
+		} else {
+			leader = event;
+			event->group_name = evsel->group_name ? xstrdup(evsel->group_name) : NULL;
+		}
+		if (evsel->tracepoint && !strlist__contains(&tracepoints, evsel->tracepoint))
+			strlist__add(&tracepoints, evsel->tracepoint);
+	}
+	vector__for_each(descriptor, &list->descriptors)
+		event_table__add_id(events, events->data[descriptor->evsel], descriptor->id);
+	feature_set__add(&header->features, FEATURE_EVENT_DESC);
+	if (tracepoints.count) {
+		tracefs__describe(&list->tracefs, &tracepoints, &header->tracing_data);
+		feature_set__add(&header->features, FEATURE_TRACING_DATA);
+	}
+	return NULL;
+}
+
+static void add_modifier(char **name, char modifier)
+{
+	AUTO_FREE char *old = *name;
+	const char *end = old + strlen(old);
+
+	while (end > old && strchr(EVENT_MODIFIERS, end[-1]))
+		end--;
+	*name = xasprintf("%s%s%c", old, end > old && strchr(":/", end[-1]) ? "" : ":", modifier);
+}
+
+void evsel__add_modifier(struct evsel *evsel, char modifier)
+{
+	add_modifier(&evsel->name, modifier);
+	if (evsel->shared_name)
+		add_modifier(&evsel->shared_name, modifier);
+}
+
+bool descriptor__read(const struct descriptor *descriptor, const struct evsel *evsel,
+		      struct counter_value *value)
+{
+	u64 words[512];
+	ssize_t size = read(descriptor->fd, words, sizeof(words));
+	struct cursor cursor = cursor__over(words, size > 0 ? (size_t)size : 0);
+	AUTO_VECTOR counter_values values = { 0 };
+
+	counter_values__decode(&cursor, evsel->attr.read_format, &values);
+	vector__for_each(found, &values) {
+		if (values.count == 1 || found->id == descriptor->id) {
+			*value = *found;
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,75 @@
+/* The events that a command selected (evsels), and the descriptors that they are opened as. */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/data/sample.h"
+#include "util/event/pmu.h"
+#include "util/event/tracefs.h"
+
+#define EVENT_MODIFIERS "ukhpPGHSDIWe"
+
+struct evsel {
+	struct perf_event_attr attr;
+	char *name;
+	char *shared_name; /* if it is one of several, one per type of core: what was typed */
+	char *tracepoint;  /* "system:event" */
+	char *filter;
+	char *unit;
+	double scale;
+	const struct pmu *pmu; /* NULL for the kernel's generic events */
+
+	struct evsel *leader; /* NULL unless it follows another in a group */
+	char *group_name;
+
+	bool has_own_period; /* by a term, which -F and -c leave alone */
+	bool has_own_levels; /* by :u, :k or :h */
+	bool wants_most_precise;
+	bool reads_counters; /* by :S */
+	bool has_no_stacks;
+	bool is_tracker; /* only brings side-band records, and is never paused */
+	bool is_unsupported;
+	int probe; /* a descriptor from trying it out, or -1 */
+};
+
+struct descriptor {
+	int fd;
+	u32 evsel; /* an index */
+	s32 pid, tid, cpu;
+	bool leads; /* it is alone, or the first of its group */
+	u64 id;
+};
+
+/* All zeroes is an empty list. Evsels never move. */
+struct evlist {
+	struct evsel **data;
+	size_t count;
+	size_t capacity;
+	size_t last_parsed; /* where the events of the latest -e begin */
+	struct pmu_list pmus;
+	struct tracefs tracefs;
+	VECTOR(struct descriptor) descriptors;
+};
+
+struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char *name);
+/* The first member left in its group takes a leader's place. */
+void evlist__remove(struct evlist *list, size_t index);
+void evlist__close(struct evlist *list);
+void evlist__exit(struct evlist *list);
+
+/* Sets a filter on the tracepoints of the latest -e. */
+MUST_CHECK struct error *evlist__set_filter(struct evlist *list, const char *filter);
+
+/* Starts or stops counting. Trackers start with the first call, whichever it is. */
+void evlist__set_enabled(const struct evlist *list, bool enabled);
+
+/* Adds the open events to a header, with their ids, groups and tracepoint formats. */
+MUST_CHECK struct error *evlist__describe(const struct evlist *list, struct header *header);
+
+/* Adds a modifier to the event's name. */
+void evsel__add_modifier(struct evsel *evsel, char modifier);
+/* False if the read fails. For a group's leader this gives its own value. */
+bool descriptor__read(const struct descriptor *descriptor, const struct evsel *evsel,
+		      struct counter_value *value);
+
+int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
+		    unsigned long flags);

@@ -1,0 +1,20 @@
+/* Opens events on a target. */
+#pragma once
+
+#include "util/event/evlist.h"
+#include "util/event/target.h"
+
+enum cpu_binding {
+	ON_ANY_CPU,  /* one descriptor follows a task everywhere: enough for counting */
+	ON_EACH_CPU, /* needed for rings, which an inherited event can only have per CPU */
+};
+
+/* Raises the limit on open files as far as it goes, and returns it. */
+u64 descriptors__raise_limit(void);
+
+/* Refuses at once if the target's threads need more descriptors than the limit allows. */
+MUST_CHECK struct error *evlist__check_limit(const struct evlist *list, const struct target *target,
+					     enum cpu_binding binding);
+/* Opens the supported events on the target's CPUs, or on its threads from `first_thread` on. */
+MUST_CHECK struct error *evlist__open(struct evlist *list, const struct target *target,
+				      enum cpu_binding binding, size_t first_thread);

@@ -1,0 +1,511 @@
+#include "util/event/parse.h"
+
+#include "util/data/event-names.h"
+#include "util/event/catalog.h"
+#include "util/event/vendor.h"
+
+#include <ctype.h>
+#include <linux/hw_breakpoint.h>
+#include <stdarg.h>
+
+#define NAME_ENDS ",/{} \t\r\n"
+
+struct parser {
+	struct evlist *list;
+	const char *text, *at;
+	const struct pmu *core; /* the type of core that this pass over an item is for, or NULL */
+	size_t nth_core;
+	bool depends_on_core;
+};
+
+/* A piece of the text. */
+struct token {
+	const char *at;
+	int length;
+};
+
+#define TOKEN_ARGS(token) (token).length, (token).at
+
+PRINTF(3)
+static struct error *fail(const struct parser *parser, const char *at, const char *format, ...)
+{
+	AUTO_FREE char *text = text__printable(parser->text);
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *what = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	return error__usage("%s\n  %s\n  %*s", what, text, (int)(at - parser->text) + 1, "^");
+}
+
+static bool accept(struct parser *parser, char c)
+{
+	parser->at += strspn(parser->at, " \t\r\n");
+	if (*parser->at != c)
+		return false;
+	parser->at++;
+	return true;
+}
+
+static struct token take_until(struct parser *parser, const char *ends)
+{
+	parser->at += strspn(parser->at, " \t\r\n");
+
+	struct token token = { parser->at, (int)strcspn(parser->at, ends) };
+
+	parser->at += token.length;
+	return token;
+}
+
+static char *token__copy(struct token token)
+{
+	return xstrndup(token.at, (size_t)token.length);
+}
+
+static void apply_modifier(struct evsel *evsel, char modifier)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (strchr("ukh", modifier) && !evsel->has_own_levels) {
+		evsel->has_own_levels = true;
+		attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = true;
+	}
+	attr->exclude_user &= modifier != 'u';
+	attr->exclude_kernel &= modifier != 'k';
+	attr->exclude_hv &= modifier != 'h';
+	attr->precise_ip += modifier == 'p' && attr->precise_ip < 3;
+	attr->exclude_idle |= modifier == 'I';
+	attr->pinned |= modifier == 'D' && !evsel->leader;
+	attr->exclusive |= modifier == 'e' && !evsel->leader;
+	evsel->wants_most_precise |= modifier == 'P';
+	evsel->reads_counters |= modifier == 'S';
+	if (modifier == 'G' || modifier == 'H') {
+		bool has_both = modifier == 'G' ? attr->exclude_guest : attr->exclude_host;
+
+		attr->exclude_host = modifier == 'G' && !has_both;
+		attr->exclude_guest = modifier == 'H' && !has_both;
+	}
+}
+
+static struct error *apply_modifiers(struct parser *parser, struct token modifiers, size_t first)
+{
+	for (const char *c = modifiers.at; c < modifiers.at + modifiers.length; c++) {
+		if (!strchr(EVENT_MODIFIERS, *c))
+			return error__remedy(
+				fail(parser, c, "there is no modifier '%c'",
+				     isprint((u8)*c) ? *c : '?'),
+				"The usual ones are u (user), k (kernel) and p (precise).");
+		for (size_t i = first; i < parser->list->count; i++)
+			apply_modifier(parser->list->data[i], *c);
+	}
+	return NULL;
+}
+
+static bool set_generic(struct perf_event_attr *attr, const char *name)
+{
+	u64 config;
+
+	for (const struct generic_event *event = generic_events; event->name; event++) {
+		if (strcasecmp(name, event->name) == 0 ||
+		    (event->alias && strcasecmp(name, event->alias) == 0)) {
+			attr->type = event->type;
+			attr->config = event->config;
+			return true;
+		}
+	}
+	if (event_names__parse_cache(name, &config)) {
+		attr->type = PERF_TYPE_HW_CACHE;
+	} else if (name[0] == 'r' && name[1] && strlen(name) <= 19 &&
+		   !name[1 + strspn(name + 1, "0123456789abcdefABCDEFx")]) {
+		attr->type = PERF_TYPE_RAW;
+		config = strtoull(name + 1, NULL, 16);
+	} else {
+		return false;
+	}
+	attr->config = config;
+	return true;
+}
+
+static void bind_to_pmu(struct evsel *evsel, const struct pmu *pmu)
+{
+	evsel->pmu = pmu;
+	if (evsel->attr.type == PERF_TYPE_RAW)
+		evsel->attr.type = pmu->type;
+	else if (evsel->attr.type != PERF_TYPE_SOFTWARE && pmu->is_one_of_several)
+		evsel->attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+}
+
+/* Applies a definition from sysfs, such as "event=0x3c,umask=0x1". */
+static bool set_alias(struct evsel *evsel, const struct pmu *pmu, const char *name)
+{
+	AUTO_FREE char *definition = pmu__read(pmu, "events", name, "");
+	AUTO_FREE char *scale = definition ? pmu__read(pmu, "events", name, ".scale") : NULL;
+	SCOPED(strlist) terms = { 0 };
+
+	if (!definition)
+		return false;
+	evsel->pmu = pmu;
+	evsel->attr.type = pmu->type;
+	evsel->scale = scale ? strtod(scale, NULL) : 1;
+	free(evsel->unit);
+	evsel->unit = pmu__read(pmu, "events", name, ".unit");
+	strlist__split(&terms, definition, ",");
+	vector__for_each(term, &terms) {
+		char *value = *term;
+		const char *key = strsep(&value, "=");
+		u64 number = value ? strtoull(value, NULL, 0) : 1;
+
+		if (pmu__set_term(pmu, key, number, &evsel->attr) == TERM_UNKNOWN &&
+		    text__equal(key, "config"))
+			evsel->attr.config = number;
+	}
+	return true;
+}
+
+static bool set_common_term(struct evsel *evsel, const char *key, u64 value)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (text__equal(key, "period") || text__equal(key, "freq")) {
+		evsel->has_own_period = true;
+		attr->freq = text__equal(key, "freq");
+		attr->sample_period = value;
+	} else if (text__equal(key, "config")) {
+		attr->config = value;
+	} else if (text__equal(key, "config1")) {
+		attr->config1 = value;
+	} else if (text__equal(key, "config2")) {
+		attr->config2 = value;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static struct error *unknown_term(const struct parser *parser, const struct pmu *pmu,
+				  struct token key, const char *name)
+{
+	SCOPED(strlist) known = { 0 };
+	SCOPED(strbuf) listing = { 0 };
+
+	strlist__split(&known, "period freq name call-graph config config1 config2", " ");
+	if (pmu)
+		pmu__list(pmu, "format", &known);
+	vector__for_each(term, &known)
+		strbuf__join(&listing, ", ", *term);
+	if (pmu)
+		pmu__list(pmu, "events", &known);
+	return text__suggest(error__remedy(fail(parser, key.at, "there is no term '%s'", name),
+					   "The terms are: %s.", strbuf__str(&listing)),
+			     name, &known);
+}
+
+struct term {
+	struct token key, value; /* the value's `at` is NULL if there is none */
+};
+
+/* `pmu` is the one that the event was written under, if any. */
+static struct error *apply_term(struct parser *parser, struct evsel *evsel, const struct pmu *pmu,
+				const struct term *term)
+{
+	AUTO_FREE char *key = token__copy(term->key);
+	AUTO_FREE char *value = term->value.at ? token__copy(term->value) : NULL;
+	u64 number = 1;
+
+	if (value && text__equal(key, "name")) {
+		free(evsel->name);
+		evsel->name = TAKE(value);
+		return NULL;
+	}
+	if (value && text__equal(key, "call-graph")) {
+		evsel->has_no_stacks = true;
+		return text__equal(value, "no") ? NULL
+						: fail(parser, term->value.at,
+						       "only call-graph=no can be set per event");
+	}
+	if (!value && pmu && pmu->type != PERF_TYPE_SOFTWARE &&
+	    (pmu->is_core || pmu->type == PERF_TYPE_RAW) && set_generic(&evsel->attr, key)) {
+		bind_to_pmu(evsel, pmu);
+		return NULL;
+	}
+	if (!value && pmu && set_alias(evsel, pmu, key))
+		return NULL;
+
+	AUTO(error) *not_a_number = value ? number__parse(value, &number) : NULL;
+
+	if (not_a_number)
+		return fail(parser, term->value.at, "%s", not_a_number->message);
+	if (value && set_common_term(evsel, key, number))
+		return number || key[0] == 'c'
+			       ? NULL
+			       : fail(parser, term->value.at, "the %s must be above 0", key);
+
+	enum term_result result =
+		evsel->pmu ? pmu__set_term(evsel->pmu, key, number, &evsel->attr) : TERM_UNKNOWN;
+
+	if (result == TERM_TOO_LARGE)
+		return fail(parser, term->value.at, "the value is too large for '%s'", key);
+	return result == TERM_SET ? NULL : unknown_term(parser, evsel->pmu, term->key, key);
+}
+
+/* After the opening slash, up to and including the closing one. */
+static struct error *parse_terms(struct parser *parser, const struct pmu *pmu, size_t first)
+{
+	if (accept(parser, '/'))
+		return NULL;
+	do {
+		struct term term = { .key = take_until(parser, "=" NAME_ENDS) };
+
+		if (accept(parser, '=')) {
+			bool is_quoted = accept(parser, '\'');
+
+			term.value = take_until(parser, is_quoted ? "'" : NAME_ENDS);
+			if (is_quoted && !accept(parser, '\''))
+				return fail(parser, parser->at, "a closing quote is missing");
+		}
+		if (!term.key.length)
+			return fail(parser, term.key.at, "a term is missing");
+		for (size_t i = first; i < parser->list->count; i++)
+			TRY(apply_term(parser, parser->list->data[i], pmu, &term));
+	} while (accept(parser, ','));
+	return accept(parser, '/') ? NULL : fail(parser, parser->at, "a closing '/' is missing");
+}
+
+/* After "mem:": ADDRESS[/LENGTH][:ACCESS], with modifiers left for the caller. */
+static struct error *parse_breakpoint(struct parser *parser, struct token *modifiers)
+{
+	struct perf_event_attr *attr =
+		&evlist__add(parser->list, PERF_TYPE_BREAKPOINT, 0, "")->attr;
+	char *end;
+
+	if (!isdigit((u8)*parser->at))
+		return fail(parser, parser->at, "a breakpoint needs an address");
+	attr->bp_addr = strtoull(parser->at, &end, 0);
+	if (end[0] == '/' && isdigit((u8)end[1]))
+		attr->bp_len = strtoull(end + 1, &end, 0);
+	parser->at = end;
+	if (end[0] == ':' && end[1] && strchr("rwx", end[1]))
+		for (parser->at++; *parser->at && strchr("rwx", *parser->at); parser->at++)
+			attr->bp_type |= *parser->at == 'r'   ? HW_BREAKPOINT_R
+					 : *parser->at == 'w' ? HW_BREAKPOINT_W
+							      : HW_BREAKPOINT_X;
+	attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
+	attr->bp_len = attr->bp_len
+			       ?: attr->bp_type == HW_BREAKPOINT_X ? sizeof(long)
+								   : HW_BREAKPOINT_LEN_4;
+	if (accept(parser, ':'))
+		*modifiers = take_until(parser, NAME_ENDS);
+	return NULL;
+}
+
+static struct error *add_tracepoints(struct parser *parser, struct token token, const char *pattern)
+{
+	struct tracefs *tracefs = &parser->list->tracefs;
+	SCOPED(strlist) names = { 0 };
+	u64 id;
+
+	TRY(error__prefix(tracefs__open(tracefs), "%s", pattern));
+	tracefs__match(tracefs, pattern, &names);
+	vector__for_each(name, &names)
+		if (tracefs__id(tracefs, *name, &id))
+			evlist__add(parser->list, PERF_TYPE_TRACEPOINT, id, *name)->tracepoint =
+				xstrdup(*name);
+	if (names.count)
+		return NULL;
+	tracefs__match(tracefs, "*", &names);
+	return text__suggest(
+		error__remedy(fail(parser, token.at, "there is no tracepoint '%s'", pattern),
+			      "`prof list tracepoint` shows them all."),
+		pattern, &names);
+}
+
+static const struct pmu *core_of_this_pass(struct parser *parser)
+{
+	parser->core = pmu_list__core(&parser->list->pmus, parser->nth_core);
+	return parser->core;
+}
+
+static bool set_any_alias(struct parser *parser, struct evsel *evsel, const char *name)
+{
+	if (core_of_this_pass(parser) && set_alias(evsel, parser->core, name))
+		return parser->depends_on_core = true;
+	vector__for_each(pmu, &parser->list->pmus)
+		if (set_alias(evsel, pmu, name))
+			return true;
+	return false;
+}
+
+static struct error *add_named(struct parser *parser, struct token token)
+{
+	AUTO_FREE char *name = token__copy(token);
+	struct evsel *evsel = evlist__add(parser->list, 0, 0, "");
+	struct perf_event_attr ignored;
+	char *colon = strchr(name, ':');
+
+	if (set_generic(&evsel->attr, name)) {
+		if (evsel->attr.type != PERF_TYPE_SOFTWARE && core_of_this_pass(parser)) {
+			parser->depends_on_core = true;
+			bind_to_pmu(evsel, parser->core);
+		}
+		return NULL;
+	}
+	if (!colon &&
+	    (set_any_alias(parser, evsel, name) || vendor_events__encode(name, &evsel->attr)))
+		return NULL;
+	evlist__remove(parser->list, parser->list->count - 1);
+	if (!colon) {
+		SCOPED(strlist) known = { 0 };
+
+		catalog__names(&parser->list->pmus, &known);
+		return text__suggest(
+			error__remedy(fail(parser, token.at, "there is no event '%s'", name),
+				      "`prof list` shows the events of this machine."),
+			name, &known);
+	}
+
+	AUTO_FREE char *before = xstrndup(name, (size_t)(colon - name));
+
+	/* "cycles:x" is a mistyped modifier, not a tracepoint. */
+	if (set_generic(&ignored, before))
+		return apply_modifiers(parser,
+				       (struct token){ token.at + strlen(before) + 1,
+						       (int)strlen(colon + 1) },
+				       parser->list->count)
+			       ?: fail(parser, token.at + strlen(before),
+				       "modifiers go after one colon");
+
+	struct error *no_tracepoint = add_tracepoints(parser, token, name);
+
+	if (!no_tracepoint || !vendor_events__encode(name, &ignored))
+		return no_tracepoint;
+	error__delete(no_tracepoint);
+	evlist__add(parser->list, ignored.type, ignored.config, "")->attr.config1 = ignored.config1;
+	return NULL;
+}
+
+/* Splits ":u" and the like off the end of a name. */
+static struct token split_modifiers(struct token *name)
+{
+	const char *end = name->at + name->length,
+		   *colon = memrchr(name->at, ':', (size_t)name->length);
+
+	if (!colon || colon + 1 + strspn(colon + 1, EVENT_MODIFIERS) < end)
+		return (struct token){ end, 0 };
+	name->length = (int)(colon - name->at);
+	return (struct token){ colon + 1, (int)(end - colon - 1) };
+}
+
+/* Events keep the text that they were typed as, unless a term or a wildcard named them. */
+static void name_events(struct parser *parser, size_t first, struct token whole,
+			struct token modifiers)
+{
+	for (size_t i = first; i < parser->list->count; i++) {
+		struct evsel *evsel = parser->list->data[i];
+
+		if (*evsel->name) {
+			for (int j = 0; evsel->tracepoint && j < modifiers.length; j++)
+				evsel__add_modifier(evsel, modifiers.at[j]);
+			continue;
+		}
+		free(evsel->name);
+		evsel->name = token__copy(whole);
+		if (parser->depends_on_core && evsel->pmu == parser->core) {
+			evsel->shared_name = evsel->name;
+			evsel->name = xasprintf("%s/%.*s/%.*s", evsel->pmu->name,
+						(int)strcspn(whole.at, ":" NAME_ENDS), whole.at,
+						TOKEN_ARGS(modifiers));
+		}
+	}
+}
+
+static struct error *parse_event(struct parser *parser)
+{
+	size_t first = parser->list->count;
+	struct token name = take_until(parser, NAME_ENDS), whole = name, modifiers = { 0 };
+	AUTO_FREE char *text = token__copy(name);
+	const struct pmu *pmu =
+		*parser->at == '/' ? pmu_list__find(&parser->list->pmus, text) : NULL;
+
+	if (!name.length)
+		return fail(parser, name.at, "an event's name is missing");
+	if (pmu) {
+		evlist__add(parser->list, pmu->type, 0, "")->pmu = pmu;
+	} else if (text__after(text, "mem:")) {
+		parser->at = name.at + strlen("mem:");
+		TRY(parse_breakpoint(parser, &modifiers));
+	} else {
+		modifiers = split_modifiers(&name);
+		TRY(add_named(parser, name));
+	}
+	TRY(apply_modifiers(parser, modifiers, first));
+
+	if (*parser->at == '/') {
+		parser->at++;
+		TRY(parse_terms(parser, pmu, first));
+		parser->at += *parser->at == ':';
+		modifiers = (struct token){ parser->at, (int)strcspn(parser->at, NAME_ENDS) };
+		parser->at += modifiers.length;
+		TRY(apply_modifiers(parser, modifiers, first));
+	}
+	whole.length = (int)(parser->at - whole.at);
+	name_events(parser, first, whole, modifiers);
+	return NULL;
+}
+
+/* After the opening brace. */
+static struct error *parse_group(struct parser *parser, struct token name)
+{
+	struct evlist *list = parser->list;
+	size_t first = list->count;
+
+	do
+		TRY(parse_event(parser));
+	while (accept(parser, ','));
+	if (!accept(parser, '}'))
+		return fail(parser, parser->at, "a closing '}' is missing");
+
+	list->data[first]->group_name = name.length ? token__copy(name) : NULL;
+	for (size_t i = first; i < list->count; i++) {
+		list->data[i]->leader = i > first ? list->data[first] : NULL;
+		/* A group cannot span types of core, so its other events go with the type too. */
+		if (parser->depends_on_core && !list->data[i]->pmu)
+			list->data[i]->pmu = parser->core;
+	}
+	return accept(parser, ':') ? apply_modifiers(parser, take_until(parser, NAME_ENDS), first)
+				   : NULL;
+}
+
+/* An event or a group; and once more for each other type of core, if it is the core's. */
+static struct error *parse_item(struct parser *parser)
+{
+	const char *start = parser->at;
+
+	parser->nth_core = 0;
+	do {
+		parser->at = start;
+		parser->depends_on_core = false;
+
+		struct token group_name = take_until(parser, NAME_ENDS);
+
+		if (accept(parser, '{')) {
+			TRY(parse_group(parser, group_name));
+		} else {
+			parser->at = start;
+			TRY(parse_event(parser));
+		}
+		parser->nth_core++;
+	} while (parser->depends_on_core && core_of_this_pass(parser));
+	return NULL;
+}
+
+struct error *evlist__parse(struct evlist *list, const char *text)
+{
+	struct parser parser = { .list = list, .text = text, .at = text };
+
+	list->last_parsed = list->count;
+	do
+		TRY(parse_item(&parser));
+	while (accept(&parser, ','));
+	return *parser.at ? fail(&parser, parser.at, "a comma is missing") : NULL;
+}

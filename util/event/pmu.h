@@ -1,0 +1,50 @@
+/*
+ * Performance monitoring units, as sysfs describes them. SYSFS_PATH in the environment stands for
+ * /sys, as it does for perf.
+ */
+#pragma once
+
+#include "util/base/number.h"
+#include "util/base/text.h"
+#include "util/data/format.h"
+
+struct pmu {
+	char *name;
+	u32 type;
+	bool is_core; /* counts one type of core, on a machine that says which those are */
+	bool is_one_of_several; /* and there are other types */
+	int_vector cpus;	/* the only ones that its events may be opened on; empty if any */
+};
+
+/* All zeroes is a list that has not been read yet. */
+struct pmu_list {
+	struct pmu *data;
+	size_t count;
+	size_t capacity;
+	bool is_read;
+};
+
+struct pmu_list *pmu_list__read(struct pmu_list *list);
+const struct pmu *pmu_list__find(struct pmu_list *list, const char *name);
+/* The nth type of core, if the machine has several; else NULL. */
+const struct pmu *pmu_list__core(struct pmu_list *list, size_t nth);
+void pmu_list__exit(struct pmu_list *list);
+
+/* The first line of one of its files, such as ("events", "cycles", ".unit"). The caller frees it.
+ */
+char *pmu__read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
+/* Adds the names in its "events" or "format" folder. */
+void pmu__list(const struct pmu *pmu, const char *folder, struct strlist *names);
+
+enum term_result {
+	TERM_SET,
+	TERM_UNKNOWN,
+	TERM_TOO_LARGE
+};
+
+/* Puts a value into the bits of the attributes that the PMU's format gives for a term. */
+enum term_result pmu__set_term(const struct pmu *pmu, const char *term, u64 value,
+			       struct perf_event_attr *attr);
+
+/* CPU numbers may have holes. */
+void cpus__read_online(int_vector *cpus);

@@ -1,0 +1,29 @@
+/* Finds out what this kernel, this machine and this user allow, before events are opened in bulk.
+ */
+#pragma once
+
+#include "util/event/evlist.h"
+#include "util/event/target.h"
+
+/* The value of kernel.perf_event_paranoid. */
+int probe__paranoia(void);
+
+/*
+ * Tries the event out, giving up what it can do without: kernel samples, precision, and features
+ * that the kernel is too old for. Returns 0 or why it cannot be opened.
+ */
+int evsel__probe(struct evsel *evsel, bool cpu_wide);
+/* Whether a failure means that the machine lacks the event, rather than that the user may not have
+ * it. */
+bool probe__is_unsupported(int errnum);
+/* The real blocker behind a failure, and its smallest fix. */
+MUST_CHECK struct error *evsel__explain(const struct evsel *evsel, int errnum, bool cpu_wide);
+
+/* Probes all the events, marking those that the machine lacks. */
+MUST_CHECK struct error *evlist__probe(struct evlist *list, bool cpu_wide);
+/*
+ * For sampling: puts cpu-clock in the place of unsupported cycles, removes other unsupported
+ * events, and words what it did. It is an error if nothing remains.
+ */
+MUST_CHECK struct error *evlist__drop_unsupported(struct evlist *list, bool cpu_wide,
+						  struct strbuf *changes);

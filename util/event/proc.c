@@ -1,0 +1,154 @@
+#include "util/event/proc.h"
+
+#include "util/base/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+static int open_entry(int folder, s32 id, const char *name, int flags)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "%d/%s", id, name);
+	return openat(folder, path, O_RDONLY | O_CLOEXEC | flags);
+}
+
+/* The kernel writes a newline in a name as \n, and a backslash doubled. */
+static void unescape_name(const char *escaped, char name[COMM_SIZE])
+{
+	size_t length = 0;
+
+	for (; *escaped && length < COMM_SIZE - 1; escaped++) {
+		bool is_escape = escaped[0] == '\\' && (escaped[1] == 'n' || escaped[1] == '\\');
+
+		escaped += is_escape;
+		name[length++] = is_escape && *escaped == 'n' ? '\n' : *escaped;
+	}
+	name[length] = '\0';
+}
+
+enum {
+	HAS_NAME = 1,
+	HAS_TGID = 2,
+	HAS_PPID = 4,
+	HAS_ALL = 7
+};
+
+static unsigned int parse_status_line(const char *line, struct task_status *status)
+{
+	const char *value;
+
+	if ((value = text__after(line, "Name:"))) {
+		unescape_name(value + (*value == '\t'), status->name);
+		return HAS_NAME;
+	}
+	if ((value = text__after(line, "Tgid:"))) {
+		status->tgid = (s32)strtol(value, NULL, 10);
+		return HAS_TGID;
+	}
+	if ((value = text__after(line, "PPid:"))) {
+		status->ppid = (s32)strtol(value, NULL, 10);
+		return HAS_PPID;
+	}
+	if ((value = text__after(line, "State:")))
+		status->state = value[strspn(value, " \t")];
+	return 0;
+}
+
+/* One read nearly always does. More follow only if a long line came before a wanted one. */
+bool proc__read_status(int proc, s32 id, struct task_status *status)
+{
+	AUTO_FD fd = open_entry(proc, id, "status", 0);
+	char buffer[4 * KIB];
+	size_t kept = 0;
+	unsigned int found = 0;
+	bool in_long_line = false;
+
+	*status = (struct task_status){ 0 };
+	for (ssize_t got; fd >= 0 && found != HAS_ALL &&
+			  (got = read(fd, buffer + kept, sizeof(buffer) - kept)) > 0;) {
+		char *line = buffer, *end = buffer + kept + got;
+
+		for (char *newline;
+		     found != HAS_ALL && (newline = memchr(line, '\n', (size_t)(end - line)));
+		     line = newline + 1) {
+			*newline = '\0';
+			found |= in_long_line ? 0 : parse_status_line(line, status);
+			in_long_line = false;
+		}
+		kept = (size_t)(end - line) % sizeof(buffer);
+		in_long_line |= !kept && line == buffer;
+		memmove(buffer, line, kept);
+	}
+	if (status->ppid == status->tgid)
+		status->ppid = 0;
+	return found == HAS_ALL;
+}
+
+bool proc__read_comm(int tasks, s32 tid, char name[COMM_SIZE])
+{
+	AUTO_FD fd = open_entry(tasks, tid, "comm", 0);
+	ssize_t got = fd < 0 ? -1 : read(fd, name, COMM_SIZE);
+
+	if (got <= 0)
+		return false;
+	name[got - 1] = '\0';
+	return true;
+}
+
+int proc__open_tasks(int proc, s32 pid)
+{
+	return open_entry(proc, pid, "task", O_DIRECTORY);
+}
+
+void proc__list_ids(int folder, int_vector *ids)
+{
+	_Alignas(struct dirent64) char buffer[32 * KIB];
+
+	lseek(folder, 0, SEEK_SET);
+	for (ssize_t got; (got = getdents64(folder, buffer, sizeof(buffer))) > 0;) {
+		for (ssize_t at = 0; at < got;) {
+			const struct dirent64 *entry = (const struct dirent64 *)(buffer + at);
+
+			if (isdigit((u8)entry->d_name[0]))
+				vector__push(ids, (int)strtol(entry->d_name, NULL, 10));
+			at += entry->d_reclen;
+		}
+	}
+}
+
+static u64 take_number(char **line, int base)
+{
+	u64 value = strtoull(*line, line, base);
+
+	*line += **line != '\0';
+	return value;
+}
+
+/* "start-end rwxp offset major:minor inode   path" */
+bool proc__parse_map(char **text, struct map_record *map)
+{
+	char *line = strsep(text, "\n");
+
+	if (!line || !*line)
+		return false;
+	map->start = take_number(&line, 16);
+	map->length = take_number(&line, 16) - map->start;
+	if (strnlen(line, 5) < 5)
+		return false;
+	map->protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+			  (line[2] == 'x' ? PROT_EXEC : 0);
+	map->flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 5;
+	map->file_offset = take_number(&line, 16);
+	map->major = (u32)take_number(&line, 16);
+	map->minor = (u32)take_number(&line, 16);
+	map->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	for (char *escape = line; (escape = strstr(escape, "\\012")); *escape = '\n')
+		memmove(escape + 1, escape + 4, strlen(escape + 4) + 1);
+	map->path = *line ? line : "//anon";
+	return true;
+}

@@ -1,0 +1,29 @@
+/* What /proc says about tasks. None of this allocates per task. */
+#pragma once
+
+#include "util/base/strbuf.h"
+#include "util/data/records.h"
+
+#define PROC_PATH "/proc"
+
+enum {
+	COMM_SIZE = 64
+}; /* kernel threads have longer names than other tasks */
+
+struct task_status {
+	char name[COMM_SIZE];
+	s32 tgid, ppid;
+	char state;
+};
+
+/* `proc` is an open folder, here and below. False if the task is gone. */
+bool proc__read_status(int proc, s32 id, struct task_status *status);
+/* `tasks` is a process's open task folder. */
+bool proc__read_comm(int tasks, s32 tid, char name[COMM_SIZE]);
+/* Returns the process's task folder, or -1. */
+int proc__open_tasks(int proc, s32 pid);
+/* Adds the numbered entries of an open folder: the processes, or a process's threads. */
+void proc__list_ids(int folder, int_vector *ids);
+
+/* Reads the next line of a `maps` file, changing the text. `map->path` then points into it. */
+bool proc__parse_map(char **text, struct map_record *map);

@@ -1,0 +1,22 @@
+/* The kernel's tracepoints, which are named "system:event". */
+#pragma once
+
+#include "util/base/text.h"
+
+/* All zeroes is one that has not been opened yet. */
+struct tracefs {
+	char *events; /* the folder's path */
+	int mount;    /* 0, or the descriptor that keeps a private mount alive */
+};
+
+/* If tracefs is not mounted, root gets a mount that is attached nowhere and ends with prof. */
+MUST_CHECK struct error *tracefs__open(struct tracefs *tracefs);
+void tracefs__exit(struct tracefs *tracefs);
+
+/* Adds the names that match a pattern with shell wildcards. */
+void tracefs__match(const struct tracefs *tracefs, const char *pattern, struct strlist *names);
+/* False if there is no such tracepoint. */
+bool tracefs__id(const struct tracefs *tracefs, const char *name, u64 *id);
+/* Appends the tracing data feature for these tracepoints. */
+void tracefs__describe(const struct tracefs *tracefs, const struct strlist *names,
+		       struct strbuf *out);

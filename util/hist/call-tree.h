@@ -1,0 +1,64 @@
+/*
+ * Call trees, grown on demand from pieces of paths. Only the nodes that a view shows are ever made,
+ * so a threshold or a folded node saves the work beneath it.
+ */
+#pragma once
+
+#include "util/hist/hists.h"
+
+enum call_order {
+	CALLERS_FIRST, /* children are callees */
+	CALLEES_FIRST, /* children are callers */
+};
+
+/* What is left of one trace's path below a node. */
+struct strand {
+	const u32 *next;
+	u32 length;
+	u32 trace;
+};
+
+struct call_node {
+	u32 site; /* NO_ID in the root */
+	u32 parent;
+	u32 first_child, nr_children; /* heaviest first; valid once it is expanded */
+	u32 first_strand, nr_strands;
+	bool is_expanded;
+	struct weight total;
+	struct weight self; /* of the paths that end here */
+};
+
+enum {
+	CALL_TREE_ROOT
+};
+
+/* Node ids stay valid as the tree grows, but pointers to nodes do not. */
+struct call_tree {
+	const struct hist_set *set;
+	const struct hists *hists;
+	enum call_order order;
+	bool by_line; /* else the sites of one function share a node */
+	VECTOR(struct call_node) nodes;
+	VECTOR(struct strand) strands, scratch;
+	u32_vector child_of; /* by function or site, while a node is expanded */
+};
+
+/* Each of these starts a tree afresh, in one whose first four members are set. */
+
+/* Every trace, whole. */
+void call_tree__plant_all(struct call_tree *tree);
+/*
+ * The graph that perf shows under a row: the whole paths of its own samples, and for the others
+ * the part from the row onward.
+ */
+void call_tree__plant_row(struct call_tree *tree, u32 row);
+/* What lies beyond a function in every trace: its callees or its callers, by the order. */
+void call_tree__plant_function(struct call_tree *tree, u32 function);
+
+const struct call_node *call_tree__expand(struct call_tree *tree, u32 node);
+void call_tree__exit(struct call_tree *tree);
+
+static inline const struct call_node *call_tree__node(const struct call_tree *tree, u32 node)
+{
+	return &tree->nodes.data[node];
+}

@@ -1,0 +1,194 @@
+#include "util/hist/fold.h"
+
+/* Enough work for a task that handing it to another thread pays. */
+#define CHUNK_BYTES (64 * KIB)
+
+struct worker {
+	struct profile profile;
+	struct walker walker;
+	u32_vector stack;
+	u32_vector stack_of_frame; /* the id + 1 of the stack that is just that frame, or 0 */
+} __attribute__((aligned(64)));
+
+struct fold {
+	struct fold_options options;
+	const struct machine *machine;
+	struct pool *pool;
+	struct worker *workers;
+	const struct batch *batch;
+	size_t chunk_size;
+};
+
+struct fold *fold__new(const struct fold_options *options, const struct arch *arch,
+		       const struct machine *machine, struct cfi_store *cfi, struct pool *pool)
+{
+	struct fold *fold = NEW(struct fold);
+	size_t size = pool__size(pool) * sizeof(struct worker);
+
+	*fold = (struct fold){ *options, machine, pool,
+			       aligned_alloc(_Alignof(struct worker), size) };
+	if (!fold->workers)
+		xmalloc_failed(size);
+	if (!options->max_frames)
+		fold->options.max_frames = SIZE_MAX;
+	for (size_t i = 0; i < pool__size(pool); i++)
+		fold->workers[i] =
+			(struct worker){ .walker = { .arch = arch, .unwinder.store = cfi } };
+	return fold;
+}
+
+void fold__delete(struct fold *fold)
+{
+	if (!fold)
+		return;
+	for (size_t i = 0; i < pool__size(fold->pool); i++) {
+		profile__exit(&fold->workers[i].profile);
+		walker__exit(&fold->workers[i].walker);
+		vector__free(&fold->workers[i].stack);
+		vector__free(&fold->workers[i].stack_of_frame);
+	}
+	free(fold->workers);
+	free(fold);
+}
+
+static struct tally_key key_of(enum tally_field fields, const struct task_view *task,
+			       const struct sample *sample)
+{
+	struct tally_key key = { .event = sample->event->index };
+
+	if (fields & (FIELD_COMM | FIELD_TID))
+		key.comm = task_view__comm(task, sample->tid);
+	if (fields & FIELD_PID) {
+		struct task_view leader =
+			machine__view(task->machine, sample->pid, sample->pid, task->when);
+
+		key.pid = sample->pid;
+		key.process_comm = task_view__comm(&leader, sample->pid);
+	}
+	if (fields & FIELD_TID)
+		key.tid = sample->tid;
+	if (fields & FIELD_CPU)
+		key.cpu = sample->cpu;
+	return key;
+}
+
+static void add_frame(struct worker *worker, struct frame frame)
+{
+	vector__push(&worker->stack, map__intern(&worker->profile.frames, frame));
+}
+
+static u32 take_stack(struct worker *worker)
+{
+	u32 id = interner__add_ids(&worker->profile.stacks, &worker->stack);
+
+	worker->stack.count = 0;
+	return id;
+}
+
+static u32 stack_of_one(struct worker *worker, struct frame frame)
+{
+	u32 id = map__intern(&worker->profile.frames, frame);
+
+	if (unlikely(id >= worker->stack_of_frame.count))
+		vector__resize(&worker->stack_of_frame, id + 1);
+	if (unlikely(!worker->stack_of_frame.data[id]))
+		worker->stack_of_frame.data[id] =
+			interner__add(&worker->profile.stacks, &id, sizeof(id)) + 1;
+	return worker->stack_of_frame.data[id] - 1;
+}
+
+static u32 count(struct profile *profile, const struct tally_key *key, u64 period)
+{
+	u32 id = map__intern(&profile->tallies, *key);
+
+	weight__add(&profile->tallies.data[id].value, (struct weight){ period, 1 });
+	return id;
+}
+
+static void fold_branches(const struct fold *fold, struct worker *worker,
+			  const struct task_view *task, const struct sample *sample,
+			  struct tally_key key)
+{
+	for (const struct branch *branch = sample->branches;
+	     branch < sample->branches + sample->nr_branches; branch++) {
+		add_frame(worker, frame__of_branch(task, branch->from));
+		add_frame(worker, frame__of_branch(task, branch->to));
+		key.stack = take_stack(worker);
+		if (fold->options.fields & FIELD_BRANCH_FLAGS) {
+			key.branch_cycles = branch__cycles(branch);
+			key.branch_prediction =
+				branch->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED);
+		}
+		count(&worker->profile, &key, 1);
+	}
+}
+
+static void fold_sample(const struct fold *fold, struct worker *worker, const struct entry *entry)
+{
+	const struct fold_options *options = &fold->options;
+	struct sample sample;
+
+	entry__decode(entry, &sample);
+	if (!filter__covers(options->filter, sample.time_ns, sample.cpu))
+		return;
+
+	struct task_view task = machine__view(fold->machine, sample.pid, sample.tid, entry->when);
+	struct tally_key key = key_of(options->fields, &task, &sample);
+
+	if (options->branches) {
+		key.stack_state = STACK_NONE;
+		if (sample.nr_branches)
+			fold_branches(fold, worker, &task, &sample, key);
+		return;
+	}
+	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
+		key.stack_state =
+			walker__walk(&worker->walker, &task, &sample, options->max_frames);
+		vector__for_each(walked, &worker->walker.frames)
+			add_frame(worker, walked->frame);
+		key.stack = take_stack(worker);
+	} else {
+		key.stack_state = STACK_NONE;
+		key.stack = stack_of_one(worker, frame__of_sample(&task, &sample));
+	}
+
+	u32 tally = count(&worker->profile, &key, sample.period);
+
+	if (options->timeline)
+		vector__push(&worker->profile.timeline, { sample.time_ns, sample.period, tally });
+}
+
+static void fold_chunk(void *context, size_t chunk, size_t worker)
+{
+	const struct fold *fold = context;
+	const entry_vector *samples = &fold->batch->samples;
+	size_t end = MIN((chunk + 1) * fold->chunk_size, samples->count);
+
+	for (size_t i = chunk * fold->chunk_size; i < end; i++)
+		fold_sample(fold, &fold->workers[worker], &samples->data[i]);
+}
+
+void fold__add(struct fold *fold, const struct batch *batch)
+{
+	if (!batch->samples.count)
+		return;
+	fold->batch = batch;
+	fold->chunk_size = CHUNK_BYTES / batch->samples.data[0].record->size;
+	pool__run(fold->pool, howmany(batch->samples.count, fold->chunk_size), fold_chunk, fold);
+}
+
+void fold__collect(struct fold *fold, struct profile *profile)
+{
+	for (size_t i = 0; i < pool__size(fold->pool); i++) {
+		struct worker *worker = &fold->workers[i];
+
+		worker->stack_of_frame.count = 0;
+		if (profile->frames.count) {
+			profile__absorb(profile, &worker->profile);
+		} else {
+			profile__exit(profile);
+			*profile = worker->profile;
+			worker->profile = (struct profile){ 0 };
+		}
+	}
+}

@@ -1,0 +1,29 @@
+/* Folds batches of samples into a profile, on all cores. No strings and no allocation per sample.
+ */
+#pragma once
+
+#include "util/base/pool.h"
+#include "util/hist/filter.h"
+#include "util/hist/profile.h"
+
+struct fold_options {
+	const struct filter *filter; /* only its times and CPUs apply here */
+	enum tally_field fields;
+	bool stacks;   /* else only each sample's own frame */
+	bool branches; /* counts each sample's branches in its place */
+	bool timeline;
+	size_t max_frames; /* 0 is no limit */
+};
+
+struct fold;
+
+/* The machine, the store and the pool must outlive it. */
+struct fold *fold__new(const struct fold_options *options, const struct arch *arch,
+		       const struct machine *machine, struct cfi_store *cfi, struct pool *pool);
+void fold__delete(struct fold *fold);
+DEFINE_AUTO(fold)
+
+/* The machine has had the batch applied. */
+void fold__add(struct fold *fold, const struct batch *batch);
+/* Moves all that has been folded so far into the profile. */
+void fold__collect(struct fold *fold, struct profile *profile);

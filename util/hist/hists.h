@@ -1,0 +1,104 @@
+/*
+ * A named profile, sorted into rows: one `hists` per event. Self, children, callers and callees all
+ * come from its one table of traces. Row ids are shared, so a row is the same in each event's
+ * hists.
+ */
+#pragma once
+
+#include "util/hist/paths.h"
+#include "util/hist/sort.h"
+#include "util/hist/tables.h"
+
+/* The samples that share a path and a context. */
+struct trace {
+	u32 context, path, own_site;
+};
+
+struct row_weights {
+	struct weight self;
+	struct weight total; /* of the samples with this row anywhere in their stack, each once */
+	u32 height;	     /* the higher, the nearer it comes to the outer end of some stack */
+};
+
+/* Where a row occurs in a trace's path, counted from the innermost site. A trace's own row spans it
+ * all. */
+struct occurrence {
+	u32 trace;
+	u16 innermost, outermost;
+};
+
+typedef VECTOR(struct occurrence) occurrences;
+
+struct hists {
+	const struct table_info *info;
+	struct weight all;   /* what counts as 100% */
+	struct weight shown; /* what the filters let through */
+	MAP(struct trace, struct weight) traces;
+	VECTOR(struct row_weights) rows; /* by row id; it may end before the last row */
+	VECTOR(occurrences) graphs;	 /* by row id, if the options ask for them */
+};
+
+struct hist_options {
+	struct path_options paths;
+	sort_keys keys; /* with no measures among them */
+	bool children;	/* callers get rows too */
+	bool graphs;	/* keeps what call_tree__plant_row() needs */
+	bool branches;
+	bool only_with_parent;
+};
+
+/* A row's first context and site. They agree with all its others in whatever its keys read. */
+struct row_origin {
+	u32 context, site;
+};
+
+struct hist_set {
+	const struct hist_options *options;
+	const struct names *names;
+	struct paths paths;
+	MAP(struct context, bool) contexts;
+	struct interner strings;
+	struct key_source key_source;
+
+	struct interner row_keys; /* a row's id is that of its keys' values */
+	VECTOR(struct row_origin) origins;
+	VECTOR(struct hists) tables;
+};
+
+/* What a hist_set is made from. All of it must outlive the set. */
+struct hist_input {
+	const struct profile *profile;
+	const struct names *names;
+	const u32_vector *frame_ids; /* from names__resolve_profile() */
+	const struct machine *machine;
+	const struct table_plan *plan;
+};
+
+struct hist_set *hist_set__new(const struct hist_options *options, const struct hist_input *input);
+void hist_set__delete(struct hist_set *set);
+DEFINE_AUTO(hist_set)
+
+static inline struct id_list hist_set__path(const struct hist_set *set, const struct trace *trace)
+{
+	return interner__ids(&set->paths.sites, trace->path);
+}
+
+static inline const struct function *hist_set__function(const struct hist_set *set, u32 row)
+{
+	return names__function_at(set->names, set->origins.data[row].site);
+}
+
+/* The value of the key at a position in the options' keys. */
+static inline u64 hist_set__value(const struct hist_set *set, u32 row, size_t position)
+{
+	return ((const u64 *)set->row_keys.items.data[row].bytes)[position];
+}
+
+static inline void hist_set__format(const struct hist_set *set, u32 row, size_t position,
+				    struct strbuf *out)
+{
+	set->options->keys.data[position]->format(&set->key_source,
+						  hist_set__value(set, row, position), out);
+}
+
+u64 hists__measure(const struct hists *hists, u32 row, enum measure measure);

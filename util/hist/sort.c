@@ -1,0 +1,217 @@
+#include "util/hist/sort.h"
+
+static void format_string(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	strbuf__puts(out, interner__str(source->strings, (u32)value));
+}
+
+static u64 take_scratch(struct key_source *source)
+{
+	u32 id = interner__add_str(source->strings, strbuf__str(&source->scratch));
+
+	source->scratch.count = 0;
+	return id;
+}
+
+static u64 rank_by_value(const struct key_source *source, u64 value, bool as_tie_break)
+{
+	return value;
+}
+
+static u64 comm_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return context->comm;
+}
+
+static u64 pid_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return (u64)(u32)context->pid << 32 | context->process_comm;
+}
+
+static u64 tid_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return (u64)(u32)context->tid << 32 | context->comm;
+}
+
+static void format_task(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	strbuf__printf(out, "%7d:", (s32)(value >> 32));
+	format_string(source, value, out);
+}
+
+static u64 cpu_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return (u32)context->cpu;
+}
+
+static void format_cpu(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	strbuf__printf(out, "%03d", (s32)value);
+}
+
+static u64 object_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return interner__add_str(source->strings,
+				 names__function_at(source->names, site)->object->name);
+}
+
+static u64 rank_object(const struct key_source *source, u64 value, bool as_tie_break)
+{
+	return text__equal(interner__str(source->strings, (u32)value), UNKNOWN_NAME);
+}
+
+static u64 function_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return names__site(source->names, site)->function;
+}
+
+static void format_function(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	const struct function *function = names__function(source->names, (u32)value);
+
+	strbuf__puts(out, object__is_kernel(function->object) ? "[k] " : "[.] ");
+	function__format(function, out);
+}
+
+/* Functions of one name are told apart by where they are, which every run agrees on. */
+static u64 rank_function(const struct key_source *source, u64 value, bool as_tie_break)
+{
+	const struct function *function = names__function(source->names, (u32)value);
+
+	return as_tie_break ? (u64)function->object->id << 44 ^ function->start : 0;
+}
+
+static u64 line_value(struct key_source *source, const struct context *context, u32 site)
+{
+	names__format_line(source->names, names__site(source->names, site), &source->scratch);
+	return take_scratch(source);
+}
+
+static u64 file_value(struct key_source *source, const struct context *context, u32 site)
+{
+	u32 file = names__site(source->names, site)->file;
+
+	text__append_printable(&source->scratch,
+			       file == NO_ID
+				       ? UNKNOWN_NAME
+				       : lbasename(interner__str(&source->names->files, file)));
+	return take_scratch(source);
+}
+
+static u64 parent_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return interner__add_str(source->strings,
+				 context->parent == NO_ID
+					 ? "[other]"
+					 : names__function(source->names, context->parent)->name);
+}
+
+static u64 mispredict_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return interner__add_str(source->strings,
+				 context->branch_prediction & BRANCH_PREDICTED	    ? "N"
+				 : context->branch_prediction & BRANCH_MISPREDICTED ? "Y"
+										    : "N/A");
+}
+
+static u64 cycles_value(struct key_source *source, const struct context *context, u32 site)
+{
+	return context->branch_cycles;
+}
+
+static void format_cycles(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	if (value)
+		strbuf__printf(out, "%" PRIu64, value);
+	else
+		strbuf__putc(out, '-');
+}
+
+#define OBJECT_KEY .value = object_value, .format = format_string, .rank = rank_object
+#define FUNCTION_KEY .value = function_value, .format = format_function, .rank = rank_function
+#define LINE_KEY .value = line_value, .format = format_string, .needs_details = DETAIL_LINES
+#define FROM .is_for_branches = true
+#define TO .is_for_branches = true, .at_target = true
+
+static const struct sort_key all_keys[] = {
+	{ "overhead", "self", "Overhead", .measure = MEASURE_SELF },
+	{ "overhead_children", "children", "Children", .measure = MEASURE_CHILDREN },
+	{ "sample", "samples", "Samples", .measure = MEASURE_SAMPLES },
+	{ "period", NULL, "Period", .measure = MEASURE_PERIOD },
+	{ "comm", "command", "Command", .value = comm_value, .format = format_string,
+	  .needs_fields = FIELD_COMM },
+	{ "pid", "tgid", "    Pid:Command", .value = pid_value, .format = format_task,
+	  .needs_fields = FIELD_PID },
+	{ "tid", "thread", "    Tid:Command", .value = tid_value, .format = format_task,
+	  .needs_fields = FIELD_TID },
+	{ "cpu", NULL, "CPU", .value = cpu_value, .format = format_cpu, .rank = rank_by_value,
+	  .needs_fields = FIELD_CPU },
+	{ "dso", NULL, "Shared Object", OBJECT_KEY },
+	{ "sym", "symbol", "Symbol", FUNCTION_KEY },
+	{ "srcline", NULL, "Source:Line", LINE_KEY },
+	{ "srcfile", NULL, "Source File", .value = file_value, .format = format_string,
+	  .needs_details = DETAIL_LINES },
+	{ "parent", NULL, "Parent symbol", .value = parent_value, .format = format_string },
+	{ "dso_from", NULL, "Source Shared Object", OBJECT_KEY, FROM },
+	{ "dso_to", NULL, "Target Shared Object", OBJECT_KEY, TO },
+	{ "symbol_from", "sym_from", "Source Symbol", FUNCTION_KEY, FROM },
+	{ "symbol_to", "sym_to", "Target Symbol", FUNCTION_KEY, TO },
+	{ "srcline_from", NULL, "From Source:Line", LINE_KEY, FROM },
+	{ "srcline_to", NULL, "To Source:Line", LINE_KEY, TO },
+	{ "mispredict", NULL, "Branch Mispredicted", .value = mispredict_value,
+	  .format = format_string, .needs_fields = FIELD_BRANCH_FLAGS, FROM },
+	{ "cycles", NULL, "Basic Block Cycles", .value = cycles_value, .format = format_cycles,
+	  .rank = rank_by_value, .needs_fields = FIELD_BRANCH_FLAGS, FROM },
+};
+
+const struct sort_key *sort_key__named(const char *name)
+{
+	array__for_each(key, all_keys)
+		if (strcasecmp(name, key->name) == 0 ||
+		    (key->alias && strcasecmp(name, key->alias) == 0))
+			return key;
+	return NULL;
+}
+
+ssize_t sort_keys__find(const sort_keys *keys, const struct sort_key *key)
+{
+	vector__for_each(listed, keys)
+		if (*listed == key)
+			return (ssize_t)vector__index(keys, listed);
+	return -1;
+}
+
+void sort_keys__add(sort_keys *keys, const struct sort_key *key)
+{
+	if (sort_keys__find(keys, key) < 0)
+		vector__push(keys, key);
+}
+
+static struct error *unknown_key(const char *name)
+{
+	SCOPED(strlist) names = { 0 };
+	SCOPED(strbuf) listing = { 0 };
+
+	array__for_each(key, all_keys) {
+		strlist__add(&names, key->name);
+		strbuf__join(&listing, ", ", key->name);
+	}
+	return text__suggest(error__remedy(error__usage("there is no sort key '%s'", name),
+					   "The keys are: %s.", strbuf__str(&listing)),
+			     name, &names);
+}
+
+struct error *sort_keys__parse(sort_keys *keys, const char *list)
+{
+	SCOPED(strlist) names = { 0 };
+
+	strlist__split(&names, list, ", ");
+	vector__for_each(name, &names) {
+		const struct sort_key *key = sort_key__named(*name);
+
+		if (!key)
+			return unknown_key(*name);
+		sort_keys__add(keys, key);
+	}
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* Which events' samples go into which table. Usually each event has its own. */
+#pragma once
+
+#include "util/data/header.h"
+
+struct table_info {
+	char *name;
+	const struct event *event; /* the first of its events */
+};
+
+struct table_plan {
+	VECTOR(struct table_info) tables;
+	u32_vector table_of_event;
+};
+
+/* With `merge`, one event that was opened once per type of core is one table. */
+void table_plan__init(struct table_plan *plan, const struct event_table *events, bool merge);
+void table_plan__exit(struct table_plan *plan);

@@ -1,0 +1,153 @@
+#include "util/hist/walker.h"
+
+struct frame frame__at(const struct task_view *task, u64 address, bool in_kernel)
+{
+	const struct span *span = task_view__find(task, address, in_kernel);
+
+	if (!span)
+		return (struct frame){ address,
+				       in_kernel ? UNKNOWN_KERNEL_OBJECT : UNKNOWN_USER_OBJECT, 0 };
+
+	struct object *object = span->object;
+
+	return (struct frame){ address - span->bias, object->id,
+			       object->kind == OBJECT_JIT
+				       ? object__load_at(object, address, task->when)
+				       : 0 };
+}
+
+/* A guest's or hypervisor's addresses mean nothing in the host's maps. */
+static struct frame frame_in_context(const struct task_view *task, u64 address, u64 context)
+{
+	if (context == PERF_CONTEXT_USER || context == PERF_CONTEXT_KERNEL)
+		return frame__at(task, address, context == PERF_CONTEXT_KERNEL);
+	return (struct frame){ address,
+			       context == PERF_CONTEXT_GUEST_USER ? UNKNOWN_USER_OBJECT
+								  : UNKNOWN_KERNEL_OBJECT,
+			       0 };
+}
+
+static u64 context_of(const struct sample *sample)
+{
+	switch (record__cpumode(sample->record)) {
+	case PERF_RECORD_MISC_USER:
+		return PERF_CONTEXT_USER;
+	case PERF_RECORD_MISC_KERNEL:
+		return PERF_CONTEXT_KERNEL;
+	case PERF_RECORD_MISC_GUEST_USER:
+		return PERF_CONTEXT_GUEST_USER;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return PERF_CONTEXT_GUEST_KERNEL;
+	default:
+		return PERF_CONTEXT_HV;
+	}
+}
+
+struct frame frame__of_sample(const struct task_view *task, const struct sample *sample)
+{
+	return frame_in_context(task, sample->ip, context_of(sample));
+}
+
+struct frame frame__of_branch(const struct task_view *task, u64 address)
+{
+	return frame__at(task, address,
+			 !task_view__find(task, address, false) &&
+				 task_view__find(task, address, true));
+}
+
+static size_t kernel_part(const struct sample *sample)
+{
+	size_t length = 0;
+
+	while (length < sample->chain_length && sample->chain[length] != PERF_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* With --call-graph lbr, the branch stack holds the calls that have not yet returned. */
+static void add_open_calls(const struct sample *sample, u64_vector *chain)
+{
+	size_t user_at = chain->count;
+
+	vector__push(chain, PERF_CONTEXT_USER);
+	vector__push(chain, user_at + 1 < sample->chain_length ? sample->chain[user_at + 1]
+							       : sample->branches[0].to);
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		vector__push(chain, PERF_CONTEXT_USER); /* the address is that of the call itself */
+		vector__push(chain, sample->branches[i].from);
+	}
+}
+
+/* Fills `walker->chain` with a plain callchain. */
+static enum stack_state make_chain(struct walker *walker, const struct task_view *task,
+				   const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	bool has_open_calls =
+		sample->nr_branches && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	bool can_unwind = unwinding__start(&walker->unwinding, walker->arch, sample);
+	size_t kernel_length = kernel_part(sample);
+	enum stack_state state = sample__stack_state(sample);
+
+	walker->chain.count = 0;
+	vector__append(&walker->chain, sample->chain,
+		       can_unwind || has_open_calls ? kernel_length : sample->chain_length);
+	if (can_unwind) {
+		state = unwinder__run(&walker->unwinder, task, &walker->unwinding);
+		if (walker->joiner && state == STACK_WHOLE)
+			joiner__learn(walker->joiner, sample->tid, &walker->unwinding);
+		else if (walker->joiner && state == STACK_CUT)
+			state = joiner__complete(walker->joiner, &walker->unwinder, task,
+						 sample->tid, &walker->unwinding);
+		unwinding__add_to_chain(&walker->unwinding, &walker->chain);
+	} else if (has_open_calls) {
+		add_open_calls(sample, &walker->chain);
+	} else if (state == STACK_UNCHECKED && kernel_length + 1 >= sample->chain_length &&
+		   context_of(sample) != PERF_CONTEXT_USER) {
+		state = STACK_NONE;
+	} else if (state == STACK_UNCHECKED && sample->regs) {
+		state = STACK_BROKEN; /* the kernel could not copy any of the stack */
+	}
+	return state;
+}
+
+enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
+			      const struct sample *sample, size_t max_frames)
+{
+	enum stack_state state = make_chain(walker, task, sample);
+	u64 own_context = context_of(sample), context = PERF_CONTEXT_USER;
+	bool is_exact = true, is_first = true;
+
+	walker->frames.count = 0;
+	vector__push(&walker->frames,
+		     { frame_in_context(task, sample->ip, own_context), sample->ip });
+	vector__for_each(entry, &walker->chain) {
+		if (chain__is_context(*entry)) {
+			context = *entry;
+			is_exact = true;
+			continue;
+		}
+		if (walker->frames.count >= max_frames)
+			return state;
+		/* The chain starts at the sample's instruction or, after skid, a little behind it.
+		 */
+		if (*entry && !(is_first && context == own_context))
+			vector__push(
+				&walker->frames,
+				{ frame_in_context(task, *entry - !is_exact, context), *entry });
+		is_exact = is_first = false;
+	}
+	if ((state == STACK_CUT || state == STACK_BROKEN) && walker->frames.count < max_frames)
+		vector__push(&walker->frames, { { 0, UNKNOWN_USER_OBJECT,
+						  state == STACK_CUT ? MARK_CUT : MARK_BROKEN },
+						0 });
+	return state;
+}
+
+void walker__exit(struct walker *walker)
+{
+	unwinder__exit(&walker->unwinder);
+	vector__free(&walker->unwinding.frames);
+	vector__free(&walker->chain);
+	vector__free(&walker->frames);
+}

@@ -1,0 +1,59 @@
+/* Turns a sample into frames, whatever form its stack was recorded in. */
+#pragma once
+
+#include "util/unwind/join.h"
+
+/* A place in code, in terms that hold across processes. */
+struct frame {
+	/*
+	 * In the object's file, or the address itself if it has none. For a caller it is that of
+	 * the return address less one, which lies in the call.
+	 */
+	u64 offset;
+	u32 object;
+	u32 load; /* for JIT code: see object__load_at(). For an unknown object: a frame_mark */
+};
+
+/* Frames that stand for the missing outer part of a stack. */
+enum frame_mark {
+	MARK_NONE,
+	MARK_CUT,
+	MARK_BROKEN
+};
+
+struct walked_frame {
+	struct frame frame;
+	u64 address; /* as recorded */
+};
+
+/* All zeroes, but for the arch and the unwinder's store, is a new walker. One per thread. */
+struct walker {
+	const struct arch *arch;
+	struct unwinder unwinder;
+	struct unwinding unwinding;
+	struct joiner *joiner; /* borrowed; NULL unless the sampled tasks are still running */
+	u64_vector chain;      /* the last sample's, as a plain callchain */
+	VECTOR(struct walked_frame) frames; /* the last result: innermost first, and never empty */
+};
+
+struct frame frame__at(const struct task_view *task, u64 address, bool in_kernel);
+/* The frame of the sample's own instruction. */
+struct frame frame__of_sample(const struct task_view *task, const struct sample *sample);
+/* One end of a branch, which does not say whether it is the kernel's. */
+struct frame frame__of_branch(const struct task_view *task, u64 address);
+
+static inline bool frame__is_mark(const struct frame *frame)
+{
+	return frame->object == UNKNOWN_USER_OBJECT && frame->load != MARK_NONE;
+}
+
+/* Whether samples with these fields have stacks. */
+static inline bool sample_types__have_stacks(u64 sample_types)
+{
+	return sample_types & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+/* Sets `walker->frames` to at most `max_frames` frames, and says how the user stack came out. */
+enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
+			      const struct sample *sample, size_t max_frames);
+void walker__exit(struct walker *walker);

@@ -1,0 +1,282 @@
+#include "util/machine/machine.h"
+
+/* CPU-wide events go on sampling a thread after its EXIT, while the kernel tears it down. */
+#define AFTERLIFE_NS (5 * NSEC_PER_SEC)
+
+static u32 intern_comm(struct machine *machine, const char *name)
+{
+	AUTO_FREE char *printable = text__printable(name);
+
+	return interner__add_str(&machine->comms, printable);
+}
+
+static struct space *share(struct space *space)
+{
+	space->nr_users++;
+	return space;
+}
+
+/* Starts a new stage of a thread, to be changed by the caller. It moves all other threads. */
+static struct thread *new_stage(struct machine *machine, s32 tid)
+{
+	struct thread *thread = map__at(&machine->threads, tid);
+
+	if (thread->space)
+		thread->earlier = arena__copy(&machine->past, thread, sizeof(*thread));
+	thread->tid = tid;
+	thread->since = machine->now;
+	return thread;
+}
+
+/* The old space stays, for this batch's earlier samples. */
+static void replace_space(struct machine *machine, struct thread *thread, struct space *space)
+{
+	if (thread->space)
+		vector__push(&machine->retired, thread->space);
+	thread->space = space;
+}
+
+static struct thread *start_thread(struct machine *machine, s32 pid, s32 tid, struct space *space)
+{
+	struct thread *thread = new_stage(machine, tid);
+
+	replace_space(machine, thread, space);
+	thread->pid = pid;
+	thread->parent = NO_TASK;
+	thread->comm = NO_ID;
+	thread->exited = 0;
+	return thread;
+}
+
+/* Finds a thread, or makes up one that the recording has not announced. */
+static struct thread *thread_of(struct machine *machine, s32 pid, s32 tid)
+{
+	struct thread *thread = map__find(&machine->threads, tid);
+
+	if (thread && (thread->pid == pid || pid == NO_TASK))
+		return thread;
+	return start_thread(machine, pid, tid,
+			    pid == tid || pid == NO_TASK
+				    ? space__new(NULL)
+				    : share(thread_of(machine, pid, pid)->space));
+}
+
+struct machine *machine__new(struct object_set *objects)
+{
+	struct machine *machine = NEW(struct machine);
+
+	machine->objects = objects;
+	machine->kernel = space__new(NULL);
+	thread_of(machine, 0, 0)->comm = intern_comm(machine, "swapper");
+	return machine;
+}
+
+static void release_retired(struct machine *machine)
+{
+	vector__for_each(space, &machine->retired)
+		space__release(*space);
+	machine->retired.count = 0;
+}
+
+void machine__delete(struct machine *machine)
+{
+	if (!machine)
+		return;
+	release_retired(machine);
+	vector__for_each(entry, &machine->threads)
+		space__release(entry->value.space);
+	space__release(machine->kernel);
+	map__free(&machine->threads);
+	map__free(&machine->first_comms);
+	vector__free(&machine->retired);
+	vector__free(&machine->deaths);
+	interner__exit(&machine->comms);
+	arena__exit(&machine->past);
+	free(machine);
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+	struct task_record fork = task_record__decode(record);
+	const struct thread *known = map__find(&machine->threads, fork.ptid);
+	u32 comm = known && known->pid == fork.ppid ? known->comm : NO_ID;
+	struct space *space;
+
+	if (fork.pid != fork.tid)
+		space = share(thread_of(machine, fork.pid, fork.pid)->space);
+	else if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
+		space = space__new(NULL);
+	else
+		space = space__new(thread_of(machine, fork.ppid, fork.ppid)->space);
+
+	struct thread *thread = start_thread(machine, fork.pid, fork.tid, space);
+
+	thread->parent = fork.ppid;
+	thread->comm = comm;
+}
+
+static void apply_comm(struct machine *machine, const struct record *record)
+{
+	struct comm_record comm = comm_record__decode(record);
+	u32 name = intern_comm(machine, comm.name);
+
+	if (thread_of(machine, comm.pid, comm.tid)->comm == NO_ID && machine->now)
+		*map__at(&machine->first_comms, comm.tid) = name;
+
+	struct thread *thread = new_stage(machine, comm.tid);
+
+	thread->comm = name;
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		replace_space(machine, thread, space__new(NULL));
+		thread->exited = 0; /* another thread's exec ends the leader and takes its tid */
+	}
+}
+
+static void apply_exit(struct machine *machine, const struct record *record)
+{
+	struct task_record exit = task_record__decode(record);
+	struct thread *thread = map__find(&machine->threads, exit.tid);
+
+	if (!thread)
+		return;
+	thread->exited = MAX(machine->now, 1);
+	if (thread->parent == NO_TASK)
+		thread->parent = exit.pid == exit.tid ? exit.ppid : exit.pid;
+	if (!machine->keeps_dead_threads)
+		vector__push(&machine->deaths, { thread->exited, exit.tid });
+}
+
+static void apply_map(struct machine *machine, const struct record *record)
+{
+	struct map_record map = map_record__decode(record);
+	unsigned int mode = record__cpumode(record);
+
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+
+	struct object *object = object_set__for_map(machine->objects, &map);
+	struct span span = {
+		.start = map.start,
+		.end = map.start + MIN(map.length, ~map.start),
+		.object = object,
+		.since = machine->now,
+		.protection = map.protection,
+	};
+
+	if (object__has_offsets(object))
+		span.bias = map.start - (object->kind == OBJECT_VDSO ? 0 : map.file_offset);
+	/* This is what a recorder writes when it may not see the kernel's addresses. */
+	if (object->kind == OBJECT_KERNEL && !map.start && !map.length)
+		span.end = UINT64_MAX;
+	space__add(map.in_kernel ? machine->kernel : thread_of(machine, map.pid, map.pid)->space,
+		   span, &machine->past);
+}
+
+static void apply_ksymbol(struct machine *machine, const struct record *record)
+{
+	struct ksymbol_record symbol = ksymbol_record__decode(record);
+	struct object *object = symbol.removed
+					? object_set__get(machine->objects, UNKNOWN_KERNEL_OBJECT)
+					: object_set__for_ksymbol(machine->objects, &symbol);
+	struct span span = { symbol.start, symbol.start + symbol.length, .object = object,
+			     .since = machine->now };
+
+	space__add(machine->kernel, span, &machine->past);
+}
+
+static void bury(struct machine *machine, struct death death)
+{
+	struct thread *thread = map__find(&machine->threads, death.tid);
+
+	if (!thread || thread->exited != death.when)
+		return;
+	/* A process is found by its leader, which must stay while other threads live. */
+	if (thread->pid == thread->tid && thread->space->nr_users > 1) {
+		thread->exited = machine->horizon;
+		vector__push(&machine->deaths, { thread->exited, death.tid });
+		return;
+	}
+	space__release(thread->space);
+	map__remove(&machine->threads, death.tid);
+}
+
+static void forget_the_past(struct machine *machine)
+{
+	size_t nr_due = 0;
+
+	machine->horizon = machine->now;
+	arena__exit(&machine->past);
+	release_retired(machine);
+	if (machine->horizon > AFTERLIFE_NS)
+		nr_due = vector__rank(&machine->deaths, when, machine->horizon - AFTERLIFE_NS);
+	for (size_t i = 0; i < nr_due; i++)
+		bury(machine, machine->deaths.data[i]);
+	vector__splice(&machine->deaths, 0, nr_due, 0);
+}
+
+void machine__apply(struct machine *machine, const struct batch *batch)
+{
+	forget_the_past(machine);
+	vector__for_each(entry, &batch->side_band) {
+		machine->now = MAX(machine->now, entry->when);
+		switch (entry->record->type) {
+		case PERF_RECORD_FORK:
+			apply_fork(machine, entry->record);
+			break;
+		case PERF_RECORD_COMM:
+			apply_comm(machine, entry->record);
+			break;
+		case PERF_RECORD_EXIT:
+			apply_exit(machine, entry->record);
+			break;
+		case PERF_RECORD_MMAP:
+		case PERF_RECORD_MMAP2:
+			apply_map(machine, entry->record);
+			break;
+		case PERF_RECORD_KSYMBOL:
+			apply_ksymbol(machine, entry->record);
+			break;
+		default:
+			break;
+		}
+	}
+}
+
+static const struct thread *thread_at(const struct machine *machine, s32 tid, u64 when)
+{
+	const struct thread *thread = map__find(&machine->threads, tid);
+
+	while (thread && thread->since > when)
+		thread = thread->earlier;
+	return thread;
+}
+
+struct task_view machine__view(const struct machine *machine, s32 pid, s32 tid, u64 when)
+{
+	struct task_view view = { .machine = machine, .when = MAX(when, machine->horizon) };
+
+	view.thread = thread_at(machine, tid, view.when);
+
+	/* A thread that is not known, or is an old one of this tid, still has its process's maps.
+	 */
+	const struct thread *owner = view.thread && (view.thread->pid == pid || pid == NO_TASK)
+					     ? view.thread
+					     : thread_at(machine, pid, view.when);
+
+	view.space = owner ? owner->space : NULL;
+	return view;
+}
+
+const char *machine__comm(const struct machine *machine, comm_ref comm, struct comm_buffer *buffer)
+{
+	if (!(comm & UNNAMED_COMM))
+		return interner__str(&machine->comms, comm);
+
+	s32 tid = comm == (comm_ref)NO_TASK ? NO_TASK : (s32)(comm & ~UNNAMED_COMM);
+	const u32 *first = map__find(&machine->first_comms, tid);
+
+	if (first)
+		return interner__str(&machine->comms, *first);
+	snprintf(buffer->text, sizeof(buffer->text), ":%d", tid);
+	return buffer->text;
+}

@@ -1,0 +1,121 @@
+#include "util/pipeline/analysis.h"
+
+static enum tally_field needed_fields(const struct analysis_options *options)
+{
+	const struct filter *filter = options->hists.paths.filter;
+	enum tally_field fields = options->fields | (filter->comms.count ? FIELD_COMM : 0) |
+				  (filter->pids.count ? FIELD_PID : 0) |
+				  (filter->tids.count ? FIELD_TID : 0);
+
+	vector__for_each(key, &options->hists.keys)
+		fields |= (*key)->needs_fields;
+	return fields;
+}
+
+static bool looks_at_callers(const struct analysis_options *options)
+{
+	const struct hist_options *hists = &options->hists;
+	const struct path_options *paths = &hists->paths;
+
+	return hists->children || hists->graphs || paths->parent.is_set ||
+	       paths->ignore_callees.is_set || paths->filter->focus.is_set ||
+	       paths->filter->hide.is_set || options->stacks;
+}
+
+struct analysis *analysis__new(struct session *session, const struct analysis_options *options)
+{
+	struct analysis *analysis = NEW(struct analysis);
+	struct fold_options fold = {
+		.filter = options->hists.paths.filter,
+		.fields = needed_fields(options),
+		.stacks = looks_at_callers(options) && !options->hists.branches &&
+			  sample_types__have_stacks(
+				  event_table__sample_types(&session->header->events)),
+		.branches = options->hists.branches,
+		.timeline = options->timeline,
+		.max_frames = options->max_frames,
+	};
+
+	analysis->options = options;
+	analysis->session = session;
+	analysis->has_stacks = fold.stacks;
+	analysis->fold =
+		fold__new(&fold, session->arch, session->machine, session->cfi, session->pool);
+	analysis->names = (struct names){ session->objects, session->pool, options->details };
+	if (fold.stacks && options->inlines)
+		analysis->names.details |= DETAIL_INLINES;
+	vector__for_each(key, &options->hists.keys)
+		analysis->names.details |= (*key)->needs_details;
+	return analysis;
+}
+
+void analysis__delete(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	hist_set__delete(analysis->hists);
+	table_plan__exit(&analysis->plan);
+	vector__free(&analysis->frame_ids);
+	names__exit(&analysis->names);
+	profile__exit(&analysis->profile);
+	counts__exit(&analysis->thread_counts);
+	fold__delete(analysis->fold);
+	free(analysis);
+}
+
+void analysis__add(struct analysis *analysis, const struct batch *batch)
+{
+	fold__add(analysis->fold, batch);
+	vector__for_each(entry, &batch->side_band)
+		if (entry->record->type == PERF_RECORD_READ)
+			counts__add_record(&analysis->thread_counts,
+					   &analysis->session->header->events, entry->event,
+					   entry->record);
+}
+
+void analysis__name(struct analysis *analysis)
+{
+	const struct event_table *events = &analysis->session->header->events;
+
+	fold__collect(analysis->fold, &analysis->profile);
+	names__resolve_profile(&analysis->names, &analysis->profile, &analysis->frame_ids,
+			       analysis->options->shows_progress);
+	if (analysis->plan.table_of_event.count != events->count) {
+		table_plan__exit(&analysis->plan);
+		table_plan__init(&analysis->plan, events,
+				 !analysis->options->keeps_core_types_apart);
+	}
+}
+
+struct hist_set *analysis__hists_by(const struct analysis *analysis,
+				    const struct hist_options *options)
+{
+	struct hist_input input = { &analysis->profile, &analysis->names, &analysis->frame_ids,
+				    analysis->session->machine, &analysis->plan };
+
+	return hist_set__new(options, &input);
+}
+
+void analysis__sort(struct analysis *analysis)
+{
+	hist_set__delete(analysis->hists);
+	analysis->hists = analysis__hists_by(analysis, &analysis->options->hists);
+}
+
+void analysis__read_all(struct analysis *analysis)
+{
+	for (const struct batch *batch; (batch = session__next(analysis->session));)
+		analysis__add(analysis, batch);
+	analysis__name(analysis);
+}
+
+void analysis__measure_quality(const struct analysis *analysis, struct quality *quality)
+{
+	quality__add_profile(quality, &analysis->profile, &analysis->names, &analysis->frame_ids);
+	quality__add_losses(quality, session__counts(analysis->session));
+	/* Stacks that were cut on request say nothing about the recording. */
+	if (analysis->options->max_frames) {
+		quality->stacks[STACK_NONE] += quality->stacks[STACK_UNCHECKED];
+		quality->stacks[STACK_UNCHECKED] = 0;
+	}
+}

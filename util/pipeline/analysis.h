@@ -1,0 +1,52 @@
+/* The path from a session's samples to hists: fold, name, sort. Every profile view stands on it. */
+#pragma once
+
+#include "util/event/counts.h"
+#include "util/hist/fold.h"
+#include "util/hist/hists.h"
+#include "util/hist/quality.h"
+#include "util/pipeline/session.h"
+
+struct analysis_options {
+	struct hist_options hists;
+	u64 max_frames; /* 0 is no limit */
+	bool inlines;	/* as frames of stacks */
+	bool keeps_core_types_apart;
+	bool shows_progress;
+
+	/* What a view needs beyond what follows from the above. */
+	bool stacks, timeline;
+	enum tally_field fields;
+	enum place_detail details;
+};
+
+struct analysis {
+	const struct analysis_options *options;
+	struct session *session;
+	struct fold *fold;
+	bool has_stacks; /* they were both recorded and asked for */
+	struct counts thread_counts;
+	struct profile profile;
+	struct names names;
+	u32_vector frame_ids; /* for each of the profile's frames, its id among the names */
+	struct table_plan plan;
+	struct hist_set *hists; /* NULL until analysis__sort() */
+};
+
+/* The options and the session must outlive it. */
+struct analysis *analysis__new(struct session *session, const struct analysis_options *options);
+void analysis__delete(struct analysis *analysis);
+DEFINE_AUTO(analysis)
+
+void analysis__add(struct analysis *analysis, const struct batch *batch);
+/* Brings the profile and its names up to date with what was added. */
+void analysis__name(struct analysis *analysis);
+/* Builds the hists afresh from the named profile. */
+void analysis__sort(struct analysis *analysis);
+/* Adds all of the session's batches, and names the result. */
+void analysis__read_all(struct analysis *analysis);
+
+/* Hists of the same profile by other options. The caller deletes them. */
+struct hist_set *analysis__hists_by(const struct analysis *analysis,
+				    const struct hist_options *options);
+void analysis__measure_quality(const struct analysis *analysis, struct quality *quality);

@@ -1,0 +1,125 @@
+#include "util/pipeline/session.h"
+
+/* Small enough that what was read is still in the cache when it is folded. */
+#define BATCH_BYTES_PER_WORKER (512 * KIB)
+
+static struct batch *read_batch(struct session *session)
+{
+	if (session->live)
+		return live__next(session->live);
+	return reader__next(session->reader, pool__size(session->pool) * BATCH_BYTES_PER_WORKER);
+}
+
+static struct session *create(void)
+{
+	struct session *session = NEW(struct session);
+
+	session->pool = pool__new();
+	session->cfi = cfi_store__new();
+	return session;
+}
+
+struct error *session__open(const struct session_options *options, struct session **opened)
+{
+	AUTO(session) *session = create();
+
+	TRY(reader__open(&options->reader, &session->reader));
+	session->header = reader__header(session->reader);
+	if (reader__input(session->reader)->is_pipe_format) {
+		while ((session->first = read_batch(session)) && !session->header->events.count)
+			;
+		if (!session->header->events.count)
+			return reader__verdict(session->reader);
+	}
+	session->arch = session->header->arch ? arch__by_name(session->header->arch) : arch__host();
+	session->objects = object_set__new(&options->symbols, session->header, false);
+	session->objects->file_owner = reader__input(session->reader)->owner;
+	session->machine = machine__new(session->objects);
+	session->machine->keeps_dead_threads = options->keeps_dead_threads;
+	*opened = TAKE(session);
+	return NULL;
+}
+
+struct error *session__open_live(struct live_options *options, const struct symbol_options *symbols,
+				 struct session **opened)
+{
+	AUTO(session) *session = create();
+
+	TRY(live__open(options, symbols, session->pool, &session->live));
+	session->header = live__header(session->live);
+	session->arch = arch__host();
+	session->objects = live__objects(session->live);
+	session->machine = machine__new(session->objects);
+	*opened = TAKE(session);
+	return NULL;
+}
+
+void session__delete(struct session *session)
+{
+	if (!session)
+		return;
+	cfi_store__delete(session->cfi);
+	machine__delete(session->machine);
+	if (!session->live)
+		object_set__delete(session->objects);
+	live__delete(session->live);
+	reader__delete(session->reader);
+	pool__delete(session->pool);
+	free(session);
+}
+
+struct batch *session__next(struct session *session)
+{
+	struct batch *batch = session->first ? TAKE(session->first) : read_batch(session);
+
+	if (batch)
+		machine__apply(session->machine, batch);
+	return batch;
+}
+
+const struct scan_counts *session__counts(const struct session *session)
+{
+	return session->live ? live__counts(session->live) : reader__counts(session->reader);
+}
+
+/* Not every recording says when its samples begin and end, so it may take a reading of its own. */
+static struct error *find_sample_times(const struct reader_options *options, u64 *first_ns,
+				       u64 *last_ns)
+{
+	AUTO(reader) *reader = NULL;
+
+	if (text__equal(options->path, "-"))
+		return error__remedy(error__usage("--time cannot take percentages of a pipe"),
+				     "Give times in seconds.");
+	TRY(reader__open(&(struct reader_options){ options->path, options->force, options->quiet },
+			 &reader));
+	*first_ns = UINT64_MAX;
+	for (const struct batch *batch; (batch = reader__next(reader, BATCH_BYTES_PER_WORKER));) {
+		vector__for_each(entry, &batch->samples) {
+			*first_ns = MIN(*first_ns, entry->when);
+			*last_ns = MAX(*last_ns, entry->when);
+		}
+	}
+	return NULL;
+}
+
+struct error *session__prepare_filter(struct session *session,
+				      const struct session_options *options, struct filter *filter)
+{
+	u64 fields = event_table__sample_types(&session->header->events);
+	u64 first_ns = session->header->sample_time.first_ns,
+	    last_ns = session->header->sample_time.last_ns;
+
+	if (filter->cpus.count && !(fields & PERF_SAMPLE_CPU))
+		return error__remedy(error__new("the samples do not say which CPU they are from"),
+				     "With perf, record with --sample-cpu.");
+	if (filter->times.count && !(fields & PERF_SAMPLE_TIME))
+		return error__remedy(error__new("the samples have no times"),
+				     "With perf, record with -T.");
+	if (!time_ranges__are_relative(&filter->times))
+		return NULL;
+	if (!last_ns)
+		TRY(find_sample_times(&options->reader, &first_ns, &last_ns));
+	time_ranges__anchor(&filter->times, MIN(first_ns, last_ns), last_ns);
+	return NULL;
+}

@@ -1,0 +1,72 @@
+#include "util/record/capture.h"
+
+#include "util/symbol/resolve.h"
+
+static void list_build_ids(const struct object_set *objects, struct header *header)
+{
+	header__forget_build_ids(header);
+	vector__for_each(slot, &objects->objects) {
+		const struct object *object = *slot;
+
+		if (object->build_id.size)
+			header__add_build_id(header, object->path, &object->build_id,
+					     object__is_kernel(object));
+	}
+}
+
+static void store_object(const struct capture_options *options, const struct resolve_job *job,
+			 struct strbuf *names)
+{
+	struct object *object = job->object;
+	size_t start =
+		stored__begin_object(names, &options->objects->identities.items.data[object->id]);
+
+	if (object->kind == OBJECT_JIT)
+		stored__add_jit_code(names, &object->jit, &job->places, options->details);
+	else
+		stored__add_functions(names, &job->places);
+	if (options->add_extra)
+		options->add_extra(options->context, object, &job->places, names);
+	stored__end(names, start);
+}
+
+void capture__store(const struct capture *capture, const struct capture_options *options,
+		    struct header *header, struct quality *quality)
+{
+	SCOPED(resolve_jobs) jobs = { .details = options->details };
+	struct strbuf names = { 0 };
+
+	if (options->objects->is_live)
+		object_set__read_jit_code(options->objects);
+	vector__for_each(entry, &capture->frames) {
+		struct object *object = object_set__get(options->objects, entry->key.object);
+		u32 load = object->kind == OBJECT_JIT
+				   ? object__load_at(object, entry->key.offset, UINT64_MAX)
+				   : 0;
+
+		resolve_jobs__add(&jobs, object,
+				  (struct place){ entry->key.offset, load,
+						  (u32)vector__index(&capture->frames, entry) });
+	}
+	resolve_jobs__run(&jobs, options->pool, false);
+
+	vector__for_each(entry, &jobs.by_object) {
+		const struct resolve_job *job = &entry->value;
+
+		if (job->object->kind != OBJECT_UNKNOWN)
+			store_object(options, job, &names);
+		vector__for_each(place, &job->places)
+			if (quality && capture->frames.data[place->tag].value)
+				quality__add_leaf(quality, job->object, place->name,
+						  capture->frames.data[place->tag].value);
+	}
+	strbuf__exit(&header->names);
+	header->names = names;
+	feature_set__add(&header->features, FEATURE_PROF_NAMES);
+	list_build_ids(options->objects, header);
+}
+
+void capture__exit(struct capture *capture)
+{
+	map__free(&capture->frames);
+}

@@ -1,0 +1,32 @@
+/* Notes which addresses a recording holds, and at its end stores their names in it. */
+#pragma once
+
+#include "util/hist/quality.h"
+
+/* All zeroes is empty. */
+struct capture {
+	MAP(struct frame, u64) frames; /* with the number of samples whose own frame it is */
+};
+
+static inline void capture__add(struct capture *capture, struct frame frame, bool is_leaf)
+{
+	frame.load = 0; /* which JIT code lay there is looked up when the recording is read */
+	*map__at(&capture->frames, frame) += is_leaf;
+}
+
+/* Called for each object that was hit, between its chunks of names and their end. */
+typedef void capture_extra(void *context, struct object *object, const place_vector *places,
+			   struct strbuf *names);
+
+struct capture_options {
+	struct object_set *objects;
+	struct pool *pool;
+	enum place_detail details;
+	capture_extra *add_extra; /* may be NULL */
+	void *context;
+};
+
+/* Sets the header's names and build ids, and counts the named samples. `quality` may be NULL. */
+void capture__store(const struct capture *capture, const struct capture_options *options,
+		    struct header *header, struct quality *quality);
+void capture__exit(struct capture *capture);

@@ -1,0 +1,167 @@
+#include "util/record/sampler.h"
+
+#include "util/event/open.h"
+#include "util/event/probe.h"
+#include "util/event/rings.h"
+#include "util/record/thread-totals.h"
+
+/* Threads that start while the others are being opened are looked for this many times. */
+enum {
+	MOST_RESCANS = 4
+};
+
+struct kernel_sampler {
+	struct sampler base;
+	struct sampler_setup setup;
+	struct rings rings;
+	struct thread_totals totals;
+};
+
+static struct kernel_sampler *self_of(struct sampler *sampler)
+{
+	return (struct kernel_sampler *)sampler;
+}
+
+static void set_enabled(struct sampler *sampler, bool enabled)
+{
+	evlist__set_enabled(self_of(sampler)->setup.events, enabled);
+}
+
+static void drain(struct kernel_sampler *self, struct strbuf *round)
+{
+	size_t start = round->count;
+
+	rings__drain(&self->rings, &self->setup.header->events, round);
+	if (self->setup.options->per_thread_counts)
+		thread_totals__observe(&self->totals, &self->setup.header->events, round, start);
+}
+
+static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *round)
+{
+	bool goes_on = run__wait(self_of(sampler)->setup.run, deadline_ns);
+
+	drain(self_of(sampler), round);
+	return goes_on;
+}
+
+/* The kernel reports a loss only with the next record that fits, so the last one must be asked for.
+ */
+static void finish(struct sampler *sampler, struct strbuf *round)
+{
+	struct kernel_sampler *self = self_of(sampler);
+	const struct evlist *list = self->setup.events;
+	AUTO_VECTOR counter_values values = { 0 };
+	u64 lost = 0;
+
+	evlist__set_enabled(list, false);
+	vector__for_each(descriptor, &list->descriptors) {
+		descriptor__read(descriptor, list->data[descriptor->evsel],
+				 vector__push(&values, { 0 }));
+		lost += vector__last(&values)->lost;
+	}
+	drain(self, round);
+
+	struct record_builder builder = { round, self->setup.header->events.data[0] };
+
+	if (lost)
+		record_builder__add(&builder, PERF_RECORD_LOST_SAMPLES, 0, &lost, sizeof(lost));
+	if (self->setup.options->per_thread_counts)
+		thread_totals__add_attached(&self->totals, list, &self->setup.header->events,
+					    &values, lost, round);
+}
+
+static void delete (struct sampler *sampler)
+{
+	struct kernel_sampler *self = self_of(sampler);
+
+	evlist__close(self->setup.events);
+	rings__exit(&self->rings);
+	thread_totals__exit(&self->totals);
+	free(self);
+}
+
+static struct error *choose_events(const struct sampler_setup *setup)
+{
+	SCOPED(strbuf) changes = { 0 };
+	bool cpu_wide = setup->run->target.is_cpu_wide;
+
+	TRY(evlist__probe(setup->events, cpu_wide));
+	TRY(evlist__drop_unsupported(setup->events, cpu_wide, &changes));
+	if (changes.count && !setup->quiet)
+		notice("%s", strbuf__str(&changes));
+	return NULL;
+}
+
+static bool may_watch_cpus(struct evlist *list)
+{
+	vector__for_each(evsel, list)
+		if (evsel__probe(*evsel, true))
+			return false;
+	return true;
+}
+
+/* With too many threads, samples whole CPUs and sieves; or failing that, saves the tracker's share.
+ */
+static struct error *fit_into_limit(const struct sampler_setup *setup)
+{
+	struct evlist *list = setup->events;
+	struct target *target = &setup->run->target;
+	AUTO(error) *too_many = evlist__check_limit(list, target, ON_EACH_CPU);
+
+	if (!too_many)
+		return NULL;
+	if (!setup->options->per_thread_counts && may_watch_cpus(list)) {
+		sieve__keep_only(setup->sieve, target);
+		target->is_cpu_wide = true;
+		vector__for_each(evsel, list)
+			(*evsel)->attr.inherit = false;
+		return NULL;
+	}
+	attr__take_over_tracking(&list->data[0]->attr, &(*vector__last(list))->attr);
+	evlist__remove(list, list->count - 1);
+	return evlist__check_limit(list, target, ON_EACH_CPU);
+}
+
+/*
+ * A thread that starts meanwhile may or may not inherit the events, so it gets its own and the
+ * sieve drops what comes twice. Counts cannot be told apart like that.
+ */
+static struct error *open_late_threads(const struct sampler_setup *setup)
+{
+	struct target *target = &setup->run->target;
+
+	for (int i = 0;
+	     i < MOST_RESCANS && !target->is_cpu_wide && !setup->options->per_thread_counts; i++) {
+		size_t nr_known = target->threads.count;
+
+		target__find_new_threads(target);
+		if (target->threads.count == nr_known)
+			break;
+		setup->sieve->by_source = true;
+		TRY(evlist__open(setup->events, target, ON_EACH_CPU, nr_known));
+	}
+	return NULL;
+}
+
+struct error *kernel_sampler__open(const struct sampler_setup *setup, struct sampler **opened)
+{
+	static const struct sampler_operations operations = { set_enabled, gather, finish, delete };
+	struct kernel_sampler *self = NEW(struct kernel_sampler);
+	struct evlist *list = setup->events;
+	size_t ring_size;
+
+	*self = (struct kernel_sampler){ { &operations }, *setup };
+	*opened = &self->base;
+	TRY(sampling__configure(setup->options, setup->run, list, &ring_size));
+	TRY(choose_events(setup));
+	TRY(fit_into_limit(setup));
+	TRY(rings__map(&self->rings, &list->data[0]->attr, ring_size, !setup->options->ring_size));
+	if (setup->options->per_thread_counts)
+		TRY(thread_totals__prepare(&self->totals, &setup->run->target));
+	TRY(evlist__open(list, &setup->run->target, ON_EACH_CPU, 0));
+	TRY(open_late_threads(setup));
+	TRY(rings__attach(&self->rings, list, 0));
+	vector__for_each(ring, &self->rings)
+		run__watch(setup->run, ring->fd);
+	return evlist__describe(list, setup->header);
+}

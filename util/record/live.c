@@ -1,0 +1,218 @@
+#include "util/record/live.h"
+
+#include "util/base/clock.h"
+#include "util/event/proc.h"
+#include "util/event/synth.h"
+#include "util/record/queue.h"
+
+/* The longest round. It bounds what a killed recorder loses, and how late a file is first held. */
+#define ROUND_NS (50 * NSEC_PER_MSEC)
+
+struct live {
+	struct live_options *options;
+	struct pool *pool;
+	struct run run;
+	struct sampler *sampler;
+	struct header header;
+	struct object_set *objects;
+	struct scan *scan;
+	struct sieve sieve;
+
+	pthread_t gatherer;
+	bool is_gathering, has_ended;
+	struct round_queue queue;
+	struct strbuf round;
+	atomic_bool should_stop, wants_snapshot;
+};
+
+void live_options__exit(struct live_options *options)
+{
+	evlist__exit(&options->events);
+	target_options__exit(&options->target);
+}
+
+static void set_enabled(void *context, bool enabled)
+{
+	struct live *live = context;
+
+	live->sampler->operations->set_enabled(live->sampler, enabled);
+}
+
+struct error *live__open(struct live_options *options, const struct symbol_options *symbols,
+			 struct pool *pool, struct live **opened)
+{
+	AUTO(live) *live = NEW(struct live);
+	struct sampler_setup setup = { &options->sampling, &live->run,	 &options->events,
+				       &live->header,	   &live->sieve, options->quiet };
+
+	live->options = options;
+	live->pool = pool;
+	live->objects = object_set__new(symbols, &live->header, true);
+	live->scan = scan__new(&live->header);
+	round_queue__init(&live->queue);
+	TRY(run__init(&live->run, &options->run, &options->target));
+	live->run.set_enabled = set_enabled;
+	live->run.context = live;
+	TRY(run__prepare(&live->run, (struct workload_options){
+					     .argv = options->target.command,
+					     .stdout_to_stderr = options->stdout_is_taken,
+					     .has_no_terminal = options->terminal_is_taken }));
+	TRY(kernel_sampler__open(&setup, &live->sampler));
+	*opened = TAKE(live);
+	return NULL;
+}
+
+static void stop_gathering(struct live *live)
+{
+	if (!live->is_gathering)
+		return;
+	live__stop(live);
+	round_queue__close(&live->queue);
+	pthread_join(live->gatherer, NULL);
+	live->is_gathering = false;
+}
+
+void live__delete(struct live *live)
+{
+	if (!live)
+		return;
+	stop_gathering(live);
+	if (live->sampler)
+		live->sampler->operations->delete (live->sampler);
+	run__exit(&live->run);
+	round_queue__exit(&live->queue);
+	strbuf__exit(&live->round);
+	sieve__exit(&live->sieve);
+	scan__delete(live->scan);
+	object_set__delete(live->objects);
+	header__exit(&live->header);
+	free(live);
+}
+
+struct header *live__header(struct live *live)
+{
+	return &live->header;
+}
+
+struct object_set *live__objects(struct live *live)
+{
+	return live->objects;
+}
+
+const struct scan_counts *live__counts(const struct live *live)
+{
+	return scan__counts(live->scan);
+}
+
+static void *gather(void *argument)
+{
+	struct live *live = argument;
+	struct sampler *sampler = live->sampler;
+	SCOPED(strbuf) round = { 0 };
+
+	while (sampler->operations->gather(sampler, clock__now_ns() + ROUND_NS, &round) &&
+	       !live->should_stop) {
+		if (live->run.wants_snapshot)
+			live->wants_snapshot = true;
+		live->run.wants_snapshot = false;
+		round_queue__push(&live->queue, &round);
+	}
+	sampler->operations->finish(sampler, &round);
+	round_queue__push(&live->queue, &round);
+	round_queue__close(&live->queue);
+	return NULL;
+}
+
+/* The records are the kernel's or prof's own, so the scan has nothing to refuse. */
+static void take_round(struct live *live)
+{
+	records__for_each(record, &live->round, 0) {
+		if (record->type == PERF_RECORD_MMAP2) {
+			struct map_record map = map_record__decode(record);
+
+			object_set__hold(live->objects, &map);
+		}
+	}
+	error__delete(scan__add_all(live->scan, &live->round));
+	scan__end_round(live->scan);
+}
+
+static bool samples_kernel(const struct event_table *events)
+{
+	vector__for_each(event, events)
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static void synthesize(struct live *live)
+{
+	const struct target *target = &live->run.target;
+	const struct target_options *asked = target->options;
+	struct record_builder builder = { &live->round, live->header.events.data[0] };
+	struct synth_options tasks = {
+		.proc_path = PROC_PATH,
+		.pids = target->pids.count ? &target->pids : NULL,
+		.tids = asked->tids.count ? &asked->tids : NULL,
+		.data_maps = live->options->sampling.addresses,
+	};
+
+	if (samples_kernel(&live->header.events))
+		synth__kernel(&builder);
+	if (target->is_command)
+		synth__process(&builder, live->run.workload.pid, getpid(),
+			       lbasename(asked->command[0]));
+	else
+		synth__tasks(&builder, &tasks, live->pool);
+}
+
+struct error *live__start(struct live *live)
+{
+	const struct evlist *events = &live->options->events;
+
+	/* Tracking starts before /proc is read, so that no change falls between the two. */
+	if (!live->run.target.is_command)
+		set_enabled(live,
+			    !(*vector__last(events))->is_tracker && !live->options->run.delay_ms);
+	synthesize(live);
+	run__enable(&live->run);
+	TRY(run__release(&live->run));
+	live->is_gathering = thread__start(&live->gatherer, gather, live);
+	if (!live->is_gathering)
+		return error__new("cannot start a thread");
+	take_round(live);
+	return NULL;
+}
+
+struct batch *live__next(struct live *live)
+{
+	if (live->has_ended)
+		return NULL;
+	live->has_ended = !round_queue__pop(&live->queue, &live->round);
+	if (live->has_ended)
+		scan__end_input(live->scan);
+	else
+		take_round(live);
+
+	struct batch *batch = scan__release(live->scan);
+
+	sieve__apply(&live->sieve, batch);
+	return batch;
+}
+
+void live__stop(struct live *live)
+{
+	live->should_stop = true;
+}
+
+bool live__take_snapshot_request(struct live *live)
+{
+	return atomic_exchange(&live->wants_snapshot, false);
+}
+
+int live__finish(struct live *live)
+{
+	stop_gathering(live);
+	workload__finish(&live->run.workload, &live->run.signals);
+	return workload__exit_status(&live->run.workload);
+}

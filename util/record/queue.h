@@ -1,0 +1,25 @@
+/* Rounds of records on their way from the thread that gathers them to the one that uses them. */
+#pragma once
+
+#include "util/base/pool.h"
+#include "util/base/strbuf.h"
+
+struct round_queue {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	VECTOR(struct strbuf) rounds, spare;
+	size_t nr_bytes;
+	bool is_closed;
+};
+
+void round_queue__init(struct round_queue *queue);
+void round_queue__exit(struct round_queue *queue);
+
+/*
+ * Takes the buffer and leaves an empty one. It waits while the queue is full; the kernel then
+ * counts what it has to drop.
+ */
+void round_queue__push(struct round_queue *queue, struct strbuf *round);
+void round_queue__close(struct round_queue *queue);
+/* Waits for a round, and swaps it for the buffer. False once the queue is closed and empty. */
+bool round_queue__pop(struct round_queue *queue, struct strbuf *round);

@@ -1,0 +1,34 @@
+/* Writes live batches to a recording, in time order, unwinding stacks and noting addresses on the
+ * way. */
+#pragma once
+
+#include "util/hist/quality.h"
+#include "util/record/live.h"
+
+struct recorder_options {
+	const char *path; /* "-" is standard output */
+	int compression_level;
+	char *const *command_line; /* prof's own */
+};
+
+struct recording_summary {
+	const char *path;
+	u64 size, samples;
+	bool has_stacks;
+	struct quality quality;
+};
+
+struct recorder;
+
+/* Creates the file under a temporary name. The arguments must outlive the recorder. */
+MUST_CHECK struct error *recorder__open(const struct recorder_options *options,
+					const struct sampling_options *sampling, struct live *live,
+					struct pool *pool, struct recorder **opened);
+void recorder__delete(struct recorder *recorder);
+DEFINE_AUTO(recorder)
+
+/* Call it once the workload has started: this is when the file takes the old one's place. */
+MUST_CHECK struct error *recorder__begin(struct recorder *recorder);
+MUST_CHECK struct error *recorder__add(struct recorder *recorder, struct batch *batch);
+MUST_CHECK struct error *recorder__finish(struct recorder *recorder);
+const struct recording_summary *recorder__summary(const struct recorder *recorder);

@@ -1,0 +1,34 @@
+/* Where live records come from. The kernel's perf events are one such source. */
+#pragma once
+
+#include "util/event/run.h"
+#include "util/record/sampling.h"
+#include "util/record/sieve.h"
+
+/* What a sampler works with. All of it outlives the sampler. */
+struct sampler_setup {
+	const struct sampling_options *options;
+	struct run *run; /* its workload is forked and held */
+	struct evlist *events;
+	struct header *header; /* the sampler describes its events here */
+	struct sieve *sieve;
+	bool quiet;
+};
+
+struct sampler {
+	const struct sampler_operations *operations;
+};
+
+/* Once the workload has been released, only the gathering thread calls these. */
+struct sampler_operations {
+	void (*set_enabled)(struct sampler *sampler, bool enabled);
+	/* Gathers one round, waiting until about `deadline_ns` at most. False once the run is over.
+	 */
+	bool (*gather)(struct sampler *sampler, u64 deadline_ns, struct strbuf *round);
+	/* Stops, and gathers what is left. */
+	void (*finish)(struct sampler *sampler, struct strbuf *round);
+	void (*delete)(struct sampler *sampler);
+};
+
+MUST_CHECK struct error *kernel_sampler__open(const struct sampler_setup *setup,
+					      struct sampler **opened);

@@ -1,0 +1,105 @@
+#include "util/symbol/binary.h"
+
+#include "util/symbol/eh-frame.h"
+#include "util/symbol/plt.h"
+
+struct binary {
+	struct search search;
+	struct elf_file *code, *debug;
+	struct symtab symbols, functions;
+	struct debug_info *debug_info;
+	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_opened_debug_info;
+	bool is_stripped;
+};
+
+struct binary *binary__new(const struct search *search, struct elf_file *code)
+{
+	struct binary *binary = NEW(struct binary);
+
+	binary->search = *search;
+	binary->code = code;
+	return binary;
+}
+
+void binary__delete(struct binary *binary)
+{
+	if (!binary)
+		return;
+	debug_info__delete(binary->debug_info);
+	symtab__exit(&binary->symbols);
+	symtab__exit(&binary->functions);
+	elf_file__delete(binary->code);
+	elf_file__delete(binary->debug);
+	free(binary);
+}
+
+const struct elf_file *binary__code(const struct binary *binary)
+{
+	return binary->code;
+}
+
+static bool first_time(bool *done)
+{
+	bool is_first = !*done;
+
+	*done = true;
+	return is_first;
+}
+
+static const struct elf_file *debug_file(struct binary *binary)
+{
+	if (first_time(&binary->has_looked_for_debug))
+		binary->debug = search__debug_file(&binary->search, binary->code);
+	return binary->debug;
+}
+
+const struct elf_file *binary__dwarf_file(struct binary *binary)
+{
+	if (debug_info__is_in(binary->code))
+		return binary->code;
+	return debug_info__is_in(debug_file(binary)) ? binary->debug : NULL;
+}
+
+struct debug_info *binary__debug_info(struct binary *binary)
+{
+	if (first_time(&binary->has_opened_debug_info) && binary__dwarf_file(binary))
+		binary->debug_info = debug_info__open(binary__dwarf_file(binary), &binary->search);
+	return binary->debug_info;
+}
+
+const struct symtab *binary__symbols(struct binary *binary)
+{
+	struct symtab *symbols = &binary->symbols;
+	const struct elf_file *code = binary->code;
+
+	if (!first_time(&binary->has_read_symbols))
+		return symbols;
+	if (code)
+		symtab__add_elf(symbols, code, SHT_SYMTAB);
+	if (!symbols->count && debug_file(binary))
+		symtab__add_elf(symbols, binary->debug, SHT_SYMTAB);
+	binary->is_stripped = !symbols->count;
+	if (code)
+		symtab__add_elf(symbols, code, SHT_DYNSYM);
+	symtab__seal(symbols);
+	if (code)
+		plt__add_symbols(code, symbols);
+	return symbols;
+}
+
+const struct symbol *binary__function_at(struct binary *binary, u64 address)
+{
+	const struct symbol *symbol = symtab__find(binary__symbols(binary), address);
+
+	if (symbol || !binary->code)
+		return symbol;
+	if (first_time(&binary->has_read_functions))
+		eh_frame__list_functions(binary->code, &binary->functions);
+	return symtab__find(&binary->functions, address);
+}
+
+bool binary__is_stripped(struct binary *binary)
+{
+	binary__symbols(binary);
+	return binary->is_stripped;
+}

@@ -1,0 +1,176 @@
+#include "util/symbol/elf.h"
+
+#include "util/base/file.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+static struct elf_file *create(const char *path)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct elf_file *file = NEW(struct elf_file);
+
+	pthread_once(&once, start_libelf);
+	file->path = xstrdup(path);
+	file->fd = -1;
+	return file;
+}
+
+static struct cursor chunk(const struct elf_file *file, u64 offset, u64 size)
+{
+	const Elf_Data *data = elf_getdata_rawchunk(file->elf, (s64)offset, size, ELF_T_BYTE);
+
+	return data ? cursor__over(data->d_buf, data->d_size) : cursor__over(NULL, 0);
+}
+
+static void look_for_build_id(struct elf_file *file, struct cursor notes)
+{
+	if (!file->build_id.size)
+		file->build_id = build_id__from_notes(notes.at, cursor__left(&notes));
+}
+
+static bool read_headers(struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF ||
+	    !gelf_getehdr(file->elf, &file->header))
+		return false;
+	file->arch = arch__by_elf_machine(file->header.e_machine);
+	look_for_build_id(file, elf_file__section_bytes(file, ".note.gnu.build-id"));
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_NOTE && !file->build_id.size)
+			look_for_build_id(file, chunk(file, segment.p_offset, segment.p_filesz));
+		if (segment.p_type == PT_LOAD)
+			vector__push(&file->segments,
+				     { segment.p_offset, segment.p_offset + segment.p_filesz,
+				       segment.p_vaddr, segment.p_flags & PF_X });
+	}
+	return true;
+}
+
+struct elf_file *elf_file__open(const char *path, enum elf_access access)
+{
+	AUTO(elf_file) *file = create(path);
+	struct stat status;
+
+	file->fd = file__open_regular(path);
+	if (file->fd < 0 || fstat(file->fd, &status) != 0)
+		return NULL;
+	file->modified = status.st_mtim;
+	file->elf = elf_begin(file->fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	if (!read_headers(file))
+		return NULL;
+	/* A recording can name more files than a process may have open. */
+	if (access == ELF_MAPPED && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+		fd__close(&file->fd);
+	return TAKE(file);
+}
+
+struct elf_file *elf_file__from_memory(void *image, size_t size, const char *name)
+{
+	AUTO(elf_file) *file = create(name);
+
+	file->image = image;
+	file->elf = elf_memory(image, size);
+	return read_headers(file) ? TAKE(file) : NULL;
+}
+
+void elf_file__delete(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	fd__close(&file->fd);
+	vector__free(&file->segments);
+	free(file->image);
+	free(file->path);
+	free(file);
+}
+
+bool elf_file__has_changed(const struct elf_file *file)
+{
+	struct stat status;
+
+	if (file->fd < 0 || fstat(file->fd, &status) != 0 ||
+	    (status.st_mtim.tv_sec == file->modified.tv_sec &&
+	     status.st_mtim.tv_nsec == file->modified.tv_nsec))
+		return false;
+
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", file->fd);
+	AUTO(elf_file) *now = elf_file__open(path, ELF_COPIED);
+
+	return !now || !now->build_id.size || !build_id__equal(&now->build_id, &file->build_id);
+}
+
+bool elf_file__next_section(const struct elf_file *file, struct elf_section *section)
+{
+	size_t names;
+
+	section->handle = elf_nextscn(file->elf, section->handle);
+	if (!section->handle || !gelf_getshdr(section->handle, &section->header) ||
+	    elf_getshdrstrndx(file->elf, &names) != 0)
+		return false;
+	section->name = elf_strptr(file->elf, names, section->header.sh_name) ?: "";
+	return true;
+}
+
+bool elf_file__find_section(const struct elf_file *file, const char *name,
+			    struct elf_section *section)
+{
+	for (*section = (struct elf_section){ 0 }; elf_file__next_section(file, section);)
+		if (section->header.sh_type != SHT_NOBITS && text__equal(section->name, name))
+			return true;
+	return false;
+}
+
+bool elf_file__has_section(const struct elf_file *file, const char *name)
+{
+	struct elf_section section;
+
+	return file && elf_file__find_section(file, name, &section);
+}
+
+struct cursor elf_section__bytes(const struct elf_section *section)
+{
+	const Elf_Data *data = elf_rawdata(section->handle, NULL);
+
+	return data && data->d_buf ? cursor__over(data->d_buf, data->d_size)
+				   : cursor__over(NULL, 0);
+}
+
+struct cursor elf_file__section_bytes(const struct elf_file *file, const char *name)
+{
+	struct elf_section section;
+
+	return elf_file__find_section(file, name, &section) ? elf_section__bytes(&section)
+							    : cursor__over(NULL, 0);
+}
+
+/* Each address is translated by itself: lld and mold shift every segment differently. */
+bool elf_file__address_of(const struct elf_file *file, u64 file_offset, u64 *address)
+{
+	vector__for_each(segment, &file->segments) {
+		if (file_offset >= segment->start && file_offset < segment->end) {
+			*address = file_offset - segment->start + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct cursor elf_file__bytes_at(const struct elf_file *file, u64 address, u64 size)
+{
+	vector__for_each(segment, &file->segments) {
+		u64 into = address - segment->address, length = segment->end - segment->start;
+
+		if (into < length)
+			return chunk(file, segment->start + into, MIN(size, length - into));
+	}
+	return cursor__over(NULL, 0);
+}

@@ -1,0 +1,15 @@
+/* The jitdump format, in which a runtime gives each piece of code with its time, bytes and lines.
+ */
+#pragma once
+
+#include "util/symbol/jit.h"
+
+/* All zeroes is a reader at the start of a file. */
+struct jitdump {
+	bool has_read_header, has_times, is_damaged;
+	VECTOR(struct jit_line) lines; /* for the next load */
+};
+
+/* Adds the whole records from where the file stands. It may have grown since the last call. */
+void jitdump__read(struct jitdump *dump, FILE *file, struct jit_code *code);
+void jitdump__exit(struct jitdump *dump);

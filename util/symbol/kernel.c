@@ -1,0 +1,96 @@
+#include "util/symbol/kernel.h"
+
+#include "util/symbol/kallsyms.h"
+
+static struct build_id recorded_build_id(const struct object_set *set)
+{
+	vector__for_each(object, &set->objects)
+		if ((*object)->kind == OBJECT_KERNEL)
+			return (*object)->build_id;
+	return (struct build_id){ 0 };
+}
+
+bool kernel_symbols__is_running(const struct object_set *set)
+{
+	struct build_id recorded = recorded_build_id(set), running = kallsyms__running_build_id();
+
+	if (recorded.size && running.size)
+		return build_id__equal(&recorded, &running);
+	return set->header->os_release && header__is_from_this_kernel(set->header);
+}
+
+static char *choose_list(const struct object_set *set)
+{
+	struct build_id recorded = recorded_build_id(set);
+
+	if (set->options->kallsyms)
+		return xstrdup(set->options->kallsyms);
+	if (kernel_symbols__is_running(set))
+		return xstrdup(KALLSYMS_PATH);
+	return search__perf_cache_path(&recorded, "kallsyms");
+}
+
+static void load_list(struct kernel_symbols *kernel, const char *path, u64 highest_address)
+{
+	u64 anchor = kernel->anchor_address ? kallsyms__find(path, kernel->anchor) : 0;
+
+	kernel->shift = anchor ? anchor - kernel->anchor_address : 0;
+	kallsyms__load(path,
+		       highest_address == UINT64_MAX ? UINT64_MAX : highest_address + kernel->shift,
+		       &kernel->table);
+}
+
+u64 kernel_symbols__shift_to_vmlinux(struct object *kernel)
+{
+	const struct kernel_symbols *symbols = &kernel->set->kernel;
+	const struct elf_file *vmlinux = binary__code(object__binary(kernel));
+	struct elf_section section;
+
+	/* _text starts the image's first section of code, and _stext its main one. */
+	if (!symbols->anchor_address ||
+	    (!(text__equal(symbols->anchor, "_text") &&
+	       elf_file__find_section(vmlinux, ".head.text", &section)) &&
+	     !elf_file__find_section(vmlinux, ".text", &section)))
+		return 0;
+	return section.header.sh_addr - symbols->anchor_address;
+}
+
+static void load_vmlinux(struct object *object)
+{
+	struct kernel_symbols *kernel = &object->set->kernel;
+	struct binary *binary = object__binary(object);
+
+	if (!binary__code(binary))
+		return;
+
+	const struct symtab *symbols = binary__symbols(binary);
+
+	vector__append(&kernel->table, symbols->data, symbols->count);
+	kernel->shift = kernel_symbols__shift_to_vmlinux(object);
+}
+
+void kernel_symbols__load(struct object *object, u64 highest_address)
+{
+	const struct object_set *set = object->set;
+	struct kernel_symbols *kernel = &object->set->kernel;
+
+	if (kernel->loaded_up_to == UINT64_MAX ||
+	    (object->kind == OBJECT_KERNEL && highest_address <= kernel->loaded_up_to))
+		return;
+	/* Whoever comes back for more will keep coming. Names handed out so far stay in the arena.
+	 */
+	if (object->kind == OBJECT_MODULE || kernel->loaded_up_to)
+		highest_address = UINT64_MAX;
+	kernel->loaded_up_to = highest_address;
+	kernel->table.count = 0;
+
+	AUTO_FREE char *list = choose_list(set);
+
+	if (!set->options->vmlinux || object->kind == OBJECT_MODULE)
+		load_list(kernel, list, highest_address);
+	if (!kernel->table.count && object->kind == OBJECT_KERNEL)
+		load_vmlinux(object);
+	if (!kernel->table.count)
+		kernel->trouble = text__equal(list, KALLSYMS_PATH) ? TROUBLE_KERNEL_HIDDEN
+								   : TROUBLE_OTHER_KERNEL;
+}

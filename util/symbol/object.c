@@ -1,0 +1,311 @@
+#include "util/symbol/object.h"
+
+#include "util/base/file.h"
+#include "util/base/pool.h"
+#include "util/symbol/mapped.h"
+#include "util/symbol/vdso.h"
+
+#include <sys/mman.h>
+
+/* Two maps show the same object if they agree in all of this and in their path. */
+struct identity {
+	u64 inode_or_address;
+	s32 pid;
+	u8 kind;
+	struct build_id build_id;
+} PACKED;
+
+static struct object *intern(struct object_set *set, const struct identity *identity,
+			     const char *path, const char *name)
+{
+	SCOPED(strbuf) key = { 0 };
+
+	strbuf__add(&key, identity, sizeof(*identity));
+	strbuf__puts(&key, path);
+
+	u32 id = interner__add(&set->identities, key.data, key.count);
+
+	if (id == set->objects.count) {
+		struct object *object = NEW(struct object);
+
+		*object = (struct object){
+			.set = set,
+			.id = id,
+			.kind = identity->kind,
+			.path = xstrdup(path),
+			.name = text__printable(name),
+			.build_id = identity->build_id,
+			.stored = stored_index__find(&set->stored, &set->header->names, key.data,
+						     key.count),
+			.pid = identity->pid,
+		};
+		pthread_mutex_init(&object->lock, NULL);
+		vector__push(&set->objects, object);
+	}
+	return object_set__get(set, id);
+}
+
+struct object_set *object_set__new(const struct symbol_options *options,
+				   const struct header *header, bool is_live)
+{
+	struct object_set *set = NEW(struct object_set);
+
+	set->options = options;
+	set->header = header;
+	set->is_live = is_live;
+	set->file_owner = geteuid();
+	pthread_mutex_init(&set->kernel.lock, NULL);
+	intern(set, &(struct identity){ .pid = 0 }, UNKNOWN_NAME, UNKNOWN_NAME);
+	intern(set, &(struct identity){ .pid = NO_TASK }, UNKNOWN_NAME, UNKNOWN_NAME);
+	return set;
+}
+
+static void object__delete(struct object *object)
+{
+	binary__delete(object->binary);
+	jit_code__exit(&object->jit);
+	jit_files__exit(&object->jit_files);
+	arena__exit(&object->names);
+	free(object->path);
+	free(object->name);
+	free(object);
+}
+
+void object_set__delete(struct object_set *set)
+{
+	if (!set)
+		return;
+	vector__for_each(object, &set->objects)
+		object__delete(*object);
+	vector__free(&set->objects);
+	interner__exit(&set->identities);
+	stored_index__exit(&set->stored);
+	interner__exit(&set->build_id_paths);
+	vector__free(&set->build_id_of_path);
+	symtab__exit(&set->kernel.table);
+	free(set->kernel.anchor);
+	free(set);
+}
+
+/* Older recordings keep build ids in a table beside the maps. In a pipe, it may still be growing.
+ */
+static struct build_id listed_build_id(struct object_set *set, const char *path)
+{
+	const struct header *header = set->header;
+
+	for (; set->nr_build_ids_indexed < header->build_ids.count; set->nr_build_ids_indexed++) {
+		const char *listed = header->build_ids.data[set->nr_build_ids_indexed].path;
+
+		if (interner__add_str(&set->build_id_paths, listed) == set->build_id_of_path.count)
+			vector__push(&set->build_id_of_path, (u32)set->nr_build_ids_indexed);
+	}
+
+	u32 id = interner__find(&set->build_id_paths, path, strlen(path));
+
+	return id == NO_ID ? (struct build_id){ 0 }
+			   : header->build_ids.data[set->build_id_of_path.data[id]].id;
+}
+
+/* If perf had found a kernel image when it recorded, it lists the kernel under that path. */
+static const char *listed_vmlinux(const struct header *header)
+{
+	vector__for_each(entry, &header->build_ids)
+		if (entry->in_kernel && strstr(entry->path, "vmlinux"))
+			return entry->path;
+	return NULL;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+		"[heap]", "[stack",    "[anon:",	 "/memfd:doublemapper",
+	};
+
+	array__for_each(prefix, prefixes)
+		if (text__after(path, *prefix))
+			return true;
+	return !*path;
+}
+
+static enum object_kind classify(const struct map_record *map)
+{
+	if (map->in_kernel)
+		return text__after(map->path, "[kernel.kallsyms") ? OBJECT_KERNEL : OBJECT_MODULE;
+	if (text__equal(map->path, VDSO_NAME))
+		return OBJECT_VDSO;
+	if (is_anonymous(map->path))
+		return map->protection & PROT_EXEC ? OBJECT_JIT : OBJECT_UNKNOWN;
+	return map->path[0] == '[' ? OBJECT_UNKNOWN : OBJECT_FILE;
+}
+
+/* "/lib/modules/6.1/snd-pcm.ko.xz" is "[snd_pcm]". */
+static char *module_name(const char *path)
+{
+	const char *file = lbasename(path), *extension = strstr(file, ".ko");
+	char *name = extension ? xasprintf("[%.*s]", (int)(extension - file), file) : xstrdup(file);
+
+	for (char *dash = name; extension && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* The kernel's map is named after a symbol, and gives that symbol's address as its offset. */
+static void note_anchor(struct kernel_symbols *kernel, const struct map_record *map)
+{
+	const char *anchor = text__after(map->path, KERNEL_NAME);
+
+	if (!anchor || !*anchor || kernel->anchor)
+		return;
+	kernel->anchor = xstrdup(anchor);
+	kernel->anchor_address = map->file_offset;
+}
+
+static struct object *jit_of(struct object_set *set, s32 pid)
+{
+	AUTO_FREE char *name = xasprintf("[JIT] tid %d", pid);
+
+	return intern(set, &(struct identity){ .kind = OBJECT_JIT, .pid = pid }, name, name);
+}
+
+struct object *object_set__for_map(struct object_set *set, const struct map_record *map)
+{
+	struct identity identity = { .kind = classify(map), .build_id = map->build_id };
+	const char *path = map->path, *vmlinux = NULL;
+	AUTO_FREE char *name = NULL;
+
+	switch (identity.kind) {
+	case OBJECT_JIT:
+		return jit_of(set, map->pid);
+	case OBJECT_KERNEL:
+		note_anchor(&set->kernel, map);
+		path = KERNEL_NAME;
+		vmlinux = listed_vmlinux(set->header);
+		name = xstrdup(vmlinux ? "[kernel.vmlinux]" : KERNEL_NAME);
+		break;
+	case OBJECT_MODULE:
+		name = module_name(path);
+		identity.inode_or_address = map->start;
+		break;
+	case OBJECT_VDSO:
+		/* A 32-bit task has another vdso, and only the address tells. */
+		identity.inode_or_address = map->start <= UINT32_MAX;
+		break;
+	default:
+		identity.inode_or_address = map->inode;
+		break;
+	}
+
+	struct object *object = intern(set, &identity, path, name ?: lbasename(path));
+
+	if (!object->build_id.size)
+		object->build_id = listed_build_id(set, vmlinux ?: path);
+	if (jit_files__is_dump(map->path))
+		jit_files__note_dump(&jit_of(set, map->pid)->jit_files, map->path);
+	object->start = map->start;
+	object->end = map->start + map->length;
+	return object;
+}
+
+struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol)
+{
+	struct identity identity = { .kind = OBJECT_KSYMBOL, .inode_or_address = symbol->start };
+	struct object *object = intern(set, &identity, symbol->name, symbol->name);
+
+	object->start = symbol->start;
+	object->end = symbol->start + symbol->length;
+	return object;
+}
+
+static struct elf_file *find_vdso(const struct object *object, struct search *search)
+{
+	AUTO(elf_file) *own = vdso__open();
+	bool is_same =
+		own && (object->build_id.size ? build_id__equal(&own->build_id, &object->build_id)
+					      : header__is_from_this_kernel(object->set->header));
+
+	return is_same && object->start > UINT32_MAX ? TAKE(own) : search__binary(search);
+}
+
+static struct search search_for(const struct object *object)
+{
+	const struct object_set *set = object->set;
+
+	return (struct search){ set->options, set->is_live ? ELF_COPIED : ELF_MAPPED, object->path,
+				object->build_id, false };
+}
+
+void object_set__hold(struct object_set *set, const struct map_record *map)
+{
+	if (map->in_kernel || !(map->protection & PROT_EXEC))
+		return;
+
+	struct object *object = object_set__for_map(set, map);
+
+	if (jit_files__is_dump(map->path)) {
+		jit_files__hold_dump(&jit_of(set, map->pid)->jit_files, map);
+	} else if (object->kind == OBJECT_JIT && !object->is_held) {
+		jit_files__hold_folder(&object->jit_files, map->pid);
+	} else if (object->kind == OBJECT_FILE && !object->binary) {
+		struct elf_file *code = mapped__open(map);
+		struct search search = search_for(object);
+
+		if (code) {
+			object->build_id = search.build_id = code->build_id;
+			object->binary = binary__new(&search, code);
+		}
+	}
+	object->is_held = true;
+}
+
+struct binary *object__binary(struct object *object)
+{
+	if (object->binary)
+		return object->binary;
+
+	const struct object_set *set = object->set;
+	struct search search = search_for(object);
+	struct elf_file *code = NULL;
+
+	if (object->kind == OBJECT_FILE)
+		code = search__binary(&search);
+	else if (object->kind == OBJECT_VDSO)
+		code = find_vdso(object, &search);
+	else if (object->kind == OBJECT_KERNEL)
+		code = search__vmlinux(&search, set->header->os_release);
+	if (!code && object__has_offsets(object))
+		object->trouble = search.saw_other_build ? TROUBLE_REBUILT : TROUBLE_MISSING;
+	object->binary = binary__new(&search, code);
+	return object->binary;
+}
+
+static void read_jit_code(struct object *object)
+{
+	const struct object_set *set = object->set;
+	size_t nr_known = object->jit.loads.count;
+
+	if (!stored__read_jit_code(object->stored, &object->jit))
+		jit_files__read(&object->jit_files, object->pid, set->options->symfs,
+				set->file_owner, &object->jit);
+	if (object->jit.loads.count > nr_known)
+		jit_code__index(&object->jit);
+	object->has_read_jit = true;
+}
+
+void object_set__read_jit_code(struct object_set *set)
+{
+	vector__for_each(object, &set->objects)
+		if ((*object)->kind == OBJECT_JIT)
+			read_jit_code(*object);
+}
+
+u32 object__load_at(struct object *object, u64 address, u64 time_ns)
+{
+	if (!object->has_read_jit && !object->set->is_live) {
+		LOCK(&object->lock);
+
+		if (!object->has_read_jit)
+			read_jit_code(object);
+	}
+	return jit_code__find(&object->jit, address, time_ns);
+}

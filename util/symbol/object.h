@@ -1,0 +1,131 @@
+/*
+ * Objects: the things that code gets mapped from. A set hands out one object per distinct thing,
+ * and looks at no file until an object is asked about an address.
+ *
+ * Adding to the set is for one thread. Different objects may be asked by different threads.
+ */
+#pragma once
+
+#include "util/base/interner.h"
+#include "util/data/header.h"
+#include "util/data/records.h"
+#include "util/symbol/binary.h"
+#include "util/symbol/jit-files.h"
+#include "util/symbol/stored.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define UNKNOWN_NAME "[unknown]"
+
+enum object_kind {
+	OBJECT_UNKNOWN, /* addresses in no map, or in one that holds no code */
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_JIT, /* all the anonymous code of one process */
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_KSYMBOL, /* one BPF program or trampoline */
+};
+
+/* Why an object has addresses without names. */
+enum object_trouble {
+	TROUBLE_NONE,
+	TROUBLE_UNMAPPED,
+	TROUBLE_MISSING,
+	TROUBLE_REBUILT,
+	TROUBLE_STRIPPED,
+	TROUBLE_NO_JIT_MAP,
+	TROUBLE_KERNEL_HIDDEN,
+	TROUBLE_OTHER_KERNEL,
+};
+
+struct object {
+	struct object_set *set;
+	u32 id;
+	enum object_kind kind;
+	char *path;
+	char *name; /* short and printable */
+	struct build_id build_id;
+	struct cursor stored; /* its part of the recording's stored names; may be empty */
+	s32 pid;	      /* of JIT code */
+	u64 start, end;	      /* of kernel code: where it was recorded */
+
+	pthread_mutex_t lock; /* guards what follows, which is filled in on demand */
+	enum object_trouble trouble;
+	struct binary *binary;
+	struct arena names;
+	struct jit_code jit;
+	struct jit_files jit_files;
+	atomic_bool has_read_jit;
+	bool is_held; /* object__hold() has been tried */
+};
+
+/* The kernel's symbols, which its modules share. */
+struct kernel_symbols {
+	pthread_mutex_t lock;
+	char *anchor;	    /* a symbol whose address the recording gives, to undo KASLR by */
+	u64 anchor_address; /* 0 if unknown */
+	struct symtab table;
+	u64 loaded_up_to;
+	u64 shift; /* from recorded addresses to the table's */
+	enum object_trouble trouble;
+};
+
+struct object_set {
+	const struct symbol_options *options;
+	const struct header *header;
+	bool is_live;	  /* the recorded processes are running now */
+	uid_t file_owner; /* of the recording */
+	VECTOR(struct object *) objects;
+	struct interner identities; /* an object's id is that of its identity */
+	struct stored_index stored;
+	struct interner build_id_paths;
+	u32_vector build_id_of_path; /* indexes into the header's build ids */
+	size_t nr_build_ids_indexed;
+	struct kernel_symbols kernel;
+};
+
+/* The ids of the two objects for addresses that lie in no map. */
+enum {
+	UNKNOWN_USER_OBJECT,
+	UNKNOWN_KERNEL_OBJECT
+};
+
+/* The options and the header must outlive the set. */
+struct object_set *object_set__new(const struct symbol_options *options,
+				   const struct header *header, bool is_live);
+void object_set__delete(struct object_set *set);
+DEFINE_AUTO(object_set)
+
+struct object *object_set__for_map(struct object_set *set, const struct map_record *map);
+struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol);
+
+static inline struct object *object_set__get(const struct object_set *set, u32 id)
+{
+	return set->objects.data[id];
+}
+
+static inline bool object__is_kernel(const struct object *object)
+{
+	return object->kind >= OBJECT_KERNEL || object->id == UNKNOWN_KERNEL_OBJECT;
+}
+
+/* Whether its code is known by where it lies in a file, rather than by its address. */
+static inline bool object__has_offsets(const struct object *object)
+{
+	return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO;
+}
+
+/*
+ * Gets hold of the files behind a running process's map, so that they outlast the process, its
+ * mount namespace and their own names.
+ */
+void object_set__hold(struct object_set *set, const struct map_record *map);
+/* Reads what runtimes have announced since the last call. No other thread may be using the set. */
+void object_set__read_jit_code(struct object_set *set);
+
+/* Its files, found on first use. The caller holds the object's lock. */
+struct binary *object__binary(struct object *object);
+/* For JIT code: which load held an address at a time, or 0. Takes the lock itself. */
+u32 object__load_at(struct object *object, u64 address, u64 time_ns);

@@ -1,0 +1,37 @@
+/* What is known about one address in an object. Its strings live as long as the object. */
+#pragma once
+
+#include "util/base/vector.h"
+
+struct source_line {
+	const char *file; /* NULL if unknown */
+	u32 number;
+};
+
+/* A call that the compiler replaced by the function's body. */
+struct inlined_call {
+	const char *function;
+	struct source_line call;
+	const struct inlined_call *outer; /* NULL if the caller is the symbol itself */
+};
+
+struct place {
+	u64 offset; /* given: in the file, or the address itself for kernel and JIT code */
+	u32 load;   /* given, for JIT code: see object__load_at() */
+	u32 tag;    /* the caller's own */
+
+	u64 address;	    /* as the object's symbols and debug info count */
+	u64 start, end;	    /* of the function; equal if unknown */
+	const char *symbol; /* the linker's name for it; NULL if unknown */
+	const char *name;   /* the name to show; NULL if unknown */
+	struct source_line line;
+	const struct inlined_call *inlined; /* the innermost */
+};
+
+typedef VECTOR(struct place) place_vector;
+
+/* What to find out besides the function. Each costs reading more debug info. */
+enum place_detail {
+	DETAIL_INLINES = 1,
+	DETAIL_LINES = 2,
+};

@@ -1,0 +1,29 @@
+/* Turns addresses in an object into functions, inlined calls and lines. */
+#pragma once
+
+#include "util/base/pool.h"
+#include "util/base/progress.h"
+#include "util/symbol/object.h"
+#include "util/symbol/place.h"
+
+/* Fills in places whose offsets are given, and sorts them by address. Takes the object's lock. */
+void object__resolve(struct object *object, place_vector *places, enum place_detail details);
+
+struct resolve_job {
+	u64 urgency; /* lowest first */
+	struct object *object;
+	place_vector places;
+};
+
+/* Places in many objects, to be resolved on all cores. All zeroes, but for the details, is empty.
+ */
+struct resolve_jobs {
+	enum place_detail details;
+	MAP(u32, struct resolve_job) by_object;
+	struct progress progress;
+};
+
+void resolve_jobs__add(struct resolve_jobs *jobs, struct object *object, struct place place);
+/* Nothing may be added afterwards. */
+void resolve_jobs__run(struct resolve_jobs *jobs, struct pool *pool, bool show_progress);
+void resolve_jobs__exit(struct resolve_jobs *jobs);

@@ -1,0 +1,56 @@
+/*
+ * Names stored in a recording, so that it reads the same once the binaries are gone. The format is
+ * in Documentation/file-format.md.
+ */
+#pragma once
+
+#include "util/base/cursor.h"
+#include "util/base/interner.h"
+#include "util/base/strbuf.h"
+#include "util/symbol/jit.h"
+
+enum {
+	STORED_NAMES_VERSION = 1
+};
+
+/* Each object has a run of tagged chunks. A reader skips tags that it does not know. */
+enum stored_tag {
+	STORED_FUNCTIONS = 1,
+	STORED_JIT_CODE = 2,
+	STORED_DETAILS = 3,
+	STORED_CODE = 4,
+	STORED_LABELS = 5,
+};
+
+/* All zeroes is an index that has not been built yet. */
+struct stored_index {
+	struct interner identities;
+	VECTOR(struct cursor) chunks;
+};
+
+/* The chunks of the object with this identity; empty if there are none. They point into `names`. */
+struct cursor stored_index__find(struct stored_index *index, const struct strbuf *names,
+				 const void *identity, size_t size);
+void stored_index__exit(struct stored_index *index);
+
+/* The contents of one chunk; empty if it is not there. */
+struct cursor stored__chunk(struct cursor chunks, enum stored_tag tag);
+/* Sets the functions of places that are sorted by offset. Returns whether all of them got a name.
+ */
+bool stored__find_functions(struct cursor chunks, place_vector *places);
+/* Sets their lines and inlined calls, if the recording is an archive. */
+void stored__describe(struct cursor chunks, place_vector *places, struct arena *arena);
+/* Adds the stored loads. False if there are none. */
+bool stored__read_jit_code(struct cursor chunks, struct jit_code *code);
+
+/* Writing. Each `begin` returns what stored__end() needs once the contents have been appended. */
+size_t stored__begin_object(struct strbuf *names, const struct interned *identity);
+size_t stored__begin_chunk(struct strbuf *names, enum stored_tag tag);
+void stored__end(struct strbuf *names, size_t start);
+
+/* Each adds a chunk for resolved places. */
+void stored__add_functions(struct strbuf *names, const place_vector *places);
+void stored__add_details(struct strbuf *names, const place_vector *places);
+/* Stores every load that ever held one of the places. `with_code` adds their bytes and lines. */
+void stored__add_jit_code(struct strbuf *names, const struct jit_code *code,
+			  const place_vector *places, bool with_code);

@@ -1,0 +1,222 @@
+#include "util/ui/layout.h"
+
+#define BRANCH_SORT "comm,dso_from,symbol_from,symbol_to,cycles"
+
+void view_options__exit(struct view_options *options)
+{
+	pattern__exit(&options->paths.parent);
+	pattern__exit(&options->paths.ignore_callees);
+}
+
+static struct error *parse_keys(sort_keys *keys, const char *list, const char *usual)
+{
+	if (!list || *list == '+')
+		TRY(sort_keys__parse(keys, usual));
+	return list ? sort_keys__parse(keys, list + (*list == '+')) : NULL;
+}
+
+struct error *view_options__check(const struct view_options *options)
+{
+	AUTO_VECTOR sort_keys keys = { 0 };
+
+	TRY(error__prefix(parse_keys(&keys, options->sort, ""), "--sort"));
+	TRY(error__prefix(parse_keys(&keys, options->fields, ""), "--fields"));
+	if (options->separator && text__equal(options->separator, "."))
+		return error__usage(
+			"the separator cannot be '.', which stands in for it within names");
+	return NULL;
+}
+
+static bool has_measure(const sort_keys *keys)
+{
+	vector__for_each(key, keys)
+		if ((*key)->measure)
+			return true;
+	return false;
+}
+
+static void add_usual_measures(sort_keys *keys, bool children)
+{
+	if (children)
+		sort_keys__add(keys, sort_key__named("overhead_children"));
+	sort_keys__add(keys, sort_key__named("overhead"));
+}
+
+static void add_all(sort_keys *keys, const sort_keys *more)
+{
+	vector__for_each(key, more)
+		sort_keys__add(keys, *key);
+}
+
+/* As in perf, a column that a filter has narrowed to one value is not shown. */
+static void elide(struct layout *layout, const char *name, const struct strlist *allowed)
+{
+	ssize_t position = sort_keys__find(&layout->columns, sort_key__named(name));
+
+	if (allowed->count == 1 && position >= 0 && layout->analysis.hists.keys.count > 1 &&
+	    !(*vector__last(&layout->columns) == layout->columns.data[position] &&
+	      layout->columns.data[position - 1]->measure))
+		vector__splice(&layout->columns, (size_t)position, 1, 0);
+}
+
+static struct error *choose_keys(struct layout *layout, const char *usual_sort)
+{
+	const struct view_options *options = layout->options;
+	struct hist_options *hists = &layout->analysis.hists;
+	bool has_own_columns = options->fields && *options->fields != '+';
+	AUTO_VECTOR sort_keys sort = { 0 };
+
+	TRY(parse_keys(&sort, options->sort, has_own_columns && !options->sort ? "" : usual_sort));
+	if (options->paths.parent.is_set)
+		sort_keys__add(&sort, sort_key__named("parent"));
+	if (!has_own_columns && sort_keys__find(&sort, sort_key__named("overhead")) < 0)
+		add_usual_measures(&layout->columns, hists->children);
+	if (!has_own_columns && !has_measure(&sort))
+		add_usual_measures(&layout->order, hists->children);
+	TRY(parse_keys(&layout->columns, options->fields, ""));
+	if (options->show_samples)
+		sort_keys__add(&layout->columns, sort_key__named("sample"));
+	if (options->show_period)
+		sort_keys__add(&layout->columns, sort_key__named("period"));
+	add_all(&layout->columns, &sort);
+	add_all(&layout->order, &sort);
+	add_all(&layout->order, &layout->columns);
+
+	vector__for_each(key, &layout->columns) {
+		if ((*key)->is_for_branches && !hists->branches)
+			return error__remedy(
+				error__usage("the key %s is for branches", (*key)->name),
+				"Record with -b, and report with -b.");
+		if (!(*key)->measure)
+			vector__push(&hists->keys, *key);
+	}
+	/* Rows for callers alone would be all zeroes without this column. */
+	hists->children =
+		sort_keys__find(&layout->columns, sort_key__named("overhead_children")) >= 0;
+	if (!has_own_columns) {
+		elide(layout, "comm", &layout->filter->comms);
+		elide(layout, "dso", &layout->filter->objects);
+		elide(layout, "sym", &layout->filter->symbols);
+	}
+	return NULL;
+}
+
+static bool has_branches(const struct header *header)
+{
+	vector__for_each(event, &header->events)
+		if (((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+		    !((*event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+			return true;
+	return false;
+}
+
+struct error *layout__init(struct layout *layout, const struct view_options *options,
+			   const struct filter *filter, const struct header *header,
+			   const char *usual_sort)
+{
+	u64 fields = event_table__sample_types(&header->events);
+	bool branches = tristate__or(
+		options->branches, has_branches(header) && !header__has(header, FEATURE_AUXTRACE));
+	bool stacks = sample_types__have_stacks(fields) && !branches;
+
+	*layout = (struct layout){
+		.options = options,
+		.filter = filter,
+		.has_colour = !options->separator && colour__is_wanted(options->colour),
+		.analysis = {
+			.hists = {
+				.paths = options->paths,
+				.children = stacks && options->children != NO,
+				.graphs = stacks && options->graph.style != GRAPH_NONE,
+				.branches = branches,
+				.only_with_parent = options->only_with_parent && options->paths.parent.is_set,
+			},
+			.max_frames = options->max_frames,
+			.inlines = options->inlines != NO,
+			.keeps_core_types_apart = options->group == NO,
+			.shows_progress = !options->quiet,
+			.details = stacks && options->graph.by_line ? DETAIL_LINES : 0,
+		},
+	};
+	layout->analysis.hists.paths.filter = filter;
+	if (branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
+		return error__remedy(error__new("the recording has no branch stacks"),
+				     "Record with -b or -j.");
+	if (!stacks && (options->paths.parent.is_set || options->paths.ignore_callees.is_set))
+		return error__remedy(error__new("the recording has no stacks to find callers in"),
+				     "Record with -g.");
+	TRY(choose_keys(layout, branches ? BRANCH_SORT : usual_sort));
+	layout->call_order = options->graph.has_order	       ? options->graph.order
+			     : layout->analysis.hists.children ? CALLERS_FIRST
+							       : CALLEES_FIRST;
+	return NULL;
+}
+
+void layout__exit(struct layout *layout)
+{
+	vector__free(&layout->columns);
+	vector__free(&layout->order);
+	vector__free(&layout->analysis.hists.keys);
+}
+
+void layout__group(const struct layout *layout, const struct hist_set *set, hists_groups *groups)
+{
+	enum tristate setting = layout->options->group;
+	const struct event *previous = NULL;
+	bool has_groups = false;
+
+	vector__for_each(hists, &set->tables)
+		has_groups |= hists->info->event->nr_members > 1;
+	vector__for_each(hists, &set->tables) {
+		const struct event *event = hists->info->event;
+		bool is_grouped =
+			setting != NO && (event->nr_members > 1 || event->leader != event->index);
+
+		if (!hists->all.samples && (!is_grouped || attr__is_dummy(&event->attr)))
+			continue;
+		/* Asked for groups where none were recorded, all the events make one. */
+		if (!previous || !(is_grouped ? previous->leader == event->leader
+					      : setting == YES && !has_groups))
+			vector__push(groups, { 0 });
+		vector__push(vector__last(groups), hists);
+		previous = event;
+	}
+}
+
+void hists_groups__free(hists_groups *groups)
+{
+	vector__for_each(group, groups)
+		vector__free(group);
+	vector__free(groups);
+}
+
+void hists_group__format_name(const hists_group *group, struct strbuf *out)
+{
+	const struct event *leader = group->data[0]->info->event;
+	bool has_braces = group->count > 1 && leader->nr_members > 1;
+
+	if (has_braces)
+		strbuf__printf(out, "%s { ", leader->group_name ?: "anon group");
+	vector__for_each(hists, group)
+		strbuf__printf(out, "%s%s", hists == group->data ? "" : ", ", (*hists)->info->name);
+	strbuf__puts(out, has_braces ? " }" : "");
+}
+
+const char *layout__title(const struct layout *layout, const struct sort_key *column)
+{
+	return column->measure == MEASURE_SELF && layout->analysis.hists.children ? "Self"
+										  : column->title;
+}
+
+double layout__format_measure(const struct hists *hists, u32 row, enum measure measure,
+			      struct strbuf *out)
+{
+	u64 value = hists__measure(hists, row, measure);
+
+	if (measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD) {
+		strbuf__printf(out, "%" PRIu64, value);
+		return 0;
+	}
+	strbuf__printf(out, "%.2f%%", percent(value, hists->all.period));
+	return percent(value, hists->all.period);
+}

@@ -1,0 +1,58 @@
+/* What a profile's table looks like, as `report` and `top` both work it out from their options. */
+#pragma once
+
+#include "util/hist/listing.h"
+#include "util/pipeline/analysis.h"
+#include "util/ui/graph.h"
+#include "util/ui/terminal.h"
+
+struct view_options {
+	const char *sort, *fields; /* lists of keys; a leading + adds to the default */
+	enum tristate children, group, branches, inlines, colour;
+	bool show_samples, show_period;
+	double percent_limit;
+	struct graph_options graph;
+	u64 max_frames;
+	struct path_options paths;
+	bool only_with_parent;
+	const char *separator;
+	bool quiet;
+};
+
+#define VIEW_OPTIONS_DEFAULT                   \
+	{                                      \
+		.graph = GRAPH_OPTIONS_DEFAULT \
+	}
+
+void view_options__exit(struct view_options *options);
+
+struct layout {
+	const struct view_options *options;
+	const struct filter *filter;
+	struct analysis_options analysis;
+	sort_keys columns, order;
+	enum call_order call_order;
+	bool has_colour;
+};
+
+/* Catches mistakes in the options before any work is done. */
+MUST_CHECK struct error *view_options__check(const struct view_options *options);
+/* `usual_sort` is the list of keys if none is given. The options and the filter must outlive it. */
+MUST_CHECK struct error *layout__init(struct layout *layout, const struct view_options *options,
+				      const struct filter *filter, const struct header *header,
+				      const char *usual_sort);
+void layout__exit(struct layout *layout);
+
+typedef VECTOR(hists_group) hists_groups;
+
+/* The tables to show: one per event or group of events that has samples. */
+void layout__group(const struct layout *layout, const struct hist_set *set, hists_groups *groups);
+void hists_groups__free(hists_groups *groups);
+/* "cycles", or "anon group { cycles, instructions }". */
+void hists_group__format_name(const hists_group *group, struct strbuf *out);
+
+/* The heading of a column. */
+const char *layout__title(const struct layout *layout, const struct sort_key *column);
+/* Appends a row's figure, unpadded. Returns its share in percent, or 0 if it is no share. */
+double layout__format_measure(const struct hists *hists, u32 row, enum measure measure,
+			      struct strbuf *out);

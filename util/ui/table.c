@@ -1,0 +1,257 @@
+#include "util/ui/table.h"
+
+enum {
+	SHARE_WIDTH = 8,
+	NUMBER_WIDTH = 12,
+	/* One huge C++ name must not push the other columns of every row off the screen. */
+	WIDEST_PADDED = 120,
+	/* Graphs are made in parallel for this many rows at a time, then written in order. */
+	ROWS_AT_ONCE = 512,
+};
+
+struct column {
+	const struct sort_key *key;
+	size_t position; /* among the hists' keys */
+	size_t width;	 /* of one figure, or of the text */
+};
+
+struct table {
+	const struct layout *layout;
+	struct listing listing;
+	VECTOR(struct column) columns;
+	VECTOR(struct call_tree) trees; /* one per worker */
+	size_t first_row;
+	struct strbuf graphs[ROWS_AT_ONCE];
+	struct strbuf cell;
+};
+
+static void measure_columns(struct table *table)
+{
+	const struct listing *listing = &table->listing;
+
+	vector__for_each(slot, &table->layout->columns) {
+		const struct sort_key *key = *slot;
+		struct column column = { key,
+					 (size_t)sort_keys__find(&listing->set->options->keys, key),
+					 strlen(key->title) };
+
+		if (key->measure)
+			column.width =
+				key->measure == MEASURE_SAMPLES || key->measure == MEASURE_PERIOD
+					? NUMBER_WIDTH
+					: SHARE_WIDTH;
+		for (size_t i = 0; !key->measure && i < listing->rows.count; i++) {
+			size_t width = text__width(
+				listing__text(listing, listing->rows.data[i], column.position));
+
+			column.width = MAX(column.width, MIN(width, WIDEST_PADDED));
+		}
+		vector__push(&table->columns, column);
+	}
+}
+
+static void start_column(const struct table *table, const struct column *column, const char *first,
+			 struct strbuf *out)
+{
+	const char *separator = table->layout->options->separator;
+
+	strbuf__puts(out, column == table->columns.data ? first : separator ?: "  ");
+}
+
+static void add_text(const struct table *table, const struct column *column, const char *text,
+		     struct strbuf *out)
+{
+	const char *separator = table->layout->options->separator;
+
+	if (!separator) {
+		text__append_padded(out, text,
+				    column == vector__last(&table->columns) ? 0 : column->width,
+				    ALIGN_LEFT);
+		return;
+	}
+	text += strspn(text, " ");
+	for (const char *found; *separator && (found = strstr(text, separator));
+	     text = found + strlen(separator))
+		strbuf__printf(out, "%.*s.", (int)(found - text), text);
+	strbuf__puts(out, text);
+}
+
+static void add_figures(struct table *table, const struct column *column, u32 row,
+			struct strbuf *out)
+{
+	const char *separator = table->layout->options->separator;
+
+	vector__for_each(hists, table->listing.group) {
+		table->cell.count = 0;
+
+		double share =
+			layout__format_measure(*hists, row, column->key->measure, &table->cell);
+		const char *colour = table->layout->has_colour ? colour__for_share(share) : NULL;
+
+		if (hists != table->listing.group->data)
+			strbuf__puts(out, separator
+						  ?: table->cell.count >= column->width ? " "
+											: "");
+		strbuf__puts(out, colour ?: "");
+		text__append_padded(out, strbuf__str(&table->cell), separator ? 0 : column->width,
+				    ALIGN_RIGHT);
+		strbuf__puts(out, colour ? COLOUR_RESET : "");
+	}
+}
+
+static void add_row(struct table *table, u32 row, struct strbuf *out)
+{
+	vector__for_each(column, &table->columns) {
+		start_column(table, column, table->layout->options->separator ? "" : "  ", out);
+		if (column->key->measure)
+			add_figures(table, column, row, out);
+		else
+			add_text(table, column,
+				 listing__text(&table->listing, row, column->position), out);
+	}
+	strbuf__putc(out, '\n');
+}
+
+static void add_titles(const struct table *table, struct strbuf *out)
+{
+	const char *separator = table->layout->options->separator;
+	size_t nr_events = table->listing.group->count;
+
+	vector__for_each(column, &table->columns) {
+		const char *title = layout__title(table->layout, column->key);
+
+		start_column(table, column, "# ", out);
+		if (!column->key->measure)
+			add_text(table, column, title, out);
+		else if (!separator)
+			text__append_padded(out, title, column->width * nr_events, ALIGN_RIGHT);
+		for (size_t i = 0; column->key->measure && separator && i < nr_events; i++)
+			strbuf__printf(out, "%s%s", i ? separator : "", title);
+	}
+	strbuf__putc(out, '\n');
+	if (separator)
+		return;
+	vector__for_each(column, &table->columns) {
+		start_column(table, column, "# ", out);
+		strbuf__fill(out, '.', column->width * (column->key->measure ? nr_events : 1));
+	}
+	strbuf__puts(out, "\n#\n");
+}
+
+void table__format_count(u64 count, struct strbuf *out)
+{
+	const char *unit = " KMG";
+
+	for (; count > 1000 && unit[1]; unit++)
+		count /= 1000;
+	strbuf__printf(out, "%" PRIu64 "%c", count, *unit);
+}
+
+static void add_elided(const struct table *table, const char *name, const char *label,
+		       const struct strlist *allowed, struct strbuf *out)
+{
+	const struct sort_key *key = sort_key__named(name);
+
+	if (sort_keys__find(&table->listing.set->options->keys, key) >= 0 &&
+	    sort_keys__find(&table->layout->columns, key) < 0) {
+		strbuf__printf(out, "# %s: ", label);
+		text__append_printable(out, allowed->data[0]);
+		strbuf__puts(out, "\n#\n");
+	}
+}
+
+static void add_heading(const struct table *table, struct strbuf *out)
+{
+	const hists_group *group = table->listing.group;
+	const struct filter *filter = table->layout->filter;
+	struct weight sum = { 0 };
+
+	vector__for_each(hists, group)
+		weight__add(&sum, (*hists)->all);
+	add_elided(table, "comm", "comm", &filter->comms, out);
+	add_elided(table, "dso", "dso", &filter->objects, out);
+	add_elided(table, "sym", "symbol", &filter->symbols, out);
+	strbuf__puts(out, "# Samples: ");
+	table__format_count(sum.samples, out);
+	strbuf__printf(out, " of event%s '", text__plural(group->count));
+	hists_group__format_name(group, out);
+	strbuf__printf(out, "'\n# Event count (approx.): %" PRIu64 "\n#\n", sum.period);
+	add_titles(table, out);
+}
+
+static void make_graph(void *context, size_t index, size_t worker)
+{
+	struct table *table = context;
+	struct call_tree *tree = &table->trees.data[worker];
+	const struct graph_options *options = &table->layout->options->graph;
+	u32 row = table->listing.rows.data[table->first_row + index];
+
+	if (percent(hists__measure(tree->hists, row, MEASURE_CHILDREN), tree->hists->all.period) <
+	    options->threshold)
+		return;
+	call_tree__plant_row(tree, row);
+	graph__print(tree, options, &table->graphs[index]);
+}
+
+static void print_rows(struct table *table, struct pool *pool, struct strbuf *text, FILE *out)
+{
+	const struct listing *listing = &table->listing;
+	const struct layout *layout = table->layout;
+	const struct hists *first = listing->group->data[0];
+	bool has_graphs = layout->analysis.hists.graphs &&
+			  sample_types__have_stacks(first->info->event->attr.sample_type);
+
+	for (size_t i = 0; i < pool__size(pool); i++)
+		vector__push(&table->trees, { listing->set, first, layout->call_order,
+					      layout->options->graph.by_line });
+	for (; table->first_row < listing->rows.count && !ferror(out);
+	     table->first_row += ROWS_AT_ONCE) {
+		size_t count = MIN(listing->rows.count - table->first_row, ROWS_AT_ONCE);
+
+		pool__run(pool, has_graphs ? count : 0, make_graph, table);
+		for (size_t i = 0; i < count; i++) {
+			add_row(table, listing->rows.data[table->first_row + i], text);
+			if (table->graphs[i].count) {
+				strbuf__flush(text, out);
+				strbuf__flush(&table->graphs[i], out);
+			}
+			strbuf__exit(&table->graphs[i]);
+		}
+		strbuf__flush(text, out);
+	}
+	vector__for_each(tree, &table->trees)
+		call_tree__exit(tree);
+	vector__free(&table->trees);
+}
+
+static void print_table(const struct layout *layout, const struct analysis *analysis,
+			const hists_group *group, size_t most_rows, FILE *out)
+{
+	struct table table = { .layout = layout };
+	SCOPED(strbuf) text = { 0 };
+
+	listing__init(&table.listing, analysis->hists, group, &layout->order,
+		      layout->options->percent_limit);
+	table.listing.rows.count = MIN(table.listing.rows.count, most_rows ?: SIZE_MAX);
+	measure_columns(&table);
+	if (!layout->options->quiet)
+		add_heading(&table, &text);
+	print_rows(&table, analysis->session->pool, &text, out);
+	strbuf__puts(&text, "\n\n");
+	strbuf__flush(&text, out);
+
+	listing__exit(&table.listing);
+	vector__free(&table.columns);
+	strbuf__exit(&table.cell);
+}
+
+bool table__print_all(const struct layout *layout, const struct analysis *analysis,
+		      size_t most_rows, FILE *out)
+{
+	__attribute__((cleanup(hists_groups__free))) hists_groups groups = { 0 };
+
+	layout__group(layout, analysis->hists, &groups);
+	vector__for_each(group, &groups)
+		print_table(layout, analysis, group, most_rows, out);
+	return groups.count;
+}

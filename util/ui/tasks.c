@@ -1,0 +1,182 @@
+#include "util/ui/tasks.h"
+
+#include "util/ui/dump.h"
+
+enum {
+	DEEPEST_INDENT = 64
+};
+
+struct family {
+	u32 first_child, next_sibling; /* an index + 1, or 0 */
+	bool has_parent, is_listed;
+};
+
+void tasks__arrange(const task_links *links, task_order *order)
+{
+	AUTO_FREE struct family *family = NEW_ARRAY(struct family, links->count);
+	AUTO_MAP MAP(s32, u32) index_of = { 0 };
+	AUTO_VECTOR task_order pending = { 0 };
+
+	for (u32 i = 0; i < links->count; i++)
+		*map__at(&index_of, links->data[i].id) = i;
+	for (u32 i = 0; i < links->count; i++) {
+		const u32 *parent = map__find(&index_of, links->data[i].parent);
+
+		if (parent && *parent != i) {
+			family[i].has_parent = true;
+			family[i].next_sibling = family[*parent].first_child;
+			family[*parent].first_child = i + 1;
+		}
+	}
+	/* The second pass picks up tasks that, by reused ids, seem to be their own ancestors. */
+	for (size_t step = 0; step < 2 * links->count; step++) {
+		if (step >= links->count || !family[step].has_parent)
+			vector__push(&pending, { step % links->count, 0 });
+		while (pending.count) {
+			struct task_in_tree task = pending.data[--pending.count];
+
+			if (family[task.index].is_listed)
+				continue;
+			family[task.index].is_listed = true;
+			vector__push(order, task);
+			for (u32 child = family[task.index].first_child; child;
+			     child = family[child - 1].next_sibling)
+				vector__push(&pending,
+					     { child - 1, MIN(task.depth + 1, DEEPEST_INDENT) });
+		}
+	}
+}
+
+static void add_maps(const struct space *space, size_t indent, struct strbuf *out)
+{
+	vector__for_each(span, space->spans) {
+		const struct object *object = span->object;
+
+		strbuf__fill(out, ' ', indent);
+		strbuf__printf(out, "%" PRIx64 "-%" PRIx64 " ", span->start, span->end);
+		dump__protection(span->protection, out);
+		strbuf__printf(out, " %08" PRIx64 " %s ",
+			       object__has_offsets(object) ? span->start - span->bias : 0,
+			       object->build_id.size ? build_id__text(&object->build_id).hex : "-");
+		text__append_printable(out, object->path);
+		strbuf__putc(out, '\n');
+	}
+}
+
+struct listed_thread {
+	u64 key; /* a process's threads come before its children */
+	const struct thread *thread;
+};
+
+void tasks__print_tree(const struct machine *machine, bool with_maps, FILE *out)
+{
+	AUTO_VECTOR VECTOR(struct listed_thread) threads = { 0 };
+	AUTO_VECTOR task_links links = { 0 };
+	AUTO_VECTOR task_order order = { 0 };
+	SCOPED(strbuf) text = { 0 };
+	struct comm_buffer buffer;
+
+	/* A parent that was only ever named as such is no task of the recording. */
+	vector__for_each(entry, &machine->threads) {
+		const struct thread *thread = &entry->value;
+
+		if (thread->comm != NO_ID || thread->parent != NO_TASK ||
+		    thread->space->spans->count)
+			vector__push(&threads,
+				     { (u64)(thread->pid == thread->tid) << 32 | (u32)thread->tid,
+				       thread });
+	}
+	vector__sort_by(&threads, key);
+	vector__for_each(listed, &threads)
+		vector__push(&links, { listed->thread->tid, listed->thread->parent });
+	tasks__arrange(&links, &order);
+
+	strbuf__printf(&text, "# %8s %8s %8s  %s\n", "pid", "tid", "ppid", "comm");
+	vector__for_each(task, &order) {
+		const struct thread *thread = threads.data[task->index].thread;
+		struct task_view view = { .thread = thread };
+
+		strbuf__printf(
+			&text, "  %8d %8d %8d |%*s%s\n", thread->pid, thread->tid, thread->parent,
+			(int)task->depth, "",
+			machine__comm(machine, task_view__comm(&view, thread->tid), &buffer));
+		if (with_maps && thread->pid == thread->tid)
+			add_maps(thread->space, 32 + task->depth, &text);
+		strbuf__flush(&text, out);
+	}
+	strbuf__flush(&text, out);
+}
+
+#define SUM_LABEL "  (sum: includes threads that it started, which were still running)"
+
+struct count_widths {
+	int pid, tid, name;
+	int_vector events;
+};
+
+static int digits(s64 value)
+{
+	return snprintf(NULL, 0, "%" PRId64, value);
+}
+
+static void measure_counts(const struct counts *counts, const struct event_table *events,
+			   struct count_widths *widths)
+{
+	vector__for_each(event, events) {
+		int width = (int)strlen((*event)->name);
+
+		widths->name = MAX(widths->name, width);
+		vector__for_each(row, &counts->rows)
+			width = MAX(
+				width,
+				digits((s64)count_row__get(&row->value, (*event)->index).value));
+		vector__push(&widths->events, (*event)->attr.inherit_stat ? width : 0);
+	}
+	vector__for_each(row, &counts->rows) {
+		widths->pid = MAX(widths->pid, digits(row->key.pid));
+		widths->tid = MAX(widths->tid, digits(row->key.tid));
+	}
+}
+
+void tasks__print_counts(struct counts *counts, const struct event_table *events, bool raw,
+			 FILE *out)
+{
+	struct count_widths widths = { .pid = 4, .tid = 4, .name = 4 };
+	int widest = 5;
+
+	counts__sort(counts);
+	measure_counts(counts, events, &widths);
+	fprintf(out, "# %*s  %*s", widths.pid, "PID", widths.tid, "TID");
+	for (size_t i = 0; i < events->count; i++) {
+		widest = MAX(widest, widths.events.data[i]);
+		if (!raw && widths.events.data[i])
+			fprintf(out, "  %*s", widths.events.data[i], events->data[i]->name);
+	}
+	if (raw)
+		fprintf(out, "  %-*s  %*s", widths.name, "Name", widest, "Count");
+	fputc('\n', out);
+
+	vector__for_each(row, &counts->rows) {
+		const char *label = row->value.is_sum ? SUM_LABEL : "";
+		bool starts_line = true;
+
+		for (size_t i = 0; i < events->count; i++) {
+			u64 value = count_row__get(&row->value, i).value;
+
+			if (!widths.events.data[i])
+				continue;
+			if (starts_line)
+				fprintf(out, "  %*d  %*d", widths.pid, row->key.pid, widths.tid,
+					row->key.tid);
+			if (raw)
+				fprintf(out, "  %-*s  %*" PRIu64 "%s\n", widths.name,
+					events->data[i]->name, widest, value, label);
+			else
+				fprintf(out, "  %*" PRIu64, widths.events.data[i], value);
+			starts_line = raw;
+		}
+		if (!raw)
+			fprintf(out, "%s\n", label);
+	}
+	vector__free(&widths.events);
+}

@@ -1,0 +1,26 @@
+/* A recording's tasks as text: the process tree, maps, and per-thread counts. */
+#pragma once
+
+#include "util/event/counts.h"
+#include "util/machine/machine.h"
+
+/* A task of a tree, with its depth in it. */
+struct task_in_tree {
+	size_t index, depth;
+};
+
+struct task_link {
+	s32 id, parent;
+};
+
+typedef VECTOR(struct task_link) task_links;
+typedef VECTOR(struct task_in_tree) task_order;
+
+/* Lists each task after its parent, siblings in the order given. Any links will do, even circular
+ * ones. */
+void tasks__arrange(const task_links *links, task_order *order);
+
+void tasks__print_tree(const struct machine *machine, bool with_maps, FILE *out);
+/* With `raw`, one line per thread and event. Sorts the counts. */
+void tasks__print_counts(struct counts *counts, const struct event_table *events, bool raw,
+			 FILE *out);

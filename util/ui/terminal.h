@@ -1,0 +1,40 @@
+/* Plain output to a terminal: colour and a pager. */
+#pragma once
+
+#include "util/base/text.h"
+
+enum tristate {
+	AUTO,
+	YES,
+	NO
+};
+
+static inline bool tristate__or(enum tristate value, bool otherwise)
+{
+	return value == AUTO ? otherwise : value == YES;
+}
+
+/* Whether the environment lets programs use colour at all. */
+bool colour__is_allowed(void);
+/* Whether what goes to standard output should be coloured. Ask before a pager is started. */
+bool colour__is_wanted(enum tristate setting);
+
+#define COLOUR_RED "\033[31m"
+#define COLOUR_GREEN "\033[32m"
+#define COLOUR_BLUE "\033[34m"
+#define COLOUR_BOLD "\033[1m"
+#define COLOUR_RESET "\033[m"
+
+/* As in perf: red from 5%, green from 0.5%, else NULL. */
+const char *colour__for_share(double percent);
+
+/* All zeroes is no pager. */
+struct pager {
+	pid_t pid;
+	int terminal;
+};
+
+/* If standard output is a terminal, sends it through $PERF_PAGER, $PAGER or less. */
+void pager__start(struct pager *pager);
+/* Waits until the user has left the pager. */
+void pager__exit(struct pager *pager);

@@ -1,0 +1,224 @@
+#include "util/unwind/cfi.h"
+
+#include "util/base/pool.h"
+#include "util/symbol/dwarf-image.h"
+
+#include <dwarf.h>
+
+/* The loader's _start has no call frame information, and is about this long. */
+enum {
+	ENTRY_CODE_SIZE = 80
+};
+
+static const struct cfi_rule undescribed = { .kind = FRAME_UNDESCRIBED };
+static const struct cfi_rule outermost = { .kind = FRAME_OUTERMOST };
+
+/* Guarded by its object's lock. */
+struct object_cfi {
+	Dwarf_CFI *eh_frame, *debug_frame;
+	struct elf_file *unpacked;
+	Dwarf *dwarf;
+	bool has_looked_for_debug_frame;
+	MAP(u64, const struct cfi_rule *) rules;
+	MAP(u64, bool) follows_call;
+	struct interner
+		distinct_rules; /* most addresses share a few, which then stay in the cache */
+	struct arena expressions;
+};
+
+struct cfi_store {
+	pthread_mutex_t lock;
+	MAP(u32, struct object_cfi *) objects;
+};
+
+struct cfi_store *cfi_store__new(void)
+{
+	struct cfi_store *store = NEW(struct cfi_store);
+
+	pthread_mutex_init(&store->lock, NULL);
+	return store;
+}
+
+void cfi_store__delete(struct cfi_store *store)
+{
+	if (!store)
+		return;
+	vector__for_each(entry, &store->objects) {
+		struct object_cfi *cfi = entry->value;
+
+		dwarf_cfi_end(cfi->eh_frame);
+		dwarf_end(cfi->dwarf);
+		elf_file__delete(cfi->unpacked);
+		map__free(&cfi->rules);
+		map__free(&cfi->follows_call);
+		interner__exit(&cfi->distinct_rules);
+		arena__exit(&cfi->expressions);
+		free(cfi);
+	}
+	map__free(&store->objects);
+	free(store);
+}
+
+static struct object_cfi *cfi_of(struct cfi_store *store, const struct object *object)
+{
+	LOCK(&store->lock);
+	struct object_cfi **cfi = map__at(&store->objects, object->id);
+
+	if (!*cfi)
+		*cfi = NEW(struct object_cfi);
+	return *cfi;
+}
+
+static void open_debug_frame(struct object_cfi *cfi, struct binary *binary)
+{
+	static const char *const needed[] = { ".debug_frame", NULL };
+	const struct elf_file *file = binary__code(binary);
+
+	cfi->has_looked_for_debug_frame = true;
+	if (!elf_file__has_section(file, ".debug_frame") &&
+	    !elf_file__has_section(file, ".zdebug_frame"))
+		file = binary__dwarf_file(binary);
+	if (!elf_file__has_section(file, ".debug_frame") &&
+	    !elf_file__has_section(file, ".zdebug_frame"))
+		return;
+	cfi->unpacked = dwarf_image__unpack(file, needed);
+	cfi->dwarf = dwarf_begin_elf((cfi->unpacked ?: file)->elf, DWARF_C_READ, NULL);
+	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+}
+
+/* The caller frees the result. */
+static Dwarf_Frame *find_frame(struct object_cfi *cfi, struct binary *binary, u64 address)
+{
+	Dwarf_Frame *frame;
+
+	if (!cfi->rules.count)
+		cfi->eh_frame = dwarf_getcfi_elf(binary__code(binary)->elf);
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
+		return frame;
+	if (!cfi->has_looked_for_debug_frame)
+		open_debug_frame(cfi, binary);
+	return dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0 ? frame : NULL;
+}
+
+static const struct expression *keep_expression(struct object_cfi *cfi, const Dwarf_Op *ops,
+						size_t count)
+{
+	struct expression expression = { arena__copy(&cfi->expressions, ops, count * sizeof(*ops)),
+					 count };
+
+	return arena__copy(&cfi->expressions, &expression, sizeof(expression));
+}
+
+static void compile_recovery(struct object_cfi *cfi, const Dwarf_Op *ops, size_t count,
+			     struct recovery *recovery)
+{
+	u8 last = ops[count - 1].atom;
+
+	if (ops[0].atom == DW_OP_call_frame_cfa &&
+	    (count == 1 || (count == 2 && last == DW_OP_plus_uconst))) {
+		recovery->kind = SAVED_AT_OFFSET;
+		recovery->offset = count == 2 ? (s64)ops[1].number : 0;
+	} else {
+		recovery->kind = last == DW_OP_stack_value || last == DW_OP_regx
+					 ? EQUAL_TO_EXPRESSION
+					 : SAVED_AT_EXPRESSION;
+		recovery->expression = keep_expression(cfi, ops, count);
+	}
+}
+
+static const struct cfi_rule *compile(struct object_cfi *cfi, const struct arch *arch,
+				      Dwarf_Frame *frame)
+{
+	union {
+		struct cfi_rule rule;
+		u8 bytes[sizeof(struct cfi_rule) + ARCH_MAX_REGS * sizeof(struct recovery)];
+	} storage = { .bytes = { 0 } };
+	struct cfi_rule *rule = &storage.rule;
+	Dwarf_Op scratch[3], *ops;
+	size_t count;
+	bool is_signal;
+
+	if (dwarf_frame_info(frame, NULL, NULL, &is_signal) != arch->return_address ||
+	    dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+		return &undescribed;
+	rule->kind = is_signal ? FRAME_SIGNAL : FRAME_ORDINARY;
+	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < ARCH_MAX_REGS) {
+		rule->cfa_reg = (u8)ops->number;
+		rule->cfa_offset = (s64)ops->number2;
+	} else {
+		rule->cfa_expression = keep_expression(cfi, ops, count);
+	}
+
+	for (u8 reg = 0; reg < ARCH_MAX_REGS; reg++) {
+		if ((!is_signal && !(arch->callee_saved & BIT(reg)) &&
+		     reg != arch->return_address) ||
+		    dwarf_frame_register(frame, reg, scratch, &ops, &count) != 0)
+			continue;
+		/* libdw calls some untouched registers undefined too, so only this one counts. */
+		if (!count && ops && reg == arch->return_address)
+			return &outermost;
+		if (count) {
+			rule->recoveries[rule->nr_recoveries].reg = reg;
+			compile_recovery(cfi, ops, count, &rule->recoveries[rule->nr_recoveries++]);
+		}
+	}
+
+	u32 id = interner__add(&cfi->distinct_rules, rule,
+			       sizeof(*rule) + rule->nr_recoveries * sizeof(struct recovery));
+
+	return cfi->distinct_rules.items.data[id].bytes;
+}
+
+static const struct elf_file *code_at(struct object *object, u64 offset, u64 *address)
+{
+	const struct elf_file *code =
+		object__has_offsets(object) ? binary__code(object__binary(object)) : NULL;
+
+	return code && code->arch && elf_file__address_of(code, offset, address) ? code : NULL;
+}
+
+const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object, u64 offset)
+{
+	struct object_cfi *cfi = cfi_of(store, object);
+	LOCK(&object->lock);
+	const struct cfi_rule *const *known = map__find(&cfi->rules, offset);
+	u64 address;
+
+	if (known)
+		return *known;
+
+	const struct elf_file *code = code_at(object, offset, &address);
+
+	if (!code)
+		return &undescribed;
+
+	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, object__binary(object), address);
+	bool is_entry = code->header.e_entry && address - code->header.e_entry < ENTRY_CODE_SIZE;
+	const struct cfi_rule *rule = frame	 ? compile(cfi, code->arch, frame)
+				      : is_entry ? &outermost
+						 : &undescribed;
+
+	*map__at(&cfi->rules, offset) = rule;
+	return rule;
+}
+
+bool cfi_store__follows_call(struct cfi_store *store, struct object *object, u64 offset)
+{
+	struct object_cfi *cfi = cfi_of(store, object);
+	LOCK(&object->lock);
+	const bool *known = map__find(&cfi->follows_call, offset);
+	u64 address;
+
+	if (known)
+		return *known;
+
+	const struct elf_file *code = code_at(object, offset, &address);
+
+	if (!code)
+		return false;
+
+	struct cursor before = elf_file__bytes_at(code, address - LONGEST_CALL, LONGEST_CALL);
+
+	return *map__at(&cfi->follows_call, offset) = cursor__left(&before) == LONGEST_CALL &&
+						      code->arch->ends_with_call(before.at);
+}

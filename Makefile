@@ -9,7 +9,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-unused-parameter -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
-LIBRARIES := -ldw -lelf -ldeflate -lzstd -llzma -lz -liberty -lm
+LIBRARIES := -ldw -lelf -ljansson -ldeflate -lzstd -llzma -lz -liberty -lm
 
 CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c))
 COMMANDS := perf.c $(sort $(wildcard builtin-*.c))

@@ -3,4 +3,4 @@
 
 #include "util/cli/options.h"
 
-extern const struct command cmd_record, cmd_report;
+extern const struct command cmd_record, cmd_report, cmd_stat, cmd_list, cmd_evlist;

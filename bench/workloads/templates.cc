@@ -10,6 +10,10 @@
 #include <variant>
 #include <vector>
 
+#ifndef DEPTH
+#define DEPTH 6
+#endif
+
 template <int N> struct item {
 	std::variant<int, std::string, std::tuple<long, std::vector<item<N - 1>>>> value;
 };
@@ -35,5 +39,5 @@ template <int N> size_t work(const std::string &text)
 
 int main(int, char **argv)
 {
-	return static_cast<int>(work<24>(argv[0]));
+	return static_cast<int>(work<DEPTH>(argv[0]));
 }

@@ -65,6 +65,12 @@ void evlist__set_enabled(const struct evlist *list, bool enabled);
 /* Adds the open events to a header, with their ids, groups and tracepoint formats. */
 MUST_CHECK struct error *evlist__describe(const struct evlist *list, struct header *header);
 
+/* An event that counts for a whole package or machine, and so cannot follow a task. */
+static inline bool evsel__is_uncore(const struct evsel *evsel)
+{
+	return evsel->pmu && !evsel->pmu->is_core && evsel->pmu->cpus.count;
+}
+
 /* Adds a modifier to the event's name. */
 void evsel__add_modifier(struct evsel *evsel, char modifier);
 /* False if the read fails. For a group's leader this gives its own value. */

@@ -44,18 +44,12 @@ struct opening {
 	struct target_thread thread;
 };
 
-/* An event that counts for a whole package or machine is opened once, whatever the target. */
-static bool is_uncore(const struct evsel *evsel)
-{
-	return evsel->pmu && !evsel->pmu->is_core && evsel->pmu->cpus.count;
-}
-
 static bool runs_on(const struct opening *opening, const struct evsel *evsel, int cpu)
 {
 	if (evsel->is_unsupported)
 		return false;
 	if (cpu == NO_CPU)
-		return !is_uncore(evsel);
+		return !evsel__is_uncore(evsel);
 	/* A task's maps may be made on a CPU that is not sampled. */
 	if (!evsel->is_tracker && !number__in_list(&opening->target->cpus, cpu))
 		return false;
@@ -145,5 +139,5 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 		opening.thread = target->threads.data[i];
 		TRY(open_on_cpus(&opening, &cpus));
 	}
-	return list->descriptors.count ? NULL : error__new("the target has exited");
+	return NULL;
 }

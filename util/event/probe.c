@@ -21,7 +21,7 @@ static int try_open(struct evsel *evsel, bool cpu_wide)
 	attr.enable_on_exec = false;
 	fd__close(&evsel->probe);
 	/* It stays open: closing a tracepoint's last event makes the kernel wait for all CPUs. */
-	evsel->probe = perf_event_open(&attr, cpu_wide || (has_cpus && !pmu->is_core) ? -1 : 0,
+	evsel->probe = perf_event_open(&attr, cpu_wide || evsel__is_uncore(evsel) ? -1 : 0,
 				       has_cpus ? pmu->cpus.data[0] : sched_getcpu(), -1, 0);
 	return evsel->probe < 0 ? errno : 0;
 }

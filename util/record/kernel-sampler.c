@@ -159,6 +159,8 @@ struct error *kernel_sampler__open(const struct sampler_setup *setup, struct sam
 	if (setup->options->per_thread_counts)
 		TRY(thread_totals__prepare(&self->totals, &setup->run->target));
 	TRY(evlist__open(list, &setup->run->target, ON_EACH_CPU, 0));
+	if (!list->descriptors.count)
+		return error__new("the target has exited");
 	TRY(open_late_threads(setup));
 	TRY(rings__attach(&self->rings, list, 0));
 	vector__for_each(ring, &self->rings)

@@ -1,0 +1,47 @@
+/* Counts events over a run, with no samples: what `stat` does. */
+#pragma once
+
+#include "util/event/counts.h"
+#include "util/event/evlist.h"
+#include "util/event/proc.h"
+#include "util/event/run.h"
+
+enum aggregation {
+	OVER_ALL,
+	BY_CPU,
+	BY_THREAD
+};
+
+/* One line of results. An event that is opened once per type of core makes one counter. */
+struct counter {
+	const struct evsel *evsel; /* the first of them */
+	const char *name;
+	bool is_supported;
+};
+
+struct thread_name {
+	char comm[COMM_SIZE];
+};
+
+/* All zeroes, but for the first three members, is one that has not been prepared. */
+struct counting {
+	struct evlist *events;
+	struct run *run;
+	enum aggregation aggregation;
+
+	VECTOR(struct counter) counters;
+	u32_vector counter_of_evsel;
+	MAP(s32, struct thread_name) thread_names;
+	counter_values previous; /* by descriptor */
+};
+
+/* Finds out which of the events can be counted. */
+MUST_CHECK struct error *counting__prepare(struct counting *counting);
+/* Opens the events and starts the run, with its workload. It may be called again after a stop. */
+MUST_CHECK struct error *counting__start(struct counting *counting);
+/* Adds what was counted since the last call, by counter, scaled up for time spent waiting for a
+ * turn. */
+void counting__read(struct counting *counting, struct counts *counts);
+/* Reads for the last time, and closes the events. */
+void counting__stop(struct counting *counting, struct counts *counts);
+void counting__exit(struct counting *counting);

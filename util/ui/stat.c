@@ -1,0 +1,366 @@
+#include "util/ui/stat.h"
+
+#include "util/ui/json.h"
+#include "util/ui/metrics.h"
+
+#include <langinfo.h>
+#include <locale.h>
+
+enum {
+	VALUE_WIDTH = 18,
+	NAME_WIDTH = 32,
+	METRIC_WIDTH = 38
+};
+
+void stat_results__add(struct stat_results *results, const struct counting *counting,
+		       struct counts *counts, u64 elapsed_ns)
+{
+	counts__sort(counts);
+	series__add(&results->elapsed_ns, (double)elapsed_ns);
+	vector__for_each(counted, &counts->rows) {
+		stat_row *row = map__at(&results->rows, counted->key);
+
+		vector__resize(row, counting->counters.count);
+		vector__for_each(result, row) {
+			struct count count =
+				count_row__get(&counted->value, vector__index(row, result));
+
+			series__add(&result->value, (double)count.value);
+			result->enabled_ns += count.enabled_ns;
+			result->running_ns += count.running_ns;
+		}
+	}
+}
+
+void stat_results__exit(struct stat_results *results)
+{
+	vector__for_each(row, &results->rows)
+		vector__free(&row->value);
+	map__free(&results->rows);
+}
+
+/* One counter in one place, ready for any format. */
+struct line {
+	const char *place; /* "CPU0", "name-1234", or NULL */
+	const struct count_place *where;
+	const char *name, *unit;
+	const char *absence; /* why there is no value, or NULL */
+	double value;
+	bool is_fractional;
+	bool has_spread;
+	double spread_percent, running_percent;
+	u64 running_ns;
+	struct metric metric;
+};
+
+struct printer {
+	const struct stat_format *format;
+	const struct counting *counting;
+	const struct stat_results *results;
+	double interval_end; /* in seconds; 0 for totals */
+	bool groups_digits;
+	struct strbuf text;
+};
+
+static void add_value(struct printer *printer, const struct line *line, size_t width)
+{
+	SCOPED(strbuf) value = { 0 };
+	u64 hundredths = (u64)llround(MIN(line->value, 1e15) * 100);
+
+	if (line->absence)
+		strbuf__puts(&value, line->absence);
+	else if (!printer->groups_digits)
+		strbuf__printf(&value, "%.*f", line->is_fractional ? 2 : 0, line->value);
+	else
+		text__append_grouped(&value, line->is_fractional ? hundredths / 100
+								 : (u64)round(line->value));
+	if (!line->absence && printer->groups_digits && line->is_fractional)
+		strbuf__printf(&value, ".%02u", (unsigned int)(hundredths % 100));
+	text__append_padded(&printer->text, strbuf__str(&value), width, ALIGN_RIGHT);
+}
+
+static void print_row(struct printer *printer, const struct line *line)
+{
+	struct strbuf *out = &printer->text;
+	const struct metric *metric = &line->metric;
+
+	if (printer->interval_end > 0)
+		strbuf__printf(out, "%16.9f ", printer->interval_end);
+	if (line->place)
+		text__append_padded(out, line->place, line->where->cpu == NO_CPU ? 24 : 10,
+				    line->where->cpu == NO_CPU ? ALIGN_RIGHT : ALIGN_LEFT);
+	add_value(printer, line, VALUE_WIDTH);
+	strbuf__printf(out, " %-4s %-*s ", line->unit, NAME_WIDTH, line->name);
+
+	size_t metric_end = out->count + METRIC_WIDTH;
+
+	if (metric->unit)
+		strbuf__printf(out, "# %*.*f%s %s", metric->is_percent ? 7 : 5 + metric->decimals,
+			       metric->decimals, metric->value, metric->is_percent ? "%" : "",
+			       metric->unit);
+	strbuf__fill(out, ' ', metric_end - MIN(out->count, metric_end));
+	if (line->has_spread)
+		strbuf__printf(out, "  ( +-%6.2f%% )", line->spread_percent);
+	if (!line->absence && line->running_percent < 99.995)
+		strbuf__printf(out, "  (%.2f%%)", line->running_percent);
+	while (*vector__last(out) == ' ')
+		out->count--;
+	strbuf__putc(out, '\n');
+}
+
+/* A name must stay one field, and must not become a spreadsheet's formula. */
+static void add_field(struct strbuf *out, const char *text, const char *separator)
+{
+	bool needs_quotes = strstr(text, separator) || strchr(text, '"');
+
+	strbuf__puts(out, needs_quotes ? "\"" : "");
+	strbuf__puts(out, *text && strchr("=+-@", *text) ? "'" : "");
+	for (; *text; text++)
+		strbuf__fill(out, *text, *text == '"' ? 2 : 1);
+	strbuf__printf(out, "%s%s", needs_quotes ? "\"" : "", separator);
+}
+
+static void print_csv(struct printer *printer, const struct line *line)
+{
+	const char *separator = printer->format->separator;
+	struct strbuf *out = &printer->text;
+
+	if (printer->interval_end > 0)
+		strbuf__printf(out, "%16.9f%s", printer->interval_end, separator);
+	if (line->place)
+		add_field(out, line->place, separator);
+	add_value(printer, line, 0);
+	strbuf__printf(out, "%s%s%s", separator, line->unit, separator);
+	add_field(out, line->name, separator);
+	if (printer->results->elapsed_ns.count > 1)
+		strbuf__printf(out, "%.2f%%%s", line->spread_percent, separator);
+	strbuf__printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator,
+		       line->running_percent, separator);
+	if (line->metric.unit)
+		strbuf__printf(out, "%.*f", line->metric.decimals, line->metric.value);
+	strbuf__printf(out, "%s%s\n", separator,
+		       line->metric.unit ? line->metric.unit + (*line->metric.unit == ' ') : "");
+}
+
+static void print_json(struct printer *printer, const struct line *line)
+{
+	json_t *object = json_object();
+	const struct metric *metric = &line->metric;
+
+	if (printer->interval_end > 0)
+		json_object_set_new(object, "interval", json_real(printer->interval_end));
+	if (line->place)
+		json_object_set_new(object, line->where->cpu == NO_CPU ? "thread" : "cpu",
+				    json__text(text__after(
+					    line->place, line->where->cpu == NO_CPU ? "" : "CPU")));
+	json_object_set_new(object, "counter-value",
+			    line->absence	  ? json_null()
+			    : line->is_fractional ? json_real(line->value)
+						  : json_integer(llround(line->value)));
+	json_object_set_new(object, "unit", json__text(line->unit));
+	json_object_set_new(object, "event", json__text(line->name));
+	if (printer->results->elapsed_ns.count > 1)
+		json_object_set_new(object, "variance",
+				    line->has_spread ? json_real(line->spread_percent)
+						     : json_null());
+	json_object_set_new(object, "event-runtime", json_integer((json_int_t)line->running_ns));
+	json_object_set_new(object, "pcnt-running",
+			    line->absence ? json_null() : json_real(line->running_percent));
+	json_object_set_new(object, "metric-value",
+			    metric->unit ? json_real(metric->value) : json_null());
+	json_object_set_new(object, "metric-unit",
+			    metric->unit ? json_string(metric->unit + (*metric->unit == ' '))
+					 : json_null());
+	json__append(&printer->text, object);
+	strbuf__putc(&printer->text, '\n');
+}
+
+static struct line line_for(const struct printer *printer, const stat_row *row, size_t index)
+{
+	const struct counter *counter = &printer->counting->counters.data[index];
+	const struct stat_result *result = &row->data[index];
+	bool is_clock = attr__is_clock(&counter->evsel->attr);
+	double scale = is_clock ? 1e-6 : counter->evsel->scale;
+	struct line line = {
+		.name = counter->name,
+		.unit = is_clock ? "msec" : counter->evsel->unit ?: "",
+		.absence = !counter->is_supported ? "<not supported>" : !result->running_ns ? "<not counted>" : NULL,
+		.value = result->value.mean * scale,
+		.is_fractional = scale != 1,
+		.spread_percent = series__error_percent(&result->value),
+		.running_percent = result->enabled_ns ? MIN(percent(result->running_ns, result->enabled_ns), 100) : 100,
+		.running_ns = result->running_ns / result->value.count,
+	};
+
+	/* A task that slept throughout was counted, and did nothing. */
+	if (counter->is_supported && !result->enabled_ns && printer->counting->run->is_enabled &&
+	    !printer->counting->run->target.is_cpu_wide && !evsel__is_uncore(counter->evsel))
+		line.absence = NULL;
+	line.has_spread = !line.absence && result->value.count > 1;
+	if (!line.absence)
+		line.metric = metric__derive(printer->counting, row, index,
+					     printer->results->elapsed_ns.mean);
+	return line;
+}
+
+static void format_place(const struct counting *counting, const struct count_place *place,
+			 struct strbuf *out)
+{
+	const struct thread_name *name = map__find(&counting->thread_names, place->tid);
+
+	out->count = 0;
+	if (name) {
+		text__append_printable(out, name->comm);
+		strbuf__printf(out, "-%d", place->tid);
+	} else if (place->cpu != NO_CPU) {
+		strbuf__printf(out, "CPU%d", place->cpu);
+	}
+}
+
+static void print_lines(struct printer *printer)
+{
+	const struct counting *counting = printer->counting;
+	bool skips_idle =
+		counting->aggregation == BY_THREAD && counting->run->target.options->system_wide;
+	SCOPED(strbuf) place = { 0 };
+
+	for (size_t counter = 0; counter < counting->counters.count; counter++) {
+		vector__for_each(row, &printer->results->rows) {
+			struct line line = line_for(printer, &row->value, counter);
+
+			if (skips_idle && line.value == 0)
+				continue;
+			format_place(counting, &row->key, &place);
+			line.place = place.count ? strbuf__str(&place) : NULL;
+			line.where = &row->key;
+			(printer->format->json	      ? print_json
+			 : printer->format->separator ? print_csv
+						      : print_row)(printer, &line);
+		}
+	}
+}
+
+static bool is_table(const struct stat_format *format)
+{
+	return !format->json && !format->separator;
+}
+
+/* As in perf, digits are grouped only where the user's locale groups them. */
+static struct printer start_printer(const struct stat_format *format,
+				    const struct counting *counting,
+				    const struct stat_results *results)
+{
+	locale_t numbers = is_table(format) ? newlocale(LC_NUMERIC_MASK, "", NULL) : NULL;
+	struct printer printer = { format, counting, results,
+				   .groups_digits = numbers && *nl_langinfo_l(THOUSEP, numbers) };
+
+	if (numbers)
+		freelocale(numbers);
+	return printer;
+}
+
+static void finish_printer(struct printer *printer)
+{
+	strbuf__flush(&printer->text, printer->format->out);
+	fflush(printer->format->out);
+	strbuf__exit(&printer->text);
+}
+
+void stat__print_interval(const struct stat_format *format, const struct counting *counting,
+			  const struct stat_results *results, u64 end_ns, bool is_first)
+{
+	struct printer printer = start_printer(format, counting, results);
+
+	printer.interval_end = (double)end_ns / NSEC_PER_SEC;
+	if (is_first && is_table(format))
+		strbuf__printf(&printer.text, "# %14s %s%*s unit events\n", "time",
+			       counting->aggregation == BY_CPU	    ? "CPU       "
+			       : counting->aggregation == BY_THREAD ? "                comm-pid"
+								    : "",
+			       VALUE_WIDTH, "counts");
+	print_lines(&printer);
+	finish_printer(&printer);
+}
+
+static void add_ids(struct strbuf *out, const char *label, const int_vector *ids)
+{
+	vector__for_each(id, ids)
+		strbuf__printf(out, "%s%d%s", id == ids->data ? label : ",", *id,
+			       id == vector__last(ids) ? "'" : "");
+}
+
+static void add_heading(struct printer *printer)
+{
+	const struct target *target = &printer->counting->run->target;
+	struct strbuf *out = &printer->text;
+
+	strbuf__puts(out, "\n Performance counter stats for ");
+	if (target->is_command) {
+		for (char *const *word = target->options->command; *word; word++) {
+			strbuf__puts(out, word == target->options->command ? "'" : " ");
+			text__append_printable(out, *word);
+		}
+		strbuf__putc(out, '\'');
+	} else if (target->options->tids.count) {
+		add_ids(out, "thread id '", &target->options->tids);
+	} else if (target->options->pids.count || target->options->user) {
+		add_ids(out, "process id '", &target->pids);
+	} else if (target->options->cpus.count) {
+		add_ids(out, "'CPU(s) ", &target->options->cpus);
+	} else {
+		strbuf__puts(out, "'system wide'");
+	}
+	if (printer->results->elapsed_ns.count > 1)
+		strbuf__printf(out, " (%" PRIu64 " runs)", printer->results->elapsed_ns.count);
+	strbuf__puts(out, ":\n\n");
+}
+
+static bool happens_only_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr__is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       attr__is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static void add_footer(struct printer *printer)
+{
+	const struct stat_results *results = printer->results;
+	const struct series *elapsed = &results->elapsed_ns;
+	struct strbuf *out = &printer->text;
+	SCOPED(strbuf) blind = { 0 };
+
+	if (elapsed->count > 1)
+		strbuf__printf(out, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n",
+			       elapsed->mean / NSEC_PER_SEC, series__error(elapsed) / NSEC_PER_SEC,
+			       series__error_percent(elapsed));
+	else
+		strbuf__printf(out, "\n%18.9f seconds time elapsed\n",
+			       elapsed->mean / NSEC_PER_SEC);
+	if (elapsed->count == 1 && printer->counting->run->target.is_command)
+		strbuf__printf(out, "\n%18.9f seconds user\n%18.9f seconds sys\n",
+			       (double)results->user_ns / NSEC_PER_SEC,
+			       (double)results->system_ns / NSEC_PER_SEC);
+
+	vector__for_each(counter, &printer->counting->counters)
+		if (counter->evsel->attr.exclude_kernel &&
+		    happens_only_in_kernel(&counter->evsel->attr))
+			strbuf__join(&blind, " and ", counter->name);
+	if (blind.count)
+		strbuf__printf(
+			out,
+			"\n %s can only be 0: counting in the kernel takes root, or kernel.perf_event_paranoid 1.\n",
+			strbuf__str(&blind));
+	strbuf__putc(out, '\n');
+}
+
+void stat__print_totals(const struct stat_format *format, const struct counting *counting,
+			const struct stat_results *results)
+{
+	struct printer printer = start_printer(format, counting, results);
+
+	if (is_table(format))
+		add_heading(&printer);
+	print_lines(&printer);
+	if (is_table(format))
+		add_footer(&printer);
+	finish_printer(&printer);
+}

@@ -9,25 +9,66 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-unused-parameter -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
-LIBRARIES := -ldw -lelf -ljansson -ldeflate -lzstd -llzma -lz -liberty -lm
+# Loading these as shared libraries would double the time that prof takes to start.
+LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
 
 CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c))
 COMMANDS := perf.c $(sort $(wildcard builtin-*.c))
 objects = $(1:%.c=$(BUILD)/%.o)
 
-ifeq ($(filter -j%,$(MAKEFLAGS)),)
-MAKEFLAGS += -j$(shell nproc)
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
 endif
+
+.PHONY: all setup demo man bench clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAM)
+
+# Whatever else was asked for waits until the packages are there.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+setup:
+	@scripts/setup $(if $(filter test check lint bench,$(MAKECMDGOALS)),test) $(if $(filter bench,$(MAKECMDGOALS)),bench)
+
+$(BUILD)/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@scripts/check-libraries $(CC) $(CPPFLAGS)
+	@touch $@
 
 $(PROGRAM): $(call objects,$(COMMANDS) $(CORE))
 	@echo "  LINK  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
 
-core: $(call objects,$(CORE))
-
-$(BUILD)/%.o: %.c Makefile
+$(BUILD)/%.o: %.c Makefile | $(BUILD)/libraries-found
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
 	@$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(patsubst %.o,%.d,$(call objects,$(COMMANDS) $(CORE)))
+# Profiles the C compiler as it builds a part of prof.
+demo: $(PROGRAM)
+	./$(PROGRAM) record -g -o build/demo.data -- $(CC) -O2 -c -o /dev/null $(PROJECT_FLAGS) util/event/parse.c
+	./$(PROGRAM) report -i build/demo.data --stdio -g none --percent-limit 8 | cut -c 1-110
+
+PAGES := $(patsubst Documentation/%.scd,build/man/%.1,$(wildcard Documentation/prof*.scd))
+
+man: $(PAGES)
+
+build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/expand-page | $(AFTER_SETUP)
+	@echo "  MAN   $@"
+	@mkdir -p $(@D)
+	@scripts/expand-page $< | scdoc >$@
+
+include tests/tests.mk
+
+bench: $(PROGRAM) $(addprefix build/workloads/,threads split words)
+	python3 -B bench/bench.py '$(ONLY)'
+
+build/workloads/words: bench/workloads/words.rs | build/workloads
+	MAKEFLAGS= rustc -O -g -o $@ $<
+
+clean:
+	rm -rf build $(PROGRAM)
+
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -37,6 +37,13 @@ static inline struct hash_slot *hash_index__match(const struct hash_index *index
 	return NULL;
 }
 
+static inline const struct hash_slot *hash_index__home(const struct hash_index *index, u32 hash)
+{
+	static const struct hash_slot empty;
+
+	return index->slots ? &index->slots[hash & index->mask] : &empty;
+}
+
 #define hash_index__for_each_match(slot, index, hash)                             \
 	for (struct hash_slot *slot = hash_index__match(index, hash, hash); slot; \
 	     slot = hash_index__match(index, hash, (u32)(slot - (index)->slots) + 1))
@@ -115,3 +122,18 @@ void map__free(void *map);
 		typeof((m)->data->key) key_ = __VA_ARGS__; \
 		MAP_CALL_(map__remove_, m);                \
 	} while (0)
+
+/*
+ * A lookup in a large map waits for memory twice: for the slot, then for the entry. Calling these
+ * two in turn for many keys, before looking any of them up, lets all those waits overlap.
+ */
+#define map__prefetch_slot(m, key) \
+	__builtin_prefetch(hash_index__home(&(m)->index, hash_bytes(key, sizeof(*(key)))))
+#define map__prefetch_entry(m, key)                                                           \
+	__builtin_prefetch(                                                                   \
+		(const void *)((uintptr_t)(m)->data +                                         \
+			       sizeof(*(m)->data) *                                           \
+				       ((uintptr_t)hash_index__home(                          \
+						&(m)->index, hash_bytes(key, sizeof(*(key)))) \
+						->position -                                  \
+					1)))

@@ -197,6 +197,15 @@ static void encode_event_names(const struct header *header, struct strbuf *out, 
 	}
 }
 
+void header__add_pmu(struct header *header, u32 type, const char *name)
+{
+	vector__for_each(pmu, &header->pmus)
+		if (pmu->type == type)
+			return;
+	vector__push(&header->pmus, { type, xstrdup(name) });
+	feature_set__add(&header->features, FEATURE_PMU_MAPPINGS);
+}
+
 static void decode_pmus(struct header *header, struct cursor *in, void *field, size_t size)
 {
 	for_each_counted(in) {

@@ -59,6 +59,7 @@ static inline bool header__has(const struct header *header, enum feature feature
 void header__add_build_id(struct header *header, const char *path, const struct build_id *id,
 			  bool in_kernel);
 
+void header__add_pmu(struct header *header, u32 type, const char *name);
 void header__forget_build_ids(struct header *header);
 
 /* False if the payload is damaged. Features that prof does not use are only noted as present. */

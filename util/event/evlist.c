@@ -113,6 +113,8 @@ struct error *evlist__describe(const struct evlist *list, struct header *header)
 			leader = event;
 			event->group_name = evsel->group_name ? xstrdup(evsel->group_name) : NULL;
 		}
+		if (evsel->pmu)
+			header__add_pmu(header, evsel->pmu->type, evsel->pmu->name);
 		if (evsel->tracepoint && !strlist__contains(&tracepoints, evsel->tracepoint))
 			strlist__add(&tracepoints, evsel->tracepoint);
 	}

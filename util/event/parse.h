@@ -1,4 +1,4 @@
-/* The syntax of events, for every command. Documentation/events.md describes it. */
+/* The syntax of events, for every command. Documentation/prof-list.scd describes it. */
 #pragma once
 
 #include "util/event/evlist.h"

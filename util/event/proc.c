@@ -134,6 +134,7 @@ bool proc__parse_map(char **text, struct map_record *map)
 
 	if (!line || !*line)
 		return false;
+	map->build_id = (struct build_id){ 0 };
 	map->start = take_number(&line, 16);
 	map->length = take_number(&line, 16) - map->start;
 	if (strnlen(line, 5) < 5)

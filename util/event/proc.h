@@ -25,5 +25,6 @@ int proc__open_tasks(int proc, s32 pid);
 /* Adds the numbered entries of an open folder: the processes, or a process's threads. */
 void proc__list_ids(int folder, int_vector *ids);
 
-/* Reads the next line of a `maps` file, changing the text. `map->path` then points into it. */
+/* Reads the next line of a `maps` file, changing the text. Only the map's task is left as it was.
+ */
 bool proc__parse_map(char **text, struct map_record *map);

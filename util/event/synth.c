@@ -1,7 +1,7 @@
 #include "util/event/synth.h"
 
 #include "util/base/file.h"
-#include "util/event/pmu.h"
+#include "util/base/number.h"
 #include "util/event/proc.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/mapped.h"
@@ -86,8 +86,8 @@ static void add_maps(struct synthesis *synthesis, const struct record_builder *b
 
 		if (!is_code && !(synthesis->options->data_maps && map.protection))
 			continue;
-		map.build_id = is_code && map.inode ? build_id_of(synthesis, &map)
-						    : (struct build_id){ 0 };
+		if (is_code && map.inode)
+			map.build_id = build_id_of(synthesis, &map);
 		record_builder__add_map(builder, &map);
 	}
 }
@@ -249,11 +249,9 @@ static char *cpu_description(void)
 void synth__environment(struct header *header, char *const *argv)
 {
 	static const enum feature described[] = {
-		FEATURE_HOSTNAME,  FEATURE_OS_RELEASE, FEATURE_VERSION,
-		FEATURE_ARCH,	   FEATURE_NR_CPUS,    FEATURE_CPU_DESC,
-		FEATURE_TOTAL_MEM, FEATURE_CMDLINE,    FEATURE_PMU_MAPPINGS,
+		FEATURE_HOSTNAME, FEATURE_OS_RELEASE, FEATURE_VERSION,	 FEATURE_ARCH,
+		FEATURE_NR_CPUS,  FEATURE_CPU_DESC,   FEATURE_TOTAL_MEM, FEATURE_CMDLINE,
 	};
-	SCOPED(pmu_list) pmus = { 0 };
 	struct utsname system = { 0 };
 	struct sysinfo memory = { 0 };
 
@@ -269,9 +267,6 @@ void synth__environment(struct header *header, char *const *argv)
 	header->total_memory_kb = (u64)memory.totalram * memory.mem_unit / KIB;
 	for (; *argv; argv++)
 		strlist__add(&header->command_line, *argv);
-	pmu_list__read(&pmus);
-	vector__for_each(pmu, &pmus)
-		vector__push(&header->pmus, { pmu->type, xstrdup(pmu->name) });
 	array__for_each(feature, described)
 		feature_set__add(&header->features, *feature);
 }

@@ -3,11 +3,22 @@
 /* Enough work for a task that handing it to another thread pays. */
 #define CHUNK_BYTES (64 * KIB)
 
+/* Samples are counted this many at a time, so that their cache misses overlap. */
+enum {
+	GROUP_SIZE = 32
+};
+
+struct pending {
+	struct tally_key key;
+	struct frame frame; /* if the key's stack is NO_ID: the only one */
+	u64 period, time_ns;
+};
+
 struct worker {
 	struct profile profile;
 	struct walker walker;
 	u32_vector stack;
-	u32_vector stack_of_frame; /* the id + 1 of the stack that is just that frame, or 0 */
+	VECTOR(struct pending) pending;
 } __attribute__((aligned(64)));
 
 struct fold {
@@ -45,7 +56,7 @@ void fold__delete(struct fold *fold)
 		profile__exit(&fold->workers[i].profile);
 		walker__exit(&fold->workers[i].walker);
 		vector__free(&fold->workers[i].stack);
-		vector__free(&fold->workers[i].stack_of_frame);
+		vector__free(&fold->workers[i].pending);
 	}
 	free(fold->workers);
 	free(fold);
@@ -85,24 +96,39 @@ static u32 take_stack(struct worker *worker)
 	return id;
 }
 
-static u32 stack_of_one(struct worker *worker, struct frame frame)
+static u32 stack_of_one(struct profile *profile, struct frame frame)
 {
-	u32 id = map__intern(&worker->profile.frames, frame);
+	u32 id = map__intern(&profile->frames, frame), *stack = &profile->frames.data[id].value;
 
-	if (unlikely(id >= worker->stack_of_frame.count))
-		vector__resize(&worker->stack_of_frame, id + 1);
-	if (unlikely(!worker->stack_of_frame.data[id]))
-		worker->stack_of_frame.data[id] =
-			interner__add(&worker->profile.stacks, &id, sizeof(id)) + 1;
-	return worker->stack_of_frame.data[id] - 1;
+	if (unlikely(!*stack))
+		*stack = interner__add(&profile->stacks, &id, sizeof(id)) + 1;
+	return *stack - 1;
 }
 
-static u32 count(struct profile *profile, const struct tally_key *key, u64 period)
+static void count_pending(const struct fold *fold, struct worker *worker)
 {
-	u32 id = map__intern(&profile->tallies, *key);
+	struct profile *profile = &worker->profile;
 
-	weight__add(&profile->tallies.data[id].value, (struct weight){ period, 1 });
-	return id;
+	vector__for_each(pending, &worker->pending)
+		if (pending->key.stack == NO_ID)
+			map__prefetch_entry(&profile->frames, &pending->frame);
+	vector__for_each(pending, &worker->pending)
+		if (pending->key.stack == NO_ID)
+			pending->key.stack = stack_of_one(profile, pending->frame);
+	vector__for_each(pending, &worker->pending)
+		map__prefetch_slot(&profile->tallies, &pending->key);
+	vector__for_each(pending, &worker->pending)
+		map__prefetch_entry(&profile->tallies, &pending->key);
+	vector__for_each(pending, &worker->pending) {
+		u32 tally = map__intern(&profile->tallies, pending->key);
+
+		weight__add(&profile->tallies.data[tally].value,
+			    (struct weight){ pending->period, 1 });
+		if (fold->options.timeline)
+			vector__push(&profile->timeline,
+				     { pending->time_ns, pending->period, tally });
+	}
+	worker->pending.count = 0;
 }
 
 static void fold_branches(const struct fold *fold, struct worker *worker,
@@ -119,7 +145,8 @@ static void fold_branches(const struct fold *fold, struct worker *worker,
 			key.branch_prediction =
 				branch->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED);
 		}
-		count(&worker->profile, &key, 1);
+		vector__push(&worker->pending,
+			     { .key = key, .period = 1, .time_ns = sample->time_ns });
 	}
 }
 
@@ -141,21 +168,25 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 			fold_branches(fold, worker, &task, &sample, key);
 		return;
 	}
+
+	struct pending *pending =
+		vector__push(&worker->pending,
+			     { .key = key, .period = sample.period, .time_ns = sample.time_ns });
+
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
-		key.stack_state =
+		pending->key.stack_state =
 			walker__walk(&worker->walker, &task, &sample, options->max_frames);
 		vector__for_each(walked, &worker->walker.frames)
+			map__prefetch_slot(&worker->profile.frames, &walked->frame);
+		vector__for_each(walked, &worker->walker.frames)
 			add_frame(worker, walked->frame);
-		key.stack = take_stack(worker);
+		pending->key.stack = take_stack(worker);
 	} else {
-		key.stack_state = STACK_NONE;
-		key.stack = stack_of_one(worker, frame__of_sample(&task, &sample));
+		pending->key.stack_state = STACK_NONE;
+		pending->key.stack = NO_ID;
+		pending->frame = frame__of_sample(&task, &sample);
+		map__prefetch_slot(&worker->profile.frames, &pending->frame);
 	}
-
-	u32 tally = count(&worker->profile, &key, sample.period);
-
-	if (options->timeline)
-		vector__push(&worker->profile.timeline, { sample.time_ns, sample.period, tally });
 }
 
 static void fold_chunk(void *context, size_t chunk, size_t worker)
@@ -164,8 +195,11 @@ static void fold_chunk(void *context, size_t chunk, size_t worker)
 	const entry_vector *samples = &fold->batch->samples;
 	size_t end = MIN((chunk + 1) * fold->chunk_size, samples->count);
 
-	for (size_t i = chunk * fold->chunk_size; i < end; i++)
+	for (size_t i = chunk * fold->chunk_size; i < end; i++) {
 		fold_sample(fold, &fold->workers[worker], &samples->data[i]);
+		if (fold->workers[worker].pending.count >= GROUP_SIZE || i + 1 == end)
+			count_pending(fold, &fold->workers[worker]);
+	}
 }
 
 void fold__add(struct fold *fold, const struct batch *batch)
@@ -182,7 +216,6 @@ void fold__collect(struct fold *fold, struct profile *profile)
 	for (size_t i = 0; i < pool__size(fold->pool); i++) {
 		struct worker *worker = &fold->workers[i];
 
-		worker->stack_of_frame.count = 0;
 		if (profile->frames.count) {
 			profile__absorb(profile, &worker->profile);
 		} else {

@@ -45,7 +45,8 @@ struct moment {
 
 /* All zeroes is an empty profile. A frame's or tally's id is its index. */
 struct profile {
-	MAP(struct frame, bool) frames;
+	MAP(struct frame,
+	    u32) frames;	/* with the id + 1 of the stack that is just that frame, or 0 */
 	struct interner stacks; /* of frame ids, innermost first */
 	MAP(struct tally_key, struct weight) tallies;
 	VECTOR(struct moment) timeline;

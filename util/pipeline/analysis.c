@@ -65,6 +65,7 @@ void analysis__delete(struct analysis *analysis)
 
 void analysis__add(struct analysis *analysis, const struct batch *batch)
 {
+	session__expect_names(analysis->session, batch);
 	fold__add(analysis->fold, batch);
 	vector__for_each(entry, &batch->side_band)
 		if (entry->record->type == PERF_RECORD_READ)

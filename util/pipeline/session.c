@@ -1,5 +1,7 @@
 #include "util/pipeline/session.h"
 
+#include "util/symbol/kernel.h"
+
 /* Small enough that what was read is still in the cache when it is folded. */
 #define BATCH_BYTES_PER_WORKER (512 * KIB)
 
@@ -75,6 +77,16 @@ struct batch *session__next(struct session *session)
 	if (batch)
 		machine__apply(session->machine, batch);
 	return batch;
+}
+
+void session__expect_names(struct session *session, const struct batch *batch)
+{
+	for (size_t i = 0; !session->has_met_kernel && i < batch->samples.count; i++) {
+		session->has_met_kernel =
+			record__cpumode(batch->samples.data[i].record) == PERF_RECORD_MISC_KERNEL;
+		if (session->has_met_kernel)
+			kernel_symbols__preload(session->objects);
+	}
 }
 
 const struct scan_counts *session__counts(const struct session *session)

@@ -26,6 +26,7 @@ struct session {
 	struct machine *machine;
 	struct cfi_store *cfi;
 	struct batch *first;
+	bool has_met_kernel;
 };
 
 /* On return the header is complete, even for a pipe. The options must outlive the session. */
@@ -40,6 +41,8 @@ DEFINE_AUTO(session)
 
 /* The next batch, which the machine has had applied; NULL after the last. */
 struct batch *session__next(struct session *session);
+/* Says that the batch's samples will be named, so that slow reading for that can start now. */
+void session__expect_names(struct session *session, const struct batch *batch);
 const struct scan_counts *session__counts(const struct session *session);
 
 /* Makes a filter fit this recording, or says why it cannot be applied to it. */

@@ -154,7 +154,7 @@ static void synthesize(struct live *live)
 		.proc_path = PROC_PATH,
 		.pids = target->pids.count ? &target->pids : NULL,
 		.tids = asked->tids.count ? &asked->tids : NULL,
-		.data_maps = live->options->sampling.addresses,
+		.data_maps = sampling__needs_data_maps(&live->options->sampling),
 	};
 
 	if (samples_kernel(&live->header.events))

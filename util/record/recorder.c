@@ -85,6 +85,8 @@ static struct error *describe(struct recorder *recorder, const struct sampling_o
 
 	header->features = live->features;
 	strbuf__add(&header->tracing_data, live->tracing_data.data, live->tracing_data.count);
+	vector__for_each(pmu, &live->pmus)
+		header__add_pmu(header, pmu->type, pmu->name);
 	if (sampling->branch_filter)
 		feature_set__add(&header->features, FEATURE_BRANCH_STACK);
 	describe_clock(header, live->events.data[0]->attr.clockid);

@@ -17,8 +17,8 @@ enum {
 	RING_MS = 30,
 };
 
-#define PLAIN_RING (512 * KIB)
-#define BUSY_RING (4 * MIB)
+#define PLAIN_RING (256 * KIB)
+#define BUSY_RING (4 * MIB) /* for records that come as fast as things happen */
 #define LARGEST_DEFAULT_RING (32 * MIB)
 #define ALL_DEFAULT_RINGS (512 * MIB)
 
@@ -226,7 +226,7 @@ static void add_tracker(struct evlist *list, const struct sampling_options *opti
 	tracker->is_tracker = tracker->has_own_levels = true;
 	tracker->attr.exclude_kernel = tracker->attr.exclude_hv = true;
 	tracker->attr.sample_period = 1;
-	tracker->attr.mmap_data = options->addresses;
+	tracker->attr.mmap_data = sampling__needs_data_maps(options);
 	tracker->attr.context_switch = options->context_switches;
 	ask_for_side_band(&tracker->attr);
 }
@@ -255,6 +255,15 @@ static u64 samples_per_second(const struct evlist *list)
 	return MAX(rate, 1);
 }
 
+static bool is_unpaced(const struct evlist *list)
+{
+	vector__for_each(evsel, list)
+		if (!(*evsel)->is_tracker && !(*evsel)->attr.freq && (*evsel)->attr.sample_period &&
+		    !attr__is_clock(&(*evsel)->attr))
+			return true;
+	return false;
+}
+
 /* A sample takes its whole stack copy's size in the ring, so the two are chosen together. */
 static size_t size_buffers(struct evlist *list, const struct sampling_options *options,
 			   size_t nr_cpus)
@@ -263,12 +272,12 @@ static size_t size_buffers(struct evlist *list, const struct sampling_options *o
 	u64 samples_held = MAX(samples_per_second(list) * RING_MS / 1000, 32);
 	u64 sample_size = stacks->method == STACKS_UNWOUND  ? stacks->size ?: LARGEST_STACK
 			  : stacks->method == STACKS_COPIED ? stacks->size ?: DEFAULT_COPIED_STACK
-							    : 256;
+			  : stacks->method || options->branch_filter ? KIB
+								     : 128;
 	size_t largest = MIN(MIN(rings__largest_size(nr_cpus), LARGEST_DEFAULT_RING),
 			     ALL_DEFAULT_RINGS / nr_cpus);
 	size_t wanted = MAX(2 * samples_held * sample_size,
-			    list->data[0]->tracepoint || options->context_switches ? BUSY_RING
-										   : PLAIN_RING);
+			    is_unpaced(list) || options->context_switches ? BUSY_RING : PLAIN_RING);
 	size_t ring = (size_t)getpagesize();
 
 	while (options->ring_size ? ring < options->ring_size

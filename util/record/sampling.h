@@ -38,6 +38,12 @@ struct sampling_options {
 	bool user_only, kernel_only;
 };
 
+/* perf cannot unwind copied stacks without them. */
+static inline bool sampling__needs_data_maps(const struct sampling_options *options)
+{
+	return options->addresses || options->stacks.method == STACKS_COPIED;
+}
+
 /*
  * Sets the attributes of the list's events, giving it cycles if it is empty, and adds a tracker for
  * the side-band records as its last. Gives the size that the rings should have.

@@ -2,15 +2,21 @@
 
 #include "util/base/file.h"
 
+#include <ctype.h>
+#include <stdio_ext.h>
+
 /* How far a symbol reaches if none follows it closely: the last of a module, say. */
 #define LONGEST_FUNCTION (256 * KIB)
 
 /* "address type name", then maybe "\t[module]". */
 static bool parse_line(char *text, struct kallsyms_line *line)
 {
-	char *rest;
+	char *rest = text;
 
-	line->address = strtoull(text, &rest, 16);
+	/* There are over 100,000 lines, and strtoull() would take longer than all the rest. */
+	for (line->address = 0; isxdigit((u8)*rest); rest++)
+		line->address = line->address << 4 |
+				(u64)(*rest <= '9' ? *rest - '0' : (*rest | ' ') - 'a' + 10);
 	if (rest == text || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
 		return false;
 	line->type = rest[1];
@@ -32,6 +38,7 @@ void kallsyms__walk(const char *path,
 
 	if (!file)
 		return;
+	__fsetlocking(file, FSETLOCKING_BYCALLER);
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	while (getline(&text, &capacity, file) > 0)
 		if (parse_line(text, &line) && !visit(context, &line))

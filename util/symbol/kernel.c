@@ -1,5 +1,6 @@
 #include "util/symbol/kernel.h"
 
+#include "util/base/pool.h"
 #include "util/symbol/kallsyms.h"
 
 static struct build_id recorded_build_id(const struct object_set *set)
@@ -19,19 +20,32 @@ bool kernel_symbols__is_running(const struct object_set *set)
 	return set->header->os_release && header__is_from_this_kernel(set->header);
 }
 
+/* Modules come and go, so a copy is only as good as the original where there are none. */
+static bool is_as_good(const char *copy, const struct object_set *set)
+{
+	vector__for_each(object, &set->objects)
+		if ((*object)->kind == OBJECT_MODULE)
+			return false;
+	return !set->is_live && set->kernel.anchor_address &&
+	       kallsyms__find(copy, set->kernel.anchor);
+}
+
+/* perf's copy of the same build's list is read ten times faster than the kernel writes its own. */
 static char *choose_list(const struct object_set *set)
 {
 	struct build_id recorded = recorded_build_id(set);
+	AUTO_FREE char *cached = search__perf_cache_path(&recorded, "kallsyms");
 
 	if (set->options->kallsyms)
 		return xstrdup(set->options->kallsyms);
-	if (kernel_symbols__is_running(set))
-		return xstrdup(KALLSYMS_PATH);
-	return search__perf_cache_path(&recorded, "kallsyms");
+	if (!kernel_symbols__is_running(set) || (recorded.size && is_as_good(cached, set)))
+		return TAKE(cached);
+	return xstrdup(KALLSYMS_PATH);
 }
 
-static void load_list(struct kernel_symbols *kernel, const char *path, u64 highest_address)
+static void load_list(struct kernel_symbols *kernel, u64 highest_address)
 {
+	const char *path = kernel->list;
 	u64 anchor = kernel->anchor_address ? kallsyms__find(path, kernel->anchor) : 0;
 
 	kernel->shift = anchor ? anchor - kernel->anchor_address : 0;
@@ -74,6 +88,9 @@ void kernel_symbols__load(struct object *object, u64 highest_address)
 	const struct object_set *set = object->set;
 	struct kernel_symbols *kernel = &object->set->kernel;
 
+	if (kernel->is_preloading)
+		pthread_join(kernel->loader, NULL);
+	kernel->is_preloading = false;
 	if (kernel->loaded_up_to == UINT64_MAX ||
 	    (object->kind == OBJECT_KERNEL && highest_address <= kernel->loaded_up_to))
 		return;
@@ -84,13 +101,31 @@ void kernel_symbols__load(struct object *object, u64 highest_address)
 	kernel->loaded_up_to = highest_address;
 	kernel->table.count = 0;
 
-	AUTO_FREE char *list = choose_list(set);
-
+	kernel->list = kernel->list ?: choose_list(set);
 	if (!set->options->vmlinux || object->kind == OBJECT_MODULE)
-		load_list(kernel, list, highest_address);
+		load_list(kernel, highest_address);
 	if (!kernel->table.count && object->kind == OBJECT_KERNEL)
 		load_vmlinux(object);
 	if (!kernel->table.count)
-		kernel->trouble = text__equal(list, KALLSYMS_PATH) ? TROUBLE_KERNEL_HIDDEN
-								   : TROUBLE_OTHER_KERNEL;
+		kernel->trouble = text__equal(kernel->list, KALLSYMS_PATH) ? TROUBLE_KERNEL_HIDDEN
+									   : TROUBLE_OTHER_KERNEL;
+}
+
+static void *preload(void *argument)
+{
+	struct kernel_symbols *kernel = argument;
+
+	load_list(kernel, UINT64_MAX);
+	kernel->loaded_up_to = kernel->table.count ? UINT64_MAX : 0;
+	return NULL;
+}
+
+void kernel_symbols__preload(struct object_set *set)
+{
+	struct kernel_symbols *kernel = &set->kernel;
+
+	if (kernel->list || !kernel->anchor || set->header->names.count || set->options->vmlinux)
+		return;
+	kernel->list = choose_list(set);
+	kernel->is_preloading = thread__start(&kernel->loader, preload, kernel);
 }

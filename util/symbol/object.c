@@ -75,6 +75,8 @@ void object_set__delete(struct object_set *set)
 {
 	if (!set)
 		return;
+	if (set->kernel.is_preloading)
+		pthread_join(set->kernel.loader, NULL);
 	vector__for_each(object, &set->objects)
 		object__delete(*object);
 	vector__free(&set->objects);
@@ -84,6 +86,7 @@ void object_set__delete(struct object_set *set)
 	vector__free(&set->build_id_of_path);
 	symtab__exit(&set->kernel.table);
 	free(set->kernel.anchor);
+	free(set->kernel.list);
 	free(set);
 }
 

@@ -68,6 +68,9 @@ struct kernel_symbols {
 	u64 anchor_address; /* 0 if unknown */
 	struct symtab table;
 	u64 loaded_up_to;
+	char *list; /* the path of the one to read */
+	pthread_t loader;
+	bool is_preloading;
 	u64 shift; /* from recorded addresses to the table's */
 	enum object_trouble trouble;
 };

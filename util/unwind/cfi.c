@@ -18,7 +18,7 @@ struct object_cfi {
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct elf_file *unpacked;
 	Dwarf *dwarf;
-	bool has_looked_for_debug_frame;
+	bool has_looked_for_debug_frame, is_go;
 	MAP(u64, const struct cfi_rule *) rules;
 	MAP(u64, bool) follows_call;
 	struct interner
@@ -91,8 +91,6 @@ static Dwarf_Frame *find_frame(struct object_cfi *cfi, struct binary *binary, u6
 {
 	Dwarf_Frame *frame;
 
-	if (!cfi->rules.count)
-		cfi->eh_frame = dwarf_getcfi_elf(binary__code(binary)->elf);
 	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
 		return frame;
 	if (!cfi->has_looked_for_debug_frame)
@@ -169,6 +167,42 @@ static const struct cfi_rule *compile(struct object_cfi *cfi, const struct arch 
 	return cfi->distinct_rules.items.data[id].bytes;
 }
 
+/* Go does not mark the functions that its stacks start with. */
+static bool starts_go_stack(struct binary *binary, u64 address)
+{
+	static const char *const starters[] = { "goexit",    "mstart",	    "rt0_go", "mcall",
+						"morestack", "systemstack", "clone" };
+	const struct symbol *symbol = binary__function_at(binary, address);
+	const char *name = symbol && symbol->name ? text__after(symbol->name, "runtime.") : NULL;
+
+	for (size_t i = 0; name && i < COUNT_OF(starters); i++)
+		if (text__equal(name, starters[i]) ||
+		    text__equal(text__after(name, starters[i]) ?: "", ".abi0"))
+			return true;
+	return false;
+}
+
+static const struct cfi_rule *make_rule(struct object_cfi *cfi, struct binary *binary, u64 address)
+{
+	const struct elf_file *code = binary__code(binary);
+
+	if (!cfi->rules.count) {
+		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
+		cfi->is_go = elf_file__has_section(code, ".gopclntab") ||
+			     elf_file__has_section(code, ".data.rel.ro.gopclntab");
+	}
+	if (cfi->is_go && starts_go_stack(binary, address))
+		return &outermost;
+
+	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, binary, address);
+
+	if (frame)
+		return compile(cfi, code->arch, frame);
+	return code->header.e_entry && address - code->header.e_entry < ENTRY_CODE_SIZE
+		       ? &outermost
+		       : &undescribed;
+}
+
 static const struct elf_file *code_at(struct object *object, u64 offset, u64 *address)
 {
 	const struct elf_file *code =
@@ -187,19 +221,12 @@ const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *o
 	if (known)
 		return *known;
 
-	const struct elf_file *code = code_at(object, offset, &address);
-
-	if (!code)
+	if (!code_at(object, offset, &address))
 		return &undescribed;
 
-	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, object__binary(object), address);
-	bool is_entry = code->header.e_entry && address - code->header.e_entry < ENTRY_CODE_SIZE;
-	const struct cfi_rule *rule = frame	 ? compile(cfi, code->arch, frame)
-				      : is_entry ? &outermost
-						 : &undescribed;
+	const struct cfi_rule *rule = make_rule(cfi, object__binary(object), address);
 
-	*map__at(&cfi->rules, offset) = rule;
-	return rule;
+	return *map__at(&cfi->rules, offset) = rule;
 }
 
 bool cfi_store__follows_call(struct cfi_store *store, struct object *object, u64 offset)

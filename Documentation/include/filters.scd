@@ -1,0 +1,22 @@
+*--comms* _NAMES_, *--dsos* _NAMES_, *--symbols* _NAMES_
+	Keep only these commands, shared objects or functions. A list is separated
+	by commas, or is *file://*_PATH_ with one name on each line. The short
+	forms are *-c*, *-d* and *-S*, where the command has no other use for them.
+
+*--pid* _PIDS_, *--tid* _TIDS_, *--cpu* _CPUS_
+	Keep only these processes, threads or CPUs, such as 0,2-4.
+
+*--time* _RANGE_
+	Keep only the samples from _START_,_END_ in seconds, either of which may be
+	left out; or from part of the recording, such as *10%-30%*, or *10%/2* for
+	its second tenth. Several ranges are separated by spaces.
+
+*--focus* _REGEX_
+	Keep only the samples that have a matching function in their stack.
+
+*--hide* _REGEX_
+	Take matching functions out of stacks. Their own time goes to their callers.
+
+*--percentage* *absolute*|*relative*
+	Whether 100% is all the samples within *--time* and *--cpu* (the default),
+	or only those that pass the other filters too.

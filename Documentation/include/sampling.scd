@@ -1,0 +1,26 @@
+*--freq* _HZ_|*max*
+	(*-F*) Samples a second: 4000 by default, and 999 with *-g*.
+
+*-c*, *--count* _N_
+	One sample every _N_ events instead. Tracepoints and breakpoints default to 1.
+
+*-g*
+	Record whole stacks, with no need for frame pointers. It is short for
+	*--call-graph unwind*.
+
+*--call-graph* _METHOD_
+	*unwind*[,_SIZE_] has the kernel copy the top of the stack, up to 64 KB by
+	default, unwinds it at once, and stores only return addresses. The others
+	are as in perf: *fp*[,_FRAMES_] follows frame pointers, *dwarf*[,_SIZE_]
+	stores the copy itself (8 KB), and *lbr* uses the processor's call records.
+
+*-b*, *--branch-any*; *-j*, *--branch-filter* _KINDS_
+	Store the latest taken branches with each sample, or only some kinds:
+	*any*, *any_call*, *any_ret*, *ind_call*, *cond*, *u*, *k* and so on.
+
+*-m*, *--mmap-pages* _PAGES_|_SIZE_
+	The kernel's buffer for each CPU. By default it is chosen with the rate and
+	the size of the stack copy, within the memory that you may lock.
+
+*--all-user*, *--all-kernel*
+	Give every event the modifier *:u*, or *:k*.

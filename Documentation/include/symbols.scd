@@ -1,0 +1,13 @@
+*--symfs* _DIR_
+	Look for binaries under _DIR_, by their recorded paths or by their file
+	names alone. A file with another build id is never used.
+
+*--kallsyms* _FILE_
+	Take the kernel's symbols from a copy of _/proc/kallsyms_. It may be from
+	another boot of the same kernel.
+
+*--vmlinux* _FILE_
+	Take them from a kernel image.
+
+*-v*, *--verbose*
+	List each file that is tried for names and debug info.

@@ -1,0 +1,71 @@
+prof-list(1)
+
+# NAME
+
+prof-list - list the events that you can open on this machine
+
+# SYNOPSIS
+
+*prof list* [_options_] [*hw*|*sw*|*cache*|*pmu*|*vendor*|*tracepoint*|_pattern_]...
+
+# DESCRIPTION
+
+Tries the events out, and lists those that open. A pattern is part of a name, or
+has shell wildcards. Tracepoints are listed for root; if tracefs is not mounted,
+prof reads it through a mount that is attached nowhere and ends with prof.
+
+# OPTIONS
+
+*--raw-dump*
+	Print the names alone.
+
+*--no-desc*
+	Leave out the descriptions of vendor events.
+
+# EVENT SYNTAX
+
+Every command takes these after *-e*, separated by commas.
+
+*cycles*, *page-faults*, *L1-dcache-load-misses*
+	The kernel's hardware, software and cache events, by any of perf's names. On
+	a processor with several types of core, a hardware event is opened for each
+	type, and is shown as one.
+
+*r1c4*
+	A raw code, in hexadecimal.
+
+*cpu/event=0x3c,umask=1/*, *msr/tsc/*
+	A PMU with terms or an event that it describes in sysfs.
+
+*br_misp_retired.near_taken*
+	A vendor's name, through libpfm4.
+
+*sched:sched_switch*, *sched:\**
+	Tracepoints.
+
+*mem:*_ADDRESS_[/_LENGTH_][:*rwx*]
+	A breakpoint.
+
+*{cycles,instructions}*
+	A group, which is counted together.
+
+Any event takes terms between slashes: *period=*_N_, *freq=*_HZ_,
+*name=*_TEXT_, *call-graph=no*, and *config=*, *config1=* and *config2=*.
+
+Modifiers follow a colon or the closing slash, as in *cycles:up* and
+*minor-faults/period=1/u*:
+
+[[ *u*, *k*, *h*
+:[ user space, kernel, hypervisor
+|  *p*, *P*
+:  more precise, up to three times; as precise as possible
+|  *S*
+:  in a group, only the first event samples, and reads the others
+|  *D*, *e*
+:  pinned; exclusive
+|  *G*, *H*, *I*
+:  in guests; in the host; not when idle
+
+# SEE ALSO
+
+*prof*(1), *prof-record*(1), *prof-stat*(1)

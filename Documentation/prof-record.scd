@@ -1,0 +1,77 @@
+prof-record(1)
+
+# NAME
+
+prof-record - sample a command, running tasks or the whole system
+
+# SYNOPSIS
+
+*prof record* [_options_] [--] [_command_...]
+
+# DESCRIPTION
+
+Samples events into a perf.data file, which perf 6.1 and later read too. The
+file also holds the names of the sampled functions, so it reads the same after
+a rebuild or on another machine.
+
+The default event is *cycles*. A machine that cannot count cycles gets
+*cpu-clock*; other events that it lacks are left out, with a notice. A user who
+may not watch the kernel gets user space alone, and the event is named with *:u*.
+
+Signals go on to the command, and Ctrl-C leaves a whole file. The closing line
+gives the size, the samples, how many have whole stacks and names, and any loss.
+
+Attaching takes two descriptors for each thread and CPU. Past the hard limit on
+descriptors, a user who may watch whole CPUs gets that instead, with all other
+processes' data left out.
+
+# TARGET
+
+; include target
+
+# WHAT TO RECORD
+
+; include events
+
+; include sampling
+
+*-s*, *--stat*
+	Store each thread's totals of the events, for *prof report -T*.
+
+*-n*, *--no-samples*
+	Take no samples: with *-s*, store the totals alone.
+
+*-d*, *--data*
+	Store the data address of each sample, and the maps of data.
+
+*--switch-events*
+	Store the tasks' context switches. This needs no privilege.
+
+*-k*, *--clockid* _CLOCK_
+	The clock for times: *monotonic* (the default), *monotonic_raw*, *realtime*,
+	*boottime* or *tai*.
+
+# WHEN
+
+; include run
+
+# OUTPUT
+
+; include output
+
+# EXIT STATUS
+
+That of the command, or 128 plus the signal that ended it; 127 or 126 if it
+could not be run; 129 for wrong usage; 1 for other errors.
+
+# EXAMPLES
+
+```
+prof record -g -- ./app
+prof record -e cycles,branches -- ./app
+prof record -g -p 1234 --duration 10
+```
+
+# SEE ALSO
+
+*prof*(1), *prof-report*(1), *prof-list*(1)

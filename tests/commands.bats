@@ -1,0 +1,57 @@
+load common
+
+commands() {
+	prof "$@" | awk '/^  [a-z]/ { print $1 }'
+}
+
+@test "prof alone lists the commands, and each has help" {
+	contains "$(commands)" record
+	for command in $(commands); do
+		contains "$(prof "$command" -h)" "Usage: prof $command"
+		same "$(prof help "$command")" "$(prof "$command" -h)"
+	done
+}
+
+@test "the version" {
+	[[ $(prof --version) =~ ^prof\ version\ [0-9]+\.[0-9]+ ]]
+}
+
+@test "a mistyped command, option or key gets a suggestion" {
+	refuses "Did you mean 'record'?" prof recrod
+	refuses "Did you mean '--sort'?" prof report --sotr dso
+	refuses "Did you mean 'srcline'?" prof report -s srclin
+	refuses "has no option -Z" prof record -Z true
+	refuses "-o needs a value" prof record -o
+	refuses "'many' is not a whole number" prof record -c many true
+}
+
+@test "an option that only perf has says what to use instead" {
+	refuses "Use --focus" prof report --symbol-filter=main
+	refuses "no extra step" prof inject -j
+}
+
+@test "output that cannot be written is an error" {
+	refuses "cannot write the output" sh -c 'prof --version >/dev/full'
+}
+
+@test "each command's manual page has exactly the options of its help" {
+	for command in $(commands | grep -vx 'help\|version'); do
+		help=$(prof "$command" -h | awk -v name="$command" '$1 == name { print $2 }' | xargs -r -I{} prof "$command" {} -h)
+		diff <(printf '%s\n' "$help" "$(prof "$command" -h)" | grep -oP '^  (-., |    )\K--[a-z0-9-]+' | sort -u) \
+			<("$ROOT/scripts/expand-page" "$ROOT/Documentation/prof-$command.scd" | grep '^\*-' | grep -oP '\*\K--[a-z0-9-]+' | sort -u)
+	done
+}
+
+@test "a folder includes only the folders before it" {
+	layers=(util/base arch util/data util/symbol util/event util/machine util/unwind util/sched util/hist util/record util/pipeline util/ui util/cli)
+	same "$(cd "$ROOT" && printf '%s\n' util/* | grep -vxF "$(printf '%s\n' "${layers[@]}")")" ""
+	for i in "${!layers[@]}"; do
+		for later in "${layers[@]:i+1}" builtin; do
+			same "$(grep -rls "#include \"$later" "$ROOT/${layers[i]}")" ""
+		done
+	done
+}
+
+@test "a missing library is named" {
+	refuses "libdw-dev" "$ROOT/scripts/check-libraries" gcc -nostdinc -I.
+}

@@ -1,0 +1,129 @@
+load common
+
+setup_file() {
+	export FLAT=$BATS_FILE_TMPDIR/flat.data
+	prof record -q -o "$FLAT" -e cpu-clock:u,page-faults/period=1/u sh -c "$BIN/split 0.2; $BIN/two-kinds 0.2"
+}
+
+@test "one table per event, in perf's layout" {
+	run -0 --separate-stderr prof report -i "$FLAT" -n
+	same "$(grep -c '^# Samples:' <<<"$output")" 2
+	grep -qE '^# Overhead +Samples  Command +Shared Object +Symbol$' <<<"$output"
+	grep -qE '^ +[0-9.]+% +[0-9]+  split +split +\[\.\] burn$' <<<"$output"
+	contains "$stderr" "named; none lost"
+	run -0 prof report -i "$FLAT" -q
+	lacks "$output" "#"
+	lacks "$output" named
+}
+
+@test "rows are weighted by period, not by samples" {
+	prof record -q -e page-faults -F 2000 "$BIN/faults" >/dev/null
+	prof report -q -t '|' -F overhead,period,sym | awk -F'|' '
+		NF { share[NR] = $1; period[NR] = $2; sum += $2 }
+		END { for (i in share) if ((share[i] - 100 * period[i] / sum) ^ 2 > 0.0001) exit 1; exit !sum }'
+}
+
+@test "source lines and files" {
+	prof record -q -e cpu-clock:u "$BIN/split" 0.1
+	line=$(grep -n 'i < rounds' "$ROOT/tests/workloads/work.h" | cut -d: -f1)
+	between "$(figure overhead srcline "work.h:$line")" 90 100
+	between "$(figure overhead srcfile work.h)" 90 100
+}
+
+@test "filters keep shares absolute, unless asked" {
+	all=$(self burn -i "$FLAT")
+	same "$(self burn -i "$FLAT" --comms split)" "$all"
+	same "$(self burn -i "$FLAT" --dsos two-kinds,libc.so.6)" 0
+	same "$(self only_computes -i "$FLAT" --symbols burn)" 0
+	between "$(self burn -i "$FLAT" --symbols burn --percentage relative)" 100 200
+	pid=$(prof report -i "$FLAT" --tasks | awk '$NF == "split" { print $1 }')
+	same "$(self burn -i "$FLAT" --pid "$pid")" "$all"
+	same "$(self only_computes -i "$FLAT" --tid "$pid")" 0
+	same "$(prof report -i "$FLAT" -q --percent-limit 30 -s sym | grep -c .)" 3
+}
+
+@test "a list of names may come from a file as Windows saves it" {
+	printf '\xef\xbb\xbfburn\r\n\r\n only_computes \r\n' >names
+	same "$(prof report -i "$FLAT" -q --symbols file://names)" "$(prof report -i "$FLAT" -q --symbols burn,only_computes)"
+}
+
+@test "--time and --cpu" {
+	same "$(self only_computes -i "$FLAT" --time 0%-20%)" 0
+	same "$(self burn -i "$FLAT" --time 10%/10)" 0
+	first=$(figure sample comm split -i "$FLAT" --time 25%/1)
+	rest=$(figure sample comm split -i "$FLAT" --time 25%-100%)
+	same $((first + rest)) "$(figure sample comm split -i "$FLAT")"
+	run -0 prof report -i "$FLAT" --time 0.1,0.2
+	contains "$output" "no samples pass"
+	same "$(figure sample cpu 001 -i "$FLAT" --cpu 0)" 0
+	refuses "ends before it starts" prof report -i "$FLAT" --time 5,4
+}
+
+@test "--group puts events side by side" {
+	grep -qE '^ +[0-9.]+% +0\.00%  \[\.\] only_computes$' <(prof report -i "$FLAT" --group -s sym)
+}
+
+@test "the header, the statistics and the dump" {
+	contains "$(prof report -i "$FLAT" --header-only)" "# cmdline : prof record -q -o"
+	contains "$(prof report -i "$FLAT" --header)" "# os release : $(uname -r)"
+	same "$(prof report -i "$FLAT" -D | grep -c PERF_RECORD_SAMPLE)" "$(nr_samples -i "$FLAT")"
+	contains "$(prof report -i "$FLAT" --mmaps)" "$BIN/two-kinds"
+}
+
+@test "one worker and many print the same" {
+	prof record -q -g -F 8000 sh -c "$BIN/stacks dlopen 0.3 & $BIN/split 0.3; wait"
+	diff <(PROF_WORKERS=1 prof report -g graph,0 -s tid,sym,srcline 2>&1) <(PROF_WORKERS=7 prof report -g graph,0 -s tid,sym,srcline 2>&1)
+}
+
+@test "a file that is missing, empty, truncated or something else gets a clear error" {
+	refuses "Run \`prof record\` first" prof report
+	: >empty
+	refuses "is empty" prof report -i empty
+	refuses "not a perf.data recording" prof report -i /etc/passwd
+	refuses "is a folder" prof report -i .
+	for size in 4 50 120 3000 $(($(stat -c %s "$FLAT") - 10)); do
+		head -c "$size" "$FLAT" >short
+		refuses "truncated" prof report -i short
+	done
+	contains "$output" burn
+	printf '2ELIFREP%0200d' 0 >swapped
+	refuses "byte order" prof report -i swapped
+}
+
+@test "another user's file needs -f" {
+	needs_root
+	cp "$FLAT" perf.data
+	chown 12345 perf.data
+	refuses "Add -f" prof report
+	prof report -f
+}
+
+@test "gzipped and piped files read the same" {
+	gzip <"$FLAT" >zipped
+	expected=$(prof report -q -i "$FLAT")
+	same "$(prof report -q -i zipped)" "$expected"
+	same "$(prof report -q -i - < <(cat zipped))" "$expected"
+	same "$(prof report -q < <(cat "$FLAT"))" "$expected"
+}
+
+@test "escape sequences in names stay text" {
+	cp "$BIN/split" $'\e[31mred'
+	prof record -q ./$'\e[31mred' 0.05
+	for view in --header --mmaps -D --quality; do
+		run -0 prof report $view
+		lacks "$output" $'\e'
+		contains "$output" '\x1b[31mred'
+	done
+}
+
+@test "a terminal gets colour and a pager" {
+	needs script
+	TERM=xterm PAGER='sed s/^/paged:/' script -qec "prof report --stdio -i $FLAT" screen
+	grep -q $'paged:.*\e\\[31m.*burn' screen
+}
+
+@test "every version of the format still opens whole" {
+	for recording in "$ROOT"/tests/recordings/*.data; do
+		diff <(prof report -f -q -n -g folded --no-inline -i "$recording") "${recording%.data}.txt"
+	done
+}

@@ -1,0 +1,80 @@
+load common
+
+# Each thread that `faults` printed must have its own count in the first column of counts.
+check_counts() {
+	prof report -f -q -T >table
+	while read -r tid pages; do
+		between "$(awk -v tid="$tid" '$2 == tid && !/sum/ { print $3 }' table)" "$pages" $((pages + 30)) || return
+	done
+}
+
+@test "five threads each get their own count, ten times in ten" {
+	for _ in {1..10}; do
+		as_user prof record -q -s -e page-faults,task-clock "$BIN/faults" >truth
+		check_counts <truth
+		between "$(awk '$1 == $2 && $1 > 0 { print $3 }' table)" 20 400
+	done
+	grep -E '^# +PID +TID  page-faults(:u)?  task-clock(:u)?$' table
+}
+
+@test "counts go with stacks, with groups, and alone" {
+	for options in "-g -e page-faults" "-e {page-faults,task-clock}" "-n -e page-faults"; do
+		# shellcheck disable=SC2086
+		prof record -q -s $options "$BIN/faults" >truth
+		check_counts <truth
+	done
+	same "$(nr_samples)" 0
+	same "$(prof report -q -T --pretty=raw 2>&1 | grep -c ' page-faults')" 6
+}
+
+@test "when attaching, a thread that is still alive makes its starter's row a labelled sum" {
+	start "$BIN/faults" linger >truth
+	sleep 0.1
+	prof record -q -s -n -e page-faults -p "$pid" -- sh -c "kill -USR1 $pid; until [ \$(wc -l <truth) = 5 ]; do sleep 0.05; done; sleep 0.1"
+	check_counts < <(grep -v ' 5000$' truth)
+	between "$(awk -v pid="$pid" '$2 == pid && /sum/ { print $3 }' table)" 5000 5100
+}
+
+@test "threads that were there at the start get exact rows" {
+	start_threads 3
+	prof record -q -s -n -e task-clock -p "$pid" -- sleep 0.2
+	prof report -q -T >table
+	same "$(grep -vc '^#' table)" 5
+	same "$(awk '$3 > 0 && $1 > 0' table | wc -l)" 1
+	lacks "$(cat table)" sum
+}
+
+@test "without -s, report -T says how to get the counts" {
+	prof record -q true
+	refuses "record -s" prof report -T
+}
+
+@test "15,000 threads all get into the recording, with their real parents" {
+	needs_root
+	needs perf
+	start "$BIN/threads" 15000 idle >ready
+	eventually test -s ready
+	prof record -q -a -e cpu-clock -F 10 true
+	perf script --show-task-events | grep -o "PERF_RECORD_FORK($pid:.*" >forks
+	same "$(grep -c ":($pid:$pid)" forks)" 15000
+	grep -F "($pid:$pid):($BASHPID:$BASHPID)" forks
+	same "$(prof report --tasks | awk -v pid="$pid" '$1 == pid' | wc -l)" 15001
+}
+
+@test "past the limit on descriptors, root still attaches and records no one else" {
+	needs_root
+	start "$BIN/split" 60
+	start_threads 200
+	(ulimit -n 100 && prof record -q -g -p "$pid" -- sh -c "sleep 0.3; $BIN/two-kinds 0.05")
+	between "$(figure sample sym busy)" 5 999
+	same "$(prof report -q -g none -s pid | grep -c .)" 1
+	same "$(grep -ac 'split\|sleep\|two-kinds' <(prof report -D))" 0
+}
+
+@test "an ordinary user past the hard limit is told so, and the soft limit is raised" {
+	needs_paranoia
+	start_threads 200
+	refuses "ulimit -Hn" as_user sh -c "ulimit -n 100 && prof record -p $pid true"
+	as_user sh -c "ulimit -Sn 100 && prof record -q -p $pid sleep 0.2"
+	between "$(figure sample sym busy)" 5 999
+}

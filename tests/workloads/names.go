@@ -1,0 +1,26 @@
+// Spends its time in a Go function, on a goroutine, and some in the collector.
+package main
+
+import "time"
+
+var kept [][]int
+
+//go:noinline
+func sweep() (sum int) {
+	for i := 0; i < 1000000; i++ {
+		sum += i ^ sum
+	}
+	kept = append(kept[:len(kept)%64], make([]int, 30000))
+	return sum
+}
+
+func main() {
+	done := make(chan bool)
+	go func() {
+		for start := time.Now(); time.Since(start) < 400*time.Millisecond; {
+			sweep()
+		}
+		done <- true
+	}()
+	<-done
+}

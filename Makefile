@@ -10,9 +10,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
 # Loading these as shared libraries would double the time that prof takes to start.
-LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
+LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -lncursesw -ltinfo -ltraceevent -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
 
-CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c))
+CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c util/*/*/*.c))
 COMMANDS := perf.c $(sort $(wildcard builtin-*.c))
 objects = $(1:%.c=$(BUILD)/%.o)
 
@@ -71,4 +71,4 @@ build/workloads/words: bench/workloads/words.rs | build/workloads
 clean:
 	rm -rf build $(PROGRAM)
 
--include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -89,7 +89,7 @@ static void show(void *context, const struct catalog_entry *entry)
 		return;
 	}
 
-	AUTO_FREE char *names = entry->alias ? xasprintf("%s OR %s", entry->name, entry->alias)
+	AUTO_FREE char *names = entry->alias ? format_new("%s OR %s", entry->name, entry->alias)
 					     : xstrdup(entry->name);
 
 	list->nr_shown++;

@@ -1,6 +1,7 @@
 #include "builtin.h"
 
 #include "util/cli/reading.h"
+#include "util/ui/browser/browser.h"
 #include "util/ui/describe.h"
 #include "util/ui/dump.h"
 #include "util/ui/table.h"
@@ -11,7 +12,8 @@ struct report {
 	struct session_options input;
 	struct filter filter;
 	struct view_options view;
-	bool stdio;
+	struct annotated_options look;
+	bool stdio, tui;
 	bool header, header_only, stats, dump, tasks, maps, thread_counts, quality;
 	const char *pretty;
 
@@ -23,6 +25,7 @@ struct report {
 
 static const struct option_spec options[] = {
 	SWITCH(0, "stdio", stdio, "print text, even on a terminal"),
+	SWITCH(0, "tui", tui, "browse, which is the default on a terminal"),
 	SWITCH(0, "header", header, "describe the recording first"),
 	SWITCH(0, "header-only", header_only, "only describe the recording"),
 	SWITCH(0, "stats", stats, "only count its records"),
@@ -122,12 +125,37 @@ static void start_text(struct report *report)
 				 stdout);
 }
 
+/* Options that only make sense for text ask for text. */
+static bool wants_browser(const struct report *report)
+{
+	return report->tui || (browser__is_available() && !report->stdio && !report->header &&
+			       !report->thread_counts && !report->quality &&
+			       !report->view.separator && !report->view.quiet);
+}
+
+static struct error *browse(struct report *report, struct layout *layout)
+{
+	browser__ask(&layout->analysis);
+
+	AUTO(analysis) *analysis = analysis__new(report->session, &layout->analysis);
+
+	analysis__read_all(analysis);
+	analysis__sort(analysis);
+	if (analysis->profile.tallies.count)
+		TRY(browser__run(&(struct browser_options){ layout, analysis, &report->look }));
+	else
+		notice("there are no samples to show");
+	return input__conclude(analysis, false);
+}
+
 static struct error *show_profile(struct report *report)
 {
 	SCOPED(layout) layout = { 0 };
 
 	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
 			 "comm,dso,sym"));
+	if (wants_browser(report))
+		return browse(report, &layout);
 	layout.analysis.stacks = report->quality;
 	layout.analysis.inlines &= !report->quality;
 
@@ -178,6 +206,7 @@ const struct command cmd_report = {
 			GROUP("Stacks", stack, view),
 			GROUP("Filters", filter, filter),
 			OWN_GROUP("Other views", options),
+			GROUP("Annotation in the browser", code, look),
 			{ 0 },
 		},
 	.run = run,

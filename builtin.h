@@ -3,4 +3,5 @@
 
 #include "util/cli/options.h"
 
-extern const struct command cmd_record, cmd_report, cmd_stat, cmd_list, cmd_evlist;
+extern const struct command cmd_record, cmd_report, cmd_stat, cmd_list, cmd_evlist, cmd_annotate,
+	cmd_top;

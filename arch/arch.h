@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/base/types.h"
+#include "arch/decoder.h"
 
 /* Registers go by their DWARF numbers, which are all below this. */
 enum {
@@ -49,6 +49,8 @@ struct arch {
 
 	/* Whether these bytes, the ones before some address, end with a call instruction. */
 	bool (*ends_with_call)(const u8 bytes[LONGEST_CALL]);
+
+	MUST_CHECK struct error *(*open_decoder)(enum syntax syntax, struct decoder **decoder);
 
 	u8 plt_alignment;
 	/*

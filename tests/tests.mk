@@ -41,11 +41,11 @@ C_FILES := $(COMMANDS) $(CORE) $(wildcard tests/*/*.c)
 SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/*.bash tests/*.bats)
 
 lint: $(C_FILES:%=build/lint/%.ok)
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard *.h arch/*.h util/*/*.h tests/*/*.h */workloads/*.cc)
+	clang-format --dry-run --Werror $(C_FILES) $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h */workloads/*.cc)
 	shellcheck -x -s bash -P tests $(SCRIPTS)
 	mypy --strict --cache-dir build/mypy bench/*.py bench/workloads/*.py
 
-build/lint/%.ok: % .clang-tidy $(wildcard *.h arch/*.h util/*/*.h tests/*/*.h) | $(BUILD)/libraries-found
+build/lint/%.ok: % .clang-tidy $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h) | $(BUILD)/libraries-found
 	@echo "  LINT  $<"
 	@mkdir -p $(@D)
 	@gcc $(PROJECT_FLAGS) -Werror -fsyntax-only $<

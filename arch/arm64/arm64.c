@@ -67,6 +67,7 @@ const struct arch arch_arm64 = {
 	.callee_saved = BIT(LR) - BIT(X19),
 	.code_address_mask = BIT(48) - 1,
 	.ends_with_call = ends_with_call,
+	.open_decoder = arm64__open_decoder,
 	.plt_alignment = 4,
 	.decode_plt_stub = decode_stub,
 };

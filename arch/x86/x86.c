@@ -121,6 +121,7 @@ const struct arch arch_i386 = {
 	.callee_saved = BIT(EBX) | BIT(EBP) | BIT(ESI) | BIT(EDI),
 	.code_address_mask = UINT32_MAX,
 	.ends_with_call = ends_with_call,
+	.open_decoder = x86__open_decoder_32,
 	.plt_alignment = 8,
 	.decode_plt_stub = decode_stub_32,
 };
@@ -139,6 +140,7 @@ const struct arch arch_x86_64 = {
 	.callee_saved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
 	.code_address_mask = UINT64_MAX,
 	.ends_with_call = ends_with_call,
+	.open_decoder = x86__open_decoder_64,
 	.plt_alignment = 8,
 	.decode_plt_stub = decode_stub_64,
 };

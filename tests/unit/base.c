@@ -47,7 +47,7 @@ static void interner_gives_each_string_one_id(void **state)
 	SCOPED(interner) strings = { 0 };
 
 	for (u32 i = 0; i < 2000; i++) {
-		AUTO_FREE char *text = xasprintf("%u", i % 1000);
+		AUTO_FREE char *text = format_new("%u", i % 1000);
 
 		assert_int_equal(interner__add_str(&strings, text), i % 1000);
 		assert_string_equal(interner__str(&strings, i % 1000), text);

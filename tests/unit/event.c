@@ -32,8 +32,8 @@ static void a_long_line_hides_nothing_and_invents_nothing(void **state)
 {
 	for (int length = 4060; length < 4100; length++) {
 		AUTO_FREE char *text =
-			xasprintf("Name:\tx\nGroups:\t%*sPPid:\t666 %*s\nTgid:\t5\nPPid:\t3\n",
-				  length, "", 3 * length, "");
+			format_new("Name:\tx\nGroups:\t%*sPPid:\t666 %*s\nTgid:\t5\nPPid:\t3\n",
+				   length, "", 3 * length, "");
 
 		assert_int_equal(status_of(text).ppid, 3);
 	}
@@ -52,7 +52,7 @@ static void a_hundred_thousand_threads_follow_their_leaders(void **state)
 	struct event *event;
 
 	for (int pid = PER_PROCESS; pid <= NR_PROCESSES * PER_PROCESS; pid += PER_PROCESS) {
-		AUTO_FREE char *status = xasprintf("Name:\tleader\nTgid:\t%d\nPPid:\t1\n", pid);
+		AUTO_FREE char *status = format_new("Name:\tleader\nTgid:\t%d\nPPid:\t1\n", pid);
 
 		put_file(status, "%d/status", pid);
 		put_file(

@@ -41,8 +41,8 @@ static inline u32 random_below(u32 limit)
 
 static inline int enter_folder(void **state)
 {
-	*state = xasprintf("%sprof-test-XXXXXX",
-			   access("/dev/shm", W_OK) == 0 ? "/dev/shm/" : choose_tmpdir());
+	*state = format_new("%sprof-test-XXXXXX",
+			    access("/dev/shm", W_OK) == 0 ? "/dev/shm/" : choose_tmpdir());
 	return !mkdtemp(*state) || chdir(*state);
 }
 
@@ -65,7 +65,7 @@ PRINTF(2) static inline void put_file(const char *contents, const char *path_for
 	va_list arguments;
 
 	va_start(arguments, path_format);
-	AUTO_FREE char *path = xvasprintf(path_format, arguments);
+	AUTO_FREE char *path = vformat_new(path_format, arguments);
 	va_end(arguments);
 
 	for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {

@@ -9,6 +9,7 @@ FUNCTION void *idle(void *unused)
 {
 	for (;;)
 		pause();
+	return NULL;
 }
 
 FUNCTION void *busy(void *unused)
@@ -18,6 +19,7 @@ FUNCTION void *busy(void *unused)
 		spin(3000000);
 		usleep(2000);
 	}
+	return NULL;
 }
 
 FUNCTION void *brief(void *unused)

@@ -4,13 +4,13 @@
 
 #include <stdarg.h>
 
-#define FORMAT_ARGUMENTS(format)                              \
-	({                                                    \
-		va_list arguments_;                           \
-		va_start(arguments_, format);                 \
-		char *text_ = xvasprintf(format, arguments_); \
-		va_end(arguments_);                           \
-		text_;                                        \
+#define FORMAT_ARGUMENTS(format)                               \
+	({                                                     \
+		va_list arguments_;                            \
+		va_start(arguments_, format);                  \
+		char *text_ = vformat_new(format, arguments_); \
+		va_end(arguments_);                            \
+		text_;                                         \
 	})
 
 static struct error *create(char *message, int errnum, int exit_status)
@@ -32,7 +32,7 @@ struct error *error__system(int errnum, const char *format, ...)
 {
 	AUTO_FREE char *what = FORMAT_ARGUMENTS(format);
 
-	return create(xasprintf("%s: %s", what, strerror(errnum)), errnum, EXIT_FAILURE);
+	return create(format_new("%s: %s", what, strerror(errnum)), errnum, EXIT_FAILURE);
 }
 
 struct error *error__usage(const char *format, ...)
@@ -55,7 +55,7 @@ struct error *error__prefix(struct error *error, const char *format, ...)
 		AUTO_FREE char *prefix = FORMAT_ARGUMENTS(format);
 		AUTO_FREE char *message = error->message;
 
-		error->message = xasprintf("%s: %s", prefix, message);
+		error->message = format_new("%s: %s", prefix, message);
 	}
 	return error;
 }

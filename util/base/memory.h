@@ -8,6 +8,7 @@
 
 #include "util/base/types.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,6 +18,12 @@
 
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)xcalloc((count), sizeof(type)))
+
+/* A formatted string, which the caller frees. libiberty's xasprintf() misreads formats such as %zu.
+ */
+PRINTF(1) char *format_new(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *vformat_new(const char *format, va_list arguments);
+#pragma GCC poison xasprintf xvasprintf
 
 #define TAKE(pointer)                               \
 	({                                          \

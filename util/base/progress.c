@@ -25,7 +25,7 @@ void progress__advance(struct progress *progress, u64 amount)
 	if (!due_ns)
 		return;
 
-	u64 done = progress->done += amount, now_ns = clock__now_ns();
+	u64 done = atomic_fetch_add(&progress->done, amount) + amount, now_ns = clock__now_ns();
 	int percent_done = (int)percent(MIN(done, progress->total), progress->total);
 
 	if (now_ns < due_ns ||

@@ -66,14 +66,27 @@ char *text__printable(const char *text)
 	return strbuf__take(&out);
 }
 
+size_t text__fit(const char *text, size_t columns, size_t *width)
+{
+	size_t at = 0;
+
+	for (*width = 0; text[at];) {
+		size_t length = MIN(plain_ascii_length(text + at), columns - *width);
+		size_t more = length ?: (size_t)abs(measure_character(text + at, &length));
+
+		if (more > columns - *width)
+			break;
+		*width += more;
+		at += length;
+	}
+	return at;
+}
+
 size_t text__width(const char *text)
 {
-	size_t width = 0;
+	size_t width;
 
-	for (size_t length; *text; text += length) {
-		length = plain_ascii_length(text);
-		width += length ? length : (size_t)abs(measure_character(text, &length));
-	}
+	text__fit(text, SIZE_MAX, &width);
 	return width;
 }
 

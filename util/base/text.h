@@ -33,6 +33,9 @@ char *text__printable(const char *text);
 /* How many terminal columns printable text takes. */
 size_t text__width(const char *text);
 
+/* How many bytes of printable text fit into `columns`. Sets the columns that they take. */
+size_t text__fit(const char *text, size_t columns, size_t *width);
+
 enum align {
 	ALIGN_LEFT,
 	ALIGN_RIGHT

@@ -15,8 +15,8 @@ void manual__show(const char *topic)
 	const char *home = dirname(program);
 
 	for (size_t i = 0; isatty(STDOUT_FILENO) && i < COUNT_OF(places); i++) {
-		AUTO_FREE char *page = xasprintf("%s/%s/prof-%s.1%s", home, places[i].folder, topic,
-						 places[i].suffix);
+		AUTO_FREE char *page = format_new("%s/%s/prof-%s.1%s", home, places[i].folder,
+						  topic, places[i].suffix);
 
 		if (access(page, R_OK) == 0)
 			execlp("man", "man", "-l", page, NULL);

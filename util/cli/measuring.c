@@ -16,8 +16,8 @@ static struct error *set_filter(void *field, const char *argument)
 
 #define SETTINGS event_settings
 const struct option_spec event_options[] = {
-	CUSTOM('e', "event", "EVENTS", data, add_events, "the events; `prof list` shows them"),
-	CUSTOM(0, "filter", "FILTER", data, set_filter, "a filter for the tracepoints just named"),
+	WHOLE('e', "event", "EVENTS", add_events, "the events; `prof list` shows them"),
+	WHOLE(0, "filter", "FILTER", set_filter, "a filter for the tracepoints just named"),
 	{ 0 },
 };
 #undef SETTINGS

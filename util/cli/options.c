@@ -170,7 +170,7 @@ static void add_to_getopt(struct parser *parser, const struct option_spec *spec,
 	if (spec->name && spec->kind == OPTION_SWITCH) {
 		const char *positive = text__after(spec->name, NEGATED "-");
 		char *negation =
-			positive ? xstrdup(positive) : xasprintf(NEGATED "-%s", spec->name);
+			positive ? xstrdup(positive) : format_new(NEGATED "-%s", spec->name);
 
 		vector__push(&parser->negations, negation);
 		vector__push(&parser->longs, { negation, no_argument, NULL, key + 1 });
@@ -201,14 +201,14 @@ static const struct option_spec *option_for(const struct parser *parser, int key
 
 static char *spelling(const struct option_spec *spec, int key)
 {
-	return key < FIRST_LONG_KEY ? xasprintf("-%c", key) : xasprintf("--%s", spec->name);
+	return key < FIRST_LONG_KEY ? format_new("-%c", key) : format_new("--%s", spec->name);
 }
 
 static struct error *refuse(const struct parser *parser, int problem, const char *word)
 {
 	const struct option_spec *spec = option_for(parser, optopt);
 	AUTO_FREE char *typed = spec	 ? spelling(spec, optopt)
-				: optopt ? xasprintf("-%c", optopt)
+				: optopt ? format_new("-%c", optopt)
 					 : xstrndup(word, strcspn(word, "="));
 	SCOPED(strlist) names = { 0 };
 
@@ -219,7 +219,7 @@ static struct error *refuse(const struct parser *parser, int problem, const char
 	vector__for_each(option, &parser->longs)
 		if (option->name && !optopt &&
 		    (option->val == 'h' || option_for(parser, option->val)->kind != OPTION_LACKED))
-			vector__push(&names, xasprintf("--%s", option->name));
+			vector__push(&names, format_new("--%s", option->name));
 	return text__suggest(
 		error__remedy(error__usage("%s has no option %s", parser->command->name, typed),
 			      "`prof %s -h` lists its options.", parser->command->name),

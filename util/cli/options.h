@@ -50,6 +50,8 @@ option_setter option__set_bool, option__set_tristate, option__set_text, option__
 	{ letter, name, argument, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member), OPTION_PLAIN }
 #define CUSTOM(letter, name, argument, member, setter, help) \
 	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_PLAIN }
+/* Its setter gets the whole struct. */
+#define WHOLE(letter, name, argument, setter, help) { letter, name, argument, help, setter, 0, OPTION_PLAIN }
 #define OPTIONAL(letter, name, argument, member, setter, help) \
 	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_OPTIONAL }
 /* An option of perf's that asks for what prof does anyway. */

@@ -72,7 +72,7 @@ static struct error *invert_graph(void *field, const char *argument)
 	return graph_options__parse(field, "caller");
 }
 
-static struct error *set_colour(void *field, const char *argument)
+struct error *option__set_colour(void *field, const char *argument)
 {
 	static const char *const names[] = { [AUTO] = "auto", [YES] = "always", [NO] = "never" };
 
@@ -96,7 +96,7 @@ const struct option_spec view_options[] = {
 	SWITCH('b', "branch-stack", branches, "count branches, not samples"),
 	VALUE('t', "field-separator", "TEXT", separator,
 	      "put this between columns, with no padding"),
-	OPTIONAL(0, "stdio-color", "WHEN", colour, set_colour, "always, never or auto"),
+	OPTIONAL(0, "stdio-color", "WHEN", colour, option__set_colour, "always, never or auto"),
 	SWITCH(0, "children", children, "bill callers for their callees (the default)"),
 	OPTIONAL('g', "call-graph", "STYLE", graph, set_graph,
 		 "graph, fractal, flat, folded or none,THRESHOLD,ORDER"),
@@ -111,6 +111,40 @@ const struct option_spec stack_options[] = {
 	VALUE(0, "max-stack", "N", max_frames, "use at most N frames of each stack"),
 	SWITCH(0, "inline", inlines, "show inlined functions as frames (the default)"),
 	VALUE(0, "ignore-callees", "REGEX", paths.ignore_callees, "treat such functions as leaves"),
+	{ 0 },
+};
+#undef SETTINGS
+
+static struct error *set_syntax(void *field, const char *argument)
+{
+	*(enum syntax *)field = strcasecmp(argument, "intel") == 0 ? SYNTAX_INTEL : SYNTAX_USUAL;
+	return *(enum syntax *)field == SYNTAX_INTEL || strcasecmp(argument, "att") == 0
+		       ? NULL
+		       : error__usage("it is att or intel");
+}
+
+static struct error *set_percent_type(void *field, const char *argument)
+{
+	struct annotated_options *options = field;
+	const char *kind = text__after(argument, "global-") ?: text__after(argument, "local-") ?: "";
+
+	options->is_global = *argument == 'g';
+	options->counts_hits = text__equal(kind, "hits");
+	return options->counts_hits || text__equal(kind, "period")
+		       ? NULL
+		       : error__usage(
+				 "it is local-period, local-hits, global-period or global-hits");
+}
+
+#define SETTINGS code_settings
+const struct option_spec code_options[] = {
+	SWITCH(0, "no-source", hides_source, "leave the source lines out"),
+	SWITCH(0, "asm-raw", shows_bytes, "show each instruction's bytes"),
+	CUSTOM('M', "disassembler-style", "SYNTAX", syntax, set_syntax, "att or intel"),
+	WHOLE(0, "percent-type", "TYPE", set_percent_type,
+	      "local-period, local-hits, global-period or global-hits"),
+	VALUE(0, "prefix", "DIR", sources.prefix, "look for source files under this folder"),
+	VALUE(0, "prefix-strip", "N", sources.prefix_strip, "first take N folders off their paths"),
 	{ 0 },
 };
 #undef SETTINGS

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/cli/options.h"
+#include "util/ui/annotated.h"
 #include "util/ui/layout.h"
 
 typedef struct session_options input_settings;
@@ -9,9 +10,12 @@ typedef struct symbol_options symbol_settings;
 typedef struct filter filter_settings;
 typedef struct view_options view_settings;
 typedef struct view_options stack_settings;
+typedef struct annotated_options code_settings;
 
 extern const struct option_spec input_options[], symbol_options[], filter_options[], view_options[],
-	stack_options[];
+	stack_options[], code_options[];
+
+option_setter option__set_colour;
 
 #define INPUT_GROUPS(member) GROUP("Input", input, member), GROUP("Input", symbol, member.symbols)
 

@@ -67,8 +67,8 @@ char *event_names__cache(u64 config)
 	    result >= COUNT_OF(results))
 		return NULL;
 	if (result == PERF_COUNT_HW_CACHE_RESULT_ACCESS)
-		return xasprintf("%s-%s", caches[cache][0], operations[operation][1]);
-	return xasprintf("%s-%s-misses", caches[cache][0], operations[operation][0]);
+		return format_new("%s-%s", caches[cache][0], operations[operation][1]);
+	return format_new("%s-%s-misses", caches[cache][0], operations[operation][0]);
 }
 
 /* Steps over a spelling and the dash after it. Returns its row, or -1. */
@@ -115,10 +115,10 @@ static char *base_name(const struct perf_event_attr *attr)
 		if (event->type == attr->type && event->config == config)
 			return xstrdup(event->name);
 	if (attr->type == PERF_TYPE_RAW)
-		return xasprintf("raw 0x%llx", attr->config);
+		return format_new("raw 0x%llx", attr->config);
 	if (attr->type == PERF_TYPE_BREAKPOINT)
-		return xasprintf("mem:0x%llx", attr->bp_addr);
-	return xasprintf("type %u config 0x%llx", attr->type, attr->config);
+		return format_new("mem:0x%llx", attr->bp_addr);
+	return format_new("type %u config 0x%llx", attr->type, attr->config);
 }
 
 char *event_names__describe(const struct perf_event_attr *attr)
@@ -128,6 +128,6 @@ char *event_names__describe(const struct perf_event_attr *attr)
 			    : attr->exclude_kernel		       ? "u"
 								       : "k";
 
-	return xasprintf("%s%s%s%.*s", base, *level || attr->precise_ip ? ":" : "", level,
-			 (int)attr->precise_ip, "ppp");
+	return format_new("%s%s%s%.*s", base, *level || attr->precise_ip ? ":" : "", level,
+			  (int)attr->precise_ip, "ppp");
 }

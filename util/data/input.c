@@ -1,5 +1,6 @@
 #include "util/data/input.h"
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/data/stream.h"
 
@@ -47,7 +48,7 @@ static struct error *truncated(const char *what)
 static struct error *spool(struct input *input, const void *start, size_t size, bool unzip)
 {
 	const char *folder = choose_tmpdir();
-	AUTO_FREE char *path = xasprintf("%sprof-XXXXXX", folder);
+	AUTO_FREE char *path = format_new("%sprof-XXXXXX", folder);
 	AUTO_FD copy = mkostemp(path, O_CLOEXEC);
 	AUTO_FREE u8 *buffer = xmalloc(MIB);
 	gzFile zipped = unzip ? gzdopen(TAKE_FD(input->fd), "rb") : NULL;
@@ -234,7 +235,7 @@ static struct error *open_folder(struct input *input, const char *path)
 	file__list(&names, "%s", path);
 	vector__for_each(name, &names)
 		if (text__after(*name, "data."))
-			vector__push(&input->parts, xasprintf("%s/%s", path, *name));
+			vector__push(&input->parts, format_new("%s/%s", path, *name));
 	return NULL;
 }
 
@@ -273,7 +274,7 @@ static struct error *open_file(struct input *input, const char *path, bool force
 	input->file_size = S_ISREG(status.st_mode) ? (u64)status.st_size : 0;
 	input->mode = S_ISREG(status.st_mode) ? status.st_mode & 0666 : 0600;
 	input->owner = status.st_uid;
-	input->modified = status.st_mtime;
+	input->modified_ns = S_ISREG(status.st_mode) ? timespec__ns(status.st_mtim) : 0;
 	return NULL;
 }
 

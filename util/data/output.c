@@ -33,7 +33,7 @@ struct error *output__create(struct output *output, const char *path, mode_t mod
 		output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_TRUNC);
 		output->is_stream = output->fd >= 0 && lseek(output->fd, 0, SEEK_CUR) < 0;
 	} else {
-		AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
+		AUTO_FREE char *temporary = format_new("%s.XXXXXX", path);
 
 		output->fd = mkostemp(temporary, O_CLOEXEC);
 		if (output->fd >= 0) {
@@ -50,7 +50,7 @@ struct error *output__create(struct output *output, const char *path, mode_t mod
 
 static struct error *keep_as_old(const char *path)
 {
-	AUTO_FREE char *old = xasprintf("%s.old", path);
+	AUTO_FREE char *old = format_new("%s.old", path);
 	struct stat status;
 
 	if (lstat(path, &status) != 0 || status.st_size == 0)

@@ -1,5 +1,7 @@
 #include "util/data/sample.h"
 
+#include "util/data/records.h"
+
 static inline u64 optional_u64(struct cursor *cursor, u64 present)
 {
 	return present ? cursor__u64(cursor) : 0;
@@ -153,6 +155,41 @@ void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum 
 	record->misc = (u16)((record->misc & ~STACK_STATE_MASK) | state << STACK_STATE_SHIFT);
 }
 
+static void encode_user_state(const struct sample *sample, struct strbuf *out)
+{
+	size_t capacity = roundup(sample->stack_size, sizeof(u64)) +
+			  (sample->stack_size < sample->stack_capacity ? sizeof(u64) : 0);
+
+	strbuf__add_u64(out, sample->regs_abi);
+	if (sample->regs_abi != PERF_SAMPLE_REGS_ABI_NONE)
+		strbuf__add(out, sample->regs,
+			    (size_t)__builtin_popcountll(sample->event->attr.sample_regs_user) *
+				    sizeof(u64));
+	strbuf__add_u64(out, capacity);
+	strbuf__add(out, sample->stack, sample->stack_size);
+	strbuf__fill(out, 0, capacity - sample->stack_size);
+	add_optional_u64(out, capacity, sample->stack_size);
+}
+
+void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out)
+{
+	const u64 fixed[] = {
+		sample->id,	 sample->ip,	   (u32)sample->pid | (u64)sample->tid << 32,
+		sample->time_ns, (u32)sample->cpu, sample->period
+	};
+	u64 fields = sample->event->attr.sample_type;
+	size_t start = record__begin(out, PERF_RECORD_SAMPLE, misc);
+
+	strbuf__add(out, fixed, sizeof(fixed));
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		strbuf__add_u64(out, sample->chain_length);
+		strbuf__add(out, sample->chain, sample->chain_length * sizeof(u64));
+	}
+	if (fields & PERF_SAMPLE_STACK_USER)
+		encode_user_state(sample, out);
+	record__end(out, start);
+}
+
 void sample__compact(const struct sample *sample, struct strbuf *out)
 {
 	const u8 *start = (const u8 *)sample->record, *end = start + sample->record->size;
@@ -167,7 +204,7 @@ void sample__compact(const struct sample *sample, struct strbuf *out)
 	strbuf__add_u64(out, kept);
 	strbuf__add(out, sample->stack, kept);
 	add_span(out, sample->stack + sample->stack_capacity, end);
-	((struct record *)(out->data + at))->size = (u16)(out->count - at);
+	record__end(out, at);
 }
 
 struct trailer trailer__decode(const struct event *event, const struct record *record)

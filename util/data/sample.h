@@ -88,6 +88,17 @@ enum user_state {
 void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum stack_state state,
 		     enum user_state user_state, struct strbuf *out);
 
+/* The fields of samples that prof makes itself. They may also have a chain, and user state. */
+#define MADE_UP_SAMPLE_FIELDS                                                           \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+enum {
+	LONGEST_MADE_UP_CHAIN = 8000
+};
+
+/* Appends such a sample. The caller keeps it within a record's size. */
+void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out);
 /* Appends a copy of the sample without the unused part of its stack. */
 void sample__compact(const struct sample *sample, struct strbuf *out);
 

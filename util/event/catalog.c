@@ -33,7 +33,7 @@ static void walk_pmu(const struct walk *walk, const struct pmu *pmu)
 
 	pmu__list(pmu, "events", &aliases);
 	vector__for_each(alias, &aliases) {
-		AUTO_FREE char *name = xasprintf("%s/%s/", pmu->name, *alias);
+		AUTO_FREE char *name = format_new("%s/%s/", pmu->name, *alias);
 
 		walk->visit(walk->context, &(struct catalog_entry){ KIND_PMU, name });
 	}

@@ -73,7 +73,7 @@ struct error *evlist__set_filter(struct evlist *list, const char *filter)
 		AUTO_FREE char *earlier = evsel->filter;
 
 		evsel->filter =
-			earlier ? xasprintf("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+			earlier ? format_new("(%s) && (%s)", earlier, filter) : xstrdup(filter);
 		found = true;
 	}
 	return found ? NULL : error__usage("it must follow an -e that names a tracepoint");
@@ -135,7 +135,7 @@ static void add_modifier(char **name, char modifier)
 
 	while (end > old && strchr(EVENT_MODIFIERS, end[-1]))
 		end--;
-	*name = xasprintf("%s%s%c", old, end > old && strchr(":/", end[-1]) ? "" : ":", modifier);
+	*name = format_new("%s%s%c", old, end > old && strchr(":/", end[-1]) ? "" : ":", modifier);
 }
 
 void evsel__add_modifier(struct evsel *evsel, char modifier)

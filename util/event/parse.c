@@ -33,7 +33,7 @@ static struct error *fail(const struct parser *parser, const char *at, const cha
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *what = xvasprintf(format, arguments);
+	AUTO_FREE char *what = vformat_new(format, arguments);
 	va_end(arguments);
 
 	return error__usage("%s\n  %s\n  %*s", what, text, (int)(at - parser->text) + 1, "^");
@@ -412,9 +412,9 @@ static void name_events(struct parser *parser, size_t first, struct token whole,
 		evsel->name = token__copy(whole);
 		if (parser->depends_on_core && evsel->pmu == parser->core) {
 			evsel->shared_name = evsel->name;
-			evsel->name = xasprintf("%s/%.*s/%.*s", evsel->pmu->name,
-						(int)strcspn(whole.at, ":" NAME_ENDS), whole.at,
-						TOKEN_ARGS(modifiers));
+			evsel->name = format_new("%s/%.*s/%.*s", evsel->pmu->name,
+						 (int)strcspn(whole.at, ":" NAME_ENDS), whole.at,
+						 TOKEN_ARGS(modifiers));
 		}
 	}
 }

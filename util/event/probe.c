@@ -11,6 +11,17 @@ int probe__paranoia(void)
 	return (int)file__read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
+bool probe__may_watch_cpus(void)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = true,
+					.exclude_kernel = true };
+	AUTO_FD fd = perf_event_open(&attr, -1, sched_getcpu(), -1, 0);
+
+	return fd >= 0;
+}
+
 static int try_open(struct evsel *evsel, bool cpu_wide)
 {
 	struct perf_event_attr attr = evsel->attr;

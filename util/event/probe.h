@@ -8,6 +8,9 @@
 /* The value of kernel.perf_event_paranoid. */
 int probe__paranoia(void);
 
+/* Whether this user may watch whole CPUs. */
+bool probe__may_watch_cpus(void);
+
 /*
  * Tries the event out, giving up what it can do without: kernel samples, precision, and features
  * that the kernel is too old for. Returns 0 or why it cannot be opened.

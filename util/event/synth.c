@@ -185,7 +185,7 @@ static void add_module(const struct record_builder *builder, const char *line)
 	if (fields.count < 6)
 		return;
 
-	AUTO_FREE char *name = xasprintf("[%s]", fields.data[0]);
+	AUTO_FREE char *name = format_new("[%s]", fields.data[0]);
 
 	file__read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", fields.data[0]);
 
@@ -215,7 +215,7 @@ void synth__kernel(const struct record_builder *builder)
 
 	start = start ?: kallsyms__find(KALLSYMS_PATH, anchor);
 
-	AUTO_FREE char *name = xasprintf(KERNEL_NAME "%s", anchor);
+	AUTO_FREE char *name = format_new(KERNEL_NAME "%s", anchor);
 	struct map_record map = {
 		.pid = NO_TASK,
 		.start = start,

@@ -44,7 +44,7 @@ static struct error *open_cgroup(struct target *target, const char *name)
 			free(path);
 			path = text__after(name, mount->mnt_dir)
 				       ? xstrdup(name)
-				       : xasprintf("%s/%s", mount->mnt_dir, name);
+				       : format_new("%s/%s", mount->mnt_dir, name);
 		}
 	}
 	if (mounts)
@@ -69,7 +69,7 @@ static struct error *add_user(struct target *target, int proc, const char *user)
 	}
 	proc__list_ids(proc, &all);
 	vector__for_each(pid, &all) {
-		AUTO_FREE char *path = xasprintf("%d", *pid);
+		AUTO_FREE char *path = format_new("%d", *pid);
 		struct stat status;
 
 		if (*pid != getpid() && fstatat(proc, path, &status, 0) == 0 &&

@@ -36,7 +36,7 @@ struct error *tracefs__open(struct tracefs *tracefs)
 				"cannot read the kernel's tracepoints in /sys/kernel/tracing"),
 			"Tracepoints need root: run the command with sudo.");
 	tracefs->mount = mount;
-	tracefs->events = xasprintf("/proc/self/fd/%d/events", mount);
+	tracefs->events = format_new("/proc/self/fd/%d/events", mount);
 	return NULL;
 }
 
@@ -52,8 +52,8 @@ static char *path_of(const struct tracefs *tracefs, const char *name, const char
 {
 	int system_length = (int)strcspn(name, ":");
 
-	return xasprintf("%s/%.*s/%s/%s", tracefs->events, system_length, name,
-			 name[system_length] ? name + system_length + 1 : "*", file);
+	return format_new("%s/%.*s/%s/%s", tracefs->events, system_length, name,
+			  name[system_length] ? name + system_length + 1 : "*", file);
 }
 
 void tracefs__match(const struct tracefs *tracefs, const char *pattern, struct strlist *names)
@@ -92,8 +92,8 @@ void tracefs__describe(const struct tracefs *tracefs, const struct strlist *name
 		       struct strbuf *out)
 {
 	SCOPED(arena) texts = { 0 };
-	AUTO_FREE char *header_page = xasprintf("%s/header_page", tracefs->events);
-	AUTO_FREE char *header_event = xasprintf("%s/header_event", tracefs->events);
+	AUTO_FREE char *header_page = format_new("%s/header_page", tracefs->events);
+	AUTO_FREE char *header_event = format_new("%s/header_event", tracefs->events);
 	SCOPED(tracing_data)
 	data = {
 		.header_page = read_into(&texts, header_page),

@@ -42,7 +42,7 @@ bool vendor_events__encode(const char *name, struct perf_event_attr *attr)
 static void visit_name(vendor_event_visitor *visit, void *context, const char *event,
 		       const char *mask, const char *description)
 {
-	AUTO_FREE char *name = mask ? xasprintf("%s.%s", event, mask) : xstrdup(event);
+	AUTO_FREE char *name = mask ? format_new("%s.%s", event, mask) : xstrdup(event);
 
 	for (char *c = name; *c; c++)
 		*c = (char)tolower((u8)*c);

@@ -55,7 +55,7 @@ void call_tree__plant_row(struct call_tree *tree, u32 row);
 /* What lies beyond a function in every trace: its callees or its callers, by the order. */
 void call_tree__plant_function(struct call_tree *tree, u32 function);
 
-const struct call_node *call_tree__expand(struct call_tree *tree, u32 node);
+const struct call_node *call_tree__expand(struct call_tree *tree, u32 id);
 void call_tree__exit(struct call_tree *tree);
 
 static inline const struct call_node *call_tree__node(const struct call_tree *tree, u32 node)

@@ -40,6 +40,7 @@ struct filter {
 	struct strlist comms, objects, symbols;
 	struct pattern focus; /* keeps the stacks that have such a function */
 	struct pattern hide;  /* drops such functions from stacks */
+	bool hides_kernel, hides_user;
 	bool relative;
 };
 

@@ -225,3 +225,9 @@ void fold__collect(struct fold *fold, struct profile *profile)
 		}
 	}
 }
+
+void fold__forget_rules(struct fold *fold)
+{
+	for (size_t i = 0; i < pool__size(fold->pool); i++)
+		unwinder__exit(&fold->workers[i].walker.unwinder);
+}

@@ -25,5 +25,7 @@ DEFINE_AUTO(fold)
 
 /* The machine has had the batch applied. */
 void fold__add(struct fold *fold, const struct batch *batch);
+/* Drops the unwinding rules that it has cached, as it must when objects are dropped. */
+void fold__forget_rules(struct fold *fold);
 /* Moves all that has been folded so far into the profile. */
 void fold__collect(struct fold *fold, struct profile *profile);

@@ -96,7 +96,7 @@ static void add_tally(struct builder *builder, const struct tally_key *key, stru
 	struct hist_set *set = builder->set;
 	struct hists *hists =
 		&set->tables.data[builder->input->plan->table_of_event.data[key->event]];
-	const struct stack_path *path = &set->paths.of_stack.data[key->stack];
+	const struct stack_path *path = &set->paths->of_stack.data[key->stack];
 	struct context context = context_of(builder, key, path);
 
 	weight__add(&hists->all, weight);
@@ -108,6 +108,13 @@ static void add_tally(struct builder *builder, const struct tally_key *key, stru
 	struct trace trace = { map__intern(&set->contexts, context), path->path, path->own_site };
 
 	weight__add(map__at(&hists->traces, trace), weight);
+	if (set->options->instructions) {
+		u32 own_frame = interner__ids(&builder->input->profile->stacks, key->stack).data[0];
+
+		weight__add(
+			map__at(&hists->instructions, builder->input->frame_ids->data[own_frame]),
+			weight);
+	}
 }
 
 /* A row that a stack has several times gets its weight once. */
@@ -167,7 +174,7 @@ struct hist_set *hist_set__new(const struct hist_options *options, const struct 
 	set->options = options;
 	set->names = input->names;
 	set->key_source = (struct key_source){ input->names, &set->strings };
-	paths__build(&set->paths, &options->paths, input->profile, input->names, input->frame_ids);
+	set->paths = input->paths;
 	vector__for_each(info, &input->plan->tables)
 		vector__push(&set->tables, { .info = info });
 
@@ -194,13 +201,13 @@ void hist_set__delete(struct hist_set *set)
 		return;
 	vector__for_each(hists, &set->tables) {
 		map__free(&hists->traces);
+		map__free(&hists->instructions);
 		vector__free(&hists->rows);
 		vector__for_each(graph, &hists->graphs)
 			vector__free(graph);
 		vector__free(&hists->graphs);
 	}
 	vector__free(&set->tables);
-	paths__exit(&set->paths);
 	map__free(&set->contexts);
 	interner__exit(&set->strings);
 	strbuf__exit(&set->key_source.scratch);

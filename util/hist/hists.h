@@ -34,15 +34,18 @@ struct hists {
 	struct weight all;   /* what counts as 100% */
 	struct weight shown; /* what the filters let through */
 	MAP(struct trace, struct weight) traces;
+	MAP(u32,
+	    struct weight) instructions; /* by the id of each sample's own frame, if asked for */
 	VECTOR(struct row_weights) rows; /* by row id; it may end before the last row */
 	VECTOR(occurrences) graphs;	 /* by row id, if the options ask for them */
 };
 
 struct hist_options {
 	struct path_options paths;
-	sort_keys keys; /* with no measures among them */
-	bool children;	/* callers get rows too */
-	bool graphs;	/* keeps what call_tree__plant_row() needs */
+	sort_keys keys;	   /* with no measures among them */
+	bool children;	   /* callers get rows too */
+	bool graphs;	   /* keeps what call_tree__plant_row() needs */
+	bool instructions; /* keeps what annotation needs */
 	bool branches;
 	bool only_with_parent;
 };
@@ -55,7 +58,7 @@ struct row_origin {
 struct hist_set {
 	const struct hist_options *options;
 	const struct names *names;
-	struct paths paths;
+	const struct paths *paths;
 	MAP(struct context, bool) contexts;
 	struct interner strings;
 	struct key_source key_source;
@@ -70,6 +73,7 @@ struct hist_input {
 	const struct profile *profile;
 	const struct names *names;
 	const u32_vector *frame_ids; /* from names__resolve_profile() */
+	const struct paths *paths;
 	const struct machine *machine;
 	const struct table_plan *plan;
 };
@@ -80,7 +84,7 @@ DEFINE_AUTO(hist_set)
 
 static inline struct id_list hist_set__path(const struct hist_set *set, const struct trace *trace)
 {
-	return interner__ids(&set->paths.sites, trace->path);
+	return interner__ids(&set->paths->sites, trace->path);
 }
 
 static inline const struct function *hist_set__function(const struct hist_set *set, u32 row)

@@ -117,3 +117,11 @@ void listing__exit(struct listing *listing)
 	vector__free(&listing->texts);
 	arena__exit(&listing->arena);
 }
+
+void hist_set__list_events(const struct hist_set *set, hists_group *all)
+{
+	all->count = 0;
+	vector__for_each(hists, &set->tables)
+		if (hists->all.samples || !attr__is_dummy(&hists->info->event->attr))
+			vector__push(all, hists);
+}

@@ -5,6 +5,9 @@
 
 typedef VECTOR(const struct hists *) hists_group;
 
+/* Lists the hists of all the events that can have samples, even if they got none. */
+void hist_set__list_events(const struct hist_set *set, hists_group *all);
+
 struct listing {
 	const struct hist_set *set;
 	const hists_group *group;

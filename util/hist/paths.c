@@ -16,6 +16,8 @@ struct builder {
 
 bool filter__wants_function(const struct filter *filter, const struct function *function)
 {
+	if (object__is_kernel(function->object) ? filter->hides_kernel : filter->hides_user)
+		return false;
 	return (filter__list_allows(&filter->objects, function->object->name) ||
 		strlist__contains(&filter->objects, function->object->path)) &&
 	       (filter__list_allows(&filter->symbols, function->name) ||

@@ -55,6 +55,23 @@ void profile__absorb(struct profile *profile, struct profile *other)
 	profile__exit(other);
 }
 
+/* Rounding at random keeps shares true, and lets rare stacks go in the end. */
+void profile__decay(struct profile *profile, double chance, unsigned short random_state[3])
+{
+	struct profile old = *profile;
+
+	vector__for_each(tally, &old.tallies) {
+		struct weight *weight = &tally->value;
+		u64 kept = (u64)((double)weight->samples * chance + erand48(random_state));
+
+		*weight = (struct weight){
+			(u64)((double)weight->period / (double)weight->samples * (double)kept), kept
+		};
+	}
+	*profile = (struct profile){ 0 };
+	profile__absorb(profile, &old);
+}
+
 void profile__exit(struct profile *profile)
 {
 	map__free(&profile->frames);

@@ -59,4 +59,6 @@ static inline const struct frame *profile__frame(const struct profile *profile, 
 
 /* Adds the other's tallies, except those of no weight, and empties it. */
 void profile__absorb(struct profile *profile, struct profile *other);
+/* Keeps each sample with the given chance, and frees what no sample uses any more. */
+void profile__decay(struct profile *profile, double chance, unsigned short random_state[3]);
 void profile__exit(struct profile *profile);

@@ -11,8 +11,8 @@ static char *name_on_any_core(const struct event *event)
 
 	if (!is_generic || !(event->attr.config >> PERF_PMU_TYPE_SHIFT) || first == last)
 		return NULL;
-	return xasprintf("%.*s%s%s", (int)(last - first - 1), first + 1,
-			 last[1] && last[1] != ':' ? ":" : "", last + 1);
+	return format_new("%.*s%s%s", (int)(last - first - 1), first + 1,
+			  last[1] && last[1] != ':' ? ":" : "", last + 1);
 }
 
 void table_plan__init(struct table_plan *plan, const struct event_table *events, bool merge)

@@ -242,6 +242,21 @@ void machine__apply(struct machine *machine, const struct batch *batch)
 	}
 }
 
+static void mark_space(const struct space *space, bool *is_used)
+{
+	vector__for_each(span, space->spans)
+		is_used[span->object->id] = true;
+}
+
+void machine__mark_objects(const struct machine *machine, bool *is_used)
+{
+	is_used[UNKNOWN_USER_OBJECT] = is_used[UNKNOWN_KERNEL_OBJECT] = true;
+	mark_space(machine->kernel, is_used);
+	vector__for_each(entry, &machine->threads)
+		if (entry->value.pid == entry->value.tid || entry->value.pid == NO_TASK)
+			mark_space(entry->value.space, is_used);
+}
+
 static const struct thread *thread_at(const struct machine *machine, s32 tid, u64 when)
 {
 	const struct thread *thread = map__find(&machine->threads, tid);

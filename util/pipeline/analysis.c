@@ -55,7 +55,9 @@ void analysis__delete(struct analysis *analysis)
 		return;
 	hist_set__delete(analysis->hists);
 	table_plan__exit(&analysis->plan);
+	paths__exit(&analysis->paths);
 	vector__free(&analysis->frame_ids);
+	vector__free(&analysis->was_unused);
 	names__exit(&analysis->names);
 	profile__exit(&analysis->profile);
 	counts__exit(&analysis->thread_counts);
@@ -81,6 +83,10 @@ void analysis__name(struct analysis *analysis)
 	fold__collect(analysis->fold, &analysis->profile);
 	names__resolve_profile(&analysis->names, &analysis->profile, &analysis->frame_ids,
 			       analysis->options->shows_progress);
+	hist_set__delete(TAKE(analysis->hists));
+	paths__exit(&analysis->paths);
+	paths__build(&analysis->paths, &analysis->options->hists.paths, &analysis->profile,
+		     &analysis->names, &analysis->frame_ids);
 	if (analysis->plan.table_of_event.count != events->count) {
 		table_plan__exit(&analysis->plan);
 		table_plan__init(&analysis->plan, events,
@@ -91,7 +97,8 @@ void analysis__name(struct analysis *analysis)
 struct hist_set *analysis__hists_by(const struct analysis *analysis,
 				    const struct hist_options *options)
 {
-	struct hist_input input = { &analysis->profile, &analysis->names, &analysis->frame_ids,
+	struct hist_input input = { &analysis->profile,		&analysis->names,
+				    &analysis->frame_ids,	&analysis->paths,
 				    analysis->session->machine, &analysis->plan };
 
 	return hist_set__new(options, &input);
@@ -101,6 +108,51 @@ void analysis__sort(struct analysis *analysis)
 {
 	hist_set__delete(analysis->hists);
 	analysis->hists = analysis__hists_by(analysis, &analysis->options->hists);
+}
+
+/* An object goes once it has been unused twice running: a new one is held before it is mapped. */
+static bool drop_unused_objects(struct analysis *analysis)
+{
+	struct session *session = analysis->session;
+	struct object_set *objects = session->objects;
+	AUTO_FREE bool *is_used = NEW_ARRAY(bool, objects->objects.count);
+	bool dropped = false;
+
+	machine__mark_objects(session->machine, is_used);
+	vector__for_each(frame, &analysis->profile.frames)
+		is_used[frame->key.object] = true;
+	vector__resize(&analysis->was_unused, objects->objects.count);
+	for (u32 id = 0; id < objects->objects.count; id++) {
+		struct object *object = object_set__get(objects, id);
+		bool is_unused = object->path && !is_used[id];
+
+		if (is_unused && analysis->was_unused.data[id]) {
+			cfi_store__forget(session->cfi, id);
+			object_set__drop(objects, object);
+			is_unused = false;
+			dropped = true;
+		}
+		analysis->was_unused.data[id] = is_unused;
+	}
+	return dropped;
+}
+
+void analysis__refresh(struct analysis *analysis, double chance)
+{
+	struct object_set *objects = analysis->session->objects;
+
+	profile__decay(&analysis->profile, chance, analysis->random_state);
+	fold__collect(analysis->fold, &analysis->profile);
+	if (drop_unused_objects(analysis) ||
+	    analysis->names.frames.count > 2 * analysis->profile.frames.count) {
+		fold__forget_rules(analysis->fold);
+		names__exit(&analysis->names);
+		vector__for_each(object, &objects->objects)
+			arena__exit(&(*object)->names);
+	}
+	object_set__read_jit_code(objects);
+	analysis__name(analysis);
+	analysis__sort(analysis);
 }
 
 void analysis__read_all(struct analysis *analysis)

@@ -29,6 +29,9 @@ struct analysis {
 	struct profile profile;
 	struct names names;
 	u32_vector frame_ids; /* for each of the profile's frames, its id among the names */
+	struct paths paths;
+	unsigned short random_state[3];
+	VECTOR(bool) was_unused; /* by object, at the last refresh */
 	struct table_plan plan;
 	struct hist_set *hists; /* NULL until analysis__sort() */
 };
@@ -45,6 +48,12 @@ void analysis__name(struct analysis *analysis);
 void analysis__sort(struct analysis *analysis);
 /* Adds all of the session's batches, and names the result. */
 void analysis__read_all(struct analysis *analysis);
+
+/*
+ * For a live source: lets the old samples fade, keeping each with the given chance, then takes in
+ * the new ones and sorts them. What only faded samples used is freed, so ids of names change.
+ */
+void analysis__refresh(struct analysis *analysis, double chance);
 
 /* Hists of the same profile by other options. The caller deletes them. */
 struct hist_set *analysis__hists_by(const struct analysis *analysis,

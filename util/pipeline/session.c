@@ -21,6 +21,17 @@ static struct session *create(void)
 	return session;
 }
 
+/* A file's own time is only a second best: copying it makes it later. */
+static u64 end_of_recording(const struct session *session)
+{
+	const struct header *header = session->header;
+
+	if (header->clock.wall_ns && header->sample_time.last_ns)
+		return header->clock.wall_ns +
+		       (header->sample_time.last_ns - header->clock.clock_ns);
+	return reader__input(session->reader)->modified_ns;
+}
+
 struct error *session__open(const struct session_options *options, struct session **opened)
 {
 	AUTO(session) *session = create();
@@ -36,6 +47,7 @@ struct error *session__open(const struct session_options *options, struct sessio
 	session->arch = session->header->arch ? arch__by_name(session->header->arch) : arch__host();
 	session->objects = object_set__new(&options->symbols, session->header, false);
 	session->objects->file_owner = reader__input(session->reader)->owner;
+	session->objects->recorded_until_ns = end_of_recording(session);
 	session->machine = machine__new(session->objects);
 	session->machine->keeps_dead_threads = options->keeps_dead_threads;
 	*opened = TAKE(session);

@@ -18,8 +18,11 @@ static void store_object(const struct capture_options *options, const struct res
 			 struct strbuf *names)
 {
 	struct object *object = job->object;
-	size_t start =
-		stored__begin_object(names, &options->objects->identities.items.data[object->id]);
+	SCOPED(strbuf) key = { 0 };
+
+	object__key(object, &key);
+
+	size_t start = stored__begin_object(names, &key);
 
 	if (object->kind == OBJECT_JIT)
 		stored__add_jit_code(names, &object->jit, &job->places, options->details);

@@ -92,14 +92,6 @@ static struct error *choose_events(const struct sampler_setup *setup)
 	return NULL;
 }
 
-static bool may_watch_cpus(struct evlist *list)
-{
-	vector__for_each(evsel, list)
-		if (evsel__probe(*evsel, true))
-			return false;
-	return true;
-}
-
 /* With too many threads, samples whole CPUs and sieves; or failing that, saves the tracker's share.
  */
 static struct error *fit_into_limit(const struct sampler_setup *setup)
@@ -110,7 +102,7 @@ static struct error *fit_into_limit(const struct sampler_setup *setup)
 
 	if (!too_many)
 		return NULL;
-	if (!setup->options->per_thread_counts && may_watch_cpus(list)) {
+	if (!setup->options->per_thread_counts && probe__may_watch_cpus()) {
 		sieve__keep_only(setup->sieve, target);
 		target->is_cpu_wide = true;
 		vector__for_each(evsel, list)

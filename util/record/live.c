@@ -200,6 +200,21 @@ struct batch *live__next(struct live *live)
 	return batch;
 }
 
+bool live__is_ready(struct live *live)
+{
+	return round_queue__is_ready(&live->queue);
+}
+
+bool live__was_signalled(const struct live *live)
+{
+	return live->run.workload.was_signalled;
+}
+
+void live__release_signals(struct live *live)
+{
+	sigprocmask(SIG_SETMASK, &live->run.signals.previous_mask, NULL);
+}
+
 void live__stop(struct live *live)
 {
 	live->should_stop = true;

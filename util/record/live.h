@@ -39,10 +39,16 @@ MUST_CHECK struct error *live__start(struct live *live);
 /* Waits for the next batch, which comes several times a second and may be empty. NULL after the
  * last. */
 struct batch *live__next(struct live *live);
+/* Whether live__next() would return at once. */
+bool live__is_ready(struct live *live);
 /* Makes the batches come to an end. */
 void live__stop(struct live *live);
 /* Whether SIGUSR2 or the control command `snapshot` has come since the last call. */
 bool live__take_snapshot_request(struct live *live);
+/* After the last batch: whether it was a signal that ended them. */
+bool live__was_signalled(const struct live *live);
+/* After the last batch: lets signals end prof again, as no one is listening for them any more. */
+void live__release_signals(struct live *live);
 /* After the last batch: waits for the workload, and returns the status that prof should exit with.
  */
 int live__finish(struct live *live);

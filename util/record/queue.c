@@ -62,3 +62,10 @@ bool round_queue__pop(struct round_queue *queue, struct strbuf *round)
 	pthread_cond_broadcast(&queue->changed);
 	return true;
 }
+
+bool round_queue__is_ready(struct round_queue *queue)
+{
+	LOCK(&queue->lock);
+
+	return queue->rounds.count || queue->is_closed;
+}

@@ -23,3 +23,5 @@ void round_queue__push(struct round_queue *queue, struct strbuf *round);
 void round_queue__close(struct round_queue *queue);
 /* Waits for a round, and swaps it for the buffer. False once the queue is closed and empty. */
 bool round_queue__pop(struct round_queue *queue, struct strbuf *round);
+/* Whether round_queue__pop() would return at once. */
+bool round_queue__is_ready(struct round_queue *queue);

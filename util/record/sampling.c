@@ -90,7 +90,7 @@ struct error *clock_id__parse(const char *text, clockid_t *id)
 		strncasecmp(text, "CLOCK_", strlen("CLOCK_")) == 0 ? text + strlen("CLOCK_") : text;
 
 	array__for_each(clock, clocks) {
-		AUTO_FREE char *number = xasprintf("%d", clock->id);
+		AUTO_FREE char *number = format_new("%d", clock->id);
 
 		if (strcasecmp(name, clock->name) == 0 || strcasecmp(name, clock->alias) == 0 ||
 		    text__equal(name, number)) {

@@ -6,9 +6,10 @@
 struct binary {
 	struct search search;
 	struct elf_file *code, *debug;
-	struct symtab symbols, functions;
+	struct symtab symbols, functions, variables;
 	struct debug_info *debug_info;
-	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_opened_debug_info;
+	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_read_variables,
+		has_opened_debug_info;
 	bool is_stripped;
 };
 
@@ -28,6 +29,7 @@ void binary__delete(struct binary *binary)
 	debug_info__delete(binary->debug_info);
 	symtab__exit(&binary->symbols);
 	symtab__exit(&binary->functions);
+	symtab__exit(&binary->variables);
 	elf_file__delete(binary->code);
 	elf_file__delete(binary->debug);
 	free(binary);
@@ -96,6 +98,20 @@ const struct symbol *binary__function_at(struct binary *binary, u64 address)
 	if (first_time(&binary->has_read_functions))
 		eh_frame__list_functions(binary->code, &binary->functions);
 	return symtab__find(&binary->functions, address);
+}
+
+const struct symbol *binary__variable_at(struct binary *binary, u64 address)
+{
+	const struct symtab *functions = binary__symbols(binary);
+	struct symtab *variables = &binary->variables;
+
+	if (binary->code && first_time(&binary->has_read_variables)) {
+		symtab__add_elf_data(variables, binary->debug ?: binary->code, SHT_SYMTAB);
+		symtab__add_elf_data(variables, binary->code, SHT_DYNSYM);
+		plt__add_slots(binary->code, functions, variables);
+		symtab__seal(variables);
+	}
+	return symtab__find(variables, address);
 }
 
 bool binary__is_stripped(struct binary *binary)

@@ -22,5 +22,7 @@ struct debug_info *binary__debug_info(struct binary *binary);
 const struct symtab *binary__symbols(struct binary *binary);
 /* The symbol at an address or, in stripped code, the nameless function. */
 const struct symbol *binary__function_at(struct binary *binary, u64 address);
+/* The variable at an address, or NULL. */
+const struct symbol *binary__variable_at(struct binary *binary, u64 address);
 /* Whether no full symbol table was found. */
 bool binary__is_stripped(struct binary *binary);

@@ -122,6 +122,7 @@ struct walk {
 	VECTOR(struct hit) hits; /* ascending, and borrowed */
 	size_t nr_homeless;	 /* hits whose function has not been met */
 	enum place_detail details;
+	struct arena *calls;
 	bool thorough; /* also looks inside types, and inside functions that have no hit */
 };
 
@@ -159,7 +160,7 @@ static const char *full_path(struct walk *walk, const char *file)
 	if (path && !*path) {
 		const char *folder = file[0] == '/' ? NULL : string_of(&walk->top, DW_AT_comp_dir);
 		AUTO_FREE char *joined = folder && !text__after(file, folder)
-						 ? xasprintf("%s/%s", folder, file)
+						 ? format_new("%s/%s", folder, file)
 						 : NULL;
 
 		*path = arena__strdup(&walk->info->arena, joined ?: file);
@@ -178,7 +179,7 @@ static const struct inlined_call *new_call(struct walk *walk, Dwarf_Die *die,
 			walk, dwarf_filesrc(files, number_of(die, DW_AT_call_file), NULL, NULL));
 		call.call.number = number_of(die, DW_AT_call_line);
 	}
-	return arena__copy(&walk->info->arena, &call, sizeof(call));
+	return arena__copy(walk->calls, &call, sizeof(call));
 }
 
 /* Gives the hits within an entry's code to it. Returns whether there are any. */
@@ -273,7 +274,8 @@ static void find_lines(struct walk *walk)
 	}
 }
 
-void debug_info__describe(struct debug_info *info, place_vector *places, enum place_detail details)
+void debug_info__describe(struct debug_info *info, place_vector *places, enum place_detail details,
+			  struct arena *calls)
 {
 	AUTO_VECTOR VECTOR(struct hit) hits = { 0 };
 
@@ -290,7 +292,8 @@ void debug_info__describe(struct debug_info *info, place_vector *places, enum pl
 
 		struct walk walk = { .info = info,
 				     .hits = { hits.data + first, next - first, 0 },
-				     .details = details };
+				     .details = details,
+				     .calls = calls };
 
 		if (!dwarf_offdie(info->main.dwarf, hits.data[first].unit, &walk.top))
 			continue;

@@ -1,6 +1,7 @@
 /* Source lines and inlined calls from DWARF. One thread at a time may use a debug_info. */
 #pragma once
 
+#include "util/base/arena.h"
 #include "util/symbol/place.h"
 #include "util/symbol/search.h"
 
@@ -12,5 +13,7 @@ bool debug_info__is_in(const struct elf_file *file);
 struct debug_info *debug_info__open(const struct elf_file *file, const struct search *search);
 void debug_info__delete(struct debug_info *info);
 
-/* Fills in the details of places whose addresses are set and ascending. */
-void debug_info__describe(struct debug_info *info, place_vector *places, enum place_detail details);
+/* Fills in the details of places whose addresses are set and ascending. Inlined calls go into
+ * `calls`. */
+void debug_info__describe(struct debug_info *info, place_vector *places, enum place_detail details,
+			  struct arena *calls);

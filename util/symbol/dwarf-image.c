@@ -57,7 +57,7 @@ struct stored_section {
 
 static struct stored_section find_stored(const struct elf_file *file, const char *name)
 {
-	AUTO_FREE char *old_name = xasprintf(".z%s", name + 1);
+	AUTO_FREE char *old_name = format_new(".z%s", name + 1);
 	struct stored_section stored = { cursor__over(NULL, 0) };
 	struct elf_section section;
 	GElf_Chdr header;

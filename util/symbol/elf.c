@@ -1,5 +1,6 @@
 #include "util/symbol/elf.h"
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 
 #include <pthread.h>
@@ -98,11 +99,10 @@ bool elf_file__has_changed(const struct elf_file *file)
 	struct stat status;
 
 	if (file->fd < 0 || fstat(file->fd, &status) != 0 ||
-	    (status.st_mtim.tv_sec == file->modified.tv_sec &&
-	     status.st_mtim.tv_nsec == file->modified.tv_nsec))
+	    timespec__ns(status.st_mtim) == timespec__ns(file->modified))
 		return false;
 
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", file->fd);
+	AUTO_FREE char *path = format_new("/proc/self/fd/%d", file->fd);
 	AUTO(elf_file) *now = elf_file__open(path, ELF_COPIED);
 
 	return !now || !now->build_id.size || !build_id__equal(&now->build_id, &file->build_id);

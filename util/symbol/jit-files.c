@@ -33,7 +33,7 @@ static bool last_number(const char *status, const char *key, u64 *number)
 /* Links on the way are followed as the process itself would follow them, within its own root. */
 static int open_as_process(s32 pid, const char *path, u64 flags)
 {
-	AUTO_FREE char *root_path = xasprintf("/proc/%d/root", pid);
+	AUTO_FREE char *root_path = format_new("/proc/%d/root", pid);
 	AUTO_FD root = open(root_path, O_PATH | O_CLOEXEC);
 	struct open_how how = { .flags = flags | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
@@ -55,14 +55,14 @@ void jit_files__hold_folder(struct jit_files *files, s32 pid)
 	files->has_folder = files->folder >= 0;
 	if (files->has_folder) {
 		last_number(status.data, "\nNStgid:", &own_pid);
-		files->map.name = xasprintf("perf-%" PRIu64 ".map", own_pid);
+		files->map.name = format_new("perf-%" PRIu64 ".map", own_pid);
 	}
 }
 
 /* Takes over `handle`, from O_PATH, which lets a FIFO or a link be looked at without opening it. */
-static FILE *open_if_trusted(const struct jit_files *files, int handle, uid_t trusted)
+static FILE *open_if_trusted(const struct jit_files *files, int opened, uid_t trusted)
 {
-	AUTO_FD owned = handle;
+	AUTO_FD handle = opened;
 	struct stat status;
 
 	if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))
@@ -72,7 +72,7 @@ static FILE *open_if_trusted(const struct jit_files *files, int handle, uid_t tr
 		    : status.st_uid != 0 && status.st_uid != geteuid() && status.st_uid != trusted)
 		return NULL;
 
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", handle);
+	AUTO_FREE char *path = format_new("/proc/self/fd/%d", handle);
 
 	return fopen(path, "re");
 }
@@ -129,7 +129,7 @@ static void open_file(const struct jit_files *files, struct jit_file *file, cons
 		return;
 
 	AUTO_FREE char *path =
-		xasprintf("%s%s", symfs && file->name[0] == '/' ? symfs : "", file->name);
+		format_new("%s%s", symfs && file->name[0] == '/' ? symfs : "", file->name);
 
 	file->stream = open_if_trusted(files,
 				       openat(files->has_folder ? files->folder : AT_FDCWD, path,
@@ -141,7 +141,7 @@ void jit_files__read(struct jit_files *files, s32 pid, const char *symfs, uid_t 
 		     struct jit_code *code)
 {
 	if (!files->map.name)
-		files->map.name = xasprintf("/tmp/perf-%d.map", pid);
+		files->map.name = format_new("/tmp/perf-%d.map", pid);
 	open_file(files, &files->dump, symfs, trusted);
 	open_file(files, &files->map, symfs, trusted);
 	/* The map goes first: it has no times, so its loads lie under the jitdump's. */

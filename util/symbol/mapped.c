@@ -7,9 +7,10 @@
 /* The device is not compared: overlay filesystems report one in maps and another to stat(). */
 static struct elf_file *try_path(const struct map_record *map, char *path)
 {
-	AUTO_FREE char *owned = path;
 	AUTO(elf_file) *file = elf_file__open(path, ELF_COPIED);
 	struct stat status;
+
+	free(path);
 
 	if (!file)
 		return NULL;
@@ -27,7 +28,7 @@ static struct elf_file *try_descriptors(const struct map_record *map)
 
 	file__list(&fds, "/proc/%d/fd", map->tid);
 	for (size_t i = 0; !file && i < fds.count; i++) {
-		AUTO_FREE char *path = xasprintf("/proc/%d/fd/%s", map->tid, fds.data[i]);
+		AUTO_FREE char *path = format_new("/proc/%d/fd/%s", map->tid, fds.data[i]);
 		char target[PATH_MAX];
 		ssize_t length = readlink(path, target, sizeof(target));
 
@@ -40,8 +41,8 @@ static struct elf_file *try_descriptors(const struct map_record *map)
 
 struct elf_file *mapped__open(const struct map_record *map)
 {
-	return try_path(map, xasprintf("/proc/%d/root%s", map->tid, map->path)) ?:
-	       try_path(map, xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start, map->start + map->length)) ?:
-	       try_path(map, xasprintf("/proc/%d/exe", map->tid)) ?:
+	return try_path(map, format_new("/proc/%d/root%s", map->tid, map->path)) ?:
+	       try_path(map, format_new("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start, map->start + map->length)) ?:
+	       try_path(map, format_new("/proc/%d/exe", map->tid)) ?:
 	       try_path(map, xstrdup(map->path)) ?: try_descriptors(map);
 }

@@ -1,5 +1,6 @@
 #include "util/symbol/object.h"
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/pool.h"
 #include "util/symbol/mapped.h"
@@ -7,42 +8,52 @@
 
 #include <sys/mman.h>
 
-/* Two maps show the same object if they agree in all of this and in their path. */
-struct identity {
-	u64 inode_or_address;
-	s32 pid;
-	u8 kind;
-	struct build_id build_id;
-} PACKED;
+static void make_key(const struct identity *identity, const char *path, struct strbuf *key)
+{
+	strbuf__add(key, identity, sizeof(*identity));
+	strbuf__puts(key, path);
+}
+
+void object__key(const struct object *object, struct strbuf *key)
+{
+	make_key(&object->identity, object->path, key);
+}
+
+static u32 new_id(struct object_set *set)
+{
+	if (set->free_ids.count)
+		return set->free_ids.data[--set->free_ids.count];
+	vector__push(&set->objects, NEW(struct object));
+	return (u32)set->objects.count - 1;
+}
 
 static struct object *intern(struct object_set *set, const struct identity *identity,
 			     const char *path, const char *name)
 {
 	SCOPED(strbuf) key = { 0 };
 
-	strbuf__add(&key, identity, sizeof(*identity));
-	strbuf__puts(&key, path);
+	make_key(identity, path, &key);
 
-	u32 id = interner__add(&set->identities, key.data, key.count);
+	size_t nr_known = set->by_key.count;
+	u32 *id = map__at(&set->by_key, XXH3_128bits(key.data, key.count));
 
-	if (id == set->objects.count) {
-		struct object *object = NEW(struct object);
-
-		*object = (struct object){
+	if (set->by_key.count > nr_known) {
+		*id = new_id(set);
+		*object_set__get(set, *id) = (struct object){
 			.set = set,
-			.id = id,
+			.id = *id,
 			.kind = identity->kind,
+			.identity = *identity,
 			.path = xstrdup(path),
 			.name = text__printable(name),
 			.build_id = identity->build_id,
 			.stored = stored_index__find(&set->stored, &set->header->names, key.data,
 						     key.count),
 			.pid = identity->pid,
+			.lock = PTHREAD_MUTEX_INITIALIZER,
 		};
-		pthread_mutex_init(&object->lock, NULL);
-		vector__push(&set->objects, object);
 	}
-	return object_set__get(set, id);
+	return object_set__get(set, *id);
 }
 
 struct object_set *object_set__new(const struct symbol_options *options,
@@ -60,15 +71,26 @@ struct object_set *object_set__new(const struct symbol_options *options,
 	return set;
 }
 
-static void object__delete(struct object *object)
+static void empty(struct object *object)
 {
 	binary__delete(object->binary);
 	jit_code__exit(&object->jit);
 	jit_files__exit(&object->jit_files);
 	arena__exit(&object->names);
+	map__free(&object->stored_labels);
 	free(object->path);
 	free(object->name);
-	free(object);
+	*object = (struct object){ .id = object->id };
+}
+
+void object_set__drop(struct object_set *set, struct object *object)
+{
+	SCOPED(strbuf) key = { 0 };
+
+	object__key(object, &key);
+	map__remove(&set->by_key, XXH3_128bits(key.data, key.count));
+	vector__push(&set->free_ids, object->id);
+	empty(object);
 }
 
 void object_set__delete(struct object_set *set)
@@ -77,16 +99,20 @@ void object_set__delete(struct object_set *set)
 		return;
 	if (set->kernel.is_preloading)
 		pthread_join(set->kernel.loader, NULL);
-	vector__for_each(object, &set->objects)
-		object__delete(*object);
+	vector__for_each(object, &set->objects) {
+		empty(*object);
+		free(*object);
+	}
 	vector__free(&set->objects);
-	interner__exit(&set->identities);
+	map__free(&set->by_key);
+	vector__free(&set->free_ids);
 	stored_index__exit(&set->stored);
 	interner__exit(&set->build_id_paths);
 	vector__free(&set->build_id_of_path);
 	symtab__exit(&set->kernel.table);
 	free(set->kernel.anchor);
 	free(set->kernel.list);
+	elf_file__delete(set->kernel.core);
 	free(set);
 }
 
@@ -146,7 +172,8 @@ static enum object_kind classify(const struct map_record *map)
 static char *module_name(const char *path)
 {
 	const char *file = lbasename(path), *extension = strstr(file, ".ko");
-	char *name = extension ? xasprintf("[%.*s]", (int)(extension - file), file) : xstrdup(file);
+	char *name =
+		extension ? format_new("[%.*s]", (int)(extension - file), file) : xstrdup(file);
 
 	for (char *dash = name; extension && (dash = strchr(dash, '-'));)
 		*dash = '_';
@@ -166,7 +193,7 @@ static void note_anchor(struct kernel_symbols *kernel, const struct map_record *
 
 static struct object *jit_of(struct object_set *set, s32 pid)
 {
-	AUTO_FREE char *name = xasprintf("[JIT] tid %d", pid);
+	AUTO_FREE char *name = format_new("[JIT] tid %d", pid);
 
 	return intern(set, &(struct identity){ .kind = OBJECT_JIT, .pid = pid }, name, name);
 }
@@ -230,6 +257,19 @@ static struct elf_file *find_vdso(const struct object *object, struct search *se
 	return is_same && object->start > UINT32_MAX ? TAKE(own) : search__binary(search);
 }
 
+/* With no build id to go by, a file that was written after the recording is another build. */
+static struct elf_file *find_file(const struct object *object, struct search *search)
+{
+	const struct object_set *set = object->set;
+	AUTO(elf_file) *file = search__binary(search);
+
+	if (!file || object->build_id.size || set->options->symfs || !set->recorded_until_ns ||
+	    timespec__ns(file->modified) <= set->recorded_until_ns)
+		return TAKE(file);
+	search->saw_other_build = true;
+	return NULL;
+}
+
 static struct search search_for(const struct object *object)
 {
 	const struct object_set *set = object->set;
@@ -271,7 +311,7 @@ struct binary *object__binary(struct object *object)
 	struct elf_file *code = NULL;
 
 	if (object->kind == OBJECT_FILE)
-		code = search__binary(&search);
+		code = find_file(object, &search);
 	else if (object->kind == OBJECT_VDSO)
 		code = find_vdso(object, &search);
 	else if (object->kind == OBJECT_KERNEL)

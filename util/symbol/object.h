@@ -40,10 +40,19 @@ enum object_trouble {
 	TROUBLE_OTHER_KERNEL,
 };
 
+/* Two maps show the same object if they agree in all of this and in their path. */
+struct identity {
+	u64 inode_or_address;
+	s32 pid;
+	u8 kind;
+	struct build_id build_id;
+} PACKED;
+
 struct object {
 	struct object_set *set;
 	u32 id;
 	enum object_kind kind;
+	struct identity identity;
 	char *path;
 	char *name; /* short and printable */
 	struct build_id build_id;
@@ -55,6 +64,7 @@ struct object {
 	enum object_trouble trouble;
 	struct binary *binary;
 	struct arena names;
+	MAP(u64, const char *) stored_labels;
 	struct jit_code jit;
 	struct jit_files jit_files;
 	atomic_bool has_read_jit;
@@ -68,7 +78,8 @@ struct kernel_symbols {
 	u64 anchor_address; /* 0 if unknown */
 	struct symtab table;
 	u64 loaded_up_to;
-	char *list; /* the path of the one to read */
+	struct elf_file *core; /* the running kernel's memory */
+	char *list;	       /* the path of the one to read */
 	pthread_t loader;
 	bool is_preloading;
 	u64 shift; /* from recorded addresses to the table's */
@@ -78,10 +89,12 @@ struct kernel_symbols {
 struct object_set {
 	const struct symbol_options *options;
 	const struct header *header;
-	bool is_live;	  /* the recorded processes are running now */
-	uid_t file_owner; /* of the recording */
+	bool is_live;	       /* the recorded processes are running now */
+	u64 recorded_until_ns; /* by the wall clock; 0 if unknown */
+	uid_t file_owner;      /* of the recording */
 	VECTOR(struct object *) objects;
-	struct interner identities; /* an object's id is that of its identity */
+	MAP(XXH128_hash_t, u32) by_key;
+	u32_vector free_ids;
 	struct stored_index stored;
 	struct interner build_id_paths;
 	u32_vector build_id_of_path; /* indexes into the header's build ids */
@@ -103,6 +116,11 @@ DEFINE_AUTO(object_set)
 
 struct object *object_set__for_map(struct object_set *set, const struct map_record *map);
 struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol);
+
+/* Frees all that an object holds. Its id may then go to another. */
+void object_set__drop(struct object_set *set, struct object *object);
+/* The bytes by which a recording's stored names know an object. */
+void object__key(const struct object *object, struct strbuf *key);
 
 static inline struct object *object_set__get(const struct object_set *set, u32 id)
 {

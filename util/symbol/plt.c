@@ -1,10 +1,14 @@
 #include "util/symbol/plt.h"
 
+#include "util/base/map.h"
 #include "util/base/text.h"
 
 enum {
 	LONGEST_STUB = 16
 };
+
+/* The symbol behind each slot of the global offset table, by the slot's address. */
+typedef MAP(u64, const char *) got_slots;
 
 static bool read_relocation(Elf_Data *data, unsigned int type, int index, GElf_Rela *relocation)
 {
@@ -49,7 +53,7 @@ static void add_slots(const struct elf_file *file, const struct elf_section *sec
 	}
 }
 
-void plt__find_slots(const struct elf_file *file, const struct symtab *symbols, got_slots *slots)
+static void find_slots(const struct elf_file *file, const struct symtab *symbols, got_slots *slots)
 {
 	for (struct elf_section section = { 0 }; elf_file__next_section(file, &section);)
 		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
@@ -93,9 +97,23 @@ void plt__add_symbols(const struct elf_file *file, struct symtab *symbols)
 
 	if (!file->arch)
 		return;
-	plt__find_slots(file, symbols, &slots);
+	find_slots(file, symbols, &slots);
 	for (struct elf_section section = { 0 }; elf_file__next_section(file, &section);)
 		if (text__after(section.name, ".plt") || text__equal(section.name, ".iplt"))
 			add_stubs(file, &section, &slots, symbols);
 	symtab__seal(symbols);
+}
+
+void plt__add_slots(const struct elf_file *file, const struct symtab *functions,
+		    struct symtab *data)
+{
+	AUTO_MAP got_slots slots = { 0 };
+
+	find_slots(file, functions, &slots);
+	vector__for_each(slot, &slots) {
+		AUTO_FREE char *name = format_new("%s@got", slot->value);
+
+		vector__push(data,
+			     { slot->key, slot->key + 1, arena__strdup(&data->names, name), 0 });
+	}
 }

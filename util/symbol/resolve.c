@@ -133,7 +133,7 @@ static void add_details(struct object *object, place_vector *places, enum place_
 
 	vector__for_each(place, places)
 		place->address += shift;
-	debug_info__describe(info, places, details);
+	debug_info__describe(info, places, details, &object->names);
 	vector__for_each(place, places)
 		place->address -= shift;
 }

@@ -13,7 +13,7 @@ struct elf_file *search__try(struct search *search, const char *path_format, ...
 	va_list arguments;
 
 	va_start(arguments, path_format);
-	AUTO_FREE char *path = xvasprintf(path_format, arguments);
+	AUTO_FREE char *path = vformat_new(path_format, arguments);
 	va_end(arguments);
 
 	AUTO(elf_file) *file = elf_file__open(path, search->access);
@@ -38,8 +38,8 @@ char *search__perf_cache_path(const struct build_id *id, const char *kind)
 {
 	struct build_id_text text = build_id__text(id);
 
-	return xasprintf("%s/.debug/.build-id/%.2s/%s/%s", getenv("HOME") ?: "", text.hex,
-			 text.hex + 2, kind);
+	return format_new("%s/.debug/.build-id/%.2s/%s/%s", getenv("HOME") ?: "", text.hex,
+			  text.hex + 2, kind);
 }
 
 static struct elf_file *try_perf_cache(struct search *search, const char *kind)

@@ -43,12 +43,12 @@ void stored__end(struct strbuf *names, size_t start)
 	*(unaligned_u32 *)(names->data + start - sizeof(u32)) = (u32)(names->count - start);
 }
 
-size_t stored__begin_object(struct strbuf *names, const struct interned *identity)
+size_t stored__begin_object(struct strbuf *names, const struct strbuf *key)
 {
 	if (!names->count)
 		strbuf__add_u32(names, STORED_NAMES_VERSION);
-	strbuf__add_u32(names, (u32)identity->size);
-	strbuf__add(names, identity->bytes, identity->size);
+	strbuf__add_u32(names, (u32)key->count);
+	strbuf__add(names, key->data, key->count);
 	return begin_sized(names);
 }
 

@@ -44,7 +44,7 @@ void stored__describe(struct cursor chunks, place_vector *places, struct arena *
 bool stored__read_jit_code(struct cursor chunks, struct jit_code *code);
 
 /* Writing. Each `begin` returns what stored__end() needs once the contents have been appended. */
-size_t stored__begin_object(struct strbuf *names, const struct interned *identity);
+size_t stored__begin_object(struct strbuf *names, const struct strbuf *key);
 size_t stored__begin_chunk(struct strbuf *names, enum stored_tag tag);
 void stored__end(struct strbuf *names, size_t start);
 

@@ -18,9 +18,9 @@ static u32 merit_of(const GElf_Sym *symbol)
 	       (binding == STB_GLOBAL ? SYMBOL_GLOBAL : 0);
 }
 
-/* `code_ends` holds, for each section, where it ends if it is code and else 0. */
+/* `ends` holds, for each section, where it ends if its symbols are wanted, and else 0. */
 static void add_section(struct symtab *table, const struct elf_file *file,
-			const struct elf_section *section, const u64_vector *code_ends)
+			const struct elf_section *section, const u64_vector *ends, u64 types)
 {
 	Elf_Data *symbols = elf_getdata(section->handle, NULL);
 	struct elf_section strings = { .handle = elf_getscn(file->elf, section->header.sh_link) };
@@ -33,12 +33,11 @@ static void add_section(struct symtab *table, const struct elf_file *file,
 		return;
 	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
 		unsigned int type = GELF_ST_TYPE(symbol.st_info);
-		u64 limit =
-			symbol.st_shndx < code_ends->count ? code_ends->data[symbol.st_shndx] : 0;
+		u64 limit = symbol.st_shndx < ends->count ? ends->data[symbol.st_shndx] : 0;
 		u64 start = symbol.st_value & address_mask;
 
 		if (start >= limit || !symbol.st_name || symbol.st_name >= cursor__left(&names) ||
-		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
+		    !(types & BIT(type)))
 			continue;
 
 		const char *name = (const char *)names.at + symbol.st_name;
@@ -50,23 +49,35 @@ static void add_section(struct symtab *table, const struct elf_file *file,
 	}
 }
 
-void symtab__add_elf(struct symtab *table, const struct elf_file *file, unsigned int section_type)
+static void add_symbols(struct symtab *table, const struct elf_file *file,
+			unsigned int section_type, u64 flag, u64 types)
 {
-	AUTO_VECTOR u64_vector code_ends = { 0 };
+	AUTO_VECTOR u64_vector ends = { 0 };
 	struct elf_section symbols = { 0 };
 
-	vector__push(&code_ends, 0);
+	vector__push(&ends, 0);
 	for (struct elf_section section = { 0 }; elf_file__next_section(file, &section);) {
 		const GElf_Shdr *header = &section.header;
 
-		vector__push(&code_ends, header->sh_flags & SHF_EXECINSTR
-						 ? header->sh_addr + header->sh_size
-						 : 0);
+		vector__push(&ends,
+			     header->sh_flags & flag ? header->sh_addr + header->sh_size : 0);
 		if (header->sh_type == section_type)
 			symbols = section;
 	}
 	if (symbols.handle)
-		add_section(table, file, &symbols, &code_ends);
+		add_section(table, file, &symbols, &ends, types);
+}
+
+void symtab__add_elf(struct symtab *table, const struct elf_file *file, unsigned int section_type)
+{
+	add_symbols(table, file, section_type, SHF_EXECINSTR,
+		    BIT(STT_FUNC) | BIT(STT_GNU_IFUNC) | BIT(STT_NOTYPE));
+}
+
+void symtab__add_elf_data(struct symtab *table, const struct elf_file *file,
+			  unsigned int section_type)
+{
+	add_symbols(table, file, section_type, SHF_ALLOC, BIT(STT_OBJECT));
 }
 
 /* The same choice among aliases as perf's, so that both tools show one name. */

@@ -28,6 +28,9 @@ struct symtab {
 
 /* Adds the code symbols of a SHT_SYMTAB or SHT_DYNSYM section. The file must stay open. */
 void symtab__add_elf(struct symtab *table, const struct elf_file *file, unsigned int section_type);
+/* The same for its variables. */
+void symtab__add_elf_data(struct symtab *table, const struct elf_file *file,
+			  unsigned int section_type);
 /* Sorts, keeps one symbol per address, and extends unsized ones to the next. */
 void symtab__seal(struct symtab *table);
 /* NULL in a gap: it is never billed to a neighbour. */

@@ -135,8 +135,7 @@ static void print_events(const struct header *header, FILE *out)
 
 void describe__header(const struct header *header, const struct input *input, FILE *out)
 {
-	time_t captured = header->clock.wall_ns ? (time_t)(header->clock.wall_ns / NSEC_PER_SEC)
-						: input->modified;
+	time_t captured = (time_t)((header->clock.wall_ns ?: input->modified_ns) / NSEC_PER_SEC);
 	u64 first_ns = header->sample_time.first_ns, last_ns = header->sample_time.last_ns;
 
 	fprintf(out, "# ========\n# captured on    : %s", ctime(&captured) ?: "?\n");

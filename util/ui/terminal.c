@@ -17,7 +17,7 @@ bool colour__is_wanted(enum tristate setting)
 
 const char *colour__for_share(double percent)
 {
-	return percent >= 5 ? COLOUR_RED : percent >= 0.5 ? COLOUR_GREEN : NULL;
+	return percent >= HOT_PERCENT ? COLOUR_RED : percent >= WARM_PERCENT ? COLOUR_GREEN : NULL;
 }
 
 void pager__start(struct pager *pager)

@@ -25,7 +25,10 @@ bool colour__is_wanted(enum tristate setting);
 #define COLOUR_BOLD "\033[1m"
 #define COLOUR_RESET "\033[m"
 
-/* As in perf: red from 5%, green from 0.5%, else NULL. */
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+/* As in perf: red if hot, green if warm, else NULL. */
 const char *colour__for_share(double percent);
 
 /* All zeroes is no pager. */

@@ -95,11 +95,11 @@ PRINTF(4) static void add_finding(findings *list, u64 part, u64 whole, const cha
 	if (percent(part, whole) < WORTH_MENTION_PERCENT)
 		return;
 	va_start(arguments, format);
-	AUTO_FREE char *rest = xvasprintf(format, arguments);
+	AUTO_FREE char *rest = vformat_new(format, arguments);
 	va_end(arguments);
 
 	vector__push(list, { (u64)(1e9 - 1e6 * percent(part, whole)),
-			     xasprintf("%.0f%% of %s", percent(part, whole), rest) });
+			     format_new("%.0f%% of %s", percent(part, whole), rest) });
 }
 
 static int compare_objects(const void *first, const void *second, void *context)
@@ -150,7 +150,7 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 	if (quality->samples && quality->samples < ENOUGH_SAMPLES)
 		vector__push(
 			advice,
-			xasprintf("too few samples to mean much: record for longer, or raise -F"));
+			format_new("too few samples to mean much: record for longer, or raise -F"));
 	add_finding(
 		&list, quality->lost, quality->samples + quality->lost,
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");

@@ -39,22 +39,32 @@ struct cfi_store *cfi_store__new(void)
 	return store;
 }
 
+void cfi_store__forget(struct cfi_store *store, u32 object)
+{
+	struct object_cfi *const *known = map__find(&store->objects, object);
+
+	if (!known)
+		return;
+
+	struct object_cfi *cfi = *known;
+
+	dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->dwarf);
+	elf_file__delete(cfi->unpacked);
+	map__free(&cfi->rules);
+	map__free(&cfi->follows_call);
+	interner__exit(&cfi->distinct_rules);
+	arena__exit(&cfi->expressions);
+	free(cfi);
+	map__remove(&store->objects, object);
+}
+
 void cfi_store__delete(struct cfi_store *store)
 {
 	if (!store)
 		return;
-	vector__for_each(entry, &store->objects) {
-		struct object_cfi *cfi = entry->value;
-
-		dwarf_cfi_end(cfi->eh_frame);
-		dwarf_end(cfi->dwarf);
-		elf_file__delete(cfi->unpacked);
-		map__free(&cfi->rules);
-		map__free(&cfi->follows_call);
-		interner__exit(&cfi->distinct_rules);
-		arena__exit(&cfi->expressions);
-		free(cfi);
-	}
+	while (store->objects.count)
+		cfi_store__forget(store, store->objects.data[0].key);
 	map__free(&store->objects);
 	free(store);
 }
@@ -147,7 +157,7 @@ static const struct cfi_rule *compile(struct object_cfi *cfi, const struct arch 
 		rule->cfa_expression = keep_expression(cfi, ops, count);
 	}
 
-	for (u8 reg = 0; reg < ARCH_MAX_REGS; reg++) {
+	for (u8 reg = 0; reg < (u8)ARCH_MAX_REGS; reg++) {
 		if ((!is_signal && !(arch->callee_saved & BIT(reg)) &&
 		     reg != arch->return_address) ||
 		    dwarf_frame_register(frame, reg, scratch, &ops, &count) != 0)

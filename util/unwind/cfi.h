@@ -45,6 +45,9 @@ struct cfi_store *cfi_store__new(void);
 /* Must come before the objects are deleted. */
 void cfi_store__delete(struct cfi_store *store);
 
+/* For an object that is about to be dropped. No unwinder may still have its rules. */
+void cfi_store__forget(struct cfi_store *store, u32 object);
+
 const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object, u64 offset);
 /* Whether the instruction before this offset is a call, as it is for a true return address. */
 bool cfi_store__follows_call(struct cfi_store *store, struct object *object, u64 offset);

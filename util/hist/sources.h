@@ -1,0 +1,34 @@
+/* Source files, read once each, for showing beside instructions. */
+#pragma once
+
+#include "util/base/interner.h"
+#include "util/base/text.h"
+#include "util/symbol/place.h"
+
+struct source_options {
+	const char *prefix; /* put before each path */
+	u64 prefix_strip;   /* how many leading folders to take off first */
+};
+
+struct source_file {
+	struct strbuf text;
+	u32_vector line_starts; /* with one more at the end */
+};
+
+/* All zeroes, but for the options, is empty. */
+struct sources {
+	struct source_options options;
+	struct interner paths;
+	VECTOR(struct source_file) files;
+	struct strlist missing, newer; /* paths, each once */
+};
+
+/*
+ * Appends a line as printable text. False if there is none. A file that is newer than `built_ns`
+ * is shown, and noted.
+ */
+bool sources__line(struct sources *sources, struct source_line line, u64 built_ns,
+		   struct strbuf *out);
+/* Words, once, what could not be shown. */
+void sources__explain(const struct sources *sources, struct strlist *notes);
+void sources__exit(struct sources *sources);

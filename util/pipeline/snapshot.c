@@ -1,0 +1,163 @@
+#include "util/pipeline/snapshot.h"
+
+#include "util/base/clock.h"
+#include "util/data/writer.h"
+#include "util/event/synth.h"
+#include "util/record/capture.h"
+
+#include <sys/mman.h>
+
+/* Each file gets this much room in one address space that all the processes share. */
+enum {
+	FILE_ROOM_BITS = 33
+};
+
+struct snapshot {
+	const struct analysis *analysis;
+	struct header header;
+	struct record_builder builder;
+	struct capture capture;
+	MAP(
+		struct {
+			s32 pid;
+			u32 object;
+			u64 page;
+		},
+		bool) mapped;
+	u64_vector chain;
+};
+
+static void snapshot__exit(struct snapshot *snapshot)
+{
+	header__exit(&snapshot->header);
+	capture__exit(&snapshot->capture);
+	map__free(&snapshot->mapped);
+	vector__free(&snapshot->chain);
+}
+
+static struct error *describe_events(struct snapshot *snapshot)
+{
+	vector__for_each(original, &snapshot->analysis->session->header->events) {
+		struct perf_event_attr attr = {
+			.type = (*original)->attr.type,
+			.config = (*original)->attr.config,
+			.sample_period = 1,
+			.sample_type = MADE_UP_SAMPLE_FIELDS |
+				       (snapshot->analysis->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
+			.sample_id_all = true,
+		};
+		struct event *event;
+
+		TRY(event_table__add(&snapshot->header.events, &attr, &event));
+		event__rename(event, (*original)->name);
+		event_table__add_id(&snapshot->header.events, event, event->index + 1);
+	}
+	feature_set__add(&snapshot->header.features, FEATURE_EVENT_DESC);
+	return NULL;
+}
+
+/* Announces a map for the frame, unless there is one, and returns its address there. */
+static u64 map_frame(struct snapshot *snapshot, s32 pid, const struct frame *frame)
+{
+	const struct object *object =
+		object_set__get(snapshot->analysis->session->objects, frame->object);
+	u64 page = object->kind == OBJECT_JIT ? frame->offset & ~(u64)(MIB - 1) : 0;
+	u64 base = object__has_offsets(object) ? BIT(46) + ((u64)object->id << FILE_ROOM_BITS) : 0;
+	bool *is_mapped = map__at(&snapshot->mapped,
+				  { object__is_kernel(object) ? NO_TASK : pid, object->id, page });
+	struct map_record map = {
+		.pid = object__is_kernel(object) ? NO_TASK : pid,
+		.tid = pid,
+		.start = base ?: page ?: object->start,
+		.length = base ? BIT(FILE_ROOM_BITS) : page ? MIB : object->end - object->start,
+		.inode = object->identity.inode_or_address,
+		.build_id = object->identity.build_id,
+		.protection = PROT_READ | PROT_EXEC,
+		.path = object->kind == OBJECT_JIT ? "//anon" : object->path,
+		.in_kernel = object__is_kernel(object),
+	};
+
+	if (!*is_mapped && object->kind == OBJECT_KSYMBOL)
+		record_builder__add_ksymbol(
+			&snapshot->builder,
+			&(struct ksymbol_record){ map.start, (u32)map.length, .name = map.path });
+	else if (!*is_mapped && object->kind != OBJECT_UNKNOWN)
+		record_builder__add_map(&snapshot->builder, &map);
+	*is_mapped = true;
+	return base + frame->offset;
+}
+
+static void add_tally(struct snapshot *snapshot, const struct tally_key *key, struct weight weight)
+{
+	const struct analysis *analysis = snapshot->analysis;
+	struct id_list frames = interner__ids(&analysis->profile.stacks, key->stack);
+	struct comm_buffer buffer;
+	u64_vector *chain = &snapshot->chain;
+
+	snapshot->builder.trailer.time_ns++;
+	record_builder__add_comm(&snapshot->builder,
+				 &(struct comm_record){ key->pid, key->tid,
+							machine__comm(analysis->session->machine,
+								      key->comm, &buffer) },
+				 0);
+	chain->count = 0;
+	for (size_t i = 0; i < frames.count; i++) {
+		const struct frame *frame = profile__frame(&analysis->profile, frames.data[i]);
+
+		if (frame__is_mark(frame))
+			continue;
+		/* A marker before each address says that it is exact. */
+		vector__push(chain, object__is_kernel(object_set__get(analysis->session->objects,
+								      frame->object))
+					    ? PERF_CONTEXT_KERNEL
+					    : PERF_CONTEXT_USER);
+		vector__push(chain, map_frame(snapshot, key->pid, frame));
+		capture__add(&snapshot->capture, *frame, false);
+	}
+
+	struct sample sample = {
+		.event = snapshot->header.events.data[key->event],
+		.id = key->event + 1,
+		.ip = chain->data[1],
+		.time_ns = snapshot->builder.trailer.time_ns,
+		.period = weight.period / weight.samples,
+		.pid = key->pid,
+		.tid = key->tid,
+		.cpu = key->cpu,
+		.chain = chain->data,
+		.chain_length = MIN(chain->count, LONGEST_MADE_UP_CHAIN),
+	};
+	u16 mode = chain->data[0] == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+							 : PERF_RECORD_MISC_USER;
+
+	for (u64 i = 0; i < weight.samples; i++)
+		sample__encode(&sample, mode | (u16)(key->stack_state << STACK_STATE_SHIFT),
+			       snapshot->builder.out);
+}
+
+struct error *analysis__save(const struct analysis *analysis, const char *path)
+{
+	SCOPED(snapshot) snapshot = { analysis };
+	SCOPED(output) output = { 0 };
+
+	TRY(describe_events(&snapshot));
+	synth__environment(&snapshot.header, (char *[]){ "prof", "top", NULL });
+	TRY(output__create(&output, path, 0600));
+
+	AUTO(writer) *writer = writer__new(&output, &snapshot.header, 0);
+
+	snapshot.builder = (struct record_builder){ writer__records(writer),
+						    snapshot.header.events.data[0],
+						    { clock__now_ns() } };
+	TRY(writer__begin(writer));
+	vector__for_each(tally, &analysis->profile.tallies) {
+		add_tally(&snapshot, &tally->key, tally->value);
+		TRY(writer__flush_if_full(writer));
+	}
+	capture__store(
+		&snapshot.capture,
+		&(struct capture_options){ analysis->session->objects, analysis->session->pool },
+		&snapshot.header, NULL);
+	TRY(writer__finish(writer));
+	return output__put_in_place(&output, KEEP_PREVIOUS_AS_OLD);
+}

@@ -1,0 +1,58 @@
+/* An annotation laid out as lines, for any medium; and those lines as text. */
+#pragma once
+
+#include "util/hist/annotation.h"
+#include "util/hist/sources.h"
+
+struct annotated_options {
+	bool hides_source, by_line, shows_bytes, shows_summary;
+	bool shows_samples, shows_period;
+	bool is_global, counts_hits; /* what a percentage is of */
+	double percent_limit;
+	enum syntax syntax;
+	struct source_options sources;
+};
+
+enum line_kind {
+	LINE_INSTRUCTION,
+	LINE_LABEL,
+	LINE_SOURCE,
+	LINE_GAP
+};
+
+struct annotated_line {
+	enum line_kind kind;
+	u32 instruction; /* the one that it is, or comes before; NO_ID in a view by line */
+	u32 weights;	 /* see annotation__weights(); NO_ID if it has no figures */
+	const char *text;
+};
+
+/* All zeroes is empty. */
+struct annotated_lines {
+	struct annotated_line *data;
+	size_t count;
+	size_t capacity;
+	struct arena texts;
+};
+
+void annotated_lines__build(struct annotated_lines *lines, const struct annotation *annotation,
+			    const struct annotated_options *options, struct sources *sources);
+void annotated_lines__exit(struct annotated_lines *lines);
+
+/* A column's share of some weights, in percent, of what the options say. */
+double annotated__share(const struct annotation *annotation,
+			const struct annotated_options *options, u32 weights, size_t column);
+/* The largest share in any column. */
+double annotated__heat(const struct annotation *annotation, const struct annotated_options *options,
+		       u32 weights);
+size_t annotated__column_width(const struct annotation *annotation,
+			       const struct annotated_options *options, size_t column);
+/* Appends a column's figure, padded; blank for NO_ID. */
+void annotated__format_figure(const struct annotation *annotation,
+			      const struct annotated_options *options, u32 weights, size_t column,
+			      struct strbuf *out);
+void annotated__format_titles(const struct annotation *annotation,
+			      const struct annotated_options *options, struct strbuf *out);
+
+void annotated__print(const struct annotation *annotation, const struct annotated_options *options,
+		      struct sources *sources, bool has_colour, struct strbuf *out);

@@ -1,0 +1,319 @@
+/* An annotated routine. */
+#include "util/ui/browser/view.h"
+
+#include "util/symbol/resolve.h"
+
+struct code_view {
+	struct view base;
+	struct routine routine; /* its names are the two below */
+	char *name;
+	struct strbuf
+		object_key; /* a live model may drop the object, and give its place to another */
+	struct annotation annotation;
+	struct annotated_lines lines;
+	struct error *failure;
+	size_t jump_from, jump_to; /* the lines of the selected jump; equal if there is none */
+	u64_vector returns;	   /* addresses that jumps were followed from */
+};
+
+static struct code_view *self_of(struct view *view)
+{
+	return (struct code_view *)view;
+}
+
+static const struct instruction *instruction_at(const struct code_view *self, size_t index)
+{
+	u32 instruction = index < self->lines.count ? self->lines.data[index].instruction : NO_ID;
+
+	return instruction == NO_ID ? NULL : &self->annotation.instructions.data[instruction];
+}
+
+static double heat_at(const struct code_view *self, size_t index)
+{
+	return annotated__heat(&self->annotation, self->base.model->look,
+			       self->lines.data[index].weights);
+}
+
+static size_t line_of(const struct code_view *self, u64 address)
+{
+	for (size_t i = 0; i < self->lines.count; i++)
+		if (self->lines.data[i].kind == LINE_INSTRUCTION &&
+		    instruction_at(self, i)->start >= address)
+			return i;
+	return 0;
+}
+
+/* Whether line `a` comes before `b` in the order of heat. */
+static bool is_hotter(const struct code_view *self, size_t a, size_t b)
+{
+	return heat_at(self, a) > heat_at(self, b) ||
+	       (heat_at(self, a) >= heat_at(self, b) && a < b);
+}
+
+static void go_to_hottest(struct code_view *self)
+{
+	for (size_t i = 0; i < self->lines.count; i++)
+		if (is_hotter(self, i, self->base.cursor))
+			self->base.cursor = i;
+}
+
+static void go_to_next_hottest(struct code_view *self, bool backward)
+{
+	size_t from = self->base.cursor, best = SIZE_MAX;
+
+	for (size_t i = 0; i < self->lines.count; i++)
+		if (heat_at(self, i) > 0 && i != from && is_hotter(self, i, from) == backward &&
+		    (best == SIZE_MAX || is_hotter(self, i, best) != backward))
+			best = i;
+	if (best == SIZE_MAX)
+		go_to_hottest(self);
+	else
+		self->base.cursor = best;
+}
+
+static void lay_out(struct code_view *self)
+{
+	struct model *model = self->base.model;
+
+	annotated_lines__build(&self->lines, &self->annotation, model->look, &model->sources);
+	self->base.count = self->lines.count;
+	self->base.cursor = MIN(self->base.cursor, self->lines.count - !!self->lines.count);
+}
+
+static void rebuild(struct view *view)
+{
+	struct code_view *self = self_of(view);
+	struct model *model = view->model;
+	__attribute__((cleanup(routines__free))) sampled_routines all = { 0 };
+	struct sampled_routine sampled = { self->routine };
+	SCOPED(strbuf) key = { 0 };
+	bool is_new = !self->annotation.columns;
+
+	routines__find(model->set, &model->events, &all);
+	vector__for_each(candidate, &all)
+		if (candidate->routine.object == self->routine.object &&
+		    candidate->routine.start == self->routine.start &&
+		    candidate->routine.load == self->routine.load)
+			sampled.hits = candidate->hits;
+	if (self->routine.object->path)
+		object__key(self->routine.object, &key);
+	annotation__exit(&self->annotation);
+	self->annotation =
+		(struct annotation){ self->routine, &model->events, "its process has gone" };
+	if (key.count == self->object_key.count &&
+	    memcmp(key.data, self->object_key.data, key.count) == 0)
+		self->failure = error__first(self->failure,
+					     annotator__run(&model->annotator, &model->events,
+							    &sampled, 1, &self->annotation));
+	lay_out(self);
+	if (is_new)
+		go_to_hottest(self);
+}
+
+static void prepare(struct view *view, size_t end, size_t width)
+{
+	struct code_view *self = self_of(view);
+	const struct instruction *selected = instruction_at(self, view->cursor);
+
+	self->jump_from = self->jump_to = view->cursor;
+	if (selected && selected->goes_to != NO_ID &&
+	    self->lines.data[view->cursor].kind == LINE_INSTRUCTION)
+		self->jump_to = line_of(self, selected->target);
+}
+
+static void draw_title(struct view *view, struct line *line)
+{
+	line__add_name(line, STYLE_BAR, self_of(view)->name, line->width / 2);
+}
+
+static void draw_heading(struct view *view, struct line *line)
+{
+	const struct code_view *self = self_of(view);
+	SCOPED(strbuf) titles = { 0 };
+	SCOPED(strlist) notes = { 0 };
+
+	if (self->failure || self->annotation.absence) {
+		line__printf(line, STYLE_HOT, " No code to show: %s",
+			     self->failure ? self->failure->message : self->annotation.absence);
+		return;
+	}
+	annotated__format_titles(&self->annotation, view->model->look, &titles);
+	line__printf(line, STYLE_STRONG, "%s    %s", strbuf__str(&titles),
+		     self->routine.object->name);
+	if (view->model->sources.missing.count || view->model->sources.newer.count)
+		line__add(line, STYLE_FAINT,
+			  view->model->sources.missing.count
+				  ? "  (some source is missing)"
+				  : "  (the source is newer than the binary)");
+}
+
+static const char *arrow_at(const struct code_view *self, size_t index)
+{
+	size_t from = self->jump_from, to = self->jump_to;
+	const struct instruction *instruction = self->lines.data[index].kind == LINE_INSTRUCTION
+							? instruction_at(self, index)
+							: NULL;
+
+	if (from != to && index >= MIN(from, to) && index <= MAX(from, to))
+		return index == to     ? (to < from ? "┌→" : "└→")
+		       : index == from ? (to < from ? "└─" : "┌─")
+				       : "│ ";
+	if (instruction && instruction->goes_to != NO_ID)
+		return instruction->target <= instruction->start ? " ↑" : " ↓";
+	return !instruction || instruction->flow == FLOW_PLAIN ? "  "
+	       : instruction->flow == FLOW_RETURN	       ? " ←"
+							       : " →";
+}
+
+static void draw_line(struct view *view, size_t index, struct line *line)
+{
+	const struct code_view *self = self_of(view);
+	const struct annotated_line *shown = &self->lines.data[index];
+	const struct annotated_options *look = view->model->look;
+	SCOPED(strbuf) figure = { 0 };
+
+	for (size_t column = 0; column < self->annotation.columns->count; column++) {
+		double share = annotated__share(&self->annotation, look, shown->weights, column);
+
+		figure.count = 0;
+		annotated__format_figure(&self->annotation, look,
+					 share > 0 ? shown->weights : NO_ID, column, &figure);
+		line__add(line, style__for_share(share), strbuf__str(&figure));
+	}
+	line__printf(line, STYLE_STRONG, " %s ", arrow_at(self, index));
+	line__add(line,
+		  model__matches(view->model, shown->text) ? STYLE_MATCH
+		  : heat_at(self, index) > 0		   ? style__for_share(heat_at(self, index))
+		  : shown->kind == LINE_SOURCE && !look->by_line ? STYLE_SOURCE
+								 : STYLE_PLAIN,
+		  shown->text);
+}
+
+static void follow(struct code_view *self, struct browser *browser)
+{
+	const struct instruction *instruction = instruction_at(self, self->base.cursor);
+	struct routine callee = self->routine;
+	AUTO_VECTOR place_vector places = { 0 };
+
+	if (!instruction || !instruction->target) {
+		browser__say(browser, "Enter follows a jump or a direct call.");
+		return;
+	}
+	if (instruction->goes_to != NO_ID) {
+		vector__push(&self->returns, instruction->start);
+		self->base.cursor = line_of(self, instruction->target);
+		return;
+	}
+	callee.load =
+		callee.load ? object__load_at(callee.object, instruction->target, UINT64_MAX) : 0;
+	vector__push(&places, { instruction->target + callee.bias, callee.load });
+	object__resolve(callee.object, &places, 0);
+	callee.name = places.data->name ?: instruction->text;
+	callee.start = places.data->start;
+	callee.end = places.data->end;
+	browser__push(browser, code_view__new(self->base.model, &callee));
+}
+
+static void toggle(struct code_view *self, bool *setting)
+{
+	const struct instruction *selected = instruction_at(self, self->base.cursor);
+
+	*setting = !*setting;
+	lay_out(self);
+	if (selected && !self->base.model->look->by_line)
+		self->base.cursor = line_of(self, selected->start);
+	else
+		go_to_hottest(self);
+}
+
+static void find_next(struct code_view *self)
+{
+	for (size_t step = 1; step <= self->lines.count; step++) {
+		size_t index = (self->base.cursor + step) % self->lines.count;
+
+		if (model__matches(self->base.model, self->lines.data[index].text)) {
+			self->base.cursor = index;
+			return;
+		}
+	}
+}
+
+static bool handle_key(struct view *view, struct browser *browser, int key)
+{
+	struct code_view *self = self_of(view);
+	struct annotated_options *look = view->model->look;
+
+	if (!self->lines.count)
+		return false;
+	if (key == KEY_TAB || key == KEY_TAB_BACK)
+		go_to_next_hottest(self, key == KEY_TAB_BACK);
+	else if (key == 'H')
+		go_to_hottest(self);
+	else if (key == KEY_RETURN || key == KEY_ARROW_RIGHT)
+		follow(self, browser);
+	else if ((key == KEY_ARROW_LEFT || key == KEY_ESCAPE || key == KEY_ERASE) &&
+		 self->returns.count)
+		view->cursor = line_of(self, self->returns.data[--self->returns.count]);
+	else if (key == 's' || key == 'S' || key == 'r' || key == 't')
+		toggle(self, key == 's'	  ? &look->hides_source
+			     : key == 'S' ? &look->by_line
+			     : key == 'r' ? &look->shows_bytes
+					  : &look->shows_samples);
+	else if (key == 'n' && *view->model->search)
+		find_next(self);
+	else
+		return false;
+	return true;
+}
+
+static void delete (struct view *view)
+{
+	struct code_view *self = self_of(view);
+
+	annotated_lines__exit(&self->lines);
+	annotation__exit(&self->annotation);
+	error__delete(self->failure);
+	strbuf__exit(&self->object_key);
+	vector__free(&self->returns);
+	free(self->name);
+	free(self);
+}
+
+struct view *code_view__new(struct model *model, const struct routine *routine)
+{
+	static const struct view_operations operations = {
+		"Tab next hottest  Enter follow  Esc back  s source  S by line",
+		false,
+		rebuild,
+		prepare,
+		draw_title,
+		draw_heading,
+		draw_line,
+		handle_key,
+		NULL,
+		delete,
+	};
+	struct code_view *self = NEW(struct code_view);
+
+	self->base = (struct view){ &operations, model };
+	self->routine = *routine;
+	self->routine.name = self->routine.symbol = self->name = xstrdup(routine->name);
+	object__key(routine->object, &self->object_key);
+	return &self->base;
+}
+
+struct view *code_view__for_function(struct model *model, const struct function *function)
+{
+	const struct names *names = model->set->names;
+
+	for (u32 frame = 0;
+	     frame < names->frames.count && !function->is_inlined && !function->is_mark; frame++) {
+		if (names__function_at(names, names__frame(names, frame)->own_site) == function &&
+		    names->frames.data[frame].key.load == function->load) {
+			struct routine routine = routine__of_frame(names, frame);
+
+			return code_view__new(model, &routine);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,81 @@
+/*
+ * What the browser and its views share. A view turns the model into lines; scrolling, history,
+ * events and zooming are the browser's.
+ *
+ * A live model is replaced at each refresh, ids and all. So a view remembers things by identity: a
+ * hash of names, which outlasts that.
+ */
+#pragma once
+
+#include "util/ui/annotated.h"
+#include "util/ui/browser/screen.h"
+#include "util/ui/layout.h"
+
+struct model {
+	const struct layout *layout;
+	struct analysis *analysis;
+	const struct hist_set *set; /* the analysis's, or those of one thread */
+	const struct filter *filter;
+	hists_group events; /* all that have a table */
+	hists_group shown;  /* the one, or the group, that is selected */
+	char *only_object;  /* a name, or NULL */
+	char *search;	    /* never NULL */
+	bool has_colour;
+
+	struct annotated_options *look;
+	struct annotator annotator;
+	struct sources sources;
+};
+
+typedef u64 identity;
+
+identity function__identity(const struct function *function);
+/* The function's id, or NO_ID if it has left the model. */
+u32 model__find_function(const struct model *model, identity function);
+bool model__matches(const struct model *model, const char *text);
+
+struct browser;
+
+struct view {
+	const struct view_operations *operations;
+	struct model *model;
+	size_t count;	    /* of its lines */
+	size_t cursor, top; /* lines */
+};
+
+struct view_operations {
+	const char *keys; /* its main ones, as "KEY action" separated by two spaces */
+	bool marks_its_own_selection;
+
+	/* Starts afresh from a changed model, keeping the selection on what it was on. */
+	void (*rebuild)(struct view *view);
+	/* Makes the lines up to `end` ready, which may add to their number. May be NULL. */
+	void (*prepare)(struct view *view, size_t end, size_t width);
+	void (*draw_title)(struct view *view, struct line *line);
+	void (*draw_heading)(struct view *view, struct line *line);
+	void (*draw_line)(struct view *view, size_t index, struct line *line);
+	/* Returns false for a key that it has no use for. May be NULL. */
+	bool (*handle_key)(struct view *view, struct browser *browser, int key);
+	/* The selected function, or NULL. May be NULL. */
+	const struct function *(*function)(struct view *view);
+	void (*delete)(struct view *view);
+};
+
+/* The browser rebuilds a new view, and owns it from then on. */
+void browser__push(struct browser *browser, struct view *view);
+void browser__zoom_to_thread(struct browser *browser, s32 tid);
+/* Shows a message until the next key. */
+PRINTF(2) void browser__say(struct browser *browser, const char *format, ...);
+
+struct view *functions_view__new(struct model *model);
+struct view *threads_view__new(struct model *model);
+struct view *top_down_view__new(struct model *model);
+struct view *neighbours_view__new(struct model *model, const struct function *function);
+struct view *flame_view__new(struct model *model);
+struct view *code_view__new(struct model *model, const struct routine *routine);
+struct view *text_view__new(struct model *model, const char *title, const char *text);
+
+/* The thread of the selected row of a table, or NO_TASK. */
+s32 outline_view__thread(struct view *view);
+/* NULL for a function that has no code of its own. */
+struct view *code_view__for_function(struct model *model, const struct function *function);

@@ -204,6 +204,7 @@ const struct command cmd_report = {
 			INPUT_GROUPS(input),
 			GROUP("Table", view, view),
 			GROUP("Stacks", stack, view),
+			GROUP("After record --off-cpu", waiting, view),
 			GROUP("Filters", filter, filter),
 			OWN_GROUP("Other views", options),
 			GROUP("Annotation in the browser", code, look),

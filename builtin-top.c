@@ -240,6 +240,7 @@ const struct command cmd_top = {
 			GROUP("Target", target, live.target),
 			GROUP("What to sample", event, live.events),
 			GROUP("What to sample", sampling, live.sampling),
+			GROUP("What to sample", copying, live.sampling),
 			GROUP("Table", view, view),
 			GROUP("Table", stack, view),
 			GROUP("Filters", filter, filter),

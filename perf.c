@@ -11,8 +11,8 @@ static const struct command cmd_help = { "help", "Show a command's manual", "[co
 static const struct command cmd_version = { "version", "Print the version", .run = run_version };
 
 static const struct command *const commands[] = {
-	&cmd_record, &cmd_report, &cmd_top,  &cmd_annotate, &cmd_stat,
-	&cmd_list,   &cmd_evlist, &cmd_help, &cmd_version,  NULL,
+	&cmd_record, &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,    &cmd_sched,
+	&cmd_script, &cmd_list,	  &cmd_evlist, &cmd_help,     &cmd_version, NULL,
 };
 
 static const struct command prof = {
@@ -86,6 +86,24 @@ static struct error *run_version(struct invocation *invocation)
 	return NULL;
 }
 
+/* perf takes `sched -i FILE latency` as well as `sched latency -i FILE`. */
+static const char *bring_subcommand_forward(struct invocation *invocation)
+{
+	char **first = invocation->arguments;
+
+	for (char **word = first; *word; word++) {
+		const struct command *found;
+		AUTO(error) *unknown = find_command(invocation->command, *word, &found);
+		char *name = *word;
+
+		if (!unknown) {
+			memmove(first + 1, first, (size_t)(word - first) * sizeof(*first));
+			return *first = name;
+		}
+	}
+	return NULL;
+}
+
 static struct error *dispatch(struct invocation *invocation)
 {
 	while (invocation->command->subcommands) {
@@ -101,6 +119,8 @@ static struct error *dispatch(struct invocation *invocation)
 		}
 		if (text__equal(word, "--version") || text__equal(word, "-v"))
 			word = "version";
+		if (word[0] == '-' && invocation->command != &prof)
+			word = bring_subcommand_forward(invocation) ?: word;
 		TRY(find_command(invocation->command, word, &invocation->command));
 	}
 	TRY(invocation->command->run(invocation));

@@ -47,8 +47,9 @@ struct arch {
 	u32 callee_saved;      /* mask of the registers that survive a call */
 	u64 code_address_mask; /* strips pointer authentication from a return address */
 
-	/* Whether these bytes, the ones before some address, end with a call instruction. */
-	bool (*ends_with_call)(const u8 bytes[LONGEST_CALL]);
+	/* Whether these bytes, the ones before some address, end with a call instruction.
+	 * For a direct call, sets how far from that address its target is; else 0. */
+	bool (*ends_with_call)(const u8 bytes[LONGEST_CALL], s64 *distance);
 
 	MUST_CHECK struct error *(*open_decoder)(enum syntax syntax, struct decoder **decoder);
 

@@ -45,12 +45,14 @@ static size_t decode_stub(const struct plt_code *plt, u64 *slot_address)
 	return plt->size - cursor__left(&code);
 }
 
-static bool ends_with_call(const u8 bytes[LONGEST_CALL])
+static bool ends_with_call(const u8 bytes[LONGEST_CALL], s64 *distance)
 {
 	u32 instruction = load_u32(bytes + LONGEST_CALL - sizeof(u32));
+	bool is_direct = (instruction & 0xfc000000) == 0x94000000; /* bl */
 
-	return (instruction & 0xfc000000) == 0x94000000 || /* bl */
-	       (instruction & 0xfefff000) == 0xd63f0000;   /* blr, with or without authentication */
+	*distance = is_direct ? ((s64)((s32)(instruction << 6) >> 6) - 1) * (s64)sizeof(u32) : 0;
+	return is_direct ||
+	       (instruction & 0xfefff000) == 0xd63f0000; /* blr, with or without authentication */
 }
 
 const struct arch arch_arm64 = {

@@ -185,7 +185,7 @@ static struct error *open_decoder(ZydisMachineMode mode, ZydisStackWidth width, 
 	 syntax == SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
 	array__for_each(setting, settings)
 		LIBRARY_FUNCTION(library, ZydisFormatterSetProperty)
-		(&self->formatter, setting->property, setting->value);
+	(&self->formatter, setting->property, setting->value);
 	*decoder = &self->base;
 	return NULL;
 }

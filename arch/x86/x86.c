@@ -84,6 +84,10 @@ static size_t decode_stub_32(const struct plt_code *plt, u64 *slot_address)
 	return code.overrun ? 0 : plt->size - cursor__left(&code);
 }
 
+enum {
+	CALL_RELATIVE = 0xe8
+};
+
 /* The length of an indirect call (ff /2) with this ModRM byte. */
 static size_t indirect_call_length(u8 modrm, u8 sib)
 {
@@ -94,9 +98,11 @@ static size_t indirect_call_length(u8 modrm, u8 sib)
 	return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
 }
 
-static bool ends_with_call(const u8 bytes[LONGEST_CALL])
+static bool ends_with_call(const u8 bytes[LONGEST_CALL], s64 *distance)
 {
 	const u8 *end = bytes + LONGEST_CALL;
+
+	*distance = end[-5] == CALL_RELATIVE ? (s32)load_u32(end - sizeof(u32)) : 0;
 
 	for (size_t length = 2; length < LONGEST_CALL; length++) {
 		const u8 *call = end - length;
@@ -105,7 +111,7 @@ static bool ends_with_call(const u8 bytes[LONGEST_CALL])
 		    indirect_call_length(call[1], length > 2 ? call[2] : 0) == length)
 			return true;
 	}
-	return end[-5] == 0xe8;
+	return end[-5] == CALL_RELATIVE;
 }
 
 const struct arch arch_i386 = {

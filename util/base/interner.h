@@ -7,8 +7,6 @@
 #include "util/base/arena.h"
 #include "util/base/map.h"
 
-#define NO_ID UINT32_MAX
-
 struct interned {
 	const void *bytes;
 	size_t size;

@@ -12,6 +12,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#define NO_ID UINT32_MAX
+
 struct hash_slot {
 	u32 hash;
 	u32 position; /* the entry's index + 1, or 0 when the slot is empty */
@@ -98,6 +100,14 @@ void map__free(void *map);
 		typeof((m)->data->key) key_ = __VA_ARGS__;           \
 		typeof((m)->data) entry_ = MAP_CALL_(map__find_, m); \
 		entry_ ? &entry_->value : NULL;                      \
+	})
+
+/* The index of a key's entry, or NO_ID. */
+#define map__id(m, ...)                                              \
+	({                                                           \
+		typeof((m)->data->key) key_ = __VA_ARGS__;           \
+		typeof((m)->data) entry_ = MAP_CALL_(map__find_, m); \
+		entry_ ? (u32)vector__index(m, entry_) : NO_ID;      \
 	})
 
 /* The entry of a key, added with a zeroed value if it was missing. */

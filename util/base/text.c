@@ -139,6 +139,15 @@ bool strlist__contains(const struct strlist *list, const char *text)
 	return false;
 }
 
+size_t strlist__position(const struct strlist *list, const char *word)
+{
+	size_t position = 0;
+
+	while (position < list->count && strcasecmp(list->data[position], word) != 0)
+		position++;
+	return position;
+}
+
 static int compare_strings(const void *a, const void *b, void *context)
 {
 	return strverscmp(*(char *const *)a, *(char *const *)b);

@@ -56,6 +56,8 @@ void strlist__add(struct strlist *list, const char *text);
 /* Adds the items between `separators`, trimmed of white space. Empty ones are dropped. */
 void strlist__split(struct strlist *list, const char *text, const char *separators);
 bool strlist__contains(const struct strlist *list, const char *text);
+/* Where a word is, whatever its case; or the count if it is not there. */
+size_t strlist__position(const struct strlist *list, const char *word);
 void strlist__sort(struct strlist *list);
 void strlist__exit(struct strlist *list);
 

@@ -17,6 +17,7 @@ typedef int64_t s64;
 /* For pointing into a recording, where nothing is aligned. */
 typedef u64 __attribute__((aligned(1))) unaligned_u64;
 typedef u32 __attribute__((aligned(1))) unaligned_u32;
+typedef u16 __attribute__((aligned(1))) unaligned_u16;
 
 #define NSEC_PER_USEC UINT64_C(1000)
 #define NSEC_PER_MSEC UINT64_C(1000000)

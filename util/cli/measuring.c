@@ -99,20 +99,24 @@ static struct error *set_branch_filter(void *field, const char *argument)
 }
 
 #define SETTINGS sampling_settings
-const struct option_spec sampling_options[] = {
-	CUSTOM('F', "freq", "HZ", frequency, set_frequency,
-	       "samples a second (default 4000; 999 with -g), or max"),
-	CUSTOM('c', "count", "N", period, set_positive, "one sample every N events"),
+const struct option_spec copying_options[] = {
 	CUSTOM('g', NULL, NULL, stacks, want_stacks,
 	       "whole stacks, with no need for frame pointers"),
 	CUSTOM(0, "call-graph", "METHOD", stacks, set_stacks,
 	       "stacks by unwind[,SIZE], fp, dwarf[,SIZE] or lbr"),
+	CUSTOM('m', "mmap-pages", "PAGES", ring_size, set_ring_size,
+	       "the kernel's buffer per CPU, or a size such as 8M"),
+	{ 0 },
+};
+
+const struct option_spec sampling_options[] = {
+	CUSTOM('F', "freq", "HZ", frequency, set_frequency,
+	       "samples a second (default 4000; 999 with -g), or max"),
+	CUSTOM('c', "count", "N", period, set_positive, "one sample every N events"),
 	CUSTOM('b', "branch-any", NULL, branch_filter, set_branch_filter,
 	       "the latest branches with each sample"),
 	CUSTOM('j', "branch-filter", "KINDS", branch_filter, set_branch_filter,
 	       "only such branches: any_call,u..."),
-	CUSTOM('m', "mmap-pages", "PAGES", ring_size, set_ring_size,
-	       "the kernel's buffer per CPU, or a size such as 8M"),
 	SWITCH(0, "all-user", user_only, "user space only"),
 	SWITCH(0, "all-kernel", kernel_only, "the kernel only"),
 	{ 0 },

@@ -8,9 +8,11 @@ typedef struct evlist event_settings;
 typedef struct target_options target_settings;
 typedef struct run_options run_settings;
 typedef struct sampling_options sampling_settings;
+typedef struct sampling_options
+	copying_settings; /* stacks, and the buffers that they pass through */
 
 extern const struct option_spec event_options[], target_options[], run_options[],
-	sampling_options[];
+	sampling_options[], copying_options[];
 
 /* Takes the operands as the command to run, if there are any. */
 void target__take_command(struct target_options *target, const struct invocation *invocation);

@@ -32,7 +32,7 @@ const struct option_spec symbol_options[] = {
 };
 #undef SETTINGS
 
-static struct error *add_times(void *field, const char *argument)
+struct error *option__add_times(void *field, const char *argument)
 {
 	return time_ranges__parse(field, argument);
 }
@@ -53,7 +53,8 @@ const struct option_spec filter_options[] = {
 	VALUE(0, "pid", "PIDS", pids, "only these processes"),
 	VALUE(0, "tid", "TIDS", tids, "only these threads"),
 	VALUE('C', "cpu", "CPUS", cpus, "only these CPUs"),
-	CUSTOM(0, "time", "RANGE", times, add_times, "only START,END in seconds, or 10%-30%"),
+	CUSTOM(0, "time", "RANGE", times, option__add_times,
+	       "only START,END in seconds, or 10%-30%"),
 	VALUE(0, "focus", "REGEX", focus, "only stacks with such a function"),
 	VALUE(0, "hide", "REGEX", hide, "drop such functions, billing their callers"),
 	CUSTOM(0, "percentage", "KIND", relative, set_percentage,
@@ -85,6 +86,24 @@ struct error *option__set_colour(void *field, const char *argument)
 	return error__usage("it is always, never or auto");
 }
 
+static struct error *show_on_cpu(void *field, const char *argument)
+{
+	*(enum time_view *)field = ON_CPU;
+	return NULL;
+}
+
+static struct error *show_off_cpu(void *field, const char *argument)
+{
+	*(enum time_view *)field = OFF_CPU;
+	return NULL;
+}
+
+static struct error *show_wall_clock(void *field, const char *argument)
+{
+	*(enum time_view *)field = WALL_CLOCK;
+	return NULL;
+}
+
 #define SETTINGS view_settings
 const struct option_spec view_options[] = {
 	VALUE('s', "sort", "KEYS", sort, "what makes a row: comm,dso,sym,pid,tid,cpu,srcline..."),
@@ -111,6 +130,13 @@ const struct option_spec stack_options[] = {
 	VALUE(0, "max-stack", "N", max_frames, "use at most N frames of each stack"),
 	SWITCH(0, "inline", inlines, "show inlined functions as frames (the default)"),
 	VALUE(0, "ignore-callees", "REGEX", paths.ignore_callees, "treat such functions as leaves"),
+	{ 0 },
+};
+
+const struct option_spec waiting_options[] = {
+	CUSTOM(0, "wall", NULL, time_view, show_wall_clock, "time on and off the CPU together"),
+	CUSTOM(0, "off-cpu", NULL, time_view, show_off_cpu, "only time off the CPU"),
+	CUSTOM(0, "on-cpu", NULL, time_view, show_on_cpu, "only time on it"),
 	{ 0 },
 };
 #undef SETTINGS

@@ -54,7 +54,7 @@ static void print_summary(const struct recording_summary *summary)
 	trust__summarize(&summary->quality, &trust);
 	notice("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
 	       text__equal(summary->path, "-") ? "the pipe" : summary->path, strbuf__str(&trust));
-	if (summary->has_stacks || summary->quality.lost)
+	if ((summary->has_stacks && summary->is_sampled) || summary->quality.lost)
 		trust__print_notices(&summary->quality, false);
 }
 
@@ -73,6 +73,8 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	AUTO(recorder) *recorder = NULL;
 
 	settings->recorder.path = settings->recorder.path ?: "perf.data";
+	if (settings->live.sampling.off_cpu && !settings->live.sampling.stacks.method)
+		settings->live.sampling.stacks.method = STACKS_UNWOUND;
 	settings->recorder.command_line = invocation->command_line;
 	settings->live.stdout_is_taken = text__equal(settings->recorder.path, "-");
 	if (settings->live.stdout_is_taken && isatty(STDOUT_FILENO))

@@ -128,6 +128,9 @@ char *event_names__describe(const struct perf_event_attr *attr)
 			    : attr->exclude_kernel		       ? "u"
 								       : "k";
 
+	if (!*level && !attr->precise_ip && attr->exclude_guest && !attr->exclude_host &&
+	    attr->type != PERF_TYPE_SOFTWARE)
+		level = "H";
 	return format_new("%s%s%s%.*s", base, *level || attr->precise_ip ? ":" : "", level,
 			  (int)attr->precise_ip, "ppp");
 }

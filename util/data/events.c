@@ -71,6 +71,16 @@ struct error *event_table__add(struct event_table *table, const struct perf_even
 	return NULL;
 }
 
+struct error *event_table__add_made_up(struct event_table *table,
+				       const struct perf_event_attr *attr, const char *name,
+				       struct event **added)
+{
+	TRY(event_table__add(table, attr, added));
+	event__rename(*added, name);
+	event_table__add_id(table, *added, BIT(62) + table->by_id.count);
+	return NULL;
+}
+
 void event_table__add_id(struct event_table *table, struct event *event, u64 id)
 {
 	vector__push(&event->ids, id);

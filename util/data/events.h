@@ -13,7 +13,8 @@ enum {
 struct event {
 	struct perf_event_attr attr;
 	char *name;
-	u64_vector ids; /* one per descriptor that the event was opened with */
+	u64_vector ids;	  /* one per descriptor that the event was opened with */
+	bool is_internal; /* while recording: it serves the recorder, and is not for the file */
 	u32 index;
 	u32 leader;	  /* the index of its group's first event, or its own */
 	u32 nr_members;	  /* in a leader: the size of the group, itself included */
@@ -38,6 +39,10 @@ struct event_table {
 /* The name follows from the attributes until event__rename() gives a better one. */
 MUST_CHECK struct error *event_table__add(struct event_table *table,
 					  const struct perf_event_attr *attr, struct event **added);
+/* For an event whose records prof makes itself. It gets an id that the kernel would not give. */
+MUST_CHECK struct error *event_table__add_made_up(struct event_table *table,
+						  const struct perf_event_attr *attr,
+						  const char *name, struct event **added);
 void event_table__add_id(struct event_table *table, struct event *event, u64 id);
 /* NULL if no event has this id. */
 struct event *event_table__by_id(const struct event_table *table, u64 id);
@@ -67,4 +72,16 @@ static inline bool attr__is_clock(const struct perf_event_attr *attr)
 static inline bool attr__is_dummy(const struct perf_event_attr *attr)
 {
 	return attr__is_software(attr, PERF_COUNT_SW_DUMMY);
+}
+
+/* The events under which `record --off-cpu` stores nanoseconds spent off the CPU. */
+#define OFF_CPU_PREFIX "offcpu-"
+#define OFF_CPU_BLOCKED OFF_CPU_PREFIX "blocked"
+#define OFF_CPU_RUNNABLE OFF_CPU_PREFIX "runnable"
+
+/* perf's "offcpu-time" is one too. */
+static inline bool event__is_off_cpu(const struct event *event)
+{
+	return attr__is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT) &&
+	       strncmp(event->name, OFF_CPU_PREFIX, strlen(OFF_CPU_PREFIX)) == 0;
 }

@@ -72,7 +72,7 @@ static void decode_user_state(struct sample *sample, struct cursor *body,
 	sample->user_end = body->at;
 }
 
-/* What follows the user state (weights, data sources) is never read. */
+/* What follows the data source is never read. */
 static void decode_variable_fields(struct sample *sample, struct cursor *body,
 				   const struct perf_event_attr *attr)
 {
@@ -93,6 +93,8 @@ static void decode_variable_fields(struct sample *sample, struct cursor *body,
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		decode_branches(sample, body, attr->branch_sample_type);
 	decode_user_state(sample, body, attr);
+	sample->weight = optional_u64(body, attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE);
+	sample->data_source = optional_u64(body, attr->sample_type & PERF_SAMPLE_DATA_SRC);
 }
 
 bool sample__decode(struct sample *sample, const struct event *event, const struct record *record)
@@ -173,10 +175,12 @@ static void encode_user_state(const struct sample *sample, struct strbuf *out)
 
 void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out)
 {
-	const u64 fixed[] = {
-		sample->id,	 sample->ip,	   (u32)sample->pid | (u64)sample->tid << 32,
-		sample->time_ns, (u32)sample->cpu, sample->period
-	};
+	const u64 fixed[] = { sample->event->ids.data[0],
+			      sample->ip,
+			      (u32)sample->pid | (u64)sample->tid << 32,
+			      sample->time_ns,
+			      (u32)sample->cpu,
+			      sample->period };
 	u64 fields = sample->event->attr.sample_type;
 	size_t start = record__begin(out, PERF_RECORD_SAMPLE, misc);
 

@@ -20,6 +20,7 @@ enum stack_state {
 	STACK_CUT = 3,	     /* deeper than the copy of the stack */
 	STACK_BROKEN = 4,    /* stops in code that could not be unwound */
 	STACK_NONE = 5,	     /* the task had no user stack: a kernel thread, or in exec or exit */
+	STACK_MISSED = 6,    /* time off the CPU that ended before its stack could be read */
 	NR_STACK_STATES,
 };
 
@@ -60,6 +61,8 @@ struct sample {
 	size_t stack_size;     /* the valid bytes, from the user stack pointer up */
 	size_t stack_capacity; /* what was asked for */
 
+	u64 weight, data_source; /* of a memory access */
+
 	/* Where the chain and the user state (registers and stack) begin and end in the record. */
 	const u8 *chain_at, *chain_end, *user_at, *user_end;
 };
@@ -92,6 +95,18 @@ void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum 
 #define MADE_UP_SAMPLE_FIELDS                                                           \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+static inline struct perf_event_attr made_up_attr(u64 software_event, u64 more_fields)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.size = WRITTEN_ATTR_SIZE,
+		.config = software_event,
+		.sample_period = 1,
+		.sample_type = MADE_UP_SAMPLE_FIELDS | more_fields,
+		.sample_id_all = true,
+	};
+}
 
 enum {
 	LONGEST_MADE_UP_CHAIN = 8000

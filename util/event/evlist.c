@@ -105,6 +105,7 @@ struct error *evlist__describe(const struct evlist *list, struct header *header)
 		TRY(event_table__add(events, &evsel->attr, &event));
 		event->attr.size = WRITTEN_ATTR_SIZE;
 		event__rename(event, evsel->name);
+		event->is_internal = evsel->is_internal;
 		if (evsel->leader && leader) {
 			event->leader = leader->index;
 			leader->nr_members++;

@@ -27,6 +27,7 @@ struct evsel {
 	bool reads_counters; /* by :S */
 	bool has_no_stacks;
 	bool is_tracker; /* only brings side-band records, and is never paused */
+	bool is_internal;
 	bool is_unsupported;
 	int probe; /* a descriptor from trying it out, or -1 */
 };

@@ -24,7 +24,8 @@ struct error *evlist__check_limit(const struct evlist *list, const struct target
 				  enum cpu_binding binding)
 {
 	u64 per_thread = list->count * (binding == ON_EACH_CPU ? target->cpus.count : 1);
-	u64 needed = target->threads.count * per_thread + target->cpus.count + SPARE_DESCRIPTORS;
+	u64 needed = (target->is_cpu_wide ? 1 : target->threads.count) * per_thread +
+		     target->cpus.count + SPARE_DESCRIPTORS;
 	u64 limit = descriptors__raise_limit();
 
 	if (needed <= limit)

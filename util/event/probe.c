@@ -11,15 +11,25 @@ int probe__paranoia(void)
 	return (int)file__read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
-bool probe__may_watch_cpus(void)
+static bool may_open(pid_t pid, bool exclude_kernel)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.disabled = true,
-					.exclude_kernel = true };
-	AUTO_FD fd = perf_event_open(&attr, -1, sched_getcpu(), -1, 0);
+					.exclude_kernel = exclude_kernel };
+	AUTO_FD fd = perf_event_open(&attr, pid, sched_getcpu(), -1, 0);
 
 	return fd >= 0;
+}
+
+bool probe__may_watch_cpus(void)
+{
+	return may_open(-1, true);
+}
+
+bool probe__may_watch_kernel(void)
+{
+	return may_open(0, false);
 }
 
 static int try_open(struct evsel *evsel, bool cpu_wide)
@@ -196,7 +206,7 @@ struct error *evlist__drop_unsupported(struct evlist *list, bool cpu_wide, struc
 		}
 	}
 
-	bool is_empty = !list->count || list->data[0]->is_tracker;
+	bool is_empty = !list->count || list->data[0]->is_internal;
 
 	if (is_empty && wants_branches)
 		return error__remedy(

@@ -10,6 +10,7 @@ int probe__paranoia(void);
 
 /* Whether this user may watch whole CPUs. */
 bool probe__may_watch_cpus(void);
+bool probe__may_watch_kernel(void);
 
 /*
  * Tries the event out, giving up what it can do without: kernel samples, precision, and features

@@ -7,20 +7,23 @@
 #include <sys/resource.h>
 
 #define SMALLEST_RING (128 * KIB)
-#define LARGEST_RING (1024 * MIB)
+#define LARGEST_RING (32 * MIB)
+#define ALL_RINGS (512 * MIB)
 /* The reader is woken early, so that it has time to get a CPU on a busy machine. */
 #define WAKE_AT(size) ((size) / 4)
 
-size_t rings__largest_size(size_t nr_cpus)
+size_t rings__largest_default_size(void)
 {
-	size_t page = (size_t)getpagesize(), size = LARGEST_RING;
+	size_t nr_cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), page = (size_t)getpagesize(),
+	       size = LARGEST_RING;
 	size_t free_per_cpu =
 		(size_t)file__read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	while (geteuid() != 0 && size > page &&
-	       size + page > free_per_cpu + limit.rlim_cur / nr_cpus)
+	while (size > page &&
+	       (size * nr_cpus > ALL_RINGS ||
+		(geteuid() != 0 && size + page > free_per_cpu + limit.rlim_cur / nr_cpus)))
 		size /= 2;
 	return size;
 }

@@ -18,8 +18,8 @@ struct rings {
 	struct strbuf unwrapped;
 };
 
-/* The largest rings that this user may lock in memory. */
-size_t rings__largest_size(size_t nr_cpus);
+/* The largest rings that this user may lock in memory, and that prof takes unasked. */
+size_t rings__largest_default_size(void);
 
 /* With `may_shrink`, smaller rings do if memory is short. `model` gives the clock. */
 MUST_CHECK struct error *rings__map(struct rings *rings, const struct perf_event_attr *model,

@@ -137,6 +137,7 @@ struct error *target__init(struct target *target, const struct target_options *o
 			"-a or -G, -p, -t and -u each name another target: give only one");
 	target->is_cpu_wide = !nr_task_kinds && (options->system_wide || options->cgroup ||
 						 options->cpus.count || !options->command);
+	target->is_cpu_wide |= options->sees_all_cpus;
 	target->is_command = !nr_task_kinds && !target->is_cpu_wide;
 	TRY(choose_cpus(target));
 	if (options->cgroup)
@@ -146,7 +147,7 @@ struct error *target__init(struct target *target, const struct target_options *o
 	TRY(add_named(target, proc, &options->pids, false));
 	TRY(add_named(target, proc, &options->tids, true));
 	number__sort_list(&target->pids);
-	if (nr_task_kinds)
+	if (nr_task_kinds && !target->is_cpu_wide)
 		target__find_new_threads(target);
 	return NULL;
 }

@@ -9,6 +9,7 @@ struct target_options {
 	const char *user;
 	const char *cgroup;
 	bool no_inherit;
+	bool sees_all_cpus; /* the tasks that are named only set how long */
 	char *const
 		*command; /* NULL if there is none. With another target, it only sets how long */
 };

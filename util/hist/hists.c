@@ -78,6 +78,7 @@ static struct context context_of(struct builder *builder, const struct tally_key
 		.tid = key->tid,
 		.cpu = key->cpu,
 		.parent = path->parent,
+		.event = key->event,
 		.branch_cycles = key->branch_cycles,
 		.branch_prediction = key->branch_prediction,
 	};
@@ -94,8 +95,12 @@ static struct context context_of(struct builder *builder, const struct tally_key
 static void add_tally(struct builder *builder, const struct tally_key *key, struct weight weight)
 {
 	struct hist_set *set = builder->set;
-	struct hists *hists =
-		&set->tables.data[builder->input->plan->table_of_event.data[key->event]];
+	u32 table = builder->input->plan->table_of_event.data[key->event];
+
+	if (table == NO_ID)
+		return;
+
+	struct hists *hists = &set->tables.data[table];
 	const struct stack_path *path = &set->paths->of_stack.data[key->stack];
 	struct context context = context_of(builder, key, path);
 
@@ -173,7 +178,9 @@ struct hist_set *hist_set__new(const struct hist_options *options, const struct 
 
 	set->options = options;
 	set->names = input->names;
-	set->key_source = (struct key_source){ input->names, &set->strings };
+	set->key_source =
+		(struct key_source){ input->names, &input->machine->objects->header->events,
+				     &set->strings };
 	set->paths = input->paths;
 	vector__for_each(info, &input->plan->tables)
 		vector__push(&set->tables, { .info = info });

@@ -25,9 +25,9 @@ static u32 add_function(struct names *names, struct function function, u32 path)
 static u32 add_real_function(struct names *names, struct object *object, const struct place *place,
 			     u32 path)
 {
-	static const char *const marks[] = {
-		[MARK_CUT] = "[stack cut]", [MARK_BROKEN] = "[stack broken]"
-	};
+	static const char *const marks[] = { [MARK_CUT] = "[stack cut]",
+					     [MARK_BROKEN] = "[stack broken]",
+					     [MARK_MISSED] = "[stack not seen]" };
 	bool has_extent = place->start < place->end;
 	struct function function = {
 		.object = object,
@@ -67,6 +67,7 @@ static void add_frame(struct names *names, struct object *object, const struct p
 	struct source_line line = place->line;
 
 	frame->address = place->address;
+	frame->offset_in_function = (u32)offset;
 	frame->own_site = add_site(names, function, line, offset);
 	frame->first_site = (u32)names->frame_sites.count;
 	for (const struct inlined_call *call = place->inlined; call; call = call->outer) {

@@ -26,7 +26,8 @@ struct site {
 };
 
 struct named_frame {
-	u64 address;	/* as the object's symbols count */
+	u64 address; /* as the object's symbols count */
+	u32 offset_in_function;
 	u32 first_site; /* in `frame_sites`: the innermost inlined function first, the real one last
 			 */
 	u32 nr_sites;
@@ -56,6 +57,12 @@ struct names {
 static inline u32 names__request(struct names *names, const struct frame *frame)
 {
 	return map__intern(&names->frames, *frame);
+}
+
+/* NO_ID if it has not been asked for. Any number of threads may look. */
+static inline u32 names__find(const struct names *names, const struct frame *frame)
+{
+	return map__id(&names->frames, *frame);
 }
 
 void names__resolve(struct names *names, bool show_progress);

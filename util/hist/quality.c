@@ -112,7 +112,8 @@ void quality__add_profile(struct quality *quality, const struct profile *profile
 
 		if (state == STACK_UNCHECKED && seems_whole(&stack))
 			state = STACK_WHOLE;
-		quality__add_leaf(quality, leaf->object, leaf->is_named, tally->value.samples);
+		quality__add_leaf(quality, leaf->object, leaf->is_named || leaf->is_mark,
+				  tally->value.samples);
 		quality__add_stack(quality, state, outermost_object(&stack), tally->value.samples);
 	}
 }

@@ -106,6 +106,15 @@ static u64 parent_value(struct key_source *source, const struct context *context
 					 : names__function(source->names, context->parent)->name);
 }
 
+static u64 state_value(struct key_source *source, const struct context *context, u32 site)
+{
+	const struct event *event = source->events->data[context->event];
+
+	return interner__add_str(source->strings, event__is_off_cpu(event)
+							  ? event->name + strlen(OFF_CPU_PREFIX)
+							  : "running");
+}
+
 static u64 mispredict_value(struct key_source *source, const struct context *context, u32 site)
 {
 	return interner__add_str(source->strings,
@@ -152,6 +161,7 @@ static const struct sort_key all_keys[] = {
 	{ "srcfile", NULL, "Source File", .value = file_value, .format = format_string,
 	  .needs_details = DETAIL_LINES },
 	{ "parent", NULL, "Parent symbol", .value = parent_value, .format = format_string },
+	{ "state", NULL, "State", .value = state_value, .format = format_string },
 	{ "dso_from", NULL, "Source Shared Object", OBJECT_KEY, FROM },
 	{ "dso_to", NULL, "Target Shared Object", OBJECT_KEY, TO },
 	{ "symbol_from", "sym_from", "Source Symbol", FUNCTION_KEY, FROM },

@@ -9,6 +9,7 @@ struct context {
 	u32 comm, process_comm;
 	s32 pid, tid, cpu;
 	u32 parent; /* the function that --parent found, or NO_ID */
+	u32 event;
 	u32 target; /* the site that a branch went to */
 	u16 branch_cycles, branch_prediction;
 };
@@ -16,6 +17,7 @@ struct context {
 /* What keys are computed from, and where their strings are kept. */
 struct key_source {
 	const struct names *names;
+	const struct event_table *events;
 	struct interner *strings;
 	struct strbuf scratch;
 };

@@ -1,7 +1,5 @@
 #include "util/hist/tables.h"
 
-#include "util/base/interner.h"
-
 /* For "cpu_core/cycles/u": "cycles:u". NULL if the event is not that of one type of core. */
 static char *name_on_any_core(const struct event *event)
 {
@@ -15,17 +13,56 @@ static char *name_on_any_core(const struct event *event)
 			  last[1] && last[1] != ':' ? ":" : "", last + 1);
 }
 
-void table_plan__init(struct table_plan *plan, const struct event_table *events, bool merge)
+static const struct event *first_clock(const struct event_table *events)
 {
+	vector__for_each(event, events)
+		if (attr__is_clock(&(*event)->attr))
+			return *event;
+	return NULL;
+}
+
+struct error *time_view__check(enum time_view view, const struct event_table *events)
+{
+	bool has_off_cpu = false;
+
+	vector__for_each(event, events)
+		has_off_cpu |= event__is_off_cpu(*event);
+	if (view >= OFF_CPU && !has_off_cpu)
+		return error__remedy(error__new("the recording has no time off the CPU"),
+				     "Record with --off-cpu.");
+	if (view == WALL_CLOCK && !first_clock(events))
+		return error__remedy(
+			error__new(
+				"only time can be added to time, and no clock event was sampled"),
+			"Record with -e cpu-clock.");
+	return NULL;
+}
+
+static bool is_in_view(const struct event *event, enum time_view view, const struct event *clock)
+{
+	return event__is_off_cpu(event) ? view != ON_CPU
+	       : view == WALL_CLOCK	? event == clock
+					: view != OFF_CPU;
+}
+
+void table_plan__init(struct table_plan *plan, const struct event_table *events,
+		      enum time_view view, bool merge)
+{
+	const struct event *clock = first_clock(events);
 	SCOPED(interner) merged_names = { 0 };
 	AUTO_VECTOR u32_vector merged_tables = { 0 };
 
 	*plan = (struct table_plan){ 0 };
 	vector__for_each(event, events) {
-		AUTO_FREE char *shared = merge ? name_on_any_core(*event) : NULL;
+		AUTO_FREE char *shared =
+			view >= OFF_CPU ? xstrdup(view == OFF_CPU ? "off-cpu" : "wall-clock")
+			: merge		? name_on_any_core(*event)
+					: NULL;
 		u32 table = (u32)plan->tables.count;
 
-		if (shared) {
+		if (!is_in_view(*event, view, clock) || (*event)->is_internal) {
+			table = NO_ID;
+		} else if (shared) {
 			u32 id = interner__add_str(&merged_names, shared);
 
 			if (id == merged_tables.count)

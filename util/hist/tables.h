@@ -1,6 +1,7 @@
 /* Which events' samples go into which table. Usually each event has its own. */
 #pragma once
 
+#include "util/base/interner.h"
 #include "util/data/header.h"
 
 struct table_info {
@@ -10,9 +11,19 @@ struct table_info {
 
 struct table_plan {
 	VECTOR(struct table_info) tables;
-	u32_vector table_of_event;
+	u32_vector table_of_event; /* NO_ID for one that is left out */
 };
 
+enum time_view {
+	EACH_EVENT,
+	ON_CPU,
+	OFF_CPU,
+	WALL_CLOCK
+};
+
+/* Whether the events can make such a view. */
+MUST_CHECK struct error *time_view__check(enum time_view view, const struct event_table *events);
 /* With `merge`, one event that was opened once per type of core is one table. */
-void table_plan__init(struct table_plan *plan, const struct event_table *events, bool merge);
+void table_plan__init(struct table_plan *plan, const struct event_table *events,
+		      enum time_view view, bool merge);
 void table_plan__exit(struct table_plan *plan);

@@ -45,6 +45,8 @@ static u64 context_of(const struct sample *sample)
 
 struct frame frame__of_sample(const struct task_view *task, const struct sample *sample)
 {
+	if (unlikely(sample__stack_state(sample) == STACK_MISSED))
+		return (struct frame){ 0, UNKNOWN_USER_OBJECT, MARK_MISSED };
 	return frame_in_context(task, sample->ip, context_of(sample));
 }
 
@@ -119,8 +121,7 @@ enum stack_state walker__walk(struct walker *walker, const struct task_view *tas
 	bool is_exact = true, is_first = true;
 
 	walker->frames.count = 0;
-	vector__push(&walker->frames,
-		     { frame_in_context(task, sample->ip, own_context), sample->ip });
+	vector__push(&walker->frames, { frame__of_sample(task, sample), sample->ip });
 	vector__for_each(entry, &walker->chain) {
 		if (chain__is_context(*entry)) {
 			context = *entry;
@@ -131,10 +132,11 @@ enum stack_state walker__walk(struct walker *walker, const struct task_view *tas
 			return state;
 		/* The chain starts at the sample's instruction or, after skid, a little behind it.
 		 */
-		if (*entry && !(is_first && context == own_context))
+		if (!(is_first && context == own_context))
 			vector__push(
 				&walker->frames,
-				{ frame_in_context(task, *entry - !is_exact, context), *entry });
+				{ frame_in_context(task, *entry - (!is_exact && *entry), context),
+				  *entry });
 		is_exact = is_first = false;
 	}
 	if ((state == STACK_CUT || state == STACK_BROKEN) && walker->frames.count < max_frames)

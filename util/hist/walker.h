@@ -18,7 +18,8 @@ struct frame {
 enum frame_mark {
 	MARK_NONE,
 	MARK_CUT,
-	MARK_BROKEN
+	MARK_BROKEN,
+	MARK_MISSED
 };
 
 struct walked_frame {

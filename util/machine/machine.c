@@ -282,16 +282,24 @@ struct task_view machine__view(const struct machine *machine, s32 pid, s32 tid, 
 	return view;
 }
 
-const char *machine__comm(const struct machine *machine, comm_ref comm, struct comm_buffer *buffer)
+static s32 tid_in(comm_ref comm)
+{
+	return comm == (comm_ref)NO_TASK ? NO_TASK : (s32)(comm & ~UNNAMED_COMM);
+}
+
+const char *machine__comm_then(const struct machine *machine, comm_ref comm,
+			       struct comm_buffer *buffer)
 {
 	if (!(comm & UNNAMED_COMM))
 		return interner__str(&machine->comms, comm);
-
-	s32 tid = comm == (comm_ref)NO_TASK ? NO_TASK : (s32)(comm & ~UNNAMED_COMM);
-	const u32 *first = map__find(&machine->first_comms, tid);
-
-	if (first)
-		return interner__str(&machine->comms, *first);
-	snprintf(buffer->text, sizeof(buffer->text), ":%d", tid);
+	snprintf(buffer->text, sizeof(buffer->text), ":%d", tid_in(comm));
 	return buffer->text;
+}
+
+const char *machine__comm(const struct machine *machine, comm_ref comm, struct comm_buffer *buffer)
+{
+	const u32 *first =
+		comm & UNNAMED_COMM ? map__find(&machine->first_comms, tid_in(comm)) : NULL;
+
+	return machine__comm_then(machine, first ? *first : comm, buffer);
 }

@@ -86,4 +86,7 @@ struct comm_buffer {
 };
 
 /* The name, or ":tid" written into the buffer. */
+const char *machine__comm_then(const struct machine *machine, comm_ref comm,
+			       struct comm_buffer *buffer);
+/* The same, but a task that had no name yet gets the first one that it went on to have. */
 const char *machine__comm(const struct machine *machine, comm_ref comm, struct comm_buffer *buffer);

@@ -89,7 +89,7 @@ void analysis__name(struct analysis *analysis)
 		     &analysis->names, &analysis->frame_ids);
 	if (analysis->plan.table_of_event.count != events->count) {
 		table_plan__exit(&analysis->plan);
-		table_plan__init(&analysis->plan, events,
+		table_plan__init(&analysis->plan, events, analysis->options->time_view,
 				 !analysis->options->keeps_core_types_apart);
 	}
 }

@@ -11,6 +11,7 @@ struct analysis_options {
 	struct hist_options hists;
 	u64 max_frames; /* 0 is no limit */
 	bool inlines;	/* as frames of stacks */
+	enum time_view time_view;
 	bool keeps_core_types_apart;
 	bool shows_progress;
 

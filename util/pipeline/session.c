@@ -9,7 +9,7 @@ static struct batch *read_batch(struct session *session)
 {
 	if (session->live)
 		return live__next(session->live);
-	return reader__next(session->reader, pool__size(session->pool) * BATCH_BYTES_PER_WORKER);
+	return reader__next(session->reader, session->batch_size);
 }
 
 static struct session *create(void)
@@ -36,6 +36,8 @@ struct error *session__open(const struct session_options *options, struct sessio
 {
 	AUTO(session) *session = create();
 
+	session->batch_size = pool__size(session->pool) * BATCH_BYTES_PER_WORKER *
+			      (options->names_each_batch ? 4 : 1);
 	TRY(reader__open(&options->reader, &session->reader));
 	session->header = reader__header(session->reader);
 	if (reader__input(session->reader)->is_pipe_format) {

@@ -14,6 +14,7 @@ struct session_options {
 	struct reader_options reader;
 	struct symbol_options symbols;
 	bool keeps_dead_threads;
+	bool names_each_batch; /* which is cheaper with fewer, larger ones */
 };
 
 struct session {
@@ -26,6 +27,7 @@ struct session {
 	struct machine *machine;
 	struct cfi_store *cfi;
 	struct batch *first;
+	size_t batch_size;
 	bool has_met_kernel;
 };
 

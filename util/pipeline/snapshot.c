@@ -38,19 +38,15 @@ static void snapshot__exit(struct snapshot *snapshot)
 static struct error *describe_events(struct snapshot *snapshot)
 {
 	vector__for_each(original, &snapshot->analysis->session->header->events) {
-		struct perf_event_attr attr = {
-			.type = (*original)->attr.type,
-			.config = (*original)->attr.config,
-			.sample_period = 1,
-			.sample_type = MADE_UP_SAMPLE_FIELDS |
-				       (snapshot->analysis->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
-			.sample_id_all = true,
-		};
+		struct perf_event_attr attr =
+			made_up_attr((*original)->attr.config,
+				     snapshot->analysis->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0);
 		struct event *event;
 
-		TRY(event_table__add(&snapshot->header.events, &attr, &event));
-		event__rename(event, (*original)->name);
-		event_table__add_id(&snapshot->header.events, event, event->index + 1);
+		attr.type = (*original)->attr.type;
+		if (!(*original)->is_internal)
+			TRY(event_table__add_made_up(&snapshot->header.events, &attr,
+						     (*original)->name, &event));
 	}
 	feature_set__add(&snapshot->header.features, FEATURE_EVENT_DESC);
 	return NULL;
@@ -117,7 +113,6 @@ static void add_tally(struct snapshot *snapshot, const struct tally_key *key, st
 
 	struct sample sample = {
 		.event = snapshot->header.events.data[key->event],
-		.id = key->event + 1,
 		.ip = chain->data[1],
 		.time_ns = snapshot->builder.trailer.time_ns,
 		.period = weight.period / weight.samples,

@@ -1,8 +1,10 @@
 #include "util/record/sampler.h"
 
+#include "util/base/clock.h"
 #include "util/event/open.h"
 #include "util/event/probe.h"
 #include "util/event/rings.h"
+#include "util/record/blocked.h"
 #include "util/record/thread-totals.h"
 
 /* Threads that start while the others are being opened are looked for this many times. */
@@ -15,6 +17,8 @@ struct kernel_sampler {
 	struct sampler_setup setup;
 	struct rings rings;
 	struct thread_totals totals;
+	struct blocked_threads blocked; /* has an event only with --off-cpu */
+	bool polls_blocked;		/* the kernel may not give their stacks */
 };
 
 static struct kernel_sampler *self_of(struct sampler *sampler)
@@ -32,15 +36,26 @@ static void drain(struct kernel_sampler *self, struct strbuf *round)
 	size_t start = round->count;
 
 	rings__drain(&self->rings, &self->setup.header->events, round);
+	if (self->polls_blocked)
+		blocked_threads__observe(&self->blocked, &self->setup.header->events, round, start);
 	if (self->setup.options->per_thread_counts)
 		thread_totals__observe(&self->totals, &self->setup.header->events, round, start);
 }
 
 static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *round)
 {
-	bool goes_on = run__wait(self_of(sampler)->setup.run, deadline_ns);
+	struct kernel_sampler *self = self_of(sampler);
+	bool goes_on;
 
-	drain(self_of(sampler), round);
+	do {
+		blocked_threads__read(&self->blocked, round);
+		goes_on = run__wait(self->setup.run,
+				    self->polls_blocked
+					    ? MIN(deadline_ns, clock__now_ns() + BLOCKED_POLL_NS)
+					    : deadline_ns);
+		drain(self, round);
+	} while (self->polls_blocked && goes_on && clock__now_ns() < deadline_ns &&
+		 round->count < self->rings.size);
 	return goes_on;
 }
 
@@ -77,6 +92,7 @@ static void delete (struct sampler *sampler)
 	evlist__close(self->setup.events);
 	rings__exit(&self->rings);
 	thread_totals__exit(&self->totals);
+	blocked_threads__exit(&self->blocked);
 	free(self);
 }
 
@@ -157,5 +173,9 @@ struct error *kernel_sampler__open(const struct sampler_setup *setup, struct sam
 	TRY(rings__attach(&self->rings, list, 0));
 	vector__for_each(ring, &self->rings)
 		run__watch(setup->run, ring->fd);
-	return evlist__describe(list, setup->header);
+	TRY(evlist__describe(list, setup->header));
+	self->polls_blocked = setup->options->off_cpu && !probe__may_watch_kernel();
+	return setup->options->off_cpu
+		       ? blocked_threads__init(&self->blocked, setup->header, &setup->run->target)
+		       : NULL;
 }

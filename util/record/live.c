@@ -152,8 +152,8 @@ static void synthesize(struct live *live)
 	struct record_builder builder = { &live->round, live->header.events.data[0] };
 	struct synth_options tasks = {
 		.proc_path = PROC_PATH,
-		.pids = target->pids.count ? &target->pids : NULL,
-		.tids = asked->tids.count ? &asked->tids : NULL,
+		.pids = target->pids.count && !asked->sees_all_cpus ? &target->pids : NULL,
+		.tids = asked->tids.count && !asked->sees_all_cpus ? &asked->tids : NULL,
 		.data_maps = sampling__needs_data_maps(&live->options->sampling),
 	};
 

@@ -4,8 +4,8 @@
 #include "util/data/writer.h"
 #include "util/event/synth.h"
 #include "util/record/capture.h"
-
-#include <sys/uio.h>
+#include "util/record/off-cpu.h"
+#include "util/record/thread-memory.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
@@ -22,17 +22,10 @@ struct recorder {
 	struct machine *machine;
 	struct walker walker;
 	struct capture capture;
+	struct off_cpu off_cpu; /* has events only with --off-cpu */
 	entry_vector ordered;
 	struct recording_summary summary;
 };
-
-static size_t read_memory(s32 tid, u64 address, void *buffer, size_t size)
-{
-	ssize_t got = process_vm_readv(tid, &(struct iovec){ buffer, size }, 1,
-				       &(struct iovec){ (void *)address, size }, 1, 0);
-
-	return got > 0 ? (size_t)got : 0;
-}
 
 static void describe_as_unwound(struct perf_event_attr *attr)
 {
@@ -41,7 +34,7 @@ static void describe_as_unwound(struct perf_event_attr *attr)
 	attr->exclude_callchain_user = false;
 }
 
-/* The tracker is no event of the user's, so in the file its records go to the first event. */
+/* In the file, the side-band of prof's internal events goes to the user's first one. */
 static struct error *copy_events(struct recorder *recorder, const struct event_table *live)
 {
 	struct event_table *events = &recorder->header.events;
@@ -53,8 +46,9 @@ static struct error *copy_events(struct recorder *recorder, const struct event_t
 
 		if (recorder->unwinds && (attr.sample_type & USER_STATE))
 			describe_as_unwound(&attr);
-		if (copy && attr__is_dummy(&attr) && attr.task) {
-			attr__take_over_tracking(&copy->attr, &attr);
+		if (copy && original->is_internal) {
+			if (attr.task)
+				attr__take_over_tracking(&copy->attr, &attr);
 		} else {
 			TRY(event_table__add(events, &attr, &copy));
 			event__rename(copy, original->name);
@@ -83,6 +77,8 @@ static struct error *describe(struct recorder *recorder, const struct sampling_o
 	const struct header *live = live__header(recorder->live);
 	struct header *header = &recorder->header;
 
+	recorder->summary.is_sampled =
+		live->events.data[0]->attr.freq || live->events.data[0]->attr.sample_period > 1;
 	header->features = live->features;
 	strbuf__add(&header->tracing_data, live->tracing_data.data, live->tracing_data.count);
 	vector__for_each(pmu, &live->pmus)
@@ -90,7 +86,8 @@ static struct error *describe(struct recorder *recorder, const struct sampling_o
 	if (sampling->branch_filter)
 		feature_set__add(&header->features, FEATURE_BRANCH_STACK);
 	describe_clock(header, live->events.data[0]->attr.clockid);
-	return copy_events(recorder, &live->events);
+	TRY(copy_events(recorder, &live->events));
+	return sampling->off_cpu ? off_cpu__init(&recorder->off_cpu, &header->events) : NULL;
 }
 
 struct error *recorder__open(const struct recorder_options *options,
@@ -107,7 +104,7 @@ struct error *recorder__open(const struct recorder_options *options,
 		.machine = machine__new(live__objects(live)),
 		.walker = { .arch = arch__host(),
 			    .unwinder.store = cfi_store__new(),
-			    .joiner = joiner__new(read_memory) },
+			    .joiner = joiner__new(thread_memory__read) },
 		.summary = { .path = options->path,
 			     .has_stacks = sampling->stacks.method != STACKS_NONE },
 	};
@@ -131,6 +128,7 @@ void recorder__delete(struct recorder *recorder)
 	cfi_store__delete(recorder->walker.unwinder.store);
 	machine__delete(recorder->machine);
 	capture__exit(&recorder->capture);
+	off_cpu__exit(&recorder->off_cpu);
 	vector__free(&recorder->ordered);
 	quality__exit(&recorder->summary.quality);
 	free(recorder);
@@ -175,16 +173,19 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 	u64 fields = entry->event->attr.sample_type;
 	enum stack_state state = STACK_NONE;
 
-	recorder->summary.samples++;
+	bool is_kept = !entry->event->is_internal;
+
 	note_time(&recorder->header, sample.time_ns);
 	if (sample_types__have_stacks(fields)) {
 		state = walker__walk(walker, &task, &sample, SIZE_MAX);
-		count_stack(recorder, state);
+		if (is_kept)
+			count_stack(recorder, state);
+		off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
 		vector__for_each(walked, &walker->frames)
 			capture__add(&recorder->capture, walked->frame,
-				     walked == walker->frames.data);
+				     is_kept && walked == walker->frames.data);
 	} else {
-		capture__add(&recorder->capture, frame__of_sample(&task, &sample), true);
+		capture__add(&recorder->capture, frame__of_sample(&task, &sample), is_kept);
 	}
 	for (size_t i = 0; i < sample.nr_branches; i++) {
 		capture__add(&recorder->capture, frame__of_branch(&task, sample.branches[i].from),
@@ -193,6 +194,8 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 			     false);
 	}
 
+	if (!is_kept)
+		return;
 	if (recorder->unwinds && (fields & USER_STATE))
 		sample__rewrite(&sample, &walker->chain, state, DROP_USER_STATE, out);
 	else
@@ -214,6 +217,7 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 			strbuf__add(out, record, record->size);
 		else if (record != previous) /* a sample that reads a group comes once per member */
 			add_sample(recorder, entry, out);
+		off_cpu__follow(&recorder->off_cpu, entry, out);
 		if (record->type == PERF_RECORD_EXIT)
 			joiner__forget(recorder->walker.joiner, task_record__decode(record).tid);
 		previous = record;
@@ -228,6 +232,9 @@ struct error *recorder__finish(struct recorder *recorder)
 					   .pool = recorder->pool };
 	struct recording_summary *summary = &recorder->summary;
 
+	off_cpu__finish(&recorder->off_cpu,
+			clock__read_ns(recorder->header.events.data[0]->attr.clockid),
+			writer__records(recorder->writer));
 	capture__store(&recorder->capture, &options, &recorder->header, &summary->quality);
 	quality__add_losses(&summary->quality, live__counts(recorder->live));
 	TRY(writer__finish(recorder->writer));

@@ -13,8 +13,9 @@ struct recorder_options {
 
 struct recording_summary {
 	const char *path;
-	u64 size, samples;
+	u64 size;
 	bool has_stacks;
+	bool is_sampled; /* as opposed to tracing every occurrence of something */
 	struct quality quality;
 };
 

@@ -4,6 +4,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/event/parse.h"
+#include "util/event/probe.h"
 #include "util/event/rings.h"
 
 enum {
@@ -15,12 +16,11 @@ enum {
 	LARGEST_STACK = 65528,
 	/* A ring should hold this many milliseconds of samples, to outlast a wait for the CPU. */
 	RING_MS = 30,
+	MOST_EXPECTED_RATE = 25000,
 };
 
 #define PLAIN_RING (256 * KIB)
 #define BUSY_RING (4 * MIB) /* for records that come as fast as things happen */
-#define LARGEST_DEFAULT_RING (32 * MIB)
-#define ALL_DEFAULT_RINGS (512 * MIB)
 
 struct error *stack_options__parse(struct stack_options *options, const char *text)
 {
@@ -58,10 +58,8 @@ struct error *branch_filter__parse(u64 *type, const char *text)
 	strlist__split(&known, all, " ");
 	strlist__split(&asked, text, ",");
 	vector__for_each(name, &asked) {
-		size_t bit = 0;
+		size_t bit = strlist__position(&known, *name);
 
-		while (bit < known.count && strcasecmp(known.data[bit], *name) != 0)
-			bit++;
 		if (bit == known.count)
 			return text__suggest(
 				error__remedy(error__usage("there is no branch filter '%s'", *name),
@@ -223,12 +221,22 @@ static void add_tracker(struct evlist *list, const struct sampling_options *opti
 	struct evsel *tracker =
 		evlist__add(list, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, "dummy:u");
 
-	tracker->is_tracker = tracker->has_own_levels = true;
+	tracker->is_tracker = tracker->is_internal = tracker->has_own_levels = true;
 	tracker->attr.exclude_kernel = tracker->attr.exclude_hv = true;
 	tracker->attr.sample_period = 1;
 	tracker->attr.mmap_data = sampling__needs_data_maps(options);
-	tracker->attr.context_switch = options->context_switches;
+	tracker->attr.context_switch = options->context_switches || options->off_cpu;
 	ask_for_side_band(&tracker->attr);
+}
+
+/* Gives each task's stack at the moment that it leaves the CPU. */
+static void add_switch_sampler(struct evlist *list)
+{
+	struct evsel *evsel = evlist__add(list, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES,
+					  "context-switches");
+
+	evsel->is_internal = evsel->has_own_period = evsel->has_own_levels = true;
+	evsel->attr.sample_period = 1;
 }
 
 void attr__take_over_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker)
@@ -250,7 +258,8 @@ static u64 samples_per_second(const struct evlist *list)
 
 		if (attr->sample_period && !(*evsel)->is_tracker)
 			rate += attr->freq ? attr->sample_freq
-					   : MIN(NSEC_PER_SEC / attr->sample_period, 25000);
+					   : MIN(NSEC_PER_SEC / attr->sample_period,
+						 MOST_EXPECTED_RATE);
 	}
 	return MAX(rate, 1);
 }
@@ -265,8 +274,7 @@ static bool is_unpaced(const struct evlist *list)
 }
 
 /* A sample takes its whole stack copy's size in the ring, so the two are chosen together. */
-static size_t size_buffers(struct evlist *list, const struct sampling_options *options,
-			   size_t nr_cpus)
+static size_t size_buffers(struct evlist *list, const struct sampling_options *options)
 {
 	const struct stack_options *stacks = &options->stacks;
 	u64 samples_held = MAX(samples_per_second(list) * RING_MS / 1000, 32);
@@ -274,10 +282,11 @@ static size_t size_buffers(struct evlist *list, const struct sampling_options *o
 			  : stacks->method == STACKS_COPIED ? stacks->size ?: DEFAULT_COPIED_STACK
 			  : stacks->method || options->branch_filter ? KIB
 								     : 128;
-	size_t largest = MIN(MIN(rings__largest_size(nr_cpus), LARGEST_DEFAULT_RING),
-			     ALL_DEFAULT_RINGS / nr_cpus);
-	size_t wanted = MAX(2 * samples_held * sample_size,
-			    is_unpaced(list) || options->context_switches ? BUSY_RING : PLAIN_RING);
+	size_t largest = rings__largest_default_size();
+	size_t wanted =
+		MAX(2 * samples_held * sample_size,
+		    is_unpaced(list) || options->context_switches || options->off_cpu ? BUSY_RING
+										      : PLAIN_RING);
 	size_t ring = (size_t)getpagesize();
 
 	while (options->ring_size ? ring < options->ring_size
@@ -308,10 +317,12 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 	if (options->clock)
 		TRY(clock_id__parse(options->clock, &clock));
 	if (!list->count) {
-		TRY(evlist__parse(list, "cycles"));
+		TRY(evlist__parse(list, options->off_cpu ? "cpu-clock" : "cycles"));
 		vector__for_each(evsel, list)
 			(*evsel)->wants_most_precise = true;
 	}
+	if (options->off_cpu && probe__may_watch_kernel())
+		add_switch_sampler(list);
 	vector__for_each(evsel, list) {
 		set_rate(*evsel, options);
 		set_fields(*evsel, options, arch);
@@ -319,6 +330,6 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 	add_tracker(list, options);
 	vector__for_each(evsel, list)
 		set_common(*evsel, run, clock);
-	*ring_size = size_buffers(list, options, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+	*ring_size = size_buffers(list, options);
 	return NULL;
 }

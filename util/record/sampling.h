@@ -35,6 +35,7 @@ struct sampling_options {
 	bool per_thread_counts, no_samples;
 	bool addresses;
 	bool context_switches;
+	bool off_cpu;
 	bool user_only, kernel_only;
 };
 

@@ -9,6 +9,22 @@ json_t *json__text(const char *text)
 	return json_string_nocheck(printable);
 }
 
+json_t *json__id(s32 id)
+{
+	return id < 0 ? json_null() : json_integer(id);
+}
+
+void json__append_printable(struct strbuf *out, const char *text)
+{
+	if (strpbrk(text, "\"\\")) {
+		json__append(out, json_string_nocheck(text));
+		return;
+	}
+	strbuf__putc(out, '"');
+	strbuf__puts(out, text);
+	strbuf__putc(out, '"');
+}
+
 static int add_to_buffer(const char *bytes, size_t size, void *out)
 {
 	strbuf__add(out, bytes, size);
@@ -19,13 +35,4 @@ void json__append(struct strbuf *out, json_t *value)
 {
 	json_dump_callback(value, add_to_buffer, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 	json_decref(value);
-}
-
-void json__print_line(FILE *out, json_t *value)
-{
-	SCOPED(strbuf) line = { 0 };
-
-	json__append(&line, value);
-	strbuf__putc(&line, '\n');
-	strbuf__flush(&line, out);
 }

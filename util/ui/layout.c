@@ -132,6 +132,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 				.only_with_parent = options->only_with_parent && options->paths.parent.is_set,
 			},
 			.max_frames = options->max_frames,
+			.time_view = options->time_view,
 			.inlines = options->inlines != NO,
 			.keeps_core_types_apart = options->group == NO,
 			.shows_progress = !options->quiet,
@@ -145,6 +146,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 	if (!stacks && (options->paths.parent.is_set || options->paths.ignore_callees.is_set))
 		return error__remedy(error__new("the recording has no stacks to find callers in"),
 				     "Record with -g.");
+	TRY(time_view__check(options->time_view, &header->events));
 	TRY(choose_keys(layout, branches ? BRANCH_SORT : usual_sort));
 	layout->call_order = options->graph.has_order	       ? options->graph.order
 			     : layout->analysis.hists.children ? CALLERS_FIRST

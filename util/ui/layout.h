@@ -12,6 +12,7 @@ struct view_options {
 	bool show_samples, show_period;
 	double percent_limit;
 	struct graph_options graph;
+	enum time_view time_view;
 	u64 max_frames;
 	struct path_options paths;
 	bool only_with_parent;

@@ -157,6 +157,9 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 	add_finding(
 		&list, quality->stacks[STACK_CUT], quality__nr_stacks(quality),
 		"stacks are cut, being deeper than the copy taken of them: their outer callers are missing from Children");
+	add_finding(
+		&list, quality->stacks[STACK_MISSED], quality__nr_stacks(quality),
+		"stacks are missing: without root, a wait must last about 2 ms for its stack to be read");
 	find_in_objects(quality, &list);
 	vector__sort_by(&list, rank);
 	vector__for_each(finding, &list)
@@ -186,11 +189,9 @@ static void print_total(FILE *out, const char *label, u64 part, u64 whole)
 void trust__print_table(const struct quality *quality, FILE *out)
 {
 	static const char *const states[] = {
-		[STACK_WHOLE] = "whole stacks",
-		[STACK_INFERRED] = "inferred stacks",
-		[STACK_CUT] = "cut stacks",
-		[STACK_BROKEN] = "broken stacks",
-		[STACK_UNCHECKED] = "stacks ending early",
+		[STACK_WHOLE] = "whole stacks",	    [STACK_INFERRED] = "inferred stacks",
+		[STACK_CUT] = "cut stacks",	    [STACK_BROKEN] = "broken stacks",
+		[STACK_UNCHECKED] = "ending early", [STACK_MISSED] = "waits not seen",
 	};
 	u64 nr_stacks = quality__nr_stacks(quality);
 	AUTO_VECTOR object_qualities objects = { 0 };
@@ -202,8 +203,9 @@ void trust__print_table(const struct quality *quality, FILE *out)
 	print_total(out, "lost", quality->lost, quality->samples + quality->lost);
 	fprintf(out, "  %-18s %12" PRIu64 "\n", "throttles", quality->throttles);
 	for (size_t i = 1; nr_stacks && i <= COUNT_OF(states); i++)
-		print_total(out, states[i % COUNT_OF(states)],
-			    quality->stacks[i % COUNT_OF(states)], nr_stacks);
+		if (states[i % COUNT_OF(states)])
+			print_total(out, states[i % COUNT_OF(states)],
+				    quality->stacks[i % COUNT_OF(states)], nr_stacks);
 
 	fprintf(out, "\n# %10s  %10s  %10s  %10s  %10s  %s\n", "Samples", "Unnamed", "Cut",
 		"Broken", "End early", "Shared Object");

@@ -20,7 +20,7 @@ struct object_cfi {
 	Dwarf *dwarf;
 	bool has_looked_for_debug_frame, is_go;
 	MAP(u64, const struct cfi_rule *) rules;
-	MAP(u64, bool) follows_call;
+	MAP(u64, struct call_site) call_sites;
 	struct interner
 		distinct_rules; /* most addresses share a few, which then stay in the cache */
 	struct arena expressions;
@@ -52,7 +52,7 @@ void cfi_store__forget(struct cfi_store *store, u32 object)
 	dwarf_end(cfi->dwarf);
 	elf_file__delete(cfi->unpacked);
 	map__free(&cfi->rules);
-	map__free(&cfi->follows_call);
+	map__free(&cfi->call_sites);
 	interner__exit(&cfi->distinct_rules);
 	arena__exit(&cfi->expressions);
 	free(cfi);
@@ -239,23 +239,22 @@ const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *o
 	return *map__at(&cfi->rules, offset) = rule;
 }
 
-bool cfi_store__follows_call(struct cfi_store *store, struct object *object, u64 offset)
+struct call_site cfi_store__call_before(struct cfi_store *store, struct object *object, u64 offset)
 {
 	struct object_cfi *cfi = cfi_of(store, object);
 	LOCK(&object->lock);
-	const bool *known = map__find(&cfi->follows_call, offset);
+	const struct call_site *known = map__find(&cfi->call_sites, offset);
+	struct call_site site = { 0 };
 	u64 address;
 
 	if (known)
 		return *known;
 
 	const struct elf_file *code = code_at(object, offset, &address);
+	struct cursor before = code ? elf_file__bytes_at(code, address - LONGEST_CALL, LONGEST_CALL)
+				    : cursor__over(NULL, 0);
 
-	if (!code)
-		return false;
-
-	struct cursor before = elf_file__bytes_at(code, address - LONGEST_CALL, LONGEST_CALL);
-
-	return *map__at(&cfi->follows_call, offset) = cursor__left(&before) == LONGEST_CALL &&
-						      code->arch->ends_with_call(before.at);
+	site.is_call = code && cursor__left(&before) == LONGEST_CALL &&
+		       code->arch->ends_with_call(before.at, &site.distance);
+	return *map__at(&cfi->call_sites, offset) = site;
 }

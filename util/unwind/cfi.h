@@ -49,5 +49,11 @@ void cfi_store__delete(struct cfi_store *store);
 void cfi_store__forget(struct cfi_store *store, u32 object);
 
 const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object, u64 offset);
-/* Whether the instruction before this offset is a call, as it is for a true return address. */
-bool cfi_store__follows_call(struct cfi_store *store, struct object *object, u64 offset);
+
+struct call_site {
+	bool is_call; /* the instruction before the offset is one, as it is for a true return
+			 address */
+	s64 distance; /* from the offset to a direct call's target, else 0 */
+};
+
+struct call_site cfi_store__call_before(struct cfi_store *store, struct object *object, u64 offset);

@@ -1,5 +1,7 @@
 #include "util/unwind/unwinder.h"
 
+#include "util/base/pool.h"
+
 #include <sys/mman.h>
 
 /* Assembly without call frame information pushes at most the registers that it must preserve. */
@@ -202,16 +204,14 @@ static bool step_by_frame_pointer(struct stepper *stepper, struct unwound_frame 
 	return true;
 }
 
-/* The object that `address` would return into, if it is a true return address in a file's code. */
-static const struct object *returns_into(struct stepper *stepper, u64 address)
+/* Whether an address is one to return to in a file's code. */
+static struct call_site call_before(struct stepper *stepper, u64 address)
 {
 	const struct span *span = find_code(stepper, address);
 
-	return span && object__has_offsets(span->object) &&
-			       cfi_store__follows_call(stepper->unwinder->store, span->object,
-						       address - span->bias)
-		       ? span->object
-		       : NULL;
+	return span ? cfi_store__call_before(stepper->unwinder->store, span->object,
+					     address - span->bias)
+		    : (struct call_site){ 0 };
 }
 
 /* For a frame of `nr_words` words below its return address, that left the frame pointer alone. */
@@ -224,12 +224,13 @@ static bool step_over_words(struct stepper *stepper, size_t nr_words, struct unw
 	if (arch->link_register) {
 		*caller = (struct unwound_frame){ .pc = walk->registers.value[arch->return_address],
 						  .sp = sp };
-		return !nr_words && returns_into(stepper, caller->pc & arch->code_address_mask);
+		return !nr_words &&
+		       call_before(stepper, caller->pc & arch->code_address_mask).is_call;
 	}
 	*caller = (struct unwound_frame){ .slot = sp + nr_words * arch->word_size };
 	caller->sp = caller->slot + arch->word_size;
 	if (!stack_copy__read(&walk->stack, caller->slot, &caller->pc) ||
-	    !returns_into(stepper, caller->pc))
+	    !call_before(stepper, caller->pc).is_call)
 		return false;
 	registers__set(&walk->registers, arch->sp, caller->sp);
 	return true;
@@ -250,6 +251,46 @@ static bool step_without_rule(struct stepper *stepper, const struct span *span,
 		if (step_over_words(stepper, nr_words, caller))
 			return walk->has_guessed = true;
 	return false;
+}
+
+/* Whether the call before `address` may be the one that entered the function around `pc`. */
+static bool may_have_called(struct stepper *stepper, u64 address, const struct span *span, u64 pc)
+{
+	struct call_site site = call_before(stepper, address);
+	struct object *object = span->object;
+	u64 in_file;
+
+	if (!site.is_call || find_code(stepper, address)->object != object)
+		return site.is_call;
+
+	LOCK(&object->lock);
+	const struct elf_file *code = binary__code(object__binary(object));
+	const struct symbol *function = elf_file__address_of(code, pc - span->bias, &in_file)
+						? binary__function_at(object->binary, in_file)
+						: NULL;
+
+	return function && site.distance &&
+	       address + (u64)site.distance == pc - (in_file - function->start);
+}
+
+/*
+ * A thread that is read while blocked shows no frame pointer, yet its frame may hang on one. The
+ * frame ends at the first return address that can have led into its function.
+ */
+static void find_frame_pointer(struct stepper *stepper, const struct span *span)
+{
+	struct unwinding *walk = stepper->walk;
+	const struct unwound_frame *frame = vector__last(&walk->frames);
+	size_t word = walk->arch->word_size;
+	u64 address;
+
+	for (u64 at = frame->sp; stack_copy__read(&walk->stack, at + word, &address); at += word) {
+		if (may_have_called(stepper, address, span, frame->pc - 1)) {
+			registers__set(&walk->registers, walk->arch->fp, at);
+			walk->has_guessed = true;
+			return;
+		}
+	}
 }
 
 enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view *task,
@@ -275,6 +316,9 @@ enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view
 			return walk->has_guessed ? STACK_INFERRED : STACK_WHOLE;
 		/* A handler "returns" to the very start of the signal trampoline. */
 		frame->is_exact |= rule->kind == FRAME_SIGNAL;
+		if (unlikely(!registers__has(&walk->registers, walk->arch->fp)) &&
+		    rule->kind == FRAME_ORDINARY && rule->cfa_reg == walk->arch->fp)
+			find_frame_pointer(&stepper, span);
 		walk->stack.overran = false;
 		if (rule->kind == FRAME_UNDESCRIBED ? !step_without_rule(&stepper, span, &caller)
 						    : !step_by_rule(walk, rule, &caller))

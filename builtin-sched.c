@@ -1,0 +1,209 @@
+#include "builtin.h"
+
+#include "util/cli/reading.h"
+#include "util/cli/recording.h"
+#include "util/event/parse.h"
+#include "util/event/probe.h"
+#include "util/event/rings.h"
+#include "util/ui/sched/views.h"
+
+#define SCHEDULER_EVENTS \
+	"sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_migrate_task"
+#define SCHEDULER_RING_SIZE (16 * MIB)
+
+/* Wakers, and whoever holds a CPU, can be any task: so all CPUs are recorded, whatever the target.
+ */
+static void use_tracepoints(struct live_options *live)
+{
+	live->target.sees_all_cpus = true;
+	live->sampling.ring_size =
+		live->sampling.ring_size ?: MIN(SCHEDULER_RING_SIZE, rings__largest_default_size());
+	vector__for_each(evsel, &live->events)
+		(*evsel)->has_no_stacks = !text__equal((*evsel)->name, "sched:sched_switch");
+}
+
+static struct error *use_switch_records(struct live_options *live)
+{
+	if (!live->quiet)
+		notice("the scheduler's tracepoints take root, so only your tasks' own switches are recorded: wakers and wakeup delays will be unknown%s",
+		       live->sampling.stacks.method ? "; `prof report --off-cpu` shows the stacks"
+						    : "");
+	while (live->events.count)
+		evlist__remove(&live->events, 0);
+	live->sampling.context_switches = true;
+	live->sampling.off_cpu = live->sampling.stacks.method;
+	return live->sampling.off_cpu ? NULL : evlist__parse(&live->events, "dummy:u");
+}
+
+static struct error *run_record(struct invocation *invocation)
+{
+	SCOPED(recording_settings) settings = { 0 };
+	struct live_options *live = &settings.live;
+
+	TRY(invocation__parse(invocation, &settings));
+	target__take_command(&live->target, invocation);
+
+	AUTO(error) *no_tracepoints = evlist__parse(&live->events, SCHEDULER_EVENTS);
+
+	if (no_tracepoints || !probe__may_watch_cpus())
+		TRY(use_switch_records(live));
+	else
+		use_tracepoints(live);
+	return recording__make(&settings, invocation);
+}
+
+struct sched_view {
+	struct session_options input;
+	struct sched_options options;
+	struct session *session;
+	struct pager pager;
+};
+
+static void sched_view__exit(struct sched_view *view)
+{
+	pager__exit(&view->pager);
+	session__delete(view->session);
+	filter__exit(&view->options.filter);
+}
+
+static struct error *walk_through(struct sched_view *view,
+				  struct error *(*show)(struct sched_walk *))
+{
+	SCOPED(sched_walk) walk = { 0 };
+
+	TRY(sched_walk__init(&walk, view->session, &view->options));
+	if (!sched_decoder__has_wakeups(walk.schedule.decoder) && show != sched__map &&
+	    !view->input.reader.quiet)
+		notice("the recording has no wakeups, so delays are known only after preemption");
+	pager__start(&view->pager);
+	return show(&walk);
+}
+
+static struct error *run_view(struct invocation *invocation,
+			      struct error *(*show)(struct sched_walk *))
+{
+	SCOPED(sched_view)
+	view = { .options = { .stacks = show == sched__timehist, .max_frames = 5 } };
+
+	TRY(invocation__parse(invocation, &view));
+	view.options.summary_only |= view.options.tree && !view.options.with_summary;
+	TRY(input__open_session(&view.input, &view.options.filter, &view.session));
+	TRY(walk_through(&view, show));
+	pager__exit(&view.pager);
+
+	u64 lost = scan_counts__lost(session__counts(view.session));
+
+	if (lost && !view.input.reader.quiet)
+		notice("%" PRIu64 " records were lost: times across the gaps are left unknown",
+		       lost);
+	return reader__verdict(view.session->reader);
+}
+
+static struct error *run_timehist(struct invocation *invocation)
+{
+	return run_view(invocation, sched__timehist);
+}
+
+static struct error *run_latency(struct invocation *invocation)
+{
+	return run_view(invocation, sched__latency);
+}
+
+static struct error *run_map(struct invocation *invocation)
+{
+	return run_view(invocation, sched__map);
+}
+
+#define SETTINGS struct recording_settings
+
+static const struct command cmd_sched_record = {
+	.name = "sched record",
+	.summary = "Record context switches, with or without root",
+	.operands = "[--] [command...]",
+	.runs_command = true,
+	.groups =
+		(const struct option_group[]){
+			GROUP("Target", target, live.target),
+			GROUP("What to record", copying, live.sampling),
+			GROUP("When", run, live.run),
+			OWN_GROUP("Output", output_options),
+			{ 0 },
+		},
+	.run = run_record,
+};
+
+#undef SETTINGS
+#define SETTINGS struct sched_view
+
+static const struct option_spec filters[] = {
+	VALUE('p', "pid", "PIDS", options.filter.pids, "only these processes"),
+	VALUE('t', "tid", "TIDS", options.filter.tids, "only these threads"),
+	VALUE('c', "comms", "NAMES", options.filter.comms, "only these commands"),
+	VALUE('C', "cpu", "CPUS", options.filter.cpus, "only these CPUs"),
+	CUSTOM(0, "time", "RANGE", options.filter.times, option__add_times,
+	       "only START,END in seconds, or 10%-30%"),
+	{ 0 },
+};
+
+static const struct option_spec timehist_options[] = {
+	SWITCH('s', "summary", options.summary_only, "only each task's totals"),
+	SWITCH('S', "with-summary", options.with_summary, "the rows, then the totals"),
+	SWITCH(0, "tree", options.tree, "total run times over the process tree"),
+	SWITCH('w', "wakeups", options.wakeups, "show wakeups"),
+	SWITCH('M', "migrations", options.migrations, "show migrations"),
+	SWITCH('V', "cpu-visual", options.cpu_visual, "mark the CPU of each row"),
+	SWITCH('n', "next", options.next, "show the next task"),
+	SWITCH(0, "state", options.state, "show the state that a task left in"),
+	SWITCH('I', "idle-hist", options.idle_only,
+	       "only idle time, and the stacks that led to it"),
+	SWITCH(0, "show-prio", options.priority, "show priorities"),
+	SWITCH('P', "pre-migrations", options.pre_migration, "show the delay before a migration"),
+	SWITCH('g', "call-graph", options.stacks, "show recorded stacks (the default)"),
+	VALUE(0, "max-stack", "N", options.max_frames, "this many frames of them (default 5)"),
+	SWITCH('j', "json", options.json, "print a JSON object per line"),
+	{ 0 },
+};
+
+static const struct option_spec latency_options[] = {
+	VALUE('s', "sort", "KEYS", options.sort, "avg, max, median, p99, switch, runtime, pid"),
+	SWITCH('p', "pids", options.by_thread, "a row per thread, not per name"),
+	SWITCH('j', "json", options.json, "print a JSON object per line"),
+	{ 0 },
+};
+
+static const struct command cmd_sched_timehist = {
+	.name = "sched timehist",
+	.summary = "Show each stay on a CPU, with the wait and the delay before it",
+	.groups = (const struct option_group[]){ INPUT_GROUPS(input),
+						 OWN_GROUP("Output", timehist_options),
+						 OWN_GROUP("Filters", filters),
+						 { 0 } },
+	.run = run_timehist,
+};
+
+static const struct command cmd_sched_latency = {
+	.name = "sched latency",
+	.summary = "Show how long tasks waited for a CPU, and what held it",
+	.groups = (const struct option_group[]){ GROUP("Input", input, input),
+						 OWN_GROUP("Output", latency_options),
+						 OWN_GROUP("Filters", filters),
+						 { 0 } },
+	.run = run_latency,
+};
+
+static const struct command cmd_sched_map = {
+	.name = "sched map",
+	.summary = "Show what ran on each CPU",
+	.groups = (const struct option_group[]){ GROUP("Input", input, input),
+						 OWN_GROUP("Filters", filters),
+						 { 0 } },
+	.run = run_map,
+};
+
+const struct command cmd_sched = {
+	.name = "sched",
+	.summary = "See where threads wait, and why",
+	.operands = "COMMAND [options]",
+	.subcommands = (const struct command *const[]){ &cmd_sched_record, &cmd_sched_timehist,
+							&cmd_sched_latency, &cmd_sched_map, NULL },
+};

@@ -1,0 +1,69 @@
+/* A session's records in time order, batch by batch, with the frames of its samples named. */
+#pragma once
+
+#include "util/hist/names.h"
+#include "util/pipeline/session.h"
+
+enum frames_wanted {
+	NO_FRAMES,
+	OWN_FRAMES,
+	WHOLE_STACKS
+};
+
+struct sequence_options {
+	enum frames_wanted frames;
+	size_t max_frames; /* 0 is no limit */
+	enum place_detail details;
+};
+
+struct named_address {
+	u64 address; /* as recorded */
+	u32 frame;   /* an id in the names */
+};
+
+/* Entries are worked on in chunks of this many, on all cores. */
+enum {
+	SEQUENCE_CHUNK = 256
+};
+
+struct sequence_chunk {
+	VECTOR(struct named_address) addresses;
+	u32 starts[SEQUENCE_CHUNK + 1];
+	VECTOR(struct frame) unnamed; /* those of the addresses whose frame is NO_ID, in order */
+};
+
+/* All zeroes, but for the first two members, is the start. */
+struct sequence {
+	struct session *session;
+	struct sequence_options options;
+	entry_vector entries; /* the present batch */
+	struct names names;
+	VECTOR(struct sequence_chunk) chunks;
+	VECTOR(struct walker) walkers;
+};
+
+/* Moves on to the next batch. False after the last. */
+bool sequence__next(struct sequence *sequence);
+void sequence__exit(struct sequence *sequence);
+
+static inline size_t sequence__nr_chunks(const struct sequence *sequence)
+{
+	return howmany(sequence->entries.count, SEQUENCE_CHUNK);
+}
+
+struct named_stack {
+	const struct named_address *data; /* innermost first */
+	size_t count;
+};
+
+static inline struct named_stack sequence__stack(const struct sequence *sequence, size_t entry)
+{
+	if (sequence->options.frames == NO_FRAMES)
+		return (struct named_stack){ 0 };
+
+	const struct sequence_chunk *chunk = &sequence->chunks.data[entry / SEQUENCE_CHUNK];
+	const u32 *start = &chunk->starts[entry % SEQUENCE_CHUNK];
+
+	return (struct named_stack){ start[1] > start[0] ? chunk->addresses.data + start[0] : NULL,
+				     start[1] - start[0] };
+}

@@ -1,0 +1,197 @@
+#include "util/sched/decode.h"
+
+struct party_fields {
+	struct payload_field tid, priority, comm;
+};
+
+struct event_layout {
+	enum sched_kind kind;
+	struct party_fields task, next;
+	struct payload_field state, from_cpu, to_cpu;
+};
+
+struct sched_decoder {
+	struct formats *formats;
+	VECTOR(struct event_layout) layouts; /* by event */
+	MAP(s64, char) state_letters;
+	bool has_switches, has_wakeups, is_per_task;
+};
+
+static struct party_fields find_party(struct formats *formats, const struct event *event,
+				      const char *prefix)
+{
+	AUTO_FREE char *tid = format_new("%spid", prefix), *priority = format_new("%sprio", prefix),
+		       *comm = format_new("%scomm", prefix);
+
+	return (struct party_fields){ formats__field(formats, event, tid),
+				      formats__field(formats, event, priority),
+				      formats__field(formats, event, comm) };
+}
+
+static bool has_tracepoint(struct formats *formats, const struct event_table *events,
+			   const char *name)
+{
+	vector__for_each(event, events)
+		if (text__equal(formats__name(formats, *event) ?: "", name))
+			return true;
+	return false;
+}
+
+static struct event_layout lay_out(struct formats *formats, const struct event *event,
+				   const char *wakeup)
+{
+	const char *name = formats__name(formats, event) ?: "";
+	struct event_layout layout = { .task = find_party(formats, event, "") };
+
+	if (text__equal(name, "sched_switch")) {
+		layout = (struct event_layout){ SCHED_SWITCH, find_party(formats, event, "prev_"),
+						find_party(formats, event, "next_"),
+						formats__field(formats, event, "prev_state") };
+	} else if (text__equal(name, wakeup) || text__equal(name, "sched_wakeup_new")) {
+		layout.kind = SCHED_WAKEUP;
+	} else if (text__equal(name, "sched_migrate_task")) {
+		layout.kind = SCHED_MIGRATION;
+		layout.from_cpu = formats__field(formats, event, "orig_cpu");
+		layout.to_cpu = formats__field(formats, event, "dest_cpu");
+	}
+	return layout;
+}
+
+struct error *sched_decoder__new(const struct header *header, struct sched_decoder **created)
+{
+	struct sched_decoder *decoder = *created = NEW(struct sched_decoder);
+	struct formats *formats = decoder->formats = formats__new(header);
+	/* sched_waking comes from the waker, and sooner. */
+	const char *wakeup = has_tracepoint(formats, &header->events, "sched_waking")
+				     ? "sched_waking"
+				     : "sched_wakeup";
+	bool has_switch_records = false;
+
+	decoder->has_switches = has_tracepoint(formats, &header->events, "sched_switch");
+	decoder->has_wakeups = has_tracepoint(formats, &header->events, wakeup);
+	vector__for_each(event, &header->events) {
+		vector__push(&decoder->layouts, lay_out(formats, *event, wakeup));
+		has_switch_records |= (*event)->attr.context_switch;
+		/* A task's own switches show it leaving, but never arriving. */
+		if (vector__last(&decoder->layouts)->kind == SCHED_SWITCH &&
+		    (*event)->attr.enable_on_exec)
+			decoder->is_per_task = true;
+	}
+	if (!decoder->has_switches && !has_switch_records)
+		return error__remedy(error__new("the recording has no context switches"),
+				     "Make one with `prof sched record`.");
+	decoder->has_switches &= !(decoder->is_per_task && has_switch_records);
+	return NULL;
+}
+
+void sched_decoder__delete(struct sched_decoder *decoder)
+{
+	if (!decoder)
+		return;
+	formats__delete(decoder->formats);
+	vector__free(&decoder->layouts);
+	map__free(&decoder->state_letters);
+	free(decoder);
+}
+
+bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)
+{
+	return decoder->has_wakeups && !decoder->is_per_task;
+}
+
+/* What the bits of a state mean changes between kernels, so the format itself is made to say. */
+static char state_letter(struct sched_decoder *decoder, const struct event_layout *layout,
+			 const struct sample *sample)
+{
+	static const char label[] = " prev_state=";
+	s64 state = payload_field__number(&layout->state, sample);
+	char *letter = map__at(&decoder->state_letters, state);
+
+	if (!*letter) {
+		SCOPED(strbuf) text = { 0 };
+
+		formats__print(decoder->formats, sample, &text);
+
+		const char *found = strstr(strbuf__str(&text), label);
+
+		*letter = found ? found[strlen(label)] : state ? '?' : 'R';
+	}
+	return *letter;
+}
+
+static struct sched_party decode_party(const struct party_fields *fields,
+				       const struct sample *sample)
+{
+	return (struct sched_party){ (s32)payload_field__number(&fields->tid, sample),
+				     fields->priority.size
+					     ? (s32)payload_field__number(&fields->priority, sample)
+					     : NO_PRIORITY,
+				     payload_field__text(&fields->comm, sample) };
+}
+
+static void decode_sample(struct sched_decoder *decoder, const struct entry *entry,
+			  struct sched_event *event)
+{
+	const struct event_layout *layout = entry->event->index < decoder->layouts.count
+						    ? &decoder->layouts.data[entry->event->index]
+						    : NULL;
+	struct sample sample;
+
+	if (!layout || !layout->kind || (layout->kind == SCHED_SWITCH && !decoder->has_switches))
+		return;
+	entry__decode(entry, &sample);
+	*event = (struct sched_event){ layout->kind, sample.time_ns,
+				       sample.cpu,   sample.pid,
+				       sample.tid,   decode_party(&layout->task, &sample) };
+	if (layout->kind == SCHED_SWITCH) {
+		event->next = decode_party(&layout->next, &sample);
+		event->state = state_letter(decoder, layout, &sample);
+	} else if (layout->kind == SCHED_MIGRATION) {
+		event->from_cpu = (s32)payload_field__number(&layout->from_cpu, &sample);
+		event->to_cpu = (s32)payload_field__number(&layout->to_cpu, &sample);
+	}
+}
+
+static void decode_record(const struct sched_decoder *decoder, const struct entry *entry,
+			  struct sched_event *event)
+{
+	const struct record *record = entry->record;
+	struct trailer running = trailer__decode(entry->event, record);
+	struct task_record task = task_record__decode(record);
+	bool uses_records = !decoder->has_switches;
+	/* Only CPU-wide events see a task's very first and last switches. */
+	bool fills_in =
+		uses_records && (entry->event->attr.inherit || entry->event->attr.enable_on_exec);
+
+	*event = (struct sched_event){
+		SCHED_NOTHING, running.time_ns, running.cpu,
+		running.pid,   running.tid,	{ running.tid, NO_PRIORITY }
+	};
+	if (record->type == PERF_RECORD_LOST) {
+		event->kind = SCHED_GAP;
+	} else if (record->type == PERF_RECORD_FORK && running.time_ns) {
+		event->kind = SCHED_BIRTH;
+		event->task.tid = task.tid;
+	} else if (uses_records && (record->type == PERF_RECORD_SWITCH ||
+				    record->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
+		event->kind = record->misc & PERF_RECORD_MISC_SWITCH_OUT ? SCHED_SWITCH_OUT
+									 : SCHED_SWITCH_IN;
+		event->state = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? 'R' : '?';
+	} else if (fills_in && record->type == PERF_RECORD_EXIT) {
+		event->kind = SCHED_SWITCH_OUT;
+		event->state = 'X';
+	} else if (fills_in && record->type == PERF_RECORD_COMM &&
+		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		event->kind = SCHED_SWITCH_IN;
+	}
+}
+
+void sched_decoder__decode(struct sched_decoder *decoder, const struct entry *entry,
+			   struct sched_event *event)
+{
+	event->kind = SCHED_NOTHING;
+	if (entry->record->type == PERF_RECORD_SAMPLE)
+		decode_sample(decoder, entry, event);
+	else
+		decode_record(decoder, entry, event);
+}

@@ -1,0 +1,51 @@
+/*
+ * What the scheduler did, in one form whether it was recorded through tracepoints or, without root,
+ * through context-switch records.
+ */
+#pragma once
+
+#include "util/data/scan.h"
+#include "util/event/formats.h"
+
+enum sched_kind {
+	SCHED_NOTHING,
+	SCHED_SWITCH,	  /* `task` leaves the CPU, and `next` takes it */
+	SCHED_SWITCH_OUT, /* `task` leaves it for someone unseen */
+	SCHED_SWITCH_IN,  /* `task` takes it from someone unseen */
+	SCHED_WAKEUP,	  /* of `task` */
+	SCHED_MIGRATION,  /* of `task` */
+	SCHED_BIRTH,
+	SCHED_GAP, /* records were lost */
+};
+
+enum {
+	NO_PRIORITY = INT32_MIN
+};
+
+struct sched_party {
+	s32 tid;
+	s32 priority;
+	struct cursor comm; /* may be empty */
+};
+
+struct sched_event {
+	enum sched_kind kind;
+	u64 time_ns;
+	s32 cpu;
+	s32 running_pid, running_tid; /* NO_TASK as the tid of a thread that is nearly gone */
+	struct sched_party task, next;
+	char state; /* of a task that leaves: R if it could go on running; '?' if it is only known
+		       that it blocked */
+	s32 from_cpu, to_cpu;
+};
+
+struct sched_decoder;
+
+/* It is an error if the recording has nothing about scheduling. */
+MUST_CHECK struct error *sched_decoder__new(const struct header *header,
+					    struct sched_decoder **created);
+void sched_decoder__delete(struct sched_decoder *decoder);
+
+bool sched_decoder__has_wakeups(const struct sched_decoder *decoder);
+void sched_decoder__decode(struct sched_decoder *decoder, const struct entry *entry,
+			   struct sched_event *event);

@@ -1,0 +1,74 @@
+/*
+ * Who ran where, and who waited: the state of each thread and CPU, followed event by event. A time
+ * is only ever billed to a task when both its ends were seen for that same task.
+ */
+#pragma once
+
+#include "util/machine/machine.h"
+#include "util/sched/decode.h"
+
+/* In place of a duration. */
+#define BEFORE_RECORDING (UINT64_MAX - 1) /* it began before there was anything to see, or never \
+					   */
+#define UNKNOWABLE UINT64_MAX		  /* the recording lacks what it would take */
+
+static inline bool duration__is_known(u64 ns)
+{
+	return ns < BEFORE_RECORDING;
+}
+
+/* A thread's whole life. A tid that is used again makes another task. Idle has one per CPU. */
+struct task {
+	u32 index;
+	s32 pid, tid, parent; /* the first and last may be NO_TASK */
+	struct strbuf comm;   /* printable */
+	struct strbuf label;  /* "comm[tid/pid]", as perf has it */
+	u32 known_comm;
+
+	bool is_running;
+	u64 in_ns, out_ns, ready_ns, migrated_ns; /* 0 if not seen */
+	char out_state;
+	s32 last_cpu;
+};
+
+static inline bool task__is_idle(const struct task *task)
+{
+	return task->tid == 0;
+}
+
+/* One stay on a CPU, and the wait before it. */
+struct slice {
+	struct task *task;
+	u64 run_ns, wait_ns, delay_ns, pre_migration_ns;
+	char earlier_state; /* in which it began that wait, or 0 */
+	bool has_migrated;
+};
+
+/* What an event meant. Pointers that do not apply are NULL. */
+struct step {
+	struct sched_event event;
+	struct slice ended;   /* for a task that left its CPU */
+	struct task *arrived; /* a task that got the CPU */
+	u64 arrival_delay_ns; /* how long that one had been ready */
+	struct task *subject; /* of a wakeup or migration */
+	struct task *running; /* at a wakeup or migration */
+};
+
+struct cpu_state {
+	struct task *current; /* NULL if unknown */
+	bool has_switched;
+};
+
+/* All zeroes, but for the first two members, is the start. */
+struct schedule {
+	const struct machine *machine;
+	struct sched_decoder *decoder;
+	VECTOR(struct task *) tasks;
+	MAP(s32, struct task *) by_tid; /* idle tasks are under -1 - cpu */
+	MAP(s32, struct cpu_state) cpus;
+	u64 first_ns, last_ns, last_gap_ns;
+};
+
+/* Takes entries in time order. False if this one says nothing about scheduling. */
+bool schedule__step(struct schedule *schedule, const struct entry *entry, struct step *step);
+void schedule__exit(struct schedule *schedule);

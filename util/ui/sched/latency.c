@@ -1,0 +1,238 @@
+/* How long tasks were ready before they got a CPU, and who had it meanwhile. */
+#include "util/ui/sched/views.h"
+
+#include "util/ui/json.h"
+
+enum {
+	MOST_EXPLAINED = 5,
+	RULE_WIDTH = 157
+};
+
+struct row {
+	struct task_totals totals;
+	size_t nr_tasks;
+};
+
+struct latency {
+	struct interner names;
+	VECTOR(struct row) rows;
+	u32_vector order; /* of sort keys */
+};
+
+static void latency__exit(struct latency *latency)
+{
+	vector__for_each(row, &latency->rows)
+		histogram__exit(&row->totals.delays);
+	vector__free(&latency->rows);
+	vector__free(&latency->order);
+	interner__exit(&latency->names);
+}
+
+enum {
+	BY_AVERAGE,
+	BY_LONGEST,
+	BY_SWITCHES,
+	BY_RUNTIME,
+	BY_MEDIAN,
+	BY_P99,
+	BY_PID
+};
+
+static u64 figure(const struct task_totals *totals, u32 key)
+{
+	switch (key) {
+	case BY_AVERAGE:
+		return totals->delay_ns / MAX(totals->delays.count, 1);
+	case BY_LONGEST:
+		return totals->worst.ns;
+	case BY_SWITCHES:
+		return totals->delays.count;
+	case BY_RUNTIME:
+		return totals->run_ns;
+	case BY_PID:
+		return (u64)totals->task->tid;
+	default:
+		return histogram__quantile(&totals->delays, key == BY_MEDIAN ? 0.5 : 0.99);
+	}
+}
+
+static struct error *parse_order(const char *text, u32_vector *order)
+{
+	SCOPED(strlist) known = { 0 }, asked = { 0 };
+
+	strlist__split(&known, "avg max switch runtime median p99 pid", " ");
+	strlist__split(&asked, text ?: "avg,max,switch,runtime", ", ");
+	vector__for_each(name, &asked) {
+		u32 key = (u32)strlist__position(&known, *name);
+
+		if (key == known.count)
+			return error__usage(
+				"there is no sort key '%s': there are avg, max, median, p99, switch, runtime and pid",
+				*name);
+		vector__push(order, key);
+	}
+	return NULL;
+}
+
+static int compare_rows(const void *first, const void *second, void *order)
+{
+	const struct row *a = first, *b = second;
+
+	vector__for_each(key, (const u32_vector *)order) {
+		u64 of_a = figure(&a->totals, *key), of_b = figure(&b->totals, *key);
+
+		if (of_a != of_b)
+			return COMPARE(of_b, of_a);
+	}
+	return COMPARE(a->totals.task->index, b->totals.task->index);
+}
+
+/* As in perf, tasks of one name share a row unless asked otherwise. */
+static void make_rows(struct latency *latency, const struct sched_walk *walk)
+{
+	vector__for_each(own, &walk->totals.by_task) {
+		if (!own->task || task__is_idle(own->task))
+			continue;
+
+		size_t index = walk->options->by_thread
+				       ? latency->rows.count
+				       : interner__add_str(&latency->names, own->task->comm.data);
+
+		vector__resize(&latency->rows, MAX(latency->rows.count, index + 1));
+		task_totals__merge(&latency->rows.data[index].totals, own);
+		latency->rows.data[index].nr_tasks++;
+	}
+	vector__sort(&latency->rows, compare_rows, &latency->order);
+}
+
+static void add_cell(struct strbuf *out, u64 ns, bool is_known)
+{
+	sched__format_ms(out, is_known ? ns : UNKNOWABLE, 11);
+	strbuf__puts(out, " ms |");
+}
+
+static void print_row(const struct row *row, struct strbuf *out)
+{
+	const struct task_totals *totals = &row->totals;
+	AUTO_FREE char *name =
+		row->nr_tasks > 1 ? format_new("%s:(%zu)", totals->task->comm.data, row->nr_tasks)
+				  : format_new("%s:%d", totals->task->comm.data, totals->task->tid);
+	bool has_delays = totals->delays.count;
+
+	strbuf__puts(out, "  ");
+	text__append_padded(out, name, 24, ALIGN_LEFT);
+	strbuf__putc(out, '|');
+	add_cell(out, totals->run_ns, true);
+	strbuf__printf(out, "%9" PRIu64 " |", totals->delays.count);
+	add_cell(out, figure(totals, BY_AVERAGE), has_delays);
+	add_cell(out, totals->worst.ns, has_delays);
+	strbuf__duration(out, totals->worst.end_ns - totals->worst.ns, NSEC_PER_SEC, 6, 17);
+	strbuf__puts(out, " s |");
+	strbuf__duration(out, totals->worst.end_ns, NSEC_PER_SEC, 6, 17);
+	strbuf__puts(out, " s |");
+	add_cell(out, figure(totals, BY_MEDIAN), has_delays);
+	add_cell(out, figure(totals, BY_P99), has_delays);
+	strbuf__putc(out, '\n');
+}
+
+static void add_rule(struct strbuf *out)
+{
+	strbuf__putc(out, ' ');
+	strbuf__fill(out, '-', RULE_WIDTH);
+	strbuf__putc(out, '\n');
+}
+
+static void print_table(const struct latency *latency, struct strbuf *out)
+{
+	u64 run_ns = 0, count = 0;
+
+	add_rule(out);
+	strbuf__printf(out, "  %-24s|%14s |%9s |%14s |%14s |%19s |%19s |%14s |%14s |\n", "Task",
+		       "Runtime", "Count", "Avg delay", "Max delay", "Max delay start",
+		       "Max delay end", "Median delay", "p99 delay");
+	add_rule(out);
+	vector__for_each(row, &latency->rows) {
+		print_row(row, out);
+		run_ns += row->totals.run_ns;
+		count += row->totals.delays.count;
+	}
+	add_rule(out);
+	strbuf__printf(out, "  %-24s|", "TOTAL:");
+	add_cell(out, run_ns, true);
+	strbuf__printf(out, "%9" PRIu64 " |\n", count);
+}
+
+static void explain_worst(const struct sched_totals *totals, struct strbuf *out)
+{
+	AUTO_VECTOR VECTOR(struct {
+		u64 shortness;
+		const struct task_totals *own;
+	}) worst = { 0 };
+
+	vector__for_each(own, &totals->by_task)
+		if (own->worst.ns)
+			vector__push(&worst, { ~own->worst.ns, own });
+	vector__sort_by(&worst, shortness);
+	strbuf__puts(out, worst.count ? "\n Worst delays, and what held the CPU meanwhile:\n" : "");
+	for (size_t i = 0; i < MIN(worst.count, MOST_EXPLAINED); i++) {
+		const struct worst_delay *delay = &worst.data[i].own->worst;
+
+		sched__format_ms(out, delay->ns, 12);
+		strbuf__printf(out, " ms  %s on CPU %d:", worst.data[i].own->task->label.data,
+			       delay->cpu);
+		for (size_t j = 0; j < MOST_HOLDERS && delay->holders[j].task; j++)
+			strbuf__printf(out, "%s %s %.0f%%", j ? "," : "",
+				       delay->holders[j].task->label.data,
+				       percent(delay->holders[j].ns, delay->ns));
+		strbuf__puts(out, delay->holders[0].task ? "\n" : " tasks outside the recording\n");
+	}
+}
+
+static json_t *delay_as_json(const struct task_totals *totals, u32 key)
+{
+	return totals->delays.count ? json_integer((json_int_t)figure(totals, key)) : json_null();
+}
+
+static void print_json(const struct row *row, struct strbuf *out)
+{
+	const struct task_totals *totals = &row->totals;
+	json_t *holders = json_array();
+
+	for (const struct holder *holder = totals->worst.holders;
+	     holder < totals->worst.holders + MOST_HOLDERS && holder->task; holder++)
+		json_array_append_new(holders,
+				      json_pack("{so si sI}", "comm",
+						json__text(holder->task->comm.data), "tid",
+						holder->task->tid, "ns", (json_int_t)holder->ns));
+	json__append(out,
+		     json_pack("{so so si sI sI so so so so sI so}", "comm",
+			       json__text(totals->task->comm.data), "tid",
+			       json__id(row->nr_tasks > 1 ? NO_TASK : totals->task->tid), "tasks",
+			       (int)row->nr_tasks, "run_ns", (json_int_t)totals->run_ns, "delays",
+			       (json_int_t)totals->delays.count, "avg_delay_ns",
+			       delay_as_json(totals, BY_AVERAGE), "median_delay_ns",
+			       delay_as_json(totals, BY_MEDIAN), "p99_delay_ns",
+			       delay_as_json(totals, BY_P99), "max_delay_ns",
+			       delay_as_json(totals, BY_LONGEST), "max_delay_end_ns",
+			       (json_int_t)totals->worst.end_ns, "held_by", holders));
+	strbuf__putc(out, '\n');
+}
+
+struct error *sched__latency(struct sched_walk *walk)
+{
+	SCOPED(latency) latency = { 0 };
+	struct step step;
+
+	TRY(parse_order(walk->options->sort, &latency.order));
+	while (sched_walk__next(walk, &step))
+		;
+	make_rows(&latency, walk);
+	if (walk->options->json) {
+		vector__for_each(row, &latency.rows)
+			print_json(row, &walk->out);
+		return NULL;
+	}
+	print_table(&latency, &walk->out);
+	explain_worst(&walk->totals, &walk->out);
+	return NULL;
+}

@@ -1,0 +1,313 @@
+#include "util/ui/sched/views.h"
+
+#include "util/ui/json.h"
+
+#include <ctype.h>
+
+enum {
+	NAME_WIDTH = 30,
+	TIME_WIDTH = 9
+};
+
+struct idle_cause {
+	u64 ns, count;
+};
+
+struct quoted_name {
+	struct strbuf comm, json;
+};
+
+struct timehist {
+	struct sched_walk *walk;
+	const struct sched_options *options;
+	struct strbuf *out;
+	size_t nr_cpus;
+	VECTOR(struct quoted_name) quoted; /* by task */
+
+	/* For -I: the stack at which each CPU last went idle, and the time by such stacks. */
+	struct interner stacks;
+	MAP(s32, u32) idle_since;
+	MAP(
+		struct {
+			s32 cpu;
+			u32 stack;
+		},
+		struct idle_cause) idle_causes;
+	struct strbuf stack;
+};
+
+static void timehist__exit(struct timehist *self)
+{
+	vector__for_each(name, &self->quoted) {
+		strbuf__exit(&name->comm);
+		strbuf__exit(&name->json);
+	}
+	vector__free(&self->quoted);
+	interner__exit(&self->stacks);
+	map__free(&self->idle_since);
+	map__free(&self->idle_causes);
+	strbuf__exit(&self->stack);
+}
+
+static void print_heading(const struct timehist *self)
+{
+	const struct sched_options *options = self->options;
+	struct strbuf *out = self->out;
+	int visual = options->cpu_visual ? (int)self->nr_cpus + 3 : 0;
+
+	strbuf__printf(out, "%15s %6s ", "time", "cpu");
+	for (int i = 0; i < visual; i++)
+		strbuf__putc(out, i && i < visual - 1 ? "0123456789abcdef"[(i - 1) % 16] : ' ');
+	strbuf__printf(out, " %-*s%s  wait time  sch delay   run time%s%s\n", NAME_WIDTH,
+		       "task name", options->priority ? "  prio    " : "",
+		       options->pre_migration ? "  pre-mig time" : "",
+		       options->state ? "  state" : "");
+	strbuf__printf(out, "%*s %-*s%*s     (msec)     (msec)     (msec)%s\n", 23 + visual, "",
+		       NAME_WIDTH, "[tid/pid]", options->priority ? 10 : 0, "",
+		       options->pre_migration ? "     (msec)" : "");
+	strbuf__puts(out, "--------------- ------  ");
+	strbuf__fill(out, '-', visual ? (size_t)visual - 2 : 0);
+	strbuf__puts(out, visual ? "  " : "");
+	strbuf__fill(out, '-', NAME_WIDTH);
+	strbuf__printf(out, "%s  ---------  ---------  ---------%s%s\n",
+		       options->priority ? "  --------" : "",
+		       options->pre_migration ? "  ---------" : "",
+		       options->state ? "  -----" : "");
+}
+
+static void start_row(const struct timehist *self, const struct step *step, char mark,
+		      const char *label)
+{
+	struct strbuf *out = self->out;
+
+	strbuf__duration(out, step->event.time_ns, NSEC_PER_SEC, 6, 15);
+	strbuf__puts(out, " [");
+	strbuf__decimal(out, step->event.cpu, 4, '0');
+	strbuf__puts(out, "]  ");
+	for (size_t cpu = 0; self->options->cpu_visual && cpu < self->nr_cpus + 3; cpu++)
+		strbuf__putc(out, (s32)cpu == step->event.cpu ? mark : ' ');
+	text__append_padded(out, label, NAME_WIDTH, ALIGN_LEFT);
+	strbuf__putc(out, ' ');
+}
+
+static void format_stack(struct timehist *self)
+{
+	const struct names *names = &self->walk->sequence.names;
+	struct named_stack stack = sched_walk__stack(self->walk);
+	u64 shown = 0;
+
+	self->stack.count = 0;
+	for (size_t i = 0; stack.count > 1 && i < stack.count && shown < self->options->max_frames;
+	     i++) {
+		const char *name =
+			names__function_at(names,
+					   names__frame(names, stack.data[i].frame)->own_site)
+				->name;
+
+		if (text__equal(name, "schedule") || text__equal(name, "__schedule") ||
+		    text__equal(name, "preempt_schedule"))
+			continue;
+		strbuf__join(&self->stack, " <- ", name);
+		shown++;
+	}
+}
+
+static void add_time(struct strbuf *out, u64 ns)
+{
+	strbuf__putc(out, ' ');
+	sched__format_ms(out, ns, TIME_WIDTH);
+	strbuf__putc(out, ' ');
+}
+
+static void print_slice(struct timehist *self, const struct step *step)
+{
+	const struct sched_options *options = self->options;
+	const struct slice *slice = &step->ended;
+	bool is_idle = task__is_idle(slice->task);
+	struct strbuf *out = self->out;
+
+	start_row(self, step, is_idle ? 'i' : 's', slice->task->label.data);
+	if (options->priority && step->event.task.priority == NO_PRIORITY)
+		strbuf__printf(out, " %-8s ", "?");
+	else if (options->priority)
+		strbuf__printf(out, " %-8d ", step->event.task.priority);
+	add_time(out, slice->wait_ns);
+	add_time(out, slice->delay_ns);
+	add_time(out, slice->run_ns);
+	if (options->pre_migration)
+		add_time(out, slice->pre_migration_ns);
+	if (options->state)
+		strbuf__printf(out, " %5c ", is_idle ? 'I' : step->event.state);
+	if (options->next || options->wakeups) {
+		AUTO_FREE char *next =
+			options->next ? format_new("next: %s",
+						   step->arrived ? step->arrived->label.data : "?")
+				      : NULL;
+
+		strbuf__printf(out, " %-*s", NAME_WIDTH + !options->next, next ?: "");
+	}
+	if (self->stack.count && !is_idle)
+		strbuf__printf(out, "   %s", strbuf__str(&self->stack));
+	strbuf__putc(out, '\n');
+}
+
+static void print_cause(const struct timehist *self, const struct step *step)
+{
+	const struct sched_event *event = &step->event;
+
+	start_row(self, step, event->kind == SCHED_MIGRATION ? 'm' : ' ',
+		  task__is_idle(step->running) ? "swapper" : step->running->label.data);
+	strbuf__fill(self->out, ' ', 3 * (TIME_WIDTH + 2) + 1);
+	strbuf__puts(self->out, event->kind == SCHED_MIGRATION ? "migrated: " : "awakened: ");
+	strbuf__puts(self->out, step->subject->label.data);
+	if (event->kind == SCHED_MIGRATION)
+		strbuf__printf(self->out, " cpu %d => %d", event->from_cpu, event->to_cpu);
+	strbuf__putc(self->out, '\n');
+}
+
+static void add_json_number(struct strbuf *out, const char *key, s64 value, bool is_known)
+{
+	strbuf__puts(out, key);
+	if (is_known)
+		strbuf__decimal(out, value, 0, ' ');
+	else
+		strbuf__puts(out, "null");
+}
+
+/* There can be millions of rows, so a name is quoted once and the rest is plain numbers. */
+static void start_json(struct timehist *self, const struct step *step, const char *type,
+		       const struct task *task)
+{
+	struct strbuf *out = self->out;
+
+	vector__resize(&self->quoted, MAX(self->quoted.count, task->index + 1));
+
+	struct quoted_name *name = &self->quoted.data[task->index];
+
+	if (!text__equal(strbuf__str(&name->comm), task->comm.data)) {
+		name->comm.count = name->json.count = 0;
+		strbuf__puts(&name->comm, task->comm.data);
+		json__append(&name->json, json__text(task->comm.data));
+	}
+	strbuf__puts(out, "{\"type\": \"");
+	strbuf__puts(out, type);
+	add_json_number(out, "\", \"time_ns\": ", (s64)step->event.time_ns, true);
+	add_json_number(out, ", \"cpu\": ", step->event.cpu, step->event.cpu != NO_CPU);
+	strbuf__puts(out, ", \"comm\": ");
+	strbuf__add(out, name->json.data, name->json.count);
+	add_json_number(out, ", \"tid\": ", task->tid, true);
+	add_json_number(out, ", \"pid\": ", task->pid, task->pid != NO_TASK);
+}
+
+static void print_json_slice(struct timehist *self, const struct step *step)
+{
+	const struct slice *slice = &step->ended;
+	struct strbuf *out = self->out;
+
+	start_json(self, step, "switch", slice->task);
+	add_json_number(out, ", \"wait_ns\": ", (s64)slice->wait_ns,
+			duration__is_known(slice->wait_ns));
+	add_json_number(out, ", \"delay_ns\": ", (s64)slice->delay_ns,
+			duration__is_known(slice->delay_ns));
+	add_json_number(out, ", \"run_ns\": ", (s64)slice->run_ns,
+			duration__is_known(slice->run_ns));
+	add_json_number(out, ", \"prio\": ", step->event.task.priority,
+			step->event.task.priority != NO_PRIORITY);
+	add_json_number(out, ", \"next_tid\": ", step->arrived ? step->arrived->tid : 0,
+			step->arrived);
+	strbuf__puts(out, ", \"state\": ");
+	if (isalpha((u8)step->event.state))
+		strbuf__add(out, (char[]){ '"', step->event.state, '"' }, 3);
+	else
+		strbuf__puts(out, "null");
+	if (self->stack.count) {
+		strbuf__puts(out, ", \"stack\": ");
+		json__append(out, json__text(strbuf__str(&self->stack)));
+	}
+	strbuf__puts(out, "}\n");
+}
+
+static void print_json_cause(struct timehist *self, const struct step *step)
+{
+	bool is_migration = step->event.kind == SCHED_MIGRATION;
+
+	start_json(self, step, is_migration ? "migration" : "wakeup", step->subject);
+	add_json_number(self->out, ", \"by_tid\": ", step->running->tid, true);
+	if (is_migration)
+		strbuf__printf(self->out, ", \"from_cpu\": %d, \"to_cpu\": %d",
+			       step->event.from_cpu, step->event.to_cpu);
+	strbuf__puts(self->out, "}\n");
+}
+
+static void follow_idleness(struct timehist *self, const struct step *step)
+{
+	const u32 *stack = map__find(&self->idle_since, step->event.cpu);
+
+	if (task__is_idle(step->ended.task) && stack && duration__is_known(step->ended.run_ns)) {
+		struct idle_cause *cause = map__at(&self->idle_causes, { step->event.cpu, *stack });
+
+		cause->ns += step->ended.run_ns;
+		cause->count++;
+	}
+	if (step->arrived && task__is_idle(step->arrived) && self->stack.count)
+		*map__at(&self->idle_since, step->event.cpu) =
+			interner__add_str(&self->stacks, strbuf__str(&self->stack));
+}
+
+static void print_idle_causes(struct timehist *self)
+{
+	vector__sort_by(&self->idle_causes, value.ns);
+	strbuf__printf(
+		self->out,
+		"\nIdle stats by callchain:\n  CPU  Idle time (msec)     Count  Callchains\n");
+	for (size_t i = self->idle_causes.count; i--;) {
+		const typeof(*self->idle_causes.data) *entry = &self->idle_causes.data[i];
+
+		strbuf__printf(self->out, "  %3d  ", entry->key.cpu);
+		sched__format_ms(self->out, entry->value.ns, 16);
+		strbuf__printf(self->out, "  %8" PRIu64 "  %s\n", entry->value.count,
+			       interner__str(&self->stacks, entry->key.stack));
+	}
+}
+
+static void print_step(struct timehist *self, const struct step *step)
+{
+	const struct sched_options *options = self->options;
+	const struct task *left = step->ended.task;
+
+	if (left) {
+		format_stack(self);
+		if (options->idle_only)
+			follow_idleness(self, step);
+		if (!options->summary_only && sched_walk__wants(self->walk, left) &&
+		    (!options->idle_only || task__is_idle(left)))
+			(options->json ? print_json_slice : print_slice)(self, step);
+	} else if (step->subject && !options->summary_only &&
+		   (step->event.kind == SCHED_WAKEUP ? options->wakeups : options->migrations) &&
+		   (sched_walk__wants(self->walk, step->subject) ||
+		    sched_walk__wants(self->walk, step->running))) {
+		if (options->json)
+			print_json_cause(self, step);
+		else
+			print_cause(self, step);
+	}
+}
+
+struct error *sched__timehist(struct sched_walk *walk)
+{
+	const struct sched_options *options = walk->options;
+	SCOPED(timehist)
+	self = { walk, options, &walk->out,
+		 MIN(MAX(walk->sequence.session->header->cpus.available, 1), 4096) };
+	struct step step;
+
+	if (!options->summary_only && !options->json)
+		print_heading(&self);
+	while (sched_walk__next(walk, &step))
+		print_step(&self, &step);
+	if (options->summary_only || options->with_summary)
+		sched__summarize(walk);
+	if (self.idle_causes.count && !options->json)
+		print_idle_causes(&self);
+	return NULL;
+}

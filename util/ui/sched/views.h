@@ -1,0 +1,47 @@
+/* The views of `prof sched`. Each reads a session to its end and prints to stdout. */
+#pragma once
+
+#include "util/pipeline/sequence.h"
+#include "util/sched/totals.h"
+
+struct sched_options {
+	struct filter filter;
+	bool json;
+
+	/* timehist */
+	bool summary_only, with_summary, tree;
+	bool wakeups, migrations, cpu_visual, next, state, idle_only, priority, pre_migration;
+	bool stacks;
+	u64 max_frames;
+
+	/* latency */
+	const char *sort;
+	bool by_thread;
+};
+
+/* What the views share: the walk through a recording. */
+struct sched_walk {
+	const struct sched_options *options;
+	struct sequence sequence;
+	struct schedule schedule;
+	struct sched_totals totals;
+	size_t next_entry;
+	struct strbuf out; /* written to stdout as the walk goes on */
+};
+
+MUST_CHECK struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
+					  const struct sched_options *options);
+/* The next step within the filter's times and CPUs, having counted it. False after the last. */
+bool sched_walk__next(struct sched_walk *walk, struct step *step);
+bool sched_walk__wants(const struct sched_walk *walk, const struct task *task);
+/* The stack of the latest step. */
+struct named_stack sched_walk__stack(const struct sched_walk *walk);
+void sched_walk__exit(struct sched_walk *walk);
+
+/* Milliseconds, as perf prints them; "?" if unknowable. */
+void sched__format_ms(struct strbuf *out, u64 ns, size_t width);
+
+MUST_CHECK struct error *sched__timehist(struct sched_walk *walk);
+void sched__summarize(struct sched_walk *walk);
+MUST_CHECK struct error *sched__latency(struct sched_walk *walk);
+MUST_CHECK struct error *sched__map(struct sched_walk *walk);

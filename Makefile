@@ -4,15 +4,16 @@ VERSION := 0.1.0
 BUILD ?= build/default
 PROGRAM ?= prof
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers
-PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -D_GNU_SOURCE \
+PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -isystem build/generated -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
 # Loading these as shared libraries would double the time that prof takes to start.
-LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -lncursesw -ltinfo -ltraceevent -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
+LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -lncursesw -ltinfo -ltraceevent -lprotobuf-c -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
 
 CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c util/*/*/*.c))
+GENERATED := build/generated/pprof.pb-c.c
 COMMANDS := perf.c $(sort $(wildcard builtin-*.c))
 objects = $(1:%.c=$(BUILD)/%.o)
 
@@ -32,16 +33,23 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 setup:
 	@scripts/setup $(if $(filter test check lint bench,$(MAKECMDGOALS)),test) $(if $(filter bench,$(MAKECMDGOALS)),bench)
 
-$(BUILD)/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
+build/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	@scripts/check-libraries $(CC) $(CPPFLAGS)
 	@touch $@
 
-$(PROGRAM): $(call objects,$(COMMANDS) $(CORE))
+$(GENERATED): util/ui/export/pprof.proto | build/libraries-found
+	@mkdir -p $(@D)
+	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+# The assembler embeds these, which dependency tracking does not see.
+$(call objects,util/ui/export/page.c): $(wildcard util/ui/export/page/*)
+
+$(PROGRAM): $(call objects,$(COMMANDS) $(CORE) $(GENERATED))
 	@echo "  LINK  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/%.o: %.c Makefile | $(BUILD)/libraries-found
+$(BUILD)/%.o: %.c Makefile | $(GENERATED)
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
 	@$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

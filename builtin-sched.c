@@ -83,7 +83,8 @@ static struct error *run_view(struct invocation *invocation,
 			      struct error *(*show)(struct sched_walk *))
 {
 	SCOPED(sched_view)
-	view = { .options = { .stacks = show == sched__timehist, .max_frames = 5 } };
+	view = { .input.reader.in_order = true,
+		 .options = { .stacks = show == sched__timehist, .max_frames = 5 } };
 
 	TRY(invocation__parse(invocation, &view));
 	view.options.summary_only |= view.options.tree && !view.options.with_summary;

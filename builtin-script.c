@@ -52,7 +52,9 @@ static void script_command__exit(struct script_command *command)
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(script_command) command = { .input.names_each_batch = true, .script.inlines = true };
+	SCOPED(script_command)
+	command = { .input = { .reader.in_order = true, .names_each_batch = true },
+		    .script.inlines = true };
 
 	TRY(invocation__parse(invocation, &command));
 	TRY(input__open_session(&command.input, &command.script.filter, &command.session));

@@ -13,7 +13,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/core.a
 	@echo "  LINK  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) $(EXTRA_LIBRARIES)
 
-$(BUILD)/core.a: $(call objects,$(CORE))
+$(BUILD)/core.a: $(call objects,$(CORE) $(GENERATED))
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 
@@ -45,7 +45,7 @@ lint: $(C_FILES:%=build/lint/%.ok)
 	shellcheck -x -s bash -P tests $(SCRIPTS)
 	mypy --strict --cache-dir build/mypy bench/*.py bench/workloads/*.py
 
-build/lint/%.ok: % .clang-tidy $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h) | $(BUILD)/libraries-found
+build/lint/%.ok: % .clang-tidy $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h) | $(GENERATED)
 	@echo "  LINT  $<"
 	@mkdir -p $(@D)
 	@gcc $(PROJECT_FLAGS) -Werror -fsyntax-only $<

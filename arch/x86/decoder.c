@@ -114,14 +114,6 @@ static void tidy(struct x86_decoder *self, const char *text, const ZydisDecodedO
 	snprintf(decoded->text, sizeof(decoded->text), "%s", strbuf__str(out));
 }
 
-/* A long nop has a register operand that means nothing. */
-static u8 nr_shown(const ZydisDecodedInstruction *instruction)
-{
-	return instruction->mnemonic == ZYDIS_MNEMONIC_NOP
-		       ? MIN(instruction->operand_count_visible, 1)
-		       : instruction->operand_count_visible;
-}
-
 static void decode(struct decoder *decoder, const u8 *bytes, size_t size, u64 address,
 		   struct decoded *decoded)
 {
@@ -131,14 +123,17 @@ static void decode(struct decoder *decoder, const u8 *bytes, size_t size, u64 ad
 		      bytes[1] <= LAST_X87_OPCODE;
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	char text[sizeof(decoded->text)];
+	char text[sizeof(decoded->text)] = "?";
 
 	*decoded = (struct decoded){ .length = 1, .text = "(bad)" };
 	if (!ZYAN_SUCCESS(self->decode_full(&self->zydis, bytes + wait, size - wait, &instruction,
-					    operands)) ||
-	    !ZYAN_SUCCESS(self->format(&self->formatter, &instruction, operands,
-				       nr_shown(&instruction), text, sizeof(text), address, NULL)))
+					    operands)))
 		return;
+	/* A long nop has a register operand that means nothing. */
+	if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP)
+		instruction.operand_count_visible = MIN(instruction.operand_count_visible, 1);
+	self->format(&self->formatter, &instruction, operands, instruction.operand_count_visible,
+		     text, sizeof(text), address, NULL);
 	if (wait && text[1] == 'n')
 		memmove(text + 1, text + 2, strlen(text + 1));
 	decoded->length = (u8)(wait + instruction.length);

@@ -35,3 +35,6 @@ static inline double series__error_percent(const struct series *series)
 {
 	return series->mean != 0 ? 100 * series__error(series) / series->mean : 0;
 }
+
+/* What Student's |T| exceeds with this chance. With 0 degrees of freedom, a normal |Z| is meant. */
+double statistics__critical_value(double chance, unsigned int degrees);

@@ -1,6 +1,6 @@
 #include "util/base/strbuf.h"
 
-#include <stdarg.h>
+#include <endian.h>
 
 void strbuf__printf(struct strbuf *buffer, const char *format, ...)
 {
@@ -21,19 +21,38 @@ void strbuf__printf(struct strbuf *buffer, const char *format, ...)
 	}
 }
 
-static void add_digits(struct strbuf *buffer, const char *start, const char *end, size_t width,
-		       char padding)
-{
-	size_t length = (size_t)(end - start), padded = MAX(length, width);
-	char *out = vector__extend(buffer, padded);
+/*
+ * A number is written backward from the middle of a field that is full of padding. Copying a fixed
+ * number of bytes from there is much faster than copying just the right number.
+ */
+enum {
+	WIDEST_NUMBER = 32
+};
 
-	memset(out, padding, padded - length);
-	memcpy(out + padded - length, start, length);
+struct number_field {
+	char bytes[2 * WIDEST_NUMBER];
+};
+
+static inline char *number_field__init(struct number_field *field, char padding)
+{
+	memset(field->bytes, padding, sizeof(field->bytes));
+	return field->bytes + WIDEST_NUMBER;
+}
+
+static inline void add_number(struct strbuf *buffer, const struct number_field *field,
+			      const char *start, size_t width)
+{
+	const char *end = field->bytes + WIDEST_NUMBER;
+	size_t length = MAX((size_t)(end - start), MIN(width, WIDEST_NUMBER));
+
+	memcpy(vector__spare(buffer, WIDEST_NUMBER), end - length, WIDEST_NUMBER);
+	buffer->count += length;
 }
 
 void strbuf__decimal(struct strbuf *buffer, s64 value, size_t width, char padding)
 {
-	char digits[24], *end = digits + sizeof(digits), *start = end;
+	struct number_field field;
+	char *start = number_field__init(&field, padding);
 	u64 magnitude = value < 0 ? -(u64)value : (u64)value;
 
 	do
@@ -41,28 +60,45 @@ void strbuf__decimal(struct strbuf *buffer, s64 value, size_t width, char paddin
 	while (magnitude /= 10);
 	if (value < 0)
 		*--start = '-';
-	add_digits(buffer, start, end, width, padding);
+	add_number(buffer, &field, start, width);
+}
+
+/* The eight digits of a word, made side by side in the bytes of another. */
+static u64 hex_digits(u32 word)
+{
+	u64 nibbles = (word | (u64)word << 16) & 0x0000ffff0000ffff;
+
+	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+	nibbles = (nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0f;
+	return htobe64(nibbles + 0x3030303030303030 +
+		       ((nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101) *
+			       ('a' - '9' - 1));
 }
 
 void strbuf__hex(struct strbuf *buffer, u64 value, size_t width)
 {
-	char digits[16], *end = digits + sizeof(digits), *start = end;
+	struct number_field field;
+	char *end = number_field__init(&field, ' '),
+	     *start = end - (67 - __builtin_clzll(value | 1)) / 4;
+	u64 digits[] = { hex_digits((u32)(value >> 32)), hex_digits((u32)value) };
 
-	do
-		*--start = "0123456789abcdef"[value & 15];
-	while (value >>= 4);
-	add_digits(buffer, start, end, width, ' ');
+	memcpy(end - sizeof(digits), digits, sizeof(digits));
+	memset(start - sizeof(digits), ' ', sizeof(digits));
+	add_number(buffer, &field, start, width);
 }
 
-void strbuf__duration(struct strbuf *buffer, u64 ns, u64 unit_ns, size_t decimals, size_t width)
+void strbuf__fixed_point(struct strbuf *buffer, u64 value, size_t decimals, size_t width)
 {
-	u64 step_ns = unit_ns;
+	struct number_field field;
+	char *start = number_field__init(&field, ' ');
 
-	for (size_t i = 0; i < decimals; i++)
-		step_ns /= 10;
-	strbuf__decimal(buffer, (s64)(ns / unit_ns), width - MIN(width, decimals + 1), ' ');
-	strbuf__putc(buffer, '.');
-	strbuf__decimal(buffer, (s64)(ns % unit_ns / step_ns), decimals, '0');
+	for (size_t i = 0; i < decimals; i++, value /= 10)
+		*--start = (char)('0' + value % 10);
+	*--start = '.';
+	do
+		*--start = (char)('0' + value % 10);
+	while (value /= 10);
+	add_number(buffer, &field, start, width);
 }
 
 void strbuf__join(struct strbuf *buffer, const char *separator, const char *item)

@@ -55,9 +55,15 @@ PRINTF(2) void strbuf__printf(struct strbuf *buffer, const char *format, ...);
 /* Like %*d, %0*d and %*x, for output so long that printf's speed would matter. */
 void strbuf__decimal(struct strbuf *buffer, s64 value, size_t width, char padding);
 void strbuf__hex(struct strbuf *buffer, u64 value, size_t width);
-/* Nanoseconds in some unit, such as seconds, cut off after `decimals` places. `width` is that of
- * all. */
-void strbuf__duration(struct strbuf *buffer, u64 ns, u64 unit_ns, size_t decimals, size_t width);
+/* `value` counts the last of the `decimals` places. `width` is that of the whole number. */
+void strbuf__fixed_point(struct strbuf *buffer, u64 value, size_t decimals, size_t width);
+
+/* Seconds, cut off after microseconds as perf cuts them. */
+static inline void strbuf__seconds(struct strbuf *buffer, u64 ns, size_t width)
+{
+	strbuf__fixed_point(buffer, ns / NSEC_PER_USEC, 6, width);
+}
+
 /* Adds the next item of a list: `separator` first, unless the buffer is empty. */
 void strbuf__join(struct strbuf *buffer, const char *separator, const char *item);
 /* Hands the contents to the caller as a C string, and empties the buffer. */

@@ -27,6 +27,8 @@ static void lay_out(struct event *event)
 
 	if (!(fields & ~FIXED_FIELDS))
 		event->fixed_sample_size = offset_after(fields);
+	else if ((fields & ~FIXED_FIELDS) == PERF_SAMPLE_RAW)
+		event->raw_offset = offset_after(fields & FIXED_FIELDS);
 	if (fields & PERF_SAMPLE_TIME)
 		event->time_offset = offset_after(fields & LEADING_FIELDS);
 	if (event->attr.sample_id_all)
@@ -85,10 +87,15 @@ void event_table__add_id(struct event_table *table, struct event *event, u64 id)
 {
 	vector__push(&event->ids, id);
 	*map__at(&table->by_id, id) = event->index;
+	table->by_low_bits[(u8)id].id = id;
+	table->by_low_bits[(u8)id].event = event;
 }
 
 struct event *event_table__by_id(const struct event_table *table, u64 id)
 {
+	if (table->by_low_bits[(u8)id].id == id)
+		return table->by_low_bits[(u8)id].event;
+
 	const u32 *index = map__find(&table->by_id, id);
 
 	return index ? table->data[*index] : NULL;

@@ -14,6 +14,7 @@ struct event {
 	struct perf_event_attr attr;
 	char *name;
 	u64_vector ids;	  /* one per descriptor that the event was opened with */
+	bool is_unwanted; /* a reader has no use for its samples, so they are counted and dropped */
 	bool is_internal; /* while recording: it serves the recorder, and is not for the file */
 	u32 index;
 	u32 leader;	  /* the index of its group's first event, or its own */
@@ -22,6 +23,7 @@ struct event {
 
 	/* The layout of its samples. Offsets count from the start of the record; 0 is absent. */
 	u16 fixed_sample_size; /* 0 if the size varies */
+	u16 raw_offset;	       /* if a tracepoint's payload is all that varies */
 	u16 time_offset;
 	u16 trailer_size; /* of the sample_id that ends its other records */
 };
@@ -32,6 +34,10 @@ struct event_table {
 	size_t count;
 	size_t capacity;
 	MAP(u64, u32) by_id;
+	struct {
+		u64 id;
+		struct event *event;
+	} by_low_bits[256];    /* ids are mostly consecutive, so this spares nearly all lookups */
 	u16 sample_id_offset;  /* from the start of a sample */
 	u16 trailer_id_offset; /* from the end of another record */
 };

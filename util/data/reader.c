@@ -1,8 +1,10 @@
 #include "util/data/reader.h"
 
 #include "util/base/file.h"
+#include "util/base/pool.h"
 #include "util/base/progress.h"
 
+#include <semaphore.h>
 #include <sys/stat.h>
 
 struct part {
@@ -11,7 +13,17 @@ struct part {
 	u64 latest; /* how far in time the scan had got when it last read from here */
 };
 
+/* A thread that makes each batch while the one before it is used. */
+struct read_ahead {
+	pthread_t thread;
+	bool is_running, should_stop;
+	sem_t wanted, ready;
+	struct batch *batch;
+};
+
 struct reader {
+	struct read_ahead ahead;
+	size_t nr_batches;
 	struct reader_options options;
 	struct header header;
 	struct input input;
@@ -64,10 +76,22 @@ struct error *reader__open(const struct reader_options *options, struct reader *
 	return NULL;
 }
 
+static void stop_reading_ahead(struct read_ahead *ahead)
+{
+	if (!ahead->is_running)
+		return;
+	sem_wait(&ahead->ready);
+	ahead->should_stop = true;
+	sem_post(&ahead->wanted);
+	pthread_join(ahead->thread, NULL);
+	ahead->is_running = false;
+}
+
 void reader__delete(struct reader *reader)
 {
 	if (!reader)
 		return;
+	stop_reading_ahead(&reader->ahead);
 	progress__exit(&reader->progress);
 	vector__for_each(part, &reader->parts)
 		stream__delete(part->stream);
@@ -134,9 +158,9 @@ static enum stream_status read_block(struct reader *reader, struct part *part)
 	return status;
 }
 
-struct batch *reader__next(struct reader *reader, size_t size)
+static struct batch *make_batch(struct reader *reader)
 {
-	u64 enough = scan__counts(reader->scan)->bytes + size;
+	u64 enough = scan__counts(reader->scan)->bytes + reader->options.batch_size;
 
 	if (reader->ended)
 		return NULL;
@@ -153,8 +177,54 @@ struct batch *reader__next(struct reader *reader, size_t size)
 	return scan__release(reader->scan);
 }
 
+static void *read_ahead(void *argument)
+{
+	struct reader *reader = argument;
+	struct read_ahead *ahead = &reader->ahead;
+
+	while (!ahead->should_stop) {
+		ahead->batch = make_batch(reader);
+		if (ahead->batch && reader->options.in_order)
+			batch__in_order(ahead->batch);
+		sem_post(&ahead->ready);
+		sem_wait(&ahead->wanted);
+	}
+	return NULL;
+}
+
+/* In a pipe, any record may change the header under the feet of whoever uses the last batch. */
+static bool may_read_ahead(const struct reader *reader)
+{
+	return reader->nr_batches == 2 && !reader->ended && !reader->input.is_pipe_format &&
+	       !reader->options.observer;
+}
+
+struct batch *reader__next(struct reader *reader)
+{
+	struct read_ahead *ahead = &reader->ahead;
+	struct batch *batch;
+
+	reader->nr_batches++;
+	if (ahead->is_running) {
+		TEMP_FAILURE_RETRY(sem_wait(&ahead->ready));
+		batch = ahead->batch;
+		sem_post(batch ? &ahead->wanted : &ahead->ready);
+		return batch;
+	}
+	batch = make_batch(reader);
+	if (may_read_ahead(reader)) {
+		scan__freeze_header(reader->scan);
+		sem_init(&ahead->wanted, 0, 0);
+		sem_init(&ahead->ready, 0, 0);
+		ahead->is_running = thread__start(&ahead->thread, read_ahead, reader);
+	}
+	return batch;
+}
+
 struct error *reader__verdict(struct reader *reader)
 {
+	stop_reading_ahead(&reader->ahead);
+
 	const char *name = display_name(reader->options.path);
 	u64 orphans = reader__counts(reader)->orphans;
 

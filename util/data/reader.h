@@ -13,6 +13,8 @@ struct reader_options {
 	const char *path; /* "-" is standard input */
 	bool force;
 	bool quiet;
+	size_t batch_size; /* in bytes, roughly */
+	bool in_order;	   /* batch__in_order() will be called, so it may as well be done ahead */
 	record_observer *observer; /* may be NULL */
 };
 
@@ -25,9 +27,10 @@ DEFINE_AUTO(reader)
 /* In a pipe, the header is filled in by the time of the first batch. */
 struct header *reader__header(struct reader *reader);
 const struct input *reader__input(const struct reader *reader);
+/* Only to be read after the last batch. */
 const struct scan_counts *reader__counts(const struct reader *reader);
 
-/* The next batch, from about `size` bytes if there are that many; NULL after the last one. */
-struct batch *reader__next(struct reader *reader, size_t size);
+/* The next batch, valid until the next call; NULL after the last one. */
+struct batch *reader__next(struct reader *reader);
 /* Says what was left unread and why. Damage is an error; an unfinished file only gets a notice. */
 MUST_CHECK struct error *reader__verdict(struct reader *reader);

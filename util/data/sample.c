@@ -43,6 +43,12 @@ void counter_value__encode(const struct counter_value *value, u64 read_format, s
 	add_optional_u64(out, read_format & PERF_FORMAT_LOST, value->lost);
 }
 
+static void decode_payload(struct sample *sample, struct cursor *body)
+{
+	sample->raw_size = cursor__u32(body);
+	sample->raw = cursor__bytes(body, sample->raw_size);
+}
+
 static void decode_branches(struct sample *sample, struct cursor *body, u64 branch_type)
 {
 	sample->nr_branches = cursor__u64(body);
@@ -86,10 +92,8 @@ static void decode_variable_fields(struct sample *sample, struct cursor *body,
 	sample->chain = cursor__array(body, sample->chain_length, sizeof(u64));
 	sample->chain_end = body->at;
 
-	if (attr->sample_type & PERF_SAMPLE_RAW) {
-		sample->raw_size = cursor__u32(body);
-		sample->raw = cursor__bytes(body, sample->raw_size);
-	}
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		decode_payload(sample, body);
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		decode_branches(sample, body, attr->branch_sample_type);
 	decode_user_state(sample, body, attr);
@@ -99,11 +103,19 @@ static void decode_variable_fields(struct sample *sample, struct cursor *body,
 
 bool sample__decode(struct sample *sample, const struct event *event, const struct record *record)
 {
-	static const struct sample empty = { .pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU };
 	struct cursor body = record__body(record);
 	u64 fields = event->attr.sample_type;
 
-	*sample = empty;
+	/* One by one: compilers clear a struct of this size with an instruction that is slow to
+	 * start. */
+	sample->pid = sample->tid = sample->cpu = NO_TASK;
+	sample->chain_length = sample->raw_size = sample->nr_branches = sample->stack_size =
+		sample->stack_capacity = 0;
+	sample->weight = sample->data_source = 0;
+	sample->values.at = NULL;
+	sample->regs = NULL;
+	sample->chain = NULL;
+	sample->raw = NULL;
 	sample->record = record;
 	sample->event = event;
 	sample->id = optional_u64(&body, fields & PERF_SAMPLE_IDENTIFIER);
@@ -122,7 +134,9 @@ bool sample__decode(struct sample *sample, const struct event *event, const stru
 	sample->period =
 		fields & PERF_SAMPLE_PERIOD ? cursor__u64(&body) : event->attr.sample_period;
 
-	if (!event->fixed_sample_size)
+	if (event->raw_offset)
+		decode_payload(sample, &body);
+	else if (!event->fixed_sample_size)
 		decode_variable_fields(sample, &body, &event->attr);
 	return !body.overrun;
 }

@@ -27,12 +27,14 @@ struct scan {
 	struct scan_counts counts;
 
 	entry_vector samples, side_band; /* not yet released */
-	struct batch batch;
+	struct batch batches[2];
+	size_t nr_released;
 	u64 latest, latest_of_last_round, safe, released;
-	bool has_rounds;
+	bool has_rounds, is_header_frozen;
 
 	VECTOR(struct held_block) sealed; /* oldest first */
-	size_t nr_spent;		  /* of those, how many only the last batch still uses */
+	size_t nr_spent;		  /* of those, how many no pending entry uses */
+	size_t nr_free;			  /* and of these, how many no valid batch does */
 	size_t held_bytes;
 	VECTOR(struct block *) blocks, spare; /* all of them, and those free for reuse */
 
@@ -62,8 +64,11 @@ void scan__delete(struct scan *scan)
 	vector__free(&scan->sealed);
 	vector__free(&scan->samples);
 	vector__free(&scan->side_band);
-	vector__free(&scan->batch.samples);
-	vector__free(&scan->batch.side_band);
+	array__for_each(batch, scan->batches) {
+		vector__free(&batch->samples);
+		vector__free(&batch->side_band);
+		vector__free(&batch->ordered);
+	}
 	vector__free(&scan->counts.samples_by_event);
 	vector__free(&scan->values);
 	map__free(&scan->last_values);
@@ -73,10 +78,11 @@ void scan__delete(struct scan *scan)
 
 static struct block *take_spare_block(struct scan *scan)
 {
-	for (size_t i = 0; i < scan->nr_spent; i++)
+	for (size_t i = 0; i < scan->nr_free; i++)
 		vector__push(&scan->spare, scan->sealed.data[i].block);
-	vector__splice(&scan->sealed, 0, scan->nr_spent, 0);
-	scan->nr_spent = 0;
+	vector__splice(&scan->sealed, 0, scan->nr_free, 0);
+	scan->nr_spent -= scan->nr_free;
+	scan->nr_free = 0;
 
 	if (scan->spare.count)
 		return scan->spare.data[--scan->spare.count];
@@ -130,14 +136,15 @@ static u64 place_in_order(struct scan *scan, u64 time_ns)
 	return time_ns;
 }
 
-static void queue_sample(struct scan *scan, const struct entry *entry)
+static inline void queue_sample(struct scan *scan, struct entry entry)
 {
 	u64_vector *counts = &scan->counts.samples_by_event;
 
-	if (unlikely(entry->counted->index >= counts->count))
+	if (unlikely(entry.counted->index >= counts->count))
 		vector__resize(counts, scan->header->events.count);
-	counts->data[entry->counted->index]++;
-	vector__push(&scan->samples, *entry);
+	counts->data[entry.counted->index]++;
+	if (!entry.counted->is_unwanted)
+		*vector__extend(&scan->samples, 1) = entry;
 }
 
 /* A sample that reads a group stands for one sample of each member that has gained. */
@@ -156,8 +163,8 @@ static void queue_members(struct scan *scan, struct sample *sample, u64 when)
 
 		*last = value->value;
 		if (member && gain)
-			queue_sample(scan, &(struct entry){ when, sample->record, sample->event,
-							    member, gain });
+			queue_sample(scan, (struct entry){ when, sample->record, sample->event,
+							   member, gain });
 	}
 }
 
@@ -167,29 +174,52 @@ static bool reads_counters(const struct event *event)
 	       (event->attr.read_format & PERF_FORMAT_ID);
 }
 
-static struct error *add_sample(struct scan *scan, const struct record *record, bool may_defer)
+/* Whether a sample of a plain layout, as most are, is long enough. Others have to be decoded. */
+static bool is_plainly_whole(const struct event *event, const struct record *record)
 {
-	const struct event *event = event_table__of(&scan->header->events, record);
+	if (event->fixed_sample_size)
+		return record->size >= event->fixed_sample_size;
+	return event->raw_offset && record->size >= event->raw_offset + sizeof(u32) &&
+	       load_u32((const u8 *)record + event->raw_offset) <=
+		       record->size - event->raw_offset - sizeof(u32);
+}
+
+static inline u64 place_sample(struct scan *scan, const struct event *event,
+			       const struct record *record)
+{
+	return place_in_order(
+		scan, event->time_offset ? load_u64((const u8 *)record + event->time_offset) : 0);
+}
+
+static struct error *add_rich_sample(struct scan *scan, const struct event *event,
+				     const struct record *record, bool may_defer)
+{
 	struct sample sample;
 
-	if (unlikely(!event)) {
-		scan->counts.orphans++;
-		return NULL;
-	}
-	if (event->fixed_sample_size ? record->size < event->fixed_sample_size
-				     : !sample__decode(&sample, event, record))
+	if (!sample__decode(&sample, event, record))
 		return error__new("a sample of %u bytes is too short for its event", record->size);
-	if (!event->fixed_sample_size && may_defer &&
-	    deferred_chains__hold(&scan->deferred, &sample))
+	if (may_defer && deferred_chains__hold(&scan->deferred, &sample))
 		return NULL;
-
-	u64 time_ns = event->time_offset ? load_u64((const u8 *)record + event->time_offset) : 0;
-	u64 when = place_in_order(scan, time_ns);
-
-	if (!event->fixed_sample_size && reads_counters(event))
-		queue_members(scan, &sample, when);
+	if (reads_counters(event))
+		queue_members(scan, &sample, place_sample(scan, event, record));
 	else
-		queue_sample(scan, &(struct entry){ when, record, event, event, 0 });
+		queue_sample(scan, (struct entry){ place_sample(scan, event, record), record, event,
+						   event, 0 });
+	return NULL;
+}
+
+static inline struct error *add_sample(struct scan *scan, const struct record *record,
+				       bool may_defer)
+{
+	const struct event *event = event_table__of(&scan->header->events, record);
+
+	if (unlikely(!event))
+		scan->counts.orphans++;
+	else if (is_plainly_whole(event, record))
+		queue_sample(scan, (struct entry){ place_sample(scan, event, record), record, event,
+						   event, 0 });
+	else
+		return add_rich_sample(scan, event, record, may_defer);
 	return NULL;
 }
 
@@ -251,7 +281,7 @@ struct error *scan__add(struct scan *scan, const struct record *record)
 	if (record->type == RECORD_FINISHED_ROUND)
 		scan__end_round(scan);
 	if (record->type >= RECORD_FIRST_USER_TYPE)
-		return header__absorb(scan->header, record);
+		return scan->is_header_frozen ? NULL : header__absorb(scan->header, record);
 	if (!scan->header->events.count)
 		return error__new("a record comes before any event is described");
 	return add_side_band(scan, record);
@@ -268,6 +298,11 @@ struct error *scan__add_all(struct scan *scan, struct strbuf *records)
 		TRY(scan__add(scan, record_at(block, at)));
 	scan__seal_block(scan, block);
 	return NULL;
+}
+
+void scan__freeze_header(struct scan *scan)
+{
+	scan->is_header_frozen = true;
 }
 
 void scan__end_round(struct scan *scan)
@@ -312,12 +347,14 @@ static void move_safe(entry_vector *pending, entry_vector *released, u64 safe)
 
 struct batch *scan__release(struct scan *scan)
 {
-	struct batch *batch = &scan->batch;
+	struct batch *batch = &scan->batches[scan->nr_released++ % COUNT_OF(scan->batches)];
+
+	batch->is_ordered = false;
+	scan->nr_free = scan->nr_spent;
 
 	move_safe(&scan->samples, &batch->samples, scan->safe);
 	move_safe(&scan->side_band, &batch->side_band, scan->safe);
 	vector__sort_by(&batch->side_band, when);
-	batch->until = MIN(scan->safe, scan->latest);
 	scan->released = scan->safe;
 
 	while (scan->nr_spent < scan->sealed.count &&
@@ -331,19 +368,60 @@ const struct scan_counts *scan__counts(const struct scan *scan)
 	return &scan->counts;
 }
 
-void batch__merge(struct batch *batch, entry_vector *ordered)
+/* Appends the merger of two runs that are in order. On a tie the first run goes first. */
+static void merge(const struct entry *a, const struct entry *a_end, const struct entry *b,
+		  const struct entry *b_end, entry_vector *out)
 {
-	size_t next = 0;
+	struct entry *next = vector__extend(out, (size_t)((a_end - a) + (b_end - b)));
 
-	vector__sort_by(&batch->samples, when);
-	ordered->count = 0;
-	vector__for_each(sample, &batch->samples) {
-		for (; next < batch->side_band.count &&
-		       batch->side_band.data[next].when <= sample->when;
-		     next++)
-			vector__push(ordered, batch->side_band.data[next]);
-		vector__push(ordered, *sample);
+	while (a < a_end && b < b_end)
+		*next++ = b->when < a->when ? *b++ : *a++;
+	while (a < a_end)
+		*next++ = *a++;
+	while (b < b_end)
+		*next++ = *b++;
+}
+
+static const struct entry *end_of_run(const struct entry *start, const struct entry *end)
+{
+	while (start < end && ++start < end && start[-1].when <= start->when)
+		;
+	return start;
+}
+
+/* Each ring's share of a round is in order already, so merging neighbours takes few passes. */
+static void sort_runs(entry_vector *entries, entry_vector *spare)
+{
+	while (entries->count &&
+	       end_of_run(entries->data, vector__last(entries) + 1) <= vector__last(entries)) {
+		const struct entry *end = vector__last(entries) + 1;
+		entry_vector merged = *spare;
+
+		merged.count = 0;
+		for (const struct entry *first = entries->data, *second, *third; first < end;
+		     first = third) {
+			second = end_of_run(first, end);
+			third = end_of_run(second, end);
+			merge(first, second, second, third, &merged);
+		}
+		*spare = *entries;
+		*entries = merged;
 	}
-	for (; next < batch->side_band.count; next++)
-		vector__push(ordered, batch->side_band.data[next]);
+}
+
+const entry_vector *batch__in_order(struct batch *batch)
+{
+	entry_vector *samples = &batch->samples, *side_band = &batch->side_band;
+
+	if (!batch->is_ordered)
+		sort_runs(samples, &batch->ordered);
+	if (!batch->is_ordered && side_band->count) {
+		const struct entry *first = vector__spare(samples, 0) - samples->count;
+
+		batch->ordered.count = 0;
+		merge(side_band->data, vector__last(side_band) + 1, first, first + samples->count,
+		      &batch->ordered);
+	}
+	batch->is_ordered = true;
+	return side_band->count ? &batch->ordered : samples;
 }

@@ -33,11 +33,12 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_vector;
 
-/* Everything up to some time. Valid until the scan is next given a record or asked for a block. */
+/* Everything up to some time. It stays valid while the next one is made, but no longer. */
 struct batch {
 	entry_vector samples;	/* in the order in which they came */
 	entry_vector side_band; /* in time order */
-	u64 until;
+	entry_vector ordered;	/* see batch__in_order() */
+	bool is_ordered;
 };
 
 struct scan_counts {
@@ -70,6 +71,8 @@ void scan__seal_block(struct scan *scan, struct block *block);
 MUST_CHECK struct error *scan__add(struct scan *scan, const struct record *record);
 /* Adds all the records in a buffer, and leaves an empty buffer in its place. */
 MUST_CHECK struct error *scan__add_all(struct scan *scan, struct strbuf *records);
+/* From now on, no record changes the header. */
+void scan__freeze_header(struct scan *scan);
 void scan__end_round(struct scan *scan);
 /* Says that there is no more input, which makes everything safe. */
 void scan__end_input(struct scan *scan);
@@ -82,6 +85,20 @@ struct batch *scan__release(struct scan *scan);
 
 const struct scan_counts *scan__counts(const struct scan *scan);
 
+/* Records are read by one core and used by another, so each would be a cache miss when its turn
+ * comes. */
+static inline void entries__prefetch(const entry_vector *entries, size_t index)
+{
+	enum {
+		AHEAD = 12,
+		CACHE_LINE = 64
+	};
+	const u8 *record = (const u8 *)entries->data[MIN(index + AHEAD, entries->count - 1)].record;
+
+	for (size_t line = 0; line < 3; line++)
+		__builtin_prefetch(record + line * CACHE_LINE);
+}
+
 /* Samples in a batch were checked on their way in, so this cannot fail. */
 static inline void entry__decode(const struct entry *entry, struct sample *sample)
 {
@@ -91,5 +108,5 @@ static inline void entry__decode(const struct entry *entry, struct sample *sampl
 		sample->period = entry->period;
 }
 
-/* Merges a batch's samples and side-band into one list in time order. */
-void batch__merge(struct batch *batch, entry_vector *ordered);
+/* A batch's samples and side-band as one list in time order. */
+const entry_vector *batch__in_order(struct batch *batch);

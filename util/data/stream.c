@@ -153,9 +153,11 @@ static struct error *open_container(struct stream *stream, const struct record *
 		stream->payload_left = cursor__u32(&body);
 		if (stream->payload_left > MOST_TRACING_DATA)
 			return error__new("the tracepoint formats are over the limit of 256 MiB");
-		stream->payload = &stream->header->tracing_data;
-		stream->payload->count = 0;
-		feature_set__add(&stream->header->features, FEATURE_TRACING_DATA);
+		/* A file has them among its features. */
+		stream->payload =
+			stream->unread == UNTIL_END_OF_FILE && !stream->header->tracing_data.count
+				? &stream->header->tracing_data
+				: NULL;
 		break;
 	default:
 		break;

@@ -67,39 +67,6 @@ struct payload_field formats__field(struct formats *formats, const struct event 
 	return field ? describe(field) : (struct payload_field){ 0 };
 }
 
-static struct cursor bytes_at(const struct sample *sample, u64 offset, u64 size)
-{
-	struct cursor payload = cursor__over(sample->raw, sample->raw_size);
-
-	cursor__bytes(&payload, offset);
-	return cursor__split(&payload, size);
-}
-
-s64 payload_field__number(const struct payload_field *field, const struct sample *sample)
-{
-	struct cursor bytes = bytes_at(sample, field->offset, field->size);
-
-	switch (field->size) {
-	case sizeof(u64):
-		return (s64)cursor__u64(&bytes);
-	case sizeof(u32):
-		return field->is_signed ? cursor__s32(&bytes) : (s64)cursor__u32(&bytes);
-	case sizeof(u16):
-		return cursor__u16(&bytes);
-	default:
-		return cursor__u8(&bytes);
-	}
-}
-
-struct cursor payload_field__text(const struct payload_field *field, const struct sample *sample)
-{
-	u32 location = field->is_located ? (u32)payload_field__number(field, sample) : 0;
-	struct cursor text = field->is_located ? bytes_at(sample, (u16)location, location >> 16)
-					       : bytes_at(sample, field->offset, field->size);
-
-	return cursor__over(text.at, strnlen((const char *)text.at, cursor__left(&text)));
-}
-
 /* libtraceevent believes the offsets in a payload, so they are checked first. */
 static bool is_sound(const struct tep_event *format, const struct sample *sample)
 {

@@ -24,9 +24,34 @@ struct payload_field {
 
 struct payload_field formats__field(struct formats *formats, const struct event *event,
 				    const char *name);
-s64 payload_field__number(const struct payload_field *field, const struct sample *sample);
-/* Not NUL-terminated. */
-struct cursor payload_field__text(const struct payload_field *field, const struct sample *sample);
+
+static inline struct cursor sample__payload_at(const struct sample *sample, u64 offset, u64 size)
+{
+	return offset + size <= sample->raw_size && size ? cursor__over(sample->raw + offset, size)
+							 : cursor__over(NULL, 0);
+}
+
+static inline __attribute__((always_inline)) s64
+payload_field__number(const struct payload_field *field, const struct sample *sample)
+{
+	struct cursor bytes = sample__payload_at(sample, field->offset, field->size);
+
+	if (field->size == sizeof(u32))
+		return field->is_signed ? cursor__s32(&bytes) : (s64)cursor__u32(&bytes);
+	return field->size == sizeof(u64)   ? (s64)cursor__u64(&bytes)
+	       : field->size == sizeof(u16) ? cursor__u16(&bytes)
+					    : cursor__u8(&bytes);
+}
+
+/* The text ends at the first NUL, if there is one. */
+static inline struct cursor payload_field__text(const struct payload_field *field,
+						const struct sample *sample)
+{
+	u32 location = field->is_located ? (u32)payload_field__number(field, sample) : 0;
+
+	return field->is_located ? sample__payload_at(sample, (u16)location, location >> 16)
+				 : sample__payload_at(sample, field->offset, field->size);
+}
 
 /* Appends the payload as its format words it, as printable text. */
 void formats__print(struct formats *formats, const struct sample *sample, struct strbuf *out);

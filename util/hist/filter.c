@@ -92,23 +92,6 @@ void time_ranges__anchor(time_ranges *ranges, u64 first_ns, u64 last_ns)
 	}
 }
 
-bool filter__covers(const struct filter *filter, u64 time_ns, s32 cpu)
-{
-	if (filter->cpus.count && !number__in_list(&filter->cpus, cpu))
-		return false;
-	vector__for_each(range, &filter->times)
-		if (time_ns >= range->start && time_ns <= range->end)
-			return true;
-	return !filter->times.count;
-}
-
-bool filter__wants_task(const struct filter *filter, s32 pid, s32 tid, const char *comm)
-{
-	return (!filter->pids.count || number__in_list(&filter->pids, pid)) &&
-	       (!filter->tids.count || number__in_list(&filter->tids, tid)) &&
-	       filter__list_allows(&filter->comms, comm);
-}
-
 void filter__exit(struct filter *filter)
 {
 	vector__free(&filter->times);

@@ -196,6 +196,7 @@ static void fold_chunk(void *context, size_t chunk, size_t worker)
 	size_t end = MIN((chunk + 1) * fold->chunk_size, samples->count);
 
 	for (size_t i = chunk * fold->chunk_size; i < end; i++) {
+		entries__prefetch(samples, i);
 		fold_sample(fold, &fold->workers[worker], &samples->data[i]);
 		if (fold->workers[worker].pending.count >= GROUP_SIZE || i + 1 == end)
 			count_pending(fold, &fold->workers[worker]);

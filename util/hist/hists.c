@@ -92,13 +92,14 @@ static struct context context_of(struct builder *builder, const struct tally_key
 	return context;
 }
 
-static void add_tally(struct builder *builder, const struct tally_key *key, struct weight weight)
+/* Returns its trace, or NO_ID. */
+static u32 add_tally(struct builder *builder, const struct tally_key *key, struct weight weight)
 {
 	struct hist_set *set = builder->set;
 	u32 table = builder->input->plan->table_of_event.data[key->event];
 
 	if (table == NO_ID)
-		return;
+		return NO_ID;
 
 	struct hists *hists = &set->tables.data[table];
 	const struct stack_path *path = &set->paths->of_stack.data[key->stack];
@@ -108,11 +109,13 @@ static void add_tally(struct builder *builder, const struct tally_key *key, stru
 	if (path->path == NO_ID || (set->options->only_with_parent && path->parent == NO_ID) ||
 	    !filter__wants_task(set->options->paths.filter, key->pid, key->tid,
 				interner__str(&set->strings, context.comm)))
-		return;
+		return NO_ID;
 
 	struct trace trace = { map__intern(&set->contexts, context), path->path, path->own_site };
 
-	weight__add(map__at(&hists->traces, trace), weight);
+	u32 id = map__intern(&hists->traces, trace);
+
+	weight__add(&hists->traces.data[id].value, weight);
 	if (set->options->instructions) {
 		u32 own_frame = interner__ids(&builder->input->profile->stacks, key->stack).data[0];
 
@@ -120,6 +123,7 @@ static void add_tally(struct builder *builder, const struct tally_key *key, stru
 			map__at(&hists->instructions, builder->input->frame_ids->data[own_frame]),
 			weight);
 	}
+	return id;
 }
 
 /* A row that a stack has several times gets its weight once. */
@@ -187,7 +191,7 @@ struct hist_set *hist_set__new(const struct hist_options *options, const struct 
 
 	vector__resize(&builder.recent, input->names->sites.count);
 	vector__for_each(tally, &input->profile->tallies)
-		add_tally(&builder, &tally->key, tally->value);
+		vector__push(&set->trace_of_tally, add_tally(&builder, &tally->key, tally->value));
 	vector__for_each(hists, &set->tables) {
 		accumulate(&builder, hists);
 		if (options->paths.filter->relative)
@@ -215,6 +219,7 @@ void hist_set__delete(struct hist_set *set)
 		vector__free(&hists->graphs);
 	}
 	vector__free(&set->tables);
+	vector__free(&set->trace_of_tally);
 	map__free(&set->contexts);
 	interner__exit(&set->strings);
 	strbuf__exit(&set->key_source.scratch);

@@ -66,6 +66,7 @@ struct hist_set {
 	struct interner row_keys; /* a row's id is that of its keys' values */
 	VECTOR(struct row_origin) origins;
 	VECTOR(struct hists) tables;
+	u32_vector trace_of_tally; /* within its event's table; NO_ID if it was left out */
 };
 
 /* What a hist_set is made from. All of it must outlive the set. */
@@ -106,3 +107,9 @@ static inline void hist_set__format(const struct hist_set *set, u32 row, size_t 
 }
 
 u64 hists__measure(const struct hists *hists, u32 row, enum measure measure);
+
+/* Whether its periods are nanoseconds. */
+static inline bool hists__count_time(const struct hists *hists)
+{
+	return attr__is_clock(&hists->info->event->attr) || event__is_off_cpu(hists->info->event);
+}

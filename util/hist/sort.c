@@ -81,6 +81,31 @@ static u64 rank_function(const struct key_source *source, u64 value, bool as_tie
 	return as_tie_break ? (u64)function->object->id << 44 ^ function->start : 0;
 }
 
+/* A name that holds across builds: without what compilers add to copies, and with no address. */
+static u64 name_value(struct key_source *source, const struct context *context, u32 site)
+{
+	static const char *const additions[] = { ".constprop.", ".isra.",     ".part.", ".cold",
+						 ".llvm.",	".lto_priv.", "@@" };
+	const struct function *function = names__function_at(source->names, site);
+	const char *name = function->name;
+
+	if (!function->is_named && !function->is_mark) {
+		strbuf__printf(&source->scratch, "[unnamed in %s]",
+			       function->object->kind == OBJECT_JIT ? "JIT code"
+								    : function->object->name);
+		return take_scratch(source);
+	}
+	strbuf__puts(&source->scratch, name);
+	array__for_each(addition, additions)
+		if (strstr(name, *addition))
+			source->scratch.count = MIN(source->scratch.count,
+						    (size_t)(strstr(name, *addition) - name));
+	/* V8 marks how far it has optimized a function. */
+	if (text__after(name, "JS:") && name[3] && strchr("*~^+", name[3]))
+		vector__splice(&source->scratch, strlen("JS:"), 1, 0);
+	return take_scratch(source);
+}
+
 static u64 line_value(struct key_source *source, const struct context *context, u32 site)
 {
 	names__format_line(source->names, names__site(source->names, site), &source->scratch);
@@ -157,6 +182,7 @@ static const struct sort_key all_keys[] = {
 	  .needs_fields = FIELD_CPU },
 	{ "dso", NULL, "Shared Object", OBJECT_KEY },
 	{ "sym", "symbol", "Symbol", FUNCTION_KEY },
+	{ "name", NULL, "Function", .value = name_value, .format = format_string },
 	{ "srcline", NULL, "Source:Line", LINE_KEY },
 	{ "srcfile", NULL, "Source File", .value = file_value, .format = format_string,
 	  .needs_details = DETAIL_LINES },

@@ -24,7 +24,7 @@ static struct thread *new_stage(struct machine *machine, s32 tid)
 	if (thread->space)
 		thread->earlier = arena__copy(&machine->past, thread, sizeof(*thread));
 	thread->tid = tid;
-	thread->since = machine->now;
+	thread->since = machine->threads_changed_at = machine->now;
 	return thread;
 }
 

@@ -35,6 +35,7 @@ struct machine {
 
 	u64 horizon; /* lookups before this get the state at this time */
 	u64 now;
+	u64 threads_changed_at;
 	struct arena past;
 	VECTOR(struct space *) retired;
 	VECTOR(struct death) deaths; /* oldest first */

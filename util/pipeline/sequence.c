@@ -28,6 +28,8 @@ static void walk_sample(const struct sequence *sequence, struct sequence_chunk *
 	}
 	walker__walk(walker, &task, &sample, sequence->options.max_frames ?: SIZE_MAX);
 	vector__for_each(walked, &walker->frames)
+		map__prefetch_slot(&sequence->names.frames, &walked->frame);
+	vector__for_each(walked, &walker->frames)
 		add_address(sequence, chunk, walked);
 }
 
@@ -40,6 +42,7 @@ static void walk_chunk(void *context, size_t index, size_t worker)
 
 	chunk->addresses.count = chunk->unnamed.count = 0;
 	for (size_t i = 0; i < count; i++) {
+		entries__prefetch(&sequence->entries, index * SEQUENCE_CHUNK + i);
 		if (entries[i].record->type == PERF_RECORD_SAMPLE)
 			walk_sample(sequence, chunk, &sequence->walkers.data[worker], &entries[i]);
 		chunk->starts[i + 1] = (u32)chunk->addresses.count;
@@ -50,10 +53,14 @@ static void request_names(struct sequence *sequence, struct sequence_chunk *chun
 {
 	const struct frame *unnamed = chunk->unnamed.data;
 
-	for (size_t i = 0; chunk->unnamed.count && i < chunk->addresses.count; i++)
-		if (chunk->addresses.data[i].frame == NO_ID)
-			chunk->addresses.data[i].frame =
-				names__request(&sequence->names, unnamed++);
+	for (size_t i = 0; chunk->unnamed.count && i < chunk->addresses.count; i++) {
+		struct named_address *at = &chunk->addresses.data[i];
+
+		if (at->frame == NO_ID)
+			at->frame = names__request(&sequence->names, unnamed++);
+		if (at->frame == sequence->first_addresses.count)
+			vector__push(&sequence->first_addresses, at->address);
+	}
 }
 
 static void name_frames(struct sequence *sequence)
@@ -80,7 +87,7 @@ bool sequence__next(struct sequence *sequence)
 
 	if (!batch)
 		return false;
-	batch__merge(batch, &sequence->entries);
+	sequence->entries = *batch__in_order(batch);
 	if (sequence->options.frames != NO_FRAMES) {
 		session__expect_names(sequence->session, batch);
 		name_frames(sequence);
@@ -98,6 +105,6 @@ void sequence__exit(struct sequence *sequence)
 		walker__exit(walker);
 	vector__free(&sequence->chunks);
 	vector__free(&sequence->walkers);
-	vector__free(&sequence->entries);
+	vector__free(&sequence->first_addresses);
 	names__exit(&sequence->names);
 }

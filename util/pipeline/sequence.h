@@ -23,7 +23,7 @@ struct named_address {
 
 /* Entries are worked on in chunks of this many, on all cores. */
 enum {
-	SEQUENCE_CHUNK = 256
+	SEQUENCE_CHUNK = 128
 };
 
 struct sequence_chunk {
@@ -36,7 +36,8 @@ struct sequence_chunk {
 struct sequence {
 	struct session *session;
 	struct sequence_options options;
-	entry_vector entries; /* the present batch */
+	entry_vector entries;	    /* the present batch's, borrowed */
+	u64_vector first_addresses; /* by frame: where it was first met */
 	struct names names;
 	VECTOR(struct sequence_chunk) chunks;
 	VECTOR(struct walker) walkers;

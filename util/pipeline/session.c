@@ -9,7 +9,7 @@ static struct batch *read_batch(struct session *session)
 {
 	if (session->live)
 		return live__next(session->live);
-	return reader__next(session->reader, session->batch_size);
+	return reader__next(session->reader);
 }
 
 static struct session *create(void)
@@ -36,9 +36,11 @@ struct error *session__open(const struct session_options *options, struct sessio
 {
 	AUTO(session) *session = create();
 
-	session->batch_size = pool__size(session->pool) * BATCH_BYTES_PER_WORKER *
-			      (options->names_each_batch ? 4 : 1);
-	TRY(reader__open(&options->reader, &session->reader));
+	struct reader_options reading = options->reader;
+
+	reading.batch_size = pool__size(session->pool) * BATCH_BYTES_PER_WORKER *
+			     (options->names_each_batch ? 4 : 1);
+	TRY(reader__open(&reading, &session->reader));
 	session->header = reader__header(session->reader);
 	if (reader__input(session->reader)->is_pipe_format) {
 		while ((session->first = read_batch(session)) && !session->header->events.count)
@@ -117,10 +119,11 @@ static struct error *find_sample_times(const struct reader_options *options, u64
 	if (text__equal(options->path, "-"))
 		return error__remedy(error__usage("--time cannot take percentages of a pipe"),
 				     "Give times in seconds.");
-	TRY(reader__open(&(struct reader_options){ options->path, options->force, options->quiet },
+	TRY(reader__open(&(struct reader_options){ options->path, options->force, options->quiet,
+						   BATCH_BYTES_PER_WORKER },
 			 &reader));
 	*first_ns = UINT64_MAX;
-	for (const struct batch *batch; (batch = reader__next(reader, BATCH_BYTES_PER_WORKER));) {
+	for (const struct batch *batch; (batch = reader__next(reader));) {
 		vector__for_each(entry, &batch->samples) {
 			*first_ns = MIN(*first_ns, entry->when);
 			*last_ns = MAX(*last_ns, entry->when);

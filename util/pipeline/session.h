@@ -27,7 +27,6 @@ struct session {
 	struct machine *machine;
 	struct cfi_store *cfi;
 	struct batch *first;
-	size_t batch_size;
 	bool has_met_kernel;
 };
 

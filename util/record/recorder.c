@@ -23,7 +23,6 @@ struct recorder {
 	struct walker walker;
 	struct capture capture;
 	struct off_cpu off_cpu; /* has events only with --off-cpu */
-	entry_vector ordered;
 	struct recording_summary summary;
 };
 
@@ -129,7 +128,6 @@ void recorder__delete(struct recorder *recorder)
 	machine__delete(recorder->machine);
 	capture__exit(&recorder->capture);
 	off_cpu__exit(&recorder->off_cpu);
-	vector__free(&recorder->ordered);
 	quality__exit(&recorder->summary.quality);
 	free(recorder);
 }
@@ -205,12 +203,12 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 {
 	struct strbuf *out = writer__records(recorder->writer);
+	const entry_vector *ordered = batch__in_order(batch);
 	const struct record *previous = NULL;
 
 	machine__apply(recorder->machine, batch);
-	batch__merge(batch, &recorder->ordered);
 	joiner__tick(recorder->walker.joiner);
-	vector__for_each(entry, &recorder->ordered) {
+	vector__for_each(entry, ordered) {
 		const struct record *record = entry->record;
 
 		if (record->type != PERF_RECORD_SAMPLE)

@@ -70,7 +70,12 @@ void sieve__apply(struct sieve *sieve, struct batch *batch)
 {
 	if (!sieve->by_task && !sieve->by_source)
 		return;
-	batch__merge(batch, &sieve->ordered);
+
+	const entry_vector *ordered = batch__in_order(batch);
+
+	sieve->ordered.count = 0;
+	vector__append(&sieve->ordered, ordered->data, ordered->count);
+	batch->is_ordered = false;
 	batch->samples.count = batch->side_band.count = 0;
 	vector__for_each(entry, &sieve->ordered) {
 		bool is_sample = entry->record->type == PERF_RECORD_SAMPLE;

@@ -94,6 +94,11 @@ void sched_decoder__delete(struct sched_decoder *decoder)
 	free(decoder);
 }
 
+bool sched_decoder__uses(const struct sched_decoder *decoder, const struct event *event)
+{
+	return decoder->layouts.data[event->index].kind;
+}
+
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)
 {
 	return decoder->has_wakeups && !decoder->is_per_task;
@@ -119,14 +124,14 @@ static char state_letter(struct sched_decoder *decoder, const struct event_layou
 	return *letter;
 }
 
-static struct sched_party decode_party(const struct party_fields *fields,
-				       const struct sample *sample)
+static inline void decode_party(const struct party_fields *fields, const struct sample *sample,
+				struct sched_party *party)
 {
-	return (struct sched_party){ (s32)payload_field__number(&fields->tid, sample),
-				     fields->priority.size
-					     ? (s32)payload_field__number(&fields->priority, sample)
-					     : NO_PRIORITY,
-				     payload_field__text(&fields->comm, sample) };
+	*party = (struct sched_party){ (s32)payload_field__number(&fields->tid, sample),
+				       fields->priority.size ? (s32)payload_field__number(
+								       &fields->priority, sample)
+							     : NO_PRIORITY,
+				       payload_field__text(&fields->comm, sample) };
 }
 
 static void decode_sample(struct sched_decoder *decoder, const struct entry *entry,
@@ -140,11 +145,14 @@ static void decode_sample(struct sched_decoder *decoder, const struct entry *ent
 	if (!layout || !layout->kind || (layout->kind == SCHED_SWITCH && !decoder->has_switches))
 		return;
 	entry__decode(entry, &sample);
-	*event = (struct sched_event){ layout->kind, sample.time_ns,
-				       sample.cpu,   sample.pid,
-				       sample.tid,   decode_party(&layout->task, &sample) };
+	event->kind = layout->kind;
+	event->time_ns = sample.time_ns;
+	event->cpu = sample.cpu;
+	event->running_pid = sample.pid;
+	event->running_tid = sample.tid;
+	decode_party(&layout->task, &sample, &event->task);
 	if (layout->kind == SCHED_SWITCH) {
-		event->next = decode_party(&layout->next, &sample);
+		decode_party(&layout->next, &sample, &event->next);
 		event->state = state_letter(decoder, layout, &sample);
 	} else if (layout->kind == SCHED_MIGRATION) {
 		event->from_cpu = (s32)payload_field__number(&layout->from_cpu, &sample);

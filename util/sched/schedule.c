@@ -10,7 +10,7 @@ static void relabel(struct task *task)
 	else
 		strbuf__printf(&task->label, "%s[%d/%d]", strbuf__str(&task->comm), task->tid,
 			       task->pid);
-	strbuf__str(&task->label);
+	task->label_width = text__width(strbuf__str(&task->label));
 }
 
 /* The side-band knows renames and parents. A payload's name serves where that has none. */
@@ -21,6 +21,7 @@ static void describe(const struct schedule *schedule, struct task *task,
 		machine__view(schedule->machine, NO_TASK, task->tid, when).thread;
 	u32 comm = thread ? thread->comm : NO_ID;
 
+	task->described_at = when;
 	if (task->label.count && (comm == task->known_comm || comm == NO_ID))
 		return;
 
@@ -52,7 +53,8 @@ static struct task *task_of(struct schedule *schedule, const struct sched_party 
 					.last_cpu = NO_CPU };
 		vector__push(&schedule->tasks, *task);
 	}
-	describe(schedule, *task, party, event->time_ns);
+	if ((*task)->described_at <= schedule->machine->threads_changed_at)
+		describe(schedule, *task, party, event->time_ns);
 	if ((*task)->pid == NO_TASK && party->tid == event->running_tid) {
 		(*task)->pid = event->running_pid;
 		relabel(*task);

@@ -8,9 +8,10 @@
 #include "util/sched/decode.h"
 
 /* In place of a duration. */
-#define BEFORE_RECORDING (UINT64_MAX - 1) /* it began before there was anything to see, or never \
-					   */
-#define UNKNOWABLE UINT64_MAX		  /* the recording lacks what it would take */
+#define BEFORE_RECORDING                                                             \
+	(UINT64_MAX - 1)      /* it began before there was anything to see, or never \
+			       */
+#define UNKNOWABLE UINT64_MAX /* the recording lacks what it would take */
 
 static inline bool duration__is_known(u64 ns)
 {
@@ -22,8 +23,10 @@ struct task {
 	u32 index;
 	s32 pid, tid, parent; /* the first and last may be NO_TASK */
 	struct strbuf comm;   /* printable */
-	struct strbuf label;  /* "comm[tid/pid]", as perf has it */
+	size_t label_width;
+	struct strbuf label; /* "comm[tid/pid]", as perf has it */
 	u32 known_comm;
+	u64 described_at;
 
 	bool is_running;
 	u64 in_ns, out_ns, ready_ns, migrated_ns; /* 0 if not seen */

@@ -36,3 +36,22 @@ void json__append(struct strbuf *out, json_t *value)
 	json_dump_callback(value, add_to_buffer, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 	json_decref(value);
 }
+
+void json__append_open(struct strbuf *out, json_t *object)
+{
+	json__append(out, object);
+	out->count--;
+}
+
+void json_list__flush(struct json_list *list, const char *key, struct strbuf *out)
+{
+	strbuf__printf(out, ",\"%s\":[", key);
+	strbuf__add(out, list->text.data, list->text.count);
+	strbuf__putc(out, ']');
+	list->text.count = 0;
+}
+
+void json_list__exit(struct json_list *list)
+{
+	strbuf__exit(&list->text);
+}

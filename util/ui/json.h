@@ -13,3 +13,29 @@ json_t *json__id(s32 id);
 void json__append_printable(struct strbuf *out, const char *text);
 /* Appends a value on one line, and releases it. */
 void json__append(struct strbuf *out, json_t *value);
+
+/* Appends an object without its closing brace, so that more members can follow. It has at least
+ * one. */
+void json__append_open(struct strbuf *out, json_t *object);
+
+/* A long array, made as text: a Jansson value for each item would take longer than all else. */
+struct json_list {
+	struct strbuf text;
+};
+
+/* Where to append the next item. */
+static inline struct strbuf *json_list__next(struct json_list *list)
+{
+	if (list->text.count)
+		strbuf__putc(&list->text, ',');
+	return &list->text;
+}
+
+static inline void json_list__add_number(struct json_list *list, s64 value)
+{
+	strbuf__decimal(json_list__next(list), value, 0, ' ');
+}
+
+/* Appends the list as a further member of an open object, and empties it. */
+void json_list__flush(struct json_list *list, const char *key, struct strbuf *out);
+void json_list__exit(struct json_list *list);

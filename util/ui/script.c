@@ -10,7 +10,7 @@
 
 /* Formatted chunks wait in memory until they are written, so only so many are made at once. */
 enum {
-	CHUNKS_AT_ONCE = 16
+	CHUNKS_AT_ONCE = 8
 };
 
 struct error *script_fields__parse(struct script_fields *fields, const char *text)
@@ -49,6 +49,8 @@ struct script {
 	struct sequence sequence;
 	struct frame_texts texts;
 	VECTOR(struct shown_event) events;
+	VECTOR(struct interned) usual_text; /* by frame: its whole text at its first address */
+	struct arena arena;
 	bool has_stacks;
 	VECTOR(struct formats *) formats; /* by worker */
 	size_t first_chunk;
@@ -63,6 +65,8 @@ static void script__exit(struct script *script)
 		strbuf__exit(&event->name);
 	vector__for_each(formats, &script->formats)
 		formats__delete(*formats);
+	vector__free(&script->usual_text);
+	arena__exit(&script->arena);
 	vector__free(&script->events);
 	vector__free(&script->formats);
 	frame_texts__exit(&script->texts);
@@ -152,9 +156,10 @@ static void print_start(const struct item *item)
 		strbuf__puts(out, "] ");
 	}
 	if (item->fields & SCRIPT_TIME) {
-		size_t decimals = item->script->options->nanoseconds ? 9 : 6;
-
-		strbuf__duration(out, item->task.time_ns, NSEC_PER_SEC, decimals, decimals + 6);
+		if (item->script->options->nanoseconds)
+			strbuf__fixed_point(out, item->task.time_ns, 9, 15);
+		else
+			strbuf__seconds(out, item->task.time_ns, 12);
 		strbuf__puts(out, ": ");
 	}
 }
@@ -165,11 +170,11 @@ static void print_frame(const struct item *item, const struct named_address *at,
 	struct strbuf *out = item->out;
 
 	if (item->script->options->json) {
-		strbuf__puts(out, *vector__last(out) == '[' ? "{\"ip\": \"0x" : ", {\"ip\": \"0x");
+		strbuf__puts(out, "{\"ip\": \"0x");
 		strbuf__hex(out, at->address, 0);
 		strbuf__puts(out, "\", ");
 		strbuf__add(out, line->text, line->length);
-		strbuf__putc(out, '}');
+		strbuf__puts(out, "},");
 		return;
 	}
 	strbuf__hex(out, at->address, 16);
@@ -198,24 +203,49 @@ static struct frame_lines lines_of(const struct script *script, u32 frame)
 				     named->nr_sites };
 }
 
+static void print_lines(const struct item *item, const struct named_address *at)
+{
+	struct frame_lines lines = lines_of(item->script, at->frame);
+	bool is_json = item->script->options->json;
+	const struct frame *frame = &item->script->sequence.names.frames.data[at->frame].key;
+
+	/* Tools that read perf's format would take a mark for a caller. */
+	if (!is_json && frame__is_mark(frame) && frame->load != MARK_MISSED)
+		return;
+	vector__for_each(line, &lines) {
+		if (line->is_hidden)
+			continue;
+		strbuf__add(item->out, "\t", !is_json);
+		print_frame(item, at, line);
+		strbuf__add(item->out, "\n", !is_json);
+	}
+}
+
+/* A frame nearly always has the address that it first had, so nearly all of this is copying. */
 static void print_stack(const struct item *item)
 {
-	bool is_json = item->script->options->json;
+	const struct script *script = item->script;
 
 	vector__for_each(at, &item->stack) {
-		struct frame_lines lines = lines_of(item->script, at->frame);
+		if (at->address == script->sequence.first_addresses.data[at->frame])
+			strbuf__add(item->out, script->usual_text.data[at->frame].bytes,
+				    script->usual_text.data[at->frame].size);
+		else
+			print_lines(item, at);
+	}
+}
 
-		/* Tools that read perf's format would take a mark for a caller. */
-		if (!at->address && !is_json && at > item->stack.data &&
-		    frame__is_mark(&item->script->sequence.names.frames.data[at->frame].key))
-			break;
-		for (size_t i = 0; i < lines.count; i++) {
-			if (lines.data[i].is_hidden)
-				continue;
-			strbuf__add(item->out, "\t", !is_json);
-			print_frame(item, at, &lines.data[i]);
-			strbuf__add(item->out, "\n", !is_json);
-		}
+static void make_usual_texts(struct script *script)
+{
+	const u64_vector *addresses = &script->sequence.first_addresses;
+	SCOPED(strbuf) text = { 0 };
+
+	for (u32 frame = (u32)script->usual_text.count; frame < addresses->count; frame++) {
+		text.count = 0;
+		print_lines(&(struct item){ script, .out = &text },
+			    &(struct named_address){ addresses->data[frame], frame });
+		vector__push(&script->usual_text,
+			     { arena__copy(&script->arena, text.data, text.count), text.count });
 	}
 }
 
@@ -327,6 +357,7 @@ static void print_json_sample(const struct item *item, const struct sample *samp
 	if (item->fields & FRAME_FIELDS) {
 		strbuf__puts(out, ", \"stack\": [");
 		print_stack(item);
+		out->count -= *vector__last(out) == ',';
 		strbuf__putc(out, ']');
 	}
 	strbuf__puts(out, "}\n");
@@ -432,8 +463,11 @@ static void print_chunk(void *context, size_t task, size_t worker)
 	struct script *script = context;
 	size_t first = (script->first_chunk + task) * SEQUENCE_CHUNK;
 
-	for (size_t i = first; i < MIN(first + SEQUENCE_CHUNK, script->sequence.entries.count); i++)
+	for (size_t i = first; i < MIN(first + SEQUENCE_CHUNK, script->sequence.entries.count);
+	     i++) {
+		entries__prefetch(&script->sequence.entries, i);
 		print_entry(script, i, worker, &script->chunks[task]);
+	}
 }
 
 static void print_batch(struct script *script)
@@ -442,6 +476,7 @@ static void print_batch(struct script *script)
 
 	describe_events(script);
 	frame_texts__update(&script->texts, &script->sequence.names);
+	make_usual_texts(script);
 	for (script->first_chunk = 0; script->first_chunk < nr_chunks && !ferror(stdout);
 	     script->first_chunk += CHUNKS_AT_ONCE) {
 		pool__run(script->sequence.session->pool,

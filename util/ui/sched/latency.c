@@ -126,9 +126,9 @@ static void print_row(const struct row *row, struct strbuf *out)
 	strbuf__printf(out, "%9" PRIu64 " |", totals->delays.count);
 	add_cell(out, figure(totals, BY_AVERAGE), has_delays);
 	add_cell(out, totals->worst.ns, has_delays);
-	strbuf__duration(out, totals->worst.end_ns - totals->worst.ns, NSEC_PER_SEC, 6, 17);
+	strbuf__seconds(out, totals->worst.end_ns - totals->worst.ns, 17);
 	strbuf__puts(out, " s |");
-	strbuf__duration(out, totals->worst.end_ns, NSEC_PER_SEC, 6, 17);
+	strbuf__seconds(out, totals->worst.end_ns, 17);
 	strbuf__puts(out, " s |");
 	add_cell(out, figure(totals, BY_MEDIAN), has_delays);
 	add_cell(out, figure(totals, BY_P99), has_delays);

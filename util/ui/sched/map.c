@@ -48,7 +48,7 @@ struct error *sched__map(struct sched_walk *walk)
 			strbuf__putc(out, i == cpu ? '*' : ' ');
 			text__append_padded(out, cpus.data[i].text, 3, ALIGN_LEFT);
 		}
-		strbuf__duration(out, step.event.time_ns, NSEC_PER_SEC, 6, 14);
+		strbuf__seconds(out, step.event.time_ns, 14);
 		strbuf__puts(out, " secs");
 		if (is_new)
 			strbuf__printf(out, " %s => %s:%d", cpus.data[cpu].text, task->comm.data,

@@ -76,18 +76,18 @@ static void print_heading(const struct timehist *self)
 }
 
 static void start_row(const struct timehist *self, const struct step *step, char mark,
-		      const char *label)
+		      const struct task *task)
 {
 	struct strbuf *out = self->out;
 
-	strbuf__duration(out, step->event.time_ns, NSEC_PER_SEC, 6, 15);
+	strbuf__seconds(out, step->event.time_ns, 15);
 	strbuf__puts(out, " [");
 	strbuf__decimal(out, step->event.cpu, 4, '0');
 	strbuf__puts(out, "]  ");
 	for (size_t cpu = 0; self->options->cpu_visual && cpu < self->nr_cpus + 3; cpu++)
 		strbuf__putc(out, (s32)cpu == step->event.cpu ? mark : ' ');
-	text__append_padded(out, label, NAME_WIDTH, ALIGN_LEFT);
-	strbuf__putc(out, ' ');
+	strbuf__add(out, task->label.data, task->label.count);
+	strbuf__fill(out, ' ', 1 + NAME_WIDTH - MIN(task->label_width, NAME_WIDTH));
 }
 
 static void format_stack(struct timehist *self)
@@ -126,7 +126,7 @@ static void print_slice(struct timehist *self, const struct step *step)
 	bool is_idle = task__is_idle(slice->task);
 	struct strbuf *out = self->out;
 
-	start_row(self, step, is_idle ? 'i' : 's', slice->task->label.data);
+	start_row(self, step, is_idle ? 'i' : 's', slice->task);
 	if (options->priority && step->event.task.priority == NO_PRIORITY)
 		strbuf__printf(out, " %-8s ", "?");
 	else if (options->priority)
@@ -155,8 +155,7 @@ static void print_cause(const struct timehist *self, const struct step *step)
 {
 	const struct sched_event *event = &step->event;
 
-	start_row(self, step, event->kind == SCHED_MIGRATION ? 'm' : ' ',
-		  task__is_idle(step->running) ? "swapper" : step->running->label.data);
+	start_row(self, step, event->kind == SCHED_MIGRATION ? 'm' : ' ', step->running);
 	strbuf__fill(self->out, ' ', 3 * (TIME_WIDTH + 2) + 1);
 	strbuf__puts(self->out, event->kind == SCHED_MIGRATION ? "migrated: " : "awakened: ");
 	strbuf__puts(self->out, step->subject->label.data);

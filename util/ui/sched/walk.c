@@ -19,7 +19,10 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 				options->max_frames + SCHEDULER_FRAMES } },
 		.schedule = { session->machine },
 	};
-	return sched_decoder__new(session->header, &walk->schedule.decoder);
+	TRY(sched_decoder__new(session->header, &walk->schedule.decoder));
+	vector__for_each(event, &session->header->events)
+		(*event)->is_unwanted = !sched_decoder__uses(walk->schedule.decoder, *event);
+	return NULL;
 }
 
 bool sched_walk__wants(const struct sched_walk *walk, const struct task *task)
@@ -37,6 +40,7 @@ static const struct entry *next_entry(struct sched_walk *walk)
 			return NULL;
 		walk->next_entry = 0;
 	}
+	entries__prefetch(&walk->sequence.entries, walk->next_entry);
 	return &walk->sequence.entries.data[walk->next_entry++];
 }
 
@@ -76,5 +80,5 @@ void sched__format_ms(struct strbuf *out, u64 ns, size_t width)
 	if (ns == UNKNOWABLE)
 		text__append_padded(out, "?", width, ALIGN_RIGHT);
 	else
-		strbuf__duration(out, ns == BEFORE_RECORDING ? 0 : ns, NSEC_PER_MSEC, 3, width);
+		strbuf__fixed_point(out, ns == BEFORE_RECORDING ? 0 : ns / NSEC_PER_USEC, 3, width);
 }

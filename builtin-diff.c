@@ -1,0 +1,211 @@
+#include "builtin.h"
+
+#include "util/cli/reading.h"
+#include "util/data/output.h"
+#include "util/ui/diff.h"
+
+/* A regression in a function smaller than this part of the whole does not fail a run. */
+#define SMALLEST_FAILURE_PERCENT 0.5
+
+enum {
+	EXIT_REGRESSION = 3
+};
+
+struct diff {
+	struct session_options input;
+	struct filter filter;
+	struct view_options view;
+	struct diff_look look;
+	const char *event, *picture;
+	double fail_above; /* negative if it never fails */
+	bool json;
+	mode_t mode;
+	struct comparison comparison;
+};
+
+static struct error *set_compute(void *field, const char *argument)
+{
+	*(bool *)field = strcasecmp(argument, "ratio") == 0;
+	return *(bool *)field || text__after(argument, "delta")
+		       ? NULL
+		       : error__usage("it is delta or ratio");
+}
+
+#define SETTINGS struct diff
+
+static const struct option_spec options[] = {
+	CUSTOM('c', "compute", "KIND", look.as_ratio, set_compute,
+	       "show each change as a delta or a ratio"),
+	VALUE('e', "event", "NAME", event, "the event to compare (default the first)"),
+	VALUE(0, "percent-limit", "PERCENT", look.percent_limit,
+	      "leave out smaller functions that did not change (default 0.1)"),
+	VALUE(0, "fail-above", "PERCENT", fail_above,
+	      "exit with 3 on a significant regression this large"),
+	SWITCH('j', "json", json, "print JSON"),
+	VALUE(0, "flame", "FILE", picture, "also draw a differential flame graph, as SVG"),
+	SWITCH('f', "force", input.reader.force, "read other users' recordings too"),
+	SWITCH('q', "quiet", look.quiet, "print no headings"),
+	IMPLIED(0, "stdio"),
+	LACKED('s', "sort", "prof matches functions by name. Narrow down with --dsos or --comms."),
+	LACKED('b', "baseline-only", "Functions that are new are marked (new)."),
+	LACKED('p', "period", "The costs that prof shows are the periods."),
+	LACKED('t', "field-separator", "Use --json."),
+	LACKED('o', "order",
+	       "Rows are ordered by the size of the change. To write a picture, use --flame."),
+	{ 0 },
+};
+
+static void diff__exit(struct diff *diff)
+{
+	comparison__exit(&diff->comparison);
+	filter__exit(&diff->filter);
+	view_options__exit(&diff->view);
+}
+
+/* Modifiers may differ: "cpu-clock" is "cpu-clock:ppp". */
+static bool is_same_event(const char *a, const char *b)
+{
+	return text__equal(a, b) ||
+	       (strcspn(a, ":") == strcspn(b, ":") && strncmp(a, b, strcspn(a, ":")) == 0 &&
+		strspn(strchrnul(a, ':'), ":ukpPH") == strlen(strchrnul(a, ':')));
+}
+
+static struct error *add_hists(struct diff *diff, enum side side, const struct analysis *analysis)
+{
+	struct comparison *comparison = &diff->comparison;
+	const char *wanted = comparison->event ?: diff->event;
+
+	vector__for_each(hists, &analysis->hists->tables) {
+		if (!hists->all.samples || (wanted && !is_same_event(hists->info->name, wanted)))
+			continue;
+		if (!comparison->event) {
+			comparison->event = xstrdup(hists->info->name);
+			comparison->counts_time = hists__count_time(hists);
+			comparison->has_stacks = true;
+		}
+		comparison->has_stacks &= analysis->has_stacks;
+		comparison__add(comparison, side, analysis->hists, hists);
+		return NULL;
+	}
+	return wanted ? error__new("it has no samples of the event '%s'", wanted)
+		      : error__new("it has no samples");
+}
+
+static struct error *add_recording(struct diff *diff, enum side side, const char *path)
+{
+	AUTO(session) *session = NULL;
+	SCOPED(layout) layout = { 0 };
+
+	diff->input.reader.path = path;
+	TRY(input__open_session(&diff->input, &diff->filter, &session));
+	TRY(layout__init(&layout, &diff->view, &diff->filter, session->header, "name"));
+	diff->mode &= reader__input(session->reader)->mode;
+
+	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);
+
+	analysis__read_all(analysis);
+	TRY(reader__verdict(session->reader));
+	analysis__sort(analysis);
+	return error__prefix(add_hists(diff, side, analysis), "%s", path);
+}
+
+static struct error *add_recordings(struct diff *diff, char **operands)
+{
+	char *const usual[] = { "perf.data.old", "perf.data", NULL };
+	char *const *paths = operands[0] ? operands : usual;
+	size_t count = (size_t)countargv(paths), divider = 0;
+
+	while (divider < count && !text__equal(paths[divider], "vs"))
+		divider++;
+	if (divider == count ? count != 2 : !divider || divider + 1 == count)
+		return error__usage(
+			"diff takes OLD NEW, or for several recordings a side, OLD... vs NEW...");
+	for (size_t i = 0; i < count; i++)
+		if (i != divider)
+			TRY(add_recording(diff,
+					  i < (divider == count ? 1 : divider) ? BEFORE : AFTER,
+					  paths[i]));
+	return NULL;
+}
+
+static struct error *draw(const struct diff *diff)
+{
+	SCOPED(output) output = { 0 };
+	SCOPED(strbuf) picture = { 0 };
+
+	diff__draw(&diff->comparison, &picture);
+	TRY(output__create(&output, diff->picture, diff->mode));
+	TRY(output__write(&output, picture.data, picture.count));
+	return output__put_in_place(&output, REPLACE_PREVIOUS);
+}
+
+static bool is_regression(const struct diff *diff, const struct change *change)
+{
+	return change__is_significant(change) &&
+	       100 * change__delta(change) > diff->fail_above * change->before &&
+	       100 * change__delta(change) >=
+		       SMALLEST_FAILURE_PERCENT * diff->comparison.all.self.before;
+}
+
+static struct error *judge(const struct diff *diff)
+{
+	const struct compared *worst =
+		is_regression(diff, &diff->comparison.all.self) ? &diff->comparison.all : NULL;
+
+	for (size_t i = diff->comparison.functions.count; i--;) {
+		const struct compared *function = &diff->comparison.functions.data[i];
+
+		if (is_regression(diff, &function->self) || is_regression(diff, &function->total))
+			worst = function;
+	}
+	return worst ? error__exit_status(
+			       error__new("%s has regressed significantly, by more than %g%%",
+					  worst->name, diff->fail_above),
+			       EXIT_REGRESSION)
+		     : NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(diff)
+	diff = { .view = { .branches = NO, .inlines = NO, .graph.style = GRAPH_NONE },
+		 .look.percent_limit = 0.1,
+		 .fail_above = -1,
+		 .mode = 0666 };
+	SCOPED(strbuf) text = { 0 };
+
+	TRY(invocation__parse(invocation, &diff));
+	diff.comparison.keeps_tree = diff.picture;
+	diff.view.quiet = diff.input.reader.quiet = diff.look.quiet;
+	diff.look.has_colour = colour__is_wanted(AUTO);
+	TRY(add_recordings(&diff, invocation->arguments));
+	comparison__conclude(&diff.comparison);
+	if (diff.picture)
+		TRY(draw(&diff));
+	if (diff.json)
+		diff__print_json(&diff.comparison, &text);
+	else
+		diff__print_table(&diff.comparison, &diff.look, &text);
+	strbuf__flush(&text, stdout);
+	fflush(stdout);
+	if (diff.comparison.nr_runs[BEFORE] + diff.comparison.nr_runs[AFTER] == 2 &&
+	    !diff.look.quiet)
+		notice("with one recording a side, run-to-run noise is unmeasured: the intervals cover sampling noise alone. Give several, as OLD... vs NEW...");
+	return diff.fail_above >= 0 ? judge(&diff) : NULL;
+}
+
+const struct command cmd_diff = {
+	.name = "diff",
+	.summary = "Compare recordings, and tell changes from noise",
+	.operands = "[OLD NEW | OLD... vs NEW...]",
+	.groups =
+		(const struct option_group[]){
+			OWN_GROUP("Comparison", options),
+			GROUP("Names", symbol, input.symbols),
+			GROUP("Stacks", stack, view),
+			GROUP("After record --off-cpu", waiting, view),
+			GROUP("Filters", filter, filter),
+			{ 0 },
+		},
+	.run = run,
+};

@@ -1,0 +1,91 @@
+#include "builtin.h"
+
+#include "util/cli/exporting.h"
+#include "util/cli/recording.h"
+#include "util/event/parse.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct flame {
+	struct exporting page;
+	struct recording_settings recording;
+};
+
+#define SETTINGS struct flame
+
+static const struct option_spec options[] = {
+	VALUE('o', "output", "FILE", page.path,
+	      "a page, or a picture if it ends in .svg (default flame.html)"),
+	VALUE(0, "title", "TEXT", page.title, "the heading"),
+	SWITCH(0, "source", page.with_source,
+	       "put the hottest functions' code and source in the page"),
+	VALUE('e', "event", "NAME", page.event,
+	      "the event to show first, or to record for a command"),
+	VALUE('F', "freq", "HZ", recording.live.sampling.frequency,
+	      "for a command: samples a second"),
+	{ 0 },
+};
+
+static void flame__exit(struct flame *flame)
+{
+	exporting__exit(&flame->page);
+	recording_settings__exit(&flame->recording);
+}
+
+/* The recording lives in memory, so nothing is left behind and no perf.data is replaced. */
+static struct error *record_into(int fd, const char *path, struct flame *flame,
+				 struct invocation *invocation)
+{
+	struct live_options *live = &flame->recording.live;
+
+	if (flame->page.input.reader.path)
+		return error__usage("give either -i or a command");
+	if (fd < 0 || fchmod(fd, 0600) != 0)
+		return error__system(errno, "cannot make room for the recording");
+	if (flame->page.event)
+		TRY(evlist__parse(&live->events, TAKE(flame->page.event)));
+	target__take_command(&live->target, invocation);
+	live->sampling.stacks.method = STACKS_UNWOUND;
+	live->sampling.off_cpu = flame->page.view.time_view >= OFF_CPU;
+	live->quiet = true;
+	flame->page.input.reader.path = flame->recording.recorder.path = path;
+	return recording__make(&flame->recording, invocation);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	SCOPED(flame) flame = { .page.look.percent_limit = 0.1 };
+
+	TRY(invocation__parse(invocation, &flame));
+
+	AUTO_FD recording = invocation->arguments[0] ? memfd_create("recording", MFD_CLOEXEC) : -1;
+	AUTO_FREE char *path = format_new("/proc/self/fd/%d", recording);
+	SCOPED(strbuf) command = { 0 };
+
+	for (char **word = invocation->arguments; *word; word++)
+		strbuf__join(&command, " ", *word);
+	if (command.count) {
+		flame.page.title = flame.page.title ?: strbuf__str(&command);
+		TRY(record_into(recording, path, &flame, invocation));
+	}
+	return exporting__run(&flame.page,
+			      flame.page.path && text__ends_with(flame.page.path, ".svg")
+				      ? &format_svg
+				      : &format_page);
+}
+
+const struct command cmd_flame = {
+	.name = "flame",
+	.summary = "Make a flame graph page from a recording, or from a command",
+	.operands = "[-- command...]",
+	.runs_command = true,
+	.groups =
+		(const struct option_group[]){
+			OWN_GROUP("Output", options),
+			EXPORTING_GROUPS(page),
+			GROUP("With --source", code, page.look),
+			{ 0 },
+		},
+	.run = run,
+};

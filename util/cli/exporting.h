@@ -1,0 +1,23 @@
+/* From a recording to a file in another format: what `export` and `flame` share. */
+#pragma once
+
+#include "util/cli/reading.h"
+#include "util/ui/export/export.h"
+
+struct exporting {
+	struct session_options input;
+	struct filter filter;
+	struct view_options view;
+	struct annotated_options look;
+	const char *path, *event, *title;
+	bool with_source;
+};
+
+#define EXPORTING_GROUPS(member)                                         \
+	INPUT_GROUPS(member.input), GROUP("Stacks", stack, member.view), \
+		GROUP("After record --off-cpu", waiting, member.view),   \
+		GROUP("Filters", filter, member.filter)
+
+MUST_CHECK struct error *exporting__run(struct exporting *settings,
+					const struct export_format *format);
+void exporting__exit(struct exporting *settings);

@@ -1,0 +1,48 @@
+#include "util/hist/change.h"
+
+/* Counts of samples are Poisson. One more is assumed, so that none does not mean certainty. */
+void measurements__add(struct measurements *measurements, struct weight weight, double usual_period)
+{
+	double period =
+		weight.samples ? (double)weight.period / (double)weight.samples : usual_period;
+
+	series__add(&measurements->periods, (double)weight.period);
+	measurements->sampling_variance += (double)(weight.samples + 1) * period * period;
+	measurements->samples += weight.samples;
+}
+
+static double square(double value)
+{
+	return value * value;
+}
+
+/* Welch's interval. A side with one run is taken to vary as the other does. */
+static double margin_from_spread(const struct series *a, const struct series *b, double chance)
+{
+	const struct series *known_a = a->count > 1 ? a : b, *known_b = b->count > 1 ? b : a;
+	double of_a = series__variance(known_a) / (double)a->count,
+	       of_b = series__variance(known_b) / (double)b->count;
+
+	if (of_a + of_b <= 0)
+		return 0;
+
+	double degrees = known_a == known_b
+				 ? (double)(known_a->count - 1)
+				 : square(of_a + of_b) / (square(of_a) / (double)(a->count - 1) +
+							  square(of_b) / (double)(b->count - 1));
+
+	return statistics__critical_value(chance, (unsigned int)MAX(degrees + 0.5, 1)) *
+	       sqrt(of_a + of_b);
+}
+
+struct change change__estimate(const struct measurements *before, const struct measurements *after,
+			       double chance)
+{
+	double variance = before->sampling_variance / square((double)before->periods.count) +
+			  after->sampling_variance / square((double)after->periods.count);
+	double from_sampling = statistics__critical_value(chance, 0) * sqrt(variance);
+	double from_spread = margin_from_spread(&before->periods, &after->periods, chance);
+
+	return (struct change){ before->periods.mean, after->periods.mean,
+				MAX(from_sampling, from_spread) };
+}

@@ -1,0 +1,233 @@
+#include "util/ui/diff.h"
+
+#include "util/ui/export/svg.h"
+#include "util/ui/json.h"
+#include "util/ui/terminal.h"
+
+static const char *presence(const struct compared *function)
+{
+	return !function->total_runs[BEFORE].samples && function->total_runs[AFTER].samples ? "new"
+	       : function->total_runs[BEFORE].samples && !function->total_runs[AFTER].samples
+		       ? "vanished"
+		       : NULL;
+}
+
+static double share(double part, double whole)
+{
+	return whole > 0 ? 100 * part / whole : 0;
+}
+
+struct printer {
+	const struct comparison *comparison;
+	const struct diff_look *look;
+	double unit; /* of the figures, in events */
+	struct strbuf *out;
+};
+
+static void print_change(const struct printer *printer, const struct change *change)
+{
+	const char *colour = !printer->look->has_colour || !change__is_significant(change) ? NULL
+			     : change__delta(change) > 0 ? COLOUR_RED
+							 : COLOUR_GREEN;
+	struct strbuf *out = printer->out;
+
+	strbuf__printf(out, "%11.1f %11.1f %s", change->before / printer->unit,
+		       change->after / printer->unit, colour ?: "");
+	if (!printer->look->as_ratio)
+		strbuf__printf(out, "%+11.1f +-%-9.1f", change__delta(change) / printer->unit,
+			       change->margin / printer->unit);
+	else if (change->before > 0)
+		strbuf__printf(out, "%10.3fx +-%-9.3f", change->after / change->before,
+			       change->margin / change->before);
+	else
+		strbuf__printf(out, "%11s %11s", "-", "");
+	strbuf__puts(out, colour ? COLOUR_RESET : "");
+}
+
+static void print_function(const struct printer *printer, const struct compared *function)
+{
+	const struct change *all = &printer->comparison->all.self;
+
+	strbuf__printf(printer->out, "  %6.2f%% %6.2f%% ",
+		       share(function->self.before, all->before),
+		       share(function->self.after, all->after));
+	print_change(printer, &function->self);
+	if (printer->comparison->has_stacks)
+		print_change(printer, &function->total);
+	strbuf__printf(printer->out, " %s", function->name);
+	if (presence(function))
+		strbuf__printf(printer->out, "  (%s)", presence(function));
+	strbuf__putc(printer->out, '\n');
+}
+
+static void print_heading(const struct printer *printer)
+{
+	const struct comparison *comparison = printer->comparison;
+	const char *change = printer->look->as_ratio ? "Ratio" : "Change";
+	struct strbuf *out = printer->out;
+
+	strbuf__printf(out, "# Event '%s'%s; means of %zu old and %zu new recording%s\n",
+		       comparison->event,
+		       comparison->counts_time ? ", in ms"
+		       : printer->unit > 1     ? ", in millions"
+					       : "",
+		       comparison->nr_runs[BEFORE], comparison->nr_runs[AFTER],
+		       text__plural(comparison->nr_runs[AFTER]));
+	strbuf__printf(
+		out,
+		"# The intervals hold together with %.0f%% confidence, over all %zu functions.\n",
+		100 * (1 - FALSE_ALARM_CHANCE), comparison->functions.count);
+	strbuf__printf(out, "#\n# %7s %7s %11s %11s %11s %11s", "Old", "New", "Old self",
+		       "New self", change, "");
+	if (comparison->has_stacks)
+		strbuf__printf(out, "%11s %11s %11s %11s", "Old total", "New total", change, "");
+	strbuf__puts(out, " Function\n");
+}
+
+static void print_section(const struct printer *printer, bool has_changed, const char *title)
+{
+	const struct comparison *comparison = printer->comparison;
+	const struct change *all = &comparison->all.self;
+	size_t nr_shown = 0;
+
+	if (!printer->look->quiet)
+		strbuf__printf(printer->out, "#\n# %s\n", title);
+	if (compared__has_changed(&comparison->all) == has_changed) {
+		print_function(printer, &comparison->all);
+		nr_shown++;
+	}
+	vector__for_each(function, &comparison->functions) {
+		double largest = MAX(share(function->total.before, all->before),
+				     share(function->total.after, all->after));
+
+		if (compared__has_changed(function) == has_changed &&
+		    (has_changed || largest >= printer->look->percent_limit)) {
+			print_function(printer, function);
+			nr_shown++;
+		}
+	}
+	if (!nr_shown && !printer->look->quiet)
+		strbuf__puts(printer->out, "#   none\n");
+}
+
+void diff__print_table(const struct comparison *comparison, const struct diff_look *look,
+		       struct strbuf *out)
+{
+	struct printer printer = {
+		comparison, look,
+		comparison->counts_time || comparison->all.self.before >= 1e8 ? 1e6 : 1, out
+	};
+
+	if (!look->quiet)
+		print_heading(&printer);
+	print_section(&printer, true, "Significant changes");
+	print_section(&printer, false, "Within the noise");
+}
+
+static json_t *change_as_json(const struct change *change, const struct change *all)
+{
+	double delta = change__delta(change);
+
+	return json_pack("{sf sf sf sf sf so s[ff] sb}", "old", change->before, "new",
+			 change->after, "old_percent", share(change->before, all->before),
+			 "new_percent", share(change->after, all->after), "delta", delta, "ratio",
+			 change->before > 0 ? json_real(change->after / change->before)
+					    : json_null(),
+			 "interval", delta - change->margin, delta + change->margin, "significant",
+			 change__is_significant(change));
+}
+
+void diff__print_json(const struct comparison *comparison, struct strbuf *out)
+{
+	const struct change *all = &comparison->all.self;
+	json_t *functions = json_array();
+
+	vector__for_each(function, &comparison->functions)
+		json_array_append_new(
+			functions,
+			json_pack("{so ss sb so so}", "name", json__text(function->name), "status",
+				  presence(function) ?: "both", "significant",
+				  compared__has_changed(function), "self",
+				  change_as_json(&function->self, all), "children",
+				  comparison->has_stacks ? change_as_json(&function->total, all)
+							 : json_null()));
+	json__append(out,
+		     json_pack("{so ss si si sb so so}", "event", json__text(comparison->event),
+			       "unit", comparison->counts_time ? "ns" : "count", "old_recordings",
+			       (int)comparison->nr_runs[BEFORE], "new_recordings",
+			       (int)comparison->nr_runs[AFTER], "run_to_run_noise_measured",
+			       comparison->nr_runs[BEFORE] + comparison->nr_runs[AFTER] > 2,
+			       "total", change_as_json(all, all), "functions", functions));
+	strbuf__putc(out, '\n');
+}
+
+/* From white for no change, to full colour for half as much again or a third less. */
+static u32 colour_of(double before, double after)
+{
+	double strength = before > 0 ? MIN(fabs(log(after / before)) / log(1.5), 1) : 1;
+	u32 pale = 238 - (u32)(130 * strength);
+
+	return after > before ? 0xf40000 | pale << 8 | pale
+			      : pale << 16 | (pale + 238) / 2 << 8 | 0xf4;
+}
+
+struct placed_node {
+	u32 id, depth;
+	double next_start; /* of its next child */
+};
+
+static int compare_nodes(const void *first, const void *second, void *context)
+{
+	const struct comparison *comparison = context;
+	const struct placed_node *a = first, *b = second;
+
+	return COMPARE(a->depth, b->depth)
+		       ?: strcmp(interner__str(&comparison->names,
+					       comparison->tree.data[a->id].key.name),
+				 interner__str(&comparison->names,
+					       comparison->tree.data[b->id].key.name));
+}
+
+void diff__draw(const struct comparison *comparison, struct strbuf *out)
+{
+	const struct change *all = &comparison->all.self;
+	AUTO_FREE struct placed_node *by_id =
+		NEW_ARRAY(struct placed_node, comparison->tree.count + 1);
+	AUTO_VECTOR VECTOR(struct placed_node) shown = { 0 };
+	AUTO_FREE char *title = format_new(
+		"%s: widths are the new profile's; red grew, blue shrank", comparison->event);
+	flame_boxes boxes = { 0 };
+
+	/* A root's parent, NO_ID, wraps around to the spare place at the front. */
+	for (u32 id = 0; id < comparison->tree.count; id++) {
+		by_id[id + 1] = (struct placed_node){
+			id, by_id[comparison->tree.data[id].key.parent + 1].depth + 1
+		};
+		if ((double)comparison->tree.data[id].value.total[AFTER] >=
+		    NARROWEST_BOX * all->after * (double)comparison->nr_runs[AFTER])
+			vector__push(&shown, by_id[id + 1]);
+	}
+	vector__sort(&shown, compare_nodes, comparison);
+	vector__push(&boxes,
+		     { "all", format_new("all (%+.1f%%)", share(change__delta(all), all->before)),
+		       0, 1, 0, colour_of(all->before, all->after) });
+	vector__for_each(placed, &shown) {
+		const typeof(*comparison->tree.data) *node = &comparison->tree.data[placed->id];
+		const char *name = interner__str(&comparison->names, node->key.name);
+		double before =
+			(double)node->value.total[BEFORE] / (double)comparison->nr_runs[BEFORE];
+		double after =
+			(double)node->value.total[AFTER] / (double)comparison->nr_runs[AFTER];
+		double *start = &by_id[node->key.parent + 1].next_start;
+
+		vector__push(&boxes, { name,
+				       before > 0 ? format_new("%s (%+.1f%%)", name,
+							       share(after - before, before))
+						  : format_new("%s (new)", name),
+				       *start, after / all->after, placed->depth,
+				       colour_of(before, after) });
+		by_id[placed->id + 1].next_start = *start;
+		*start += after / all->after;
+	}
+	svg__draw(&boxes, title, out);
+}

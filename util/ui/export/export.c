@@ -1,0 +1,214 @@
+#include "util/ui/export/export.h"
+
+const char *export__file_of(const struct export *export, u32 site)
+{
+	u32 file = names__site(export->names, site)->file;
+
+	return file == NO_ID ? NULL : interner__str(&export->names->files, file);
+}
+
+static struct error *choose_table(struct export *export, const char *event)
+{
+	SCOPED(strbuf) listing = { 0 };
+
+	vector__for_each(hists, &export->set->tables) {
+		const char *name = hists->info->name, *modifiers = text__after(name, event ?: name);
+
+		export->table = (u32)vector__index(&export->set->tables, hists);
+		if (hists->traces.count && modifiers && (!*modifiers || *modifiers == ':'))
+			return NULL;
+		if (hists->traces.count)
+			strbuf__join(&listing, ", ", name);
+	}
+	export->table = 0;
+	if (!listing.count)
+		return export->schedule.count ? NULL : error__new("there are no samples");
+	return error__remedy(error__usage("no event '%s' has samples", event), "These have: %s.",
+			     strbuf__str(&listing));
+}
+
+static int compare_threads(const void *first, const void *second, void *context)
+{
+	const struct exported_thread *a = first, *b = second;
+
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm) ?: strcmp(a->process_comm, b->process_comm);
+}
+
+static int compare_threads_plainly(const void *first, const void *second)
+{
+	return compare_threads(first, second, NULL);
+}
+
+static struct exported_thread thread_in(const struct hist_set *set, const struct context *context)
+{
+	return (struct exported_thread){ context->pid, context->tid,
+					 interner__str(&set->strings, context->comm),
+					 interner__str(&set->strings, context->process_comm) };
+}
+
+static void list_threads(struct export *export, u32_vector *thread_of_context)
+{
+	const struct hist_set *set = export->set;
+	size_t kept = 0;
+
+	vector__for_each(context, &set->contexts)
+		vector__push(&export->threads, thread_in(set, &context->key));
+	vector__sort(&export->threads, compare_threads, NULL);
+	vector__for_each(thread, &export->threads)
+		if (!kept || compare_threads(thread, &export->threads.data[kept - 1], NULL) != 0)
+			export->threads.data[kept++] = *thread;
+	export->threads.count = kept;
+	vector__for_each(context, &set->contexts) {
+		struct exported_thread wanted = thread_in(set, &context->key);
+		const struct exported_thread *found =
+			bsearch(&wanted, export->threads.data, kept, sizeof(wanted),
+				compare_threads_plainly);
+
+		vector__push(thread_of_context, (u32)vector__index(&export->threads, found));
+	}
+}
+
+static int compare_traces(const void *first, const void *second, void *context)
+{
+	const struct ordered_trace *a = first, *b = second;
+	size_t shorter = MIN(a->path.count, b->path.count), depth = 0;
+
+	if (a->thread != b->thread)
+		return COMPARE(a->thread, b->thread);
+	while (depth < shorter &&
+	       path__from_outside(a->path, depth) == path__from_outside(b->path, depth))
+		depth++;
+	if (depth < shorter)
+		return COMPARE(path__from_outside(a->path, depth),
+			       path__from_outside(b->path, depth));
+	return COMPARE(a->path.count, b->path.count) ?: COMPARE(a->table, b->table) ?: COMPARE(a->weight.period, b->weight.period);
+}
+
+static void list_traces(struct export *export)
+{
+	AUTO_VECTOR u32_vector thread_of_context = { 0 };
+
+	list_threads(export, &thread_of_context);
+	for (u32 table = 0; table < export->set->tables.count; table++) {
+		const struct hists *hists = export__hists(export, table);
+
+		vector__for_each(trace, &hists->traces)
+			if (filter__wants_function(
+				    export->set->options->paths.filter,
+				    names__function_at(export->names, trace->key.own_site)))
+				vector__push(&export->traces,
+					     { table, thread_of_context.data[trace->key.context],
+					       (u32)vector__index(&hists->traces, trace),
+					       hist_set__path(export->set, &trace->key),
+					       trace->value });
+	}
+	vector__sort(&export->traces, compare_traces, NULL);
+}
+
+static void list_moments(struct export *export)
+{
+	const struct analysis *analysis = export->analysis;
+	AUTO_MAP MAP(
+		struct {
+			u32 table;
+			u32 id;
+		},
+		bool) positions = { 0 };
+	AUTO_VECTOR u32_vector trace_of_tally = { 0 };
+
+	vector__for_each(trace, &export->traces)
+		map__entry(&positions, { trace->table, trace->id });
+	vector__for_each(tally, &analysis->profile.tallies)
+		vector__push(&trace_of_tally,
+			     map__id(&positions,
+				     { analysis->plan.table_of_event.data[tally->key.event],
+				       export->set->trace_of_tally.data[trace_of_tally.count] }));
+	vector__for_each(moment, &analysis->profile.timeline) {
+		u32 tally = moment->tally;
+		/* A wait is recorded when it ends. */
+		u64 lead_ns =
+			event__is_off_cpu(
+				analysis->session->header->events
+					.data[analysis->profile.tallies.data[tally].key.event])
+				? moment->period
+				: 0;
+
+		if (trace_of_tally.data[tally] != NO_ID)
+			vector__push(&export->timeline,
+				     { moment->time_ns - MIN(lead_ns, moment->time_ns),
+				       moment->period, trace_of_tally.data[tally] });
+	}
+	vector__sort_by(&export->timeline, time_ns);
+	export->start_ns = export->timeline.count ? export->timeline.data->time_ns : UINT64_MAX;
+	vector__for_each(slice, &export->schedule)
+		export->start_ns = MIN(export->start_ns, slice->start_ns);
+	vector__for_each(moment, &export->timeline)
+		moment->time_ns -= export->start_ns;
+}
+
+struct error *export__prepare(struct export *export, const char *event)
+{
+	export->set = export->analysis->hists;
+	export->names = &export->analysis->names;
+	TRY(choose_table(export, event));
+	list_traces(export);
+	if (export->analysis->options->timeline)
+		list_moments(export);
+	return NULL;
+}
+
+static void write_out(struct export *export)
+{
+	if (!export->failure)
+		export->failure =
+			output__write(export->output, export->out.data, export->out.count);
+	export->out.count = 0;
+}
+
+void export__spill(struct export *export)
+{
+	if (export->out.count >= 256 * KIB)
+		write_out(export);
+}
+
+struct error *export__finish(struct export *export)
+{
+	write_out(export);
+	TRY(TAKE(export->failure));
+	return output__put_in_place(export->output, REPLACE_PREVIOUS);
+}
+
+void export__exit(struct export *export)
+{
+	vector__free(&export->threads);
+	vector__free(&export->traces);
+	vector__free(&export->timeline);
+	vector__free(&export->schedule);
+	schedule__exit(&export->tasks);
+	strbuf__exit(&export->out);
+	error__delete(export->failure);
+}
+
+u32 stack_tree__add(struct stack_tree *tree, const struct export *export, struct id_list path)
+{
+	size_t depth = 0;
+
+	while (depth < MIN(path.count, tree->last.count) &&
+	       tree->nodes.data[tree->last.data[depth]].key.function ==
+		       export__function_of(export, path__from_outside(path, depth)))
+		depth++;
+	for (tree->last.count = depth; depth < path.count; depth++) {
+		struct stack_node node = { depth ? tree->last.data[depth - 1] : NO_ID,
+					   export__function_of(export,
+							       path__from_outside(path, depth)) };
+
+		vector__push(&tree->last, map__intern(&tree->nodes, node));
+	}
+	return *vector__last(&tree->last);
+}
+
+void stack_tree__exit(struct stack_tree *tree)
+{
+	map__free(&tree->nodes);
+	vector__free(&tree->last);
+}

@@ -1,0 +1,107 @@
+/* A profile on its way into another format: what all the formats share, and the formats. */
+#pragma once
+
+#include "util/data/output.h"
+#include "util/pipeline/analysis.h"
+#include "util/sched/schedule.h"
+#include "util/ui/annotated.h"
+
+/* A trace, in an order that does not depend on how the work was shared out. */
+struct ordered_trace {
+	u32 table, thread;
+	u32 id; /* within its table */
+	struct id_list path;
+	struct weight weight;
+};
+
+struct exported_thread {
+	s32 pid, tid;
+	const char *comm, *process_comm;
+};
+
+/* A sample of a trace, at a time counted from the first. */
+struct timed_trace {
+	u64 time_ns, period;
+	u32 trace; /* an index into `traces` */
+};
+
+struct cpu_slice {
+	u64 start_ns, end_ns;
+	s32 cpu;
+	const struct task *task;
+};
+
+struct export
+{
+	const struct analysis *analysis;
+	const struct hist_set *set;
+	const struct names *names;
+	const char *title;
+	u32 table;			   /* for the formats that hold one event */
+	struct annotated_options *source;  /* NULL unless code is to go in */
+	VECTOR(struct cpu_slice) schedule; /* see trace__read() */
+	struct schedule tasks;
+
+	VECTOR(struct exported_thread) threads; /* by pid, tid and name */
+	VECTOR(struct ordered_trace) traces;	/* by thread, then by path from the outside in */
+	VECTOR(struct timed_trace) timeline;	/* by time */
+	u64 start_ns;
+
+	struct strbuf out; /* what the format has made and is not yet written */
+	struct output *output;
+	struct error *failure;
+};
+
+/* Sets everything up from `analysis`. `event` names a table; NULL is the first with samples. */
+MUST_CHECK struct error *export__prepare(struct export *export, const char *event);
+/* Writes `out` if it has grown large. A failure is kept in the export. */
+void export__spill(struct export *export);
+MUST_CHECK struct error *export__finish(struct export *export);
+void export__exit(struct export *export);
+
+static inline const struct hists *export__hists(const struct export *export, u32 table)
+{
+	return &export->set->tables.data[table];
+}
+
+/* The site that lies `depth` steps in from a path's outer end. */
+static inline u32 path__from_outside(struct id_list path, size_t depth)
+{
+	return path.data[path.count - 1 - depth];
+}
+
+static inline u32 export__function_of(const struct export *export, u32 site)
+{
+	return names__site(export->names, site)->function;
+}
+
+/* The file of a site, or NULL. */
+const char *export__file_of(const struct export *export, u32 site);
+
+struct stack_node {
+	u32 parent; /* NO_ID in a root */
+	u32 function;
+};
+
+/* Paths as a tree of functions, each node after its parent. All zeroes is empty. */
+struct stack_tree {
+	MAP(struct stack_node, bool) nodes;
+	u32_vector last; /* the nodes of the path that was added last */
+};
+
+/* Returns the node of the path's innermost function. Fastest for paths that come in order. */
+u32 stack_tree__add(struct stack_tree *tree, const struct export *export, struct id_list path);
+void stack_tree__exit(struct stack_tree *tree);
+
+struct export_format {
+	const char *name, *usual_path;
+	bool needs_timeline, needs_lines;
+	void (*write)(struct export *export);
+};
+
+extern const struct export_format format_pprof, format_firefox, format_speedscope, format_folded,
+	format_callgrind, format_trace, format_page, format_svg;
+
+/* For the trace format: reads all of a session into an analysis, noting the scheduler's slices too.
+ */
+void trace__read(struct export *export, struct analysis *analysis);

@@ -1,0 +1,232 @@
+/*
+ * pprof's format, gzipped. Protocol buffers that are put end to end read as one, so each part is
+ * encoded by itself as it is made.
+ */
+#include "util/ui/export/export.h"
+
+#include <libdeflate.h>
+#include <pprof.pb-c.h>
+
+enum {
+	GZIP_LEVEL = 3
+};
+
+struct encoder {
+	struct export *export;
+	struct strbuf bytes;
+	struct interner strings;
+	struct interner locations; /* each a run of sites: inlined ones, then the real function's */
+	u32_vector location_of_site; /* for runs of one: the id + 1 */
+	MAP(const struct object *, bool) mappings;
+	MAP(
+		struct {
+			u32 function;
+			u32 file;
+		},
+		bool) functions;
+	u64_vector location_ids;
+	VECTOR(s64) values;
+};
+
+static void encoder__exit(struct encoder *encoder)
+{
+	strbuf__exit(&encoder->bytes);
+	interner__exit(&encoder->strings);
+	interner__exit(&encoder->locations);
+	vector__free(&encoder->location_of_site);
+	map__free(&encoder->mappings);
+	map__free(&encoder->functions);
+	vector__free(&encoder->location_ids);
+	vector__free(&encoder->values);
+}
+
+static s64 string(struct encoder *encoder, const char *text)
+{
+	return interner__add_str(&encoder->strings, text ?: "");
+}
+
+static void add_part(struct encoder *encoder, const Pprof__Profile *part)
+{
+	pprof__profile__pack(
+		part, (u8 *)vector__extend(&encoder->bytes, pprof__profile__get_packed_size(part)));
+}
+
+/* Adds a profile that has nothing but one message in one of its lists. */
+#define ADD_ONE(encoder, list, message)                      \
+	do {                                                 \
+		Pprof__Profile part_ = PPROF__PROFILE__INIT; \
+		typeof(message) one_ = (message);            \
+		part_.n_##list = 1;                          \
+		part_.list = &one_;                          \
+		add_part(encoder, &part_);                   \
+	} while (0)
+
+static u64 location_of(struct encoder *encoder, const u32 *sites, size_t count)
+{
+	u32 *known = &encoder->location_of_site.data[*sites];
+
+	if (count > 1)
+		return interner__add(&encoder->locations, sites, count * sizeof(*sites)) + 1;
+	return *known = *known ?: interner__add(&encoder->locations, sites, sizeof(*sites)) + 1;
+}
+
+static void add_sample(struct encoder *encoder, const struct ordered_trace *trace)
+{
+	const struct export *export = encoder->export;
+	const struct exported_thread *thread = &export->threads.data[trace->thread];
+	Pprof__Label name = PPROF__LABEL__INIT, pid = name, tid = name,
+		     *labels[] = { &name, &pid, &tid };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+
+	encoder->location_ids.count = encoder->values.count = 0;
+	for (size_t first = 0, i = 0; i < trace->path.count; i++) {
+		if (names__function_at(export->names, trace->path.data[i])->is_inlined &&
+		    i + 1 < trace->path.count)
+			continue;
+		vector__push(&encoder->location_ids,
+			     location_of(encoder, trace->path.data + first, i + 1 - first));
+		first = i + 1;
+	}
+	vector__resize(&encoder->values, 1 + export->set->tables.count);
+	encoder->values.data[0] = (s64)trace->weight.samples;
+	encoder->values.data[1 + trace->table] = (s64)trace->weight.period;
+	name.key = string(encoder, "thread");
+	name.text = string(encoder, thread->comm);
+	pid.key = string(encoder, "pid");
+	pid.number = thread->pid;
+	tid.key = string(encoder, "tid");
+	tid.number = thread->tid;
+
+	sample.n_location_ids = encoder->location_ids.count;
+	sample.location_ids = encoder->location_ids.data;
+	sample.n_values = encoder->values.count;
+	sample.values = encoder->values.data;
+	sample.n_labels = COUNT_OF(labels);
+	sample.labels = labels;
+	ADD_ONE(encoder, samples, &sample);
+}
+
+static void add_location(struct encoder *encoder, u32 id)
+{
+	const struct names *names = encoder->export->names;
+	struct id_list sites = interner__ids(&encoder->locations, id);
+	const struct function *real = names__function_at(names, sites.data[sites.count - 1]);
+	AUTO_FREE Pprof__Line *lines = NEW_ARRAY(Pprof__Line, sites.count);
+	AUTO_FREE Pprof__Line **list = NEW_ARRAY(Pprof__Line *, sites.count);
+	Pprof__Location location = PPROF__LOCATION__INIT;
+
+	for (size_t i = 0; i < sites.count; i++) {
+		const struct site *site = names__site(names, sites.data[i]);
+
+		pprof__line__init(list[i] = &lines[i]);
+		lines[i].function_id =
+			map__intern(&encoder->functions, { site->function, site->file }) + 1;
+		lines[i].line = site->file == NO_ID ? 0 : (s64)site->line;
+	}
+	location.id = id + 1;
+	location.mapping_id = map__intern(&encoder->mappings, real->object) + 1;
+	location.address = real->start;
+	location.n_lines = sites.count;
+	location.lines = list;
+	ADD_ONE(encoder, locations, &location);
+}
+
+static void add_function(struct encoder *encoder, u32 id)
+{
+	const struct names *names = encoder->export->names;
+	const struct function *own =
+		names__function(names, encoder->functions.data[id].key.function);
+	u32 file = encoder->functions.data[id].key.file;
+	Pprof__Function function = PPROF__FUNCTION__INIT;
+
+	function.id = id + 1;
+	function.name = string(encoder, own->name);
+	function.system_name = string(encoder, own->symbol ?: own->name);
+	function.filename =
+		string(encoder, file == NO_ID ? NULL : interner__str(&names->files, file));
+	ADD_ONE(encoder, functions, &function);
+}
+
+static void add_mapping(struct encoder *encoder, u32 id)
+{
+	const struct object *object = encoder->mappings.data[id].key;
+	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+
+	mapping.id = id + 1;
+	mapping.limit = UINT64_MAX; /* addresses are the object's own */
+	mapping.path = string(encoder, object->path);
+	mapping.build_id = string(encoder, build_id__text(&object->build_id).hex);
+	mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers =
+		mapping.has_inline_frames = true;
+	ADD_ONE(encoder, mappings, &mapping);
+}
+
+static Pprof__ValueType type_of(struct encoder *encoder, const struct hists *hists)
+{
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+
+	type.type = string(encoder, hists ? hists->info->name : "samples");
+	type.unit = string(encoder, hists && hists__count_time(hists) ? "nanoseconds" : "count");
+	return type;
+}
+
+static void add_description(struct encoder *encoder)
+{
+	const struct export *export = encoder->export;
+	const struct header *header = export->analysis->session->header;
+	const struct hists *main_event = export__hists(export, export->table);
+	Pprof__ValueType type = type_of(encoder, NULL);
+	Pprof__Profile profile = PPROF__PROFILE__INIT;
+
+	ADD_ONE(encoder, sample_types, &type);
+	vector__for_each(hists, &export->set->tables) {
+		type = type_of(encoder, hists);
+		ADD_ONE(encoder, sample_types, &type);
+	}
+	type = type_of(encoder, main_event);
+	profile.period_type = &type;
+	profile.period = (s64)(main_event->all.period / MAX(main_event->all.samples, 1));
+	profile.default_sample_type = type.type;
+	profile.time_ns = (s64)header->clock.wall_ns;
+	profile.duration_ns = (s64)(header->sample_time.last_ns - header->sample_time.first_ns);
+	add_part(encoder, &profile);
+}
+
+static void add_strings(struct encoder *encoder)
+{
+	vector__for_each(text, &encoder->strings.items) {
+		Pprof__Profile part = PPROF__PROFILE__INIT;
+
+		part.n_strings = 1;
+		part.strings = &(ProtobufCBinaryData){ text->size, (u8 *)text->bytes };
+		add_part(encoder, &part);
+	}
+}
+
+static void write_pprof(struct export *export)
+{
+	SCOPED(encoder) encoder = { export };
+	struct libdeflate_compressor *gzip = libdeflate_alloc_compressor(GZIP_LEVEL);
+
+	string(&encoder, ""); /* the format wants it first */
+	vector__resize(&encoder.location_of_site, export->names->sites.count);
+	add_description(&encoder);
+	vector__for_each(trace, &export->traces)
+		add_sample(&encoder, trace);
+	for (u32 id = 0; id < encoder.locations.items.count; id++)
+		add_location(&encoder, id);
+	for (u32 id = 0; id < encoder.functions.count; id++)
+		add_function(&encoder, id);
+	for (u32 id = 0; id < encoder.mappings.count; id++)
+		add_mapping(&encoder, id);
+	add_strings(&encoder);
+
+	size_t room = libdeflate_gzip_compress_bound(gzip, encoder.bytes.count);
+
+	export->out.count = libdeflate_gzip_compress(gzip, encoder.bytes.data, encoder.bytes.count,
+						     vector__spare(&export->out, room), room);
+	libdeflate_free_compressor(gzip);
+}
+
+const struct export_format format_pprof = { "pprof", "profile.pb.gz", .needs_lines = true,
+					    .write = write_pprof };

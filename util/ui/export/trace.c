@@ -1,0 +1,156 @@
+/*
+ * The trace format of Chrome and Perfetto. Each thread's samples become nested slices, and what the
+ * scheduler did becomes a track for each CPU.
+ */
+#include "util/ui/export/export.h"
+
+#include "util/ui/json.h"
+
+/* The made-up process that the CPUs' tracks belong to: above any real one. */
+enum {
+	CPUS_PID = 1 << 23
+};
+/* For events that do not count time: how long a sample is drawn, if no other follows sooner. */
+#define USUAL_SAMPLE_NS NSEC_PER_MSEC
+
+void trace__read(struct export *export, struct analysis *analysis)
+{
+	const struct filter *filter = analysis->options->hists.paths.filter;
+	struct session *session = analysis->session;
+	AUTO(error) *no_schedule = sched_decoder__new(session->header, &export->tasks.decoder);
+	struct step step;
+
+	export->tasks.machine = session->machine;
+	for (struct batch *batch; (batch = session__next(session));) {
+		const entry_vector *entries =
+			no_schedule ? &(entry_vector){ 0 } : batch__in_order(batch);
+
+		analysis__add(analysis, batch);
+		vector__for_each(entry, entries) {
+			const struct task *task = schedule__step(&export->tasks, entry, &step)
+							  ? step.ended.task
+							  : NULL;
+
+			if (task && !task__is_idle(task) && duration__is_known(step.ended.run_ns) &&
+			    filter__covers(filter, step.event.time_ns, step.event.cpu) &&
+			    filter__wants_task(filter, task->pid, task->tid, task->comm.data))
+				vector__push(&export->schedule,
+					     { step.event.time_ns - step.ended.run_ns,
+					       step.event.time_ns, step.event.cpu, task });
+		}
+	}
+	analysis__name(analysis);
+}
+
+static void add_name(struct strbuf *out, const char *kind, s32 pid, s32 tid, const char *name)
+{
+	strbuf__printf(out,
+		       ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":",
+		       kind, pid, tid);
+	json__append_printable(out, name);
+	strbuf__puts(out, "}}");
+}
+
+static void add_slice(struct export *export, s32 pid, s32 tid, u64 start_ns, u64 end_ns,
+		      const char *name)
+{
+	struct strbuf *out = &export->out;
+
+	strbuf__puts(out, ",\n{\"ph\":\"X\",\"pid\":");
+	strbuf__decimal(out, pid, 0, ' ');
+	strbuf__puts(out, ",\"tid\":");
+	strbuf__decimal(out, tid, 0, ' ');
+	strbuf__puts(out, ",\"ts\":");
+	strbuf__fixed_point(out, start_ns, 3, 0);
+	strbuf__puts(out, ",\"dur\":");
+	strbuf__fixed_point(out, end_ns - start_ns, 3, 0);
+	strbuf__puts(out, ",\"name\":");
+	json__append_printable(out, name);
+	strbuf__putc(out, '}');
+	export__spill(export);
+}
+
+struct open_slice {
+	u32 function;
+	u64 start_ns;
+};
+
+struct track {
+	VECTOR(struct open_slice) open; /* outermost first */
+	u64 end_ns;			/* of its latest sample */
+};
+
+static void close_slices(struct export *export, const struct exported_thread *thread,
+			 struct track *track, size_t kept, u64 end_ns)
+{
+	for (size_t i = kept; i < track->open.count; i++)
+		add_slice(export, thread->pid, thread->tid, track->open.data[i].start_ns, end_ns,
+			  names__function(export->names, track->open.data[i].function)->name);
+	track->open.count = MIN(kept, track->open.count);
+}
+
+static void add_sample(struct export *export, struct track *track, const struct timed_trace *moment)
+{
+	const struct ordered_trace *trace = &export->traces.data[moment->trace];
+	u64 length_ns = hists__count_time(export__hists(export, trace->table)) ? moment->period
+									       : USUAL_SAMPLE_NS;
+	bool follows_on = moment->time_ns <= track->end_ns + MIN(length_ns, USUAL_SAMPLE_NS) / 2;
+	size_t depth = 0;
+
+	while (follows_on && depth < MIN(track->open.count, trace->path.count) &&
+	       track->open.data[depth].function ==
+		       export__function_of(export, path__from_outside(trace->path, depth)))
+		depth++;
+	close_slices(export, &export->threads.data[trace->thread], track, depth,
+		     follows_on ? moment->time_ns : track->end_ns);
+	for (; depth < trace->path.count; depth++)
+		vector__push(&track->open,
+			     { export__function_of(export, path__from_outside(trace->path, depth)),
+			       moment->time_ns });
+	track->end_ns = moment->time_ns + length_ns;
+}
+
+static void add_threads(struct export *export)
+{
+	AUTO_FREE struct track *tracks = NEW_ARRAY(struct track, export->threads.count);
+
+	vector__for_each(moment, &export->timeline)
+		if (export->traces.data[moment->trace].table == export->table)
+			add_sample(export, &tracks[export->traces.data[moment->trace].thread],
+				   moment);
+	for (size_t i = 0; i < export->threads.count; i++) {
+		const struct exported_thread *thread = &export->threads.data[i];
+
+		close_slices(export, thread, &tracks[i], 0, tracks[i].end_ns);
+		vector__free(&tracks[i].open);
+		add_name(&export->out, "process_name", thread->pid, thread->tid,
+			 thread->process_comm);
+		add_name(&export->out, "thread_name", thread->pid, thread->tid, thread->comm);
+	}
+}
+
+static void write_trace(struct export *export)
+{
+	strbuf__printf(
+		&export->out,
+		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":\"CPUs\"}}",
+		CPUS_PID);
+	vector__for_each(cpu, &export->tasks.cpus) {
+		AUTO_FREE char *name = format_new("CPU %d", cpu->key);
+
+		add_name(&export->out, "thread_name", CPUS_PID, CPUS_PID + 1 + cpu->key, name);
+	}
+	vector__for_each(slice, &export->schedule)
+		add_slice(export, CPUS_PID, CPUS_PID + 1 + slice->cpu,
+			  slice->start_ns - export->start_ns, slice->end_ns - export->start_ns,
+			  slice->task->label.data);
+	/* The scheduler's tracepoints are on the CPUs' tracks already. */
+	if (export->traces.count &&
+	    !(export->schedule.count &&
+	      export__hists(export, export->table)->info->event->attr.type == PERF_TYPE_TRACEPOINT))
+		add_threads(export);
+	strbuf__puts(&export->out, "\n]}\n");
+}
+
+const struct export_format format_trace = { "trace", "profile.trace.json", .needs_timeline = true,
+					    .write = write_trace };

@@ -47,6 +47,14 @@ processes' data left out.
 *--switch-events*
 	Store the tasks' context switches. This needs no privilege.
 
+*--off-cpu*
+	Record time spent waiting too, with its stacks; it implies *-g*. Each wait
+	becomes one sample, weighted by its length, of *offcpu-blocked* or, if the
+	thread was preempted, *offcpu-runnable*. The default event is then
+	*cpu-clock*, so that all three are in nanoseconds. For a user who may not
+	watch the kernel, prof reads blocked threads' stacks every 2 ms: a shorter
+	wait keeps its time but may lack its stack.
+
 *-k*, *--clockid* _CLOCK_
 	The clock for times: *monotonic* (the default), *monotonic_raw*, *realtime*,
 	*boottime* or *tai*.

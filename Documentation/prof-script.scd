@@ -1,0 +1,84 @@
+prof-script(1)
+
+# NAME
+
+prof-script - print the samples one by one, in time order
+
+# SYNOPSIS
+
+*prof script* [_options_]
+
+# DESCRIPTION
+
+Prints each sample in the text format of *perf script*, so that tools written
+for that read it unchanged, or as JSON Lines. A recording on standard input is
+printed as it arrives, and prof ends quietly when its reader does.
+
+There is no built-in Perl or Python: pipe *--json* into a program instead.
+
+# INPUT
+
+; include input
+
+; include symbols
+
+# OUTPUT
+
+*-F*, *--fields* _FIELDS_
+	Any of *comm*, *pid*, *tid*, *cpu*, *time*, *period*, *event*, *trace* (a
+	tracepoint's payload), *addr*, *data_src*, *weight*, *ip*, *sym*, *symoff*,
+	*dso*, *srcline* and *brstack*. They are printed in that order, and left out
+	for an event that lacks them. +_FIELD_ and -_FIELD_ change the default,
+	which is *comm,tid,cpu,time,period,event,ip,sym,symoff,dso*. A tracepoint
+	has *trace* instead of *period*, and addresses only if it has stacks.
+
+*--ns*
+	Print times to the nanosecond.
+
+*-j*, *--json*
+	Print an object on each line. See *JSON* below.
+
+*-G*, *--hide-call-graph*
+	Print each sample's own frame, on its line, instead of its stack.
+
+*--max-stack* _N_
+	Print only the innermost _N_ frames. There is no limit by default.
+
+*--inline*
+	Print inlined functions as frames. That is the default where there is debug
+	info, and *--no-inline* turns it off.
+
+*--show-task-events*, *--show-mmap-events*, *--show-switch-events*, *--show-lost-events*
+	Print these among the samples: forks, execs, renames and exits; maps; context
+	switches; losses.
+
+*--header*, *--header-only*
+	Describe the machine, the command and the events.
+
+# FILTERS
+
+; include filters
+
+# JSON
+
+A sample has the *type* "sample", and those of *comm*, *pid*, *tid*, *cpu*,
+*time_ns*, *period*, *event*, *trace*, *addr*, *data_src*, *weight*, *stack* and
+*brstack* that its fields select. The frames of *stack* are innermost first,
+with *ip*, *sym* (null if unknown) and *dso*; *inlined* where true; and *file*
+and *line* with *-F +srcline*. Addresses are hexadecimal strings, because JSON's
+numbers cannot hold them. A stack that is not whole ends in a frame that says so,
+which the text format leaves out.
+
+Any other record has its name as *type*, and perf's line for it as *text*.
+
+# EXAMPLES
+
+```
+prof script -F tid,time,ip,sym --ns
+prof record -o - -e sched:sched_process_exec -a | prof script
+prof script --json | jq -r '.stack[0].sym' | sort | uniq -c
+```
+
+# SEE ALSO
+
+*prof*(1), *prof-record*(1), *prof-report*(1), *prof-flame*(1), *prof-export*(1)

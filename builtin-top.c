@@ -56,6 +56,7 @@ static const struct option_spec options[] = {
 	SWITCH(0, "stdio", stdio, "print each refresh as text"),
 	VALUE('E', "entries", "N", most_rows, "print this many rows (default 25)"),
 	VALUE(0, "iterations", "N", most_refreshes, "stop after printing N times"),
+	SWITCH(0, "inline", view.inlines, "show inlined functions as frames"),
 	IMPLIED(0, "tui"),
 	IMPLIED(0, "no-bpf-event"),
 	LACKED('r', "realtime", "Start prof under chrt, or raise -m to lose less."),

@@ -16,6 +16,10 @@ weighted by the number of events that they stand for. The default keys are
 starts at, and a stack that is not whole ends in *[stack cut]* or
 *[stack broken]*.
 
+On a terminal the profile opens in the browser, which is described below.
+Otherwise it is printed, as it also is with *--stdio*, *-q*, *-t*, *-T*,
+*--header* or *--quality*.
+
 A summary on stderr tells how far to trust the profile: the share of whole
 stacks and of named samples, and what was lost. Where something is off, it
 names the object, the cause and the fix.
@@ -33,7 +37,18 @@ the exit status is 1.
 
 ; include view
 
+*-g*, *--call-graph*[=_STYLE_]
+	Any of these, separated by commas: *graph* (the default), *fractal* (shares
+	relative to the parent), *flat*, *folded* or *none*; a threshold in percent
+	(0.5), then the most chains for flat and folded; *caller* (the default with
+	Children) or *callee*; *function* or *srcline*; *percent*, *period* or *count*.
+
+*-G*, *--inverted*
+	The same as *-g caller*.
+
 ; include stacks
+
+; include waiting
 
 # FILTERS
 
@@ -43,6 +58,9 @@ the exit status is 1.
 
 *--stdio*
 	Print text, through a pager on a terminal.
+
+*--tui*
+	Open the browser, and fail if there is no terminal.
 
 *--quality*
 	Show the trust figures in full, object by object.
@@ -67,14 +85,85 @@ the exit status is 1.
 *-D*, *--dump-raw-trace*
 	Print every record, in the order of the file.
 
+# BROWSER
+
+*report*, *top* and *annotate* share one browser. Its first line names the view,
+the event and any narrowing; its second has the trust figures; its last has the
+view's main keys. A name that does not fit loses its template arguments first,
+and then its scopes. The browser uses no colour if NO_COLOR is set, and only
+ASCII outside a UTF-8 locale.
+
+## Views
+
+*1* Functions
+	The table. Each row opens into its call tree.
+
+*2* Top-down
+	One tree of the whole profile, from the outermost callers down. Branches of
+	20% or more start open.
+
+*3* Flame graph
+	The same tree as boxes, each as wide as its share, with callees below.
+
+*4* Threads
+	One row for each thread. *Enter* shows that thread's functions.
+
+*b* Callers and callees
+	Of the selected function. *Enter* moves on to one of them.
+
+*a* Annotation
+	Of the selected function; see *prof-annotate*(1).
+
+*N*, *Q*, *?*
+	The selected function's full name, symbol and path; the trust figures in
+	full; and the keys, which *h* shows too.
+
+## Keys
+
+Moving
+	*Up* and *Down*, *k* and *j*, or the mouse wheel; *PgUp*, *PgDn* and *Space* by
+	pages; *Home* and *End*, or *g* and *G*, to either end.
+
+Leaving
+	*Esc* or *Left* leaves a search, a view or a narrowing. *q* closes the view, or
+	quits from the last one. *Ctrl-C* quits and *Ctrl-Z* suspends.
+
+Narrowing down
+	*/* searches, which filters a table and marks the matches elsewhere. *d* keeps
+	only the selection's object and *t* only its thread; again, they bring back
+	all. *Tab* and *Shift-Tab* go through the events.
+
+Call trees
+	*Enter* or *+* opens or closes, and *Right* opens. *e* and *c* open and close a
+	whole branch, *E* and *C* everything.
+
+Flame graph
+	The arrows select a caller, a callee or a neighbour. *Enter* zooms in and *Esc*
+	out. *i* inverts, so that the sampled functions are at the top.
+
+Annotation
+	*Tab* and *Shift-Tab* go through the lines by heat, *H* to the hottest and *n*
+	to the next match. *Enter* follows a jump or a call, and *Esc* returns. *s*
+	hides the source, *S* shows the source by line, *r* the instructions' bytes
+	and *t* numbers of samples.
+
+In top
+	*f* freezes the screen while sampling goes on, *z* starts each refresh from
+	nothing, and *w* saves the profile for *prof report*.
+
+## Options for annotation
+
+; include code
+
 # EXAMPLES
 
 ```
 prof report --no-children -g callee
+prof report --off-cpu -s state,sym
 prof report -s srcline --dsos app
 prof report -q -t , -F overhead,sym --focus '^parse'
 ```
 
 # SEE ALSO
 
-*prof*(1), *prof-record*(1)
+*prof*(1), *prof-record*(1), *prof-annotate*(1), *prof-top*(1)

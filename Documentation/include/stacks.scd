@@ -1,9 +1,9 @@
 *--max-stack* _N_
 	Use only the innermost _N_ frames of each stack. There is no limit by default.
 
-*--inline*, *--no-inline*
+*--inline*
 	Show inlined functions as frames, which is the default where there is debug
-	info. Self time stays with the real function.
+	info. Self time stays with the real function. *--no-inline* leaves them out.
 
 *--ignore-callees* _REGEX_
 	Treat matching functions as leaves: what they call counts as their own.

@@ -6,7 +6,7 @@
 	Take the kernel's symbols from a copy of _/proc/kallsyms_. It may be from
 	another boot of the same kernel.
 
-*--vmlinux* _FILE_
+*-k*, *--vmlinux* _FILE_
 	Take them from a kernel image.
 
 *-v*, *--verbose*

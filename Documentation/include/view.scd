@@ -4,6 +4,11 @@
 	*symbol_from*, *symbol_to*, *srcline_from*, *srcline_to*, *mispredict* and
 	*cycles*. A leading + adds to the default. Ties are ordered by name.
 
+	*name* is a function's name as it holds across builds and objects: without
+	suffixes such as _.isra.0_ and _.cold_, and with an object's unnamed code as
+	one row. *state* tells running from each kind of waiting, after
+	*prof record --off-cpu*.
+
 *-F*, *--fields* _KEYS_
 	The columns: those keys, and *overhead*, *overhead_children*, *sample* and
 	*period*. Rows are then ordered by *--sort* first, and by the columns next.
@@ -14,14 +19,14 @@
 *--percent-limit* _PERCENT_
 	Leave out smaller rows.
 
-*--group*, *--no-group*
-	Show all events side by side, or each apart. By default, events that were
-	recorded as a group are side by side, and one event on several types of
-	core is one table.
+*--group*
+	Show all events side by side; *--no-group* shows each apart. By default,
+	events that were recorded as a group are side by side, and one event on
+	several types of core is one table.
 
-*-b*, *--branch-stack*, *--no-branch-stack*
+*-b*, *--branch-stack*
 	Count the recorded branches instead of the samples, which is the default if
-	there are any.
+	there are any; *--no-branch-stack* counts the samples.
 
 *-t*, *--field-separator* _TEXT_
 	Put _TEXT_ between columns, with no padding. Within names it becomes a dot.
@@ -29,19 +34,10 @@
 *--stdio-color*[=*always*|*never*|*auto*]
 	Colour is used on a terminal, unless NO_COLOR is set.
 
-*--children*, *--no-children*
+*--children*
 	Add a Children column, which is the default with stacks: the share of
 	samples that have the row anywhere in their stack. It counts a recursive
-	function once, so it never exceeds 100%.
-
-*-g*, *--call-graph*[=_STYLE_]
-	Any of these, separated by commas: *graph* (the default), *fractal* (shares
-	relative to the parent), *flat*, *folded* or *none*; a threshold in percent
-	(0.5), then the most chains for flat and folded; *caller* (the default with
-	Children) or *callee*; *function* or *srcline*; *percent*, *period* or *count*.
-
-*-G*, *--inverted*
-	The same as *-g caller*.
+	function once, so it never exceeds 100%. *--no-children* leaves it out.
 
 *--parent* _REGEX_
 	Add a column with the innermost matching function of each stack.

@@ -173,7 +173,7 @@ static const char *why_no_code(const struct annotation *annotation)
 	if (object->trouble == TROUBLE_MISSING)
 		return "its binary is not on this machine; use --symfs, or `prof archive` where it was recorded";
 	if (object->kind == OBJECT_JIT)
-		return "its runtime wrote no jitdump, or that is gone; record with --jit-code";
+		return "its runtime wrote no jitdump, or that is gone; node writes one with --perf-prof";
 	if (object__is_kernel(object))
 		return "the kernel's code needs root and /proc/kcore, or --vmlinux";
 	if (routine->start == routine->end)

@@ -1,0 +1,3 @@
+*--wall*, *--off-cpu*, *--on-cpu*
+	For a recording made with *prof record --off-cpu*: count time on and off the
+	CPU together, only the time spent waiting, or only the time spent running.

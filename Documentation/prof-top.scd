@@ -1,0 +1,95 @@
+prof-top(1)
+
+# NAME
+
+prof-top - watch a live profile
+
+# SYNOPSIS
+
+*prof top* [_options_] [[--] _command_...]
+
+# DESCRIPTION
+
+Samples the whole system, running tasks or a command, and shows the profile as
+it changes. With *-g* it has Children and Self columns and whole stacks. The
+default keys are *dso,sym*. A user who may not watch the whole system gets their
+own processes, and is told so.
+
+On a terminal the profile is in the browser, whose views and keys are in
+*prof-report*(1). The header has the event, the rate of samples, the losses and
+the trust figures. When the target exits, the header says so and the last
+profile stays. *f* freezes the screen, and *w* saves the profile in the current
+folder as _prof-top-DATE-TIME.data_, which *prof report* opens.
+
+Each refresh keeps seven eighths of the weight of what came before it. Stacks
+that have faded away are forgotten, as are dead threads and unmapped objects, so
+memory does not grow with time.
+
+# DISPLAY
+
+*-d*, *--delay* _TIME_
+	The time between refreshes: 2 seconds by default, and at least 0.05.
+
+*-z*, *--zero*
+	Start each refresh from nothing.
+
+*-K*, *--hide_kernel_symbols*; *-U*, *--hide_user_symbols*
+	Leave out the kernel's functions, or all others.
+
+*--stdio*
+	Print each refresh as text, which is the default without a terminal. It
+	stops when the target exits.
+
+*-E*, *--entries* _N_
+	Print _N_ rows each time, 25 by default.
+
+*--iterations* _N_
+	Print text, and stop after _N_ refreshes.
+
+# TARGET
+
+; include target
+
+# WHAT TO SAMPLE
+
+; include events
+
+; include sampling
+
+# TABLE
+
+These are *report*'s options. Here *-F*, *-b* and *-t* have the meanings above,
+and inlined functions are shown only with *--inline*.
+
+; include view
+
+*--call-graph* _STYLE_, *--inverted*
+	Record stacks, and show them in a style of *prof report -g*. *--inverted* puts
+	callers first.
+
+; include stacks
+
+# FILTERS
+
+Here *--pid*, *--tid* and *--cpu* choose the target, and *--time* takes no
+percentages.
+
+; include filters
+
+# NAMES AND CODE
+
+; include symbols
+
+; include code
+
+# EXAMPLES
+
+```
+prof top
+prof top -g -p $(pidof postgres | tr ' ' ,)
+prof top -e page-faults -s comm -d 10 --iterations 6 >faults.log
+```
+
+# SEE ALSO
+
+*prof*(1), *prof-record*(1), *prof-report*(1), *prof-annotate*(1)

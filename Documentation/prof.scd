@@ -1,0 +1,107 @@
+prof(1)
+
+# NAME
+
+prof - a profiler for Linux that speaks perf's language
+
+# SYNOPSIS
+
+*prof* [*--no-pager*] _COMMAND_ [_options_]
+
+*prof help* [_COMMAND_]
+
+*prof --version*
+
+# DESCRIPTION
+
+prof samples programs and shows where their time went. It takes perf's commands
+and options, reads perf's recordings, and writes recordings that perf 6.1 and
+later read. An option that it lacks is refused, never ignored.
+
+*prof* _COMMAND_ *-h* lists a command's options, and *prof help* _COMMAND_ shows
+its page.
+
+# COMMANDS
+
+*prof-record*(1)
+	Sample a command, running tasks or the whole system into _perf.data_.
+
+*prof-report*(1)
+	Show where the time went.
+
+*prof-top*(1)
+	Watch a live profile.
+
+*prof-annotate*(1)
+	Show where within functions the samples fell.
+
+*prof-stat*(1)
+	Count events.
+
+*prof-sched*(1)
+	See where threads wait, and why.
+
+*prof-script*(1)
+	Print the samples one by one, in time order.
+
+*prof-flame*(1)
+	Make a flame graph page.
+
+*prof-export*(1)
+	Convert a recording for another tool.
+
+*prof-diff*(1)
+	Compare recordings, and tell changes from noise.
+
+*prof-list*(1)
+	List the events that you can open on this machine.
+
+*prof-evlist*(1)
+	List the events of a recording.
+
+# ENVIRONMENT
+
+*PROF_WORKERS*
+	The number of threads that read a recording, at most 32. The default is one
+	for each CPU that prof may run on. The output does not depend on it.
+
+*PERF_PAGER*, *PAGER*
+	The pager for text on a terminal, *less* by default. An empty value turns
+	it off, as *--no-pager* does.
+
+*NO_COLOR*
+	If it is not empty, no colour is used.
+
+*SUDO_UID*, *SUDO_GID*
+	Under sudo, the files that prof writes go to this user.
+
+*SYSFS_PATH*
+	Where to look for PMUs in place of _/sys_.
+
+# FILES
+
+_perf.data_, _perf.data.old_
+	The default recording, and the one before it.
+
+_/usr/lib/debug_, _~/.debug_
+	Searched for debug info. The second is perf's cache; prof never writes to it.
+
+_/tmp/perf-PID.map_
+	The names of a process's JIT code.
+
+# EXIT STATUS
+
+0 on success, 129 for wrong usage, and 1 for other errors. *record* and *stat*
+pass on the status of the command that they ran. *diff --fail-above* exits with
+3 on a regression.
+
+# EXAMPLES
+
+```
+prof record -g -- ./app
+prof report
+```
+
+# SEE ALSO
+
+*perf*(1), *perf_event_open*(2)

@@ -70,7 +70,7 @@ build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/e
 
 include tests/tests.mk
 
-bench: $(PROGRAM) $(addprefix build/workloads/,threads split words)
+bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks words)
 	python3 -B bench/bench.py '$(ONLY)'
 
 build/workloads/words: bench/workloads/words.rs | build/workloads

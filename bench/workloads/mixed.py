@@ -27,8 +27,8 @@ def one_round(rng: random.Random) -> None:
 
 def main(seconds: float) -> None:
     rng = random.Random(1)
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
+    end = time.process_time() + seconds
+    while time.process_time() < end:
         one_round(rng)
 
 

@@ -39,6 +39,8 @@ static const struct option_spec options[] = {
 	VALUE('e', "event", "NAME", event, "the event to compare (default the first)"),
 	VALUE(0, "percent-limit", "PERCENT", look.percent_limit,
 	      "leave out smaller functions that did not change (default 0.1)"),
+	SWITCH(0, "unscaled", comparison.never_scales,
+	       "never correct for the machine's speed in each run"),
 	VALUE(0, "fail-above", "PERCENT", fail_above,
 	      "exit with 3 on a significant regression this large"),
 	SWITCH('j', "json", json, "print JSON"),

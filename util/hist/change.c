@@ -1,14 +1,23 @@
 #include "util/hist/change.h"
 
 /* Counts of samples are Poisson. One more is assumed, so that none does not mean certainty. */
-void measurements__add(struct measurements *measurements, struct weight weight, double usual_period)
+void measurements__add(struct measurements *measurements, struct weight weight, double usual_period,
+		       double scale)
 {
-	double period =
-		weight.samples ? (double)weight.period / (double)weight.samples : usual_period;
+	double period = scale * (weight.samples ? (double)weight.period / (double)weight.samples
+						: usual_period);
 
-	series__add(&measurements->periods, (double)weight.period);
+	series__add(&measurements->periods, scale * (double)weight.period);
 	measurements->sampling_variance += (double)(weight.samples + 1) * period * period;
 	measurements->samples += weight.samples;
+}
+
+bool measurements__drift(const struct measurements *measurements)
+{
+	const double deviations = 2;
+
+	return series__variance(&measurements->periods) * (double)measurements->periods.count >
+	       deviations * deviations * measurements->sampling_variance;
 }
 
 static double square(double value)

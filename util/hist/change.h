@@ -11,9 +11,11 @@ struct measurements {
 	u64 samples;
 };
 
-/* `usual_period` is that of a sample in this run. */
-void measurements__add(struct measurements *measurements, struct weight weight,
-		       double usual_period);
+/* `usual_period` is that of a sample in this run. The cost is multiplied by `scale`. */
+void measurements__add(struct measurements *measurements, struct weight weight, double usual_period,
+		       double scale);
+/* Whether the runs differ by clearly more than sampling explains. */
+bool measurements__drift(const struct measurements *measurements);
 
 struct change {
 	double before, after; /* means */

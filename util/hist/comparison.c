@@ -1,15 +1,26 @@
 #include "util/hist/comparison.h"
 
-/* Gives a function no samples in the runs, up to `end`, that it was not seen in. */
-static void fill_in(const struct comparison *comparison, struct compared *function, enum side side,
-		    size_t end)
+/* What it takes to tell the machine's speed: so many functions, each with so many samples a run. */
+enum {
+	FEWEST_GAUGES = 3,
+	FEWEST_GAUGE_SAMPLES = 100
+};
+
+void comparison__add_run(struct comparison *comparison, enum side side, struct weight all,
+			 double usual_period)
 {
-	for (size_t run = function->self_runs[side].periods.count; run < end; run++) {
-		measurements__add(&function->self_runs[side], (struct weight){ 0 },
-				  comparison->usual_periods[side].data[run]);
-		measurements__add(&function->total_runs[side], (struct weight){ 0 },
-				  comparison->usual_periods[side].data[run]);
-	}
+	comparison->nr_runs[side]++;
+	vector__push(&comparison->runs, { side, all, usual_period, .scale = 1 });
+}
+
+void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
+			      struct weight total)
+{
+	struct compared_run *run = vector__last(&comparison->runs);
+	u32 id = interner__add_str(&comparison->names, name);
+
+	vector__resize(&run->functions, MAX(run->functions.count, id + 1));
+	run->functions.data[id] = (struct run_costs){ { self, total } };
 }
 
 static void add_paths(struct comparison *comparison, enum side side, const struct hist_set *set,
@@ -26,6 +37,10 @@ static void add_paths(struct comparison *comparison, enum side side, const struc
 		struct id_list path = hist_set__path(set, &trace->key);
 		u32 node = NO_ID;
 
+		if (!filter__wants_function(set->options->paths.filter,
+					    names__function_at(set->names, trace->key.own_site)))
+			continue;
+		comparison->tree_total[side] += trace->value.period;
 		for (size_t i = path.count; i--;) {
 			node = map__intern(&comparison->tree,
 					   { node, name_of_site.data[path.data[i]] });
@@ -37,43 +52,126 @@ static void add_paths(struct comparison *comparison, enum side side, const struc
 void comparison__add(struct comparison *comparison, enum side side, const struct hist_set *set,
 		     const struct hists *hists)
 {
-	double usual_period = (double)hists->all.period / (double)MAX(hists->all.samples, 1);
-	size_t run = comparison->nr_runs[side]++;
-
-	vector__push(&comparison->usual_periods[side], usual_period);
-	measurements__add(&comparison->all.self_runs[side], hists->shown, usual_period);
-	vector__for_each(row, &hists->rows) {
-		if (!row->total.samples)
-			continue;
-
-		u32 id = interner__add_str(
-			&comparison->names,
-			interner__str(&set->strings,
-				      (u32)hist_set__value(
-					      set, (u32)vector__index(&hists->rows, row), 0)));
-
-		vector__resize(&comparison->functions, MAX(comparison->functions.count, id + 1));
-
-		struct compared *function = &comparison->functions.data[id];
-
-		function->name = interner__str(&comparison->names, id);
-		fill_in(comparison, function, side, run);
-		measurements__add(&function->self_runs[side], row->self, usual_period);
-		measurements__add(&function->total_runs[side], row->total, usual_period);
-	}
+	comparison__add_run(comparison, side, hists->shown,
+			    (double)hists->all.period / (double)MAX(hists->all.samples, 1));
+	for (u32 row = 0; row < hists->rows.count; row++)
+		if (hists->rows.data[row].total.samples)
+			comparison__add_function(
+				comparison,
+				interner__str(&set->strings, (u32)hist_set__value(set, row, 0)),
+				hists->rows.data[row].self, hists->rows.data[row].total);
 	if (comparison->keeps_tree)
 		add_paths(comparison, side, set, hists);
 }
 
-static u64 samples_in(const struct measurements runs[2])
+struct sides {
+	struct measurements of[2];
+};
+
+static void measure(struct sides *sides, const struct compared_run *run, struct weight weight)
 {
-	return runs[BEFORE].samples + runs[AFTER].samples;
+	measurements__add(&sides->of[run->side], weight, run->usual_period, run->scale);
 }
 
-static struct change estimate(const struct measurements runs[2], double chance_per_sample)
+static struct sides measure_function(const struct comparison *comparison, u32 id,
+				     enum cost_kind kind)
 {
-	return change__estimate(&runs[BEFORE], &runs[AFTER],
-				chance_per_sample * (double)MAX(samples_in(runs), 1));
+	struct sides sides = { 0 };
+
+	vector__for_each(run, &comparison->runs)
+		measure(&sides, run, run->functions.data[id].of_kind[kind]);
+	return sides;
+}
+
+static struct change estimate(const struct sides *sides, double chance)
+{
+	return change__estimate(&sides->of[BEFORE], &sides->of[AFTER], chance);
+}
+
+static struct change estimate_all(const struct comparison *comparison, double chance)
+{
+	struct sides sides = { 0 };
+
+	vector__for_each(run, &comparison->runs)
+		measure(&sides, run, run->all);
+	return estimate(&sides, chance);
+}
+
+/* A function that is hot enough to tell the machine's speed by. */
+struct gauge {
+	u32 function;
+	double ratio; /* of its cost after to that before */
+};
+
+typedef VECTOR(struct gauge) gauge_vector;
+
+static int compare_gauges(const void *first, const void *second, void *context)
+{
+	const struct gauge *a = first, *b = second;
+
+	return COMPARE(a->ratio, b->ratio) ?: COMPARE(a->function, b->function);
+}
+
+static void list_gauges(const struct comparison *comparison, gauge_vector *gauges)
+{
+	for (u32 id = 0; id < comparison->names.items.count; id++) {
+		bool is_hot = true;
+
+		vector__for_each(run, &comparison->runs) {
+			struct weight self = run->functions.data[id].of_kind[SELF_COST];
+
+			is_hot &= self.samples >= FEWEST_GAUGE_SAMPLES && self.period;
+		}
+		if (!is_hot)
+			continue;
+
+		struct sides sides = measure_function(comparison, id, SELF_COST);
+
+		vector__push(gauges,
+			     { id, sides.of[AFTER].periods.mean / sides.of[BEFORE].periods.mean });
+	}
+	vector__sort(gauges, compare_gauges, NULL);
+}
+
+/* The cost of the middle half of the gauges. Those that really changed lie at the ends. */
+static struct weight typical_cost(const struct compared_run *run, const gauge_vector *gauges)
+{
+	size_t trimmed = (gauges->count + 3) / 4;
+	struct weight sum = { 0 };
+
+	for (size_t i = trimmed; i < gauges->count - trimmed; i++)
+		weight__add(&sum, run->functions.data[gauges->data[i].function].of_kind[SELF_COST]);
+	return sum;
+}
+
+/*
+ * A busy neighbour or a lower clock slows all of a run's functions at once, often by more than the
+ * change that is looked for. Scaling each run by its typical functions takes that noise out.
+ */
+static void scale_runs(struct comparison *comparison)
+{
+	AUTO_VECTOR gauge_vector gauges = { 0 };
+	struct sides typical = { 0 };
+	struct series all_runs = { 0 };
+
+	list_gauges(comparison, &gauges);
+	if (gauges.count < FEWEST_GAUGES)
+		return;
+	vector__for_each(run, &comparison->runs) {
+		struct weight cost = typical_cost(run, &gauges);
+
+		measure(&typical, run, cost);
+		series__add(&all_runs, (double)cost.period);
+	}
+
+	struct change shared = estimate(&typical, FALSE_ALARM_CHANCE);
+
+	if (change__is_significant(&shared) ||
+	    !(measurements__drift(&typical.of[BEFORE]) || measurements__drift(&typical.of[AFTER])))
+		return;
+	vector__for_each(run, &comparison->runs)
+		run->scale = all_runs.mean / (double)typical_cost(run, &gauges).period;
+	comparison->speed_spread = sqrt(series__variance(&all_runs)) / all_runs.mean;
 }
 
 static int compare_changes(const void *first, const void *second, void *context)
@@ -84,48 +182,66 @@ static int compare_changes(const void *first, const void *second, void *context)
 	       COMPARE(fabs(change__delta(&b->total)), fabs(change__delta(&a->total))) ?: strcmp(a->name, b->name);
 }
 
+static double part_of(const struct sides *sides, u64 all_samples)
+{
+	return (double)MAX(sides->of[BEFORE].samples + sides->of[AFTER].samples, 1) /
+	       (double)all_samples;
+}
+
 /*
- * The chance of a false alarm is dealt out over all the tests, each getting a part by its number of
- * samples: a thousand cold functions then cost a hot one next to nothing.
+ * The chance of a false alarm is dealt out over all the functions, each getting a part by its
+ * number of samples: a thousand cold functions then cost a hot one next to nothing.
  */
+static void estimate_functions(struct comparison *comparison, double for_selves, double for_totals)
+{
+	u64 samples[2] = { 1, 1 };
+
+	vector__for_each(run, &comparison->runs)
+		vector__for_each(costs, &run->functions)
+			for (enum cost_kind kind = SELF_COST; kind <= TOTAL_COST; kind++)
+				samples[kind] += costs->of_kind[kind].samples;
+	for (u32 id = 0; id < comparison->names.items.count; id++) {
+		struct sides self = measure_function(comparison, id, SELF_COST),
+			     total = measure_function(comparison, id, TOTAL_COST);
+		struct compared function = {
+			interner__str(&comparison->names, id),
+			{ total.of[BEFORE].samples, total.of[AFTER].samples },
+			estimate(&self, for_selves * part_of(&self, samples[SELF_COST])),
+		};
+
+		function.total =
+			comparison->has_stacks
+				? estimate(&total,
+					   for_totals * part_of(&total, samples[TOTAL_COST]))
+				: function.self;
+		if (function.is_in[BEFORE] || function.is_in[AFTER])
+			vector__push(&comparison->functions, function);
+	}
+	vector__sort(&comparison->functions, compare_changes, NULL);
+}
+
 void comparison__conclude(struct comparison *comparison)
 {
-	const double for_all = 0.1, for_totals = comparison->has_stacks ? 0.2 : 0,
-		     for_selves = 1 - for_all - for_totals;
-	u64 self_samples = 1, total_samples = 1;
-	size_t kept = 0;
+	const double for_all = 0.1 * FALSE_ALARM_CHANCE,
+		     for_totals = comparison->has_stacks ? 0.2 * FALSE_ALARM_CHANCE : 0;
+	struct change all = estimate_all(comparison, for_all);
 
-	vector__for_each(function, &comparison->functions) {
-		if (!function->name)
-			continue;
-		for (enum side side = BEFORE; side <= AFTER; side++)
-			fill_in(comparison, function, side, comparison->nr_runs[side]);
-		self_samples += samples_in(function->self_runs);
-		total_samples += samples_in(function->total_runs);
-		comparison->functions.data[kept++] = *function;
-	}
-	comparison->functions.count = kept;
-	vector__for_each(function, &comparison->functions) {
-		function->self = estimate(function->self_runs,
-					  FALSE_ALARM_CHANCE * for_selves / (double)self_samples);
-		function->total =
-			comparison->has_stacks
-				? estimate(function->total_runs,
-					   FALSE_ALARM_CHANCE * for_totals / (double)total_samples)
-				: function->self;
-	}
-	comparison->all.name = "[total]";
-	comparison->all.self = comparison->all.total =
-		change__estimate(&comparison->all.self_runs[BEFORE],
-				 &comparison->all.self_runs[AFTER], FALSE_ALARM_CHANCE * for_all);
-	vector__sort(&comparison->functions, compare_changes, NULL);
+	vector__for_each(run, &comparison->runs)
+		vector__resize(&run->functions, comparison->names.items.count);
+	if (!comparison->never_scales &&
+	    MIN(comparison->nr_runs[BEFORE], comparison->nr_runs[AFTER]) > 1)
+		scale_runs(comparison);
+	comparison->all = (struct compared){ "[total]", { true, true }, all, all };
+	comparison->whole = estimate_all(comparison, for_all);
+	estimate_functions(comparison, FALSE_ALARM_CHANCE - for_all - for_totals, for_totals);
 }
 
 void comparison__exit(struct comparison *comparison)
 {
 	free(comparison->event);
-	vector__free(&comparison->usual_periods[BEFORE]);
-	vector__free(&comparison->usual_periods[AFTER]);
+	vector__for_each(run, &comparison->runs)
+		vector__free(&run->functions);
+	vector__free(&comparison->runs);
 	interner__exit(&comparison->names);
 	vector__free(&comparison->functions);
 	map__free(&comparison->tree);

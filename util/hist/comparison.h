@@ -12,9 +12,27 @@ enum side {
 /* The chance that anything at all is called a change when nothing has changed. */
 #define FALSE_ALARM_CHANCE 0.01
 
+enum cost_kind {
+	SELF_COST,
+	TOTAL_COST
+};
+
+struct run_costs {
+	struct weight of_kind[2];
+};
+
+/* One recording. */
+struct compared_run {
+	enum side side;
+	struct weight all;
+	double usual_period;
+	double scale;			    /* brings its costs to the machine's mean speed */
+	VECTOR(struct run_costs) functions; /* by id in `names` */
+};
+
 struct compared {
 	const char *name;
-	struct measurements self_runs[2], total_runs[2]; /* by side */
+	bool is_in[2]; /* by side */
 	struct change self, total;
 };
 
@@ -31,19 +49,28 @@ struct node_periods {
 /* All zeroes is empty. */
 struct comparison {
 	char *event;
-	bool counts_time, has_stacks, keeps_tree;
+	bool counts_time, has_stacks, keeps_tree, never_scales;
 	size_t nr_runs[2];
-	VECTOR(double) usual_periods[2]; /* of each run */
-	struct compared all;
+	VECTOR(struct compared_run) runs;
 	struct interner names;
-	VECTOR(struct compared) functions; /* by name, until it is concluded */
 	MAP(struct compared_node, struct node_periods) tree;
+	u64 tree_total[2];
+
+	/* Once it is concluded: */
+	VECTOR(struct compared) functions; /* by the size of their change */
+	struct compared all;		   /* never scaled */
+	struct change whole;		   /* the same, scaled as the functions are */
+	double speed_spread;		   /* relative to the mean; 0 if nothing is scaled */
 };
 
-/* The set's one key is `name`. */
+/* Adds a run from its table. The set's one key is `name`. */
 void comparison__add(struct comparison *comparison, enum side side, const struct hist_set *set,
 		     const struct hists *hists);
-/* Estimates the changes, and sorts the functions by the size of theirs. */
+/* The same in steps: a run, and then each of its functions. */
+void comparison__add_run(struct comparison *comparison, enum side side, struct weight all,
+			 double usual_period);
+void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
+			      struct weight total);
 void comparison__conclude(struct comparison *comparison);
 void comparison__exit(struct comparison *comparison);
 

@@ -6,10 +6,7 @@
 
 static const char *presence(const struct compared *function)
 {
-	return !function->total_runs[BEFORE].samples && function->total_runs[AFTER].samples ? "new"
-	       : function->total_runs[BEFORE].samples && !function->total_runs[AFTER].samples
-		       ? "vanished"
-		       : NULL;
+	return !function->is_in[BEFORE] ? "new" : !function->is_in[AFTER] ? "vanished" : NULL;
 }
 
 static double share(double part, double whole)
@@ -46,13 +43,15 @@ static void print_change(const struct printer *printer, const struct change *cha
 
 static void print_function(const struct printer *printer, const struct compared *function)
 {
-	const struct change *all = &printer->comparison->all.self;
+	const struct comparison *comparison = printer->comparison;
+	const struct change *all =
+		function == &comparison->all ? &function->self : &comparison->whole;
 
 	strbuf__printf(printer->out, "  %6.2f%% %6.2f%% ",
 		       share(function->self.before, all->before),
 		       share(function->self.after, all->after));
 	print_change(printer, &function->self);
-	if (printer->comparison->has_stacks)
+	if (comparison->has_stacks)
 		print_change(printer, &function->total);
 	strbuf__printf(printer->out, " %s", function->name);
 	if (presence(function))
@@ -77,6 +76,11 @@ static void print_heading(const struct printer *printer)
 		out,
 		"# The intervals hold together with %.0f%% confidence, over all %zu functions.\n",
 		100 * (1 - FALSE_ALARM_CHANCE), comparison->functions.count);
+	if (comparison->speed_spread > 0)
+		strbuf__printf(
+			out,
+			"# The machine's speed varied by %.0f%% between runs. Functions are scaled to its mean; [total] is not.\n",
+			100 * comparison->speed_spread);
 	strbuf__printf(out, "#\n# %7s %7s %11s %11s %11s %11s", "Old", "New", "Old self",
 		       "New self", change, "");
 	if (comparison->has_stacks)
@@ -87,7 +91,7 @@ static void print_heading(const struct printer *printer)
 static void print_section(const struct printer *printer, bool has_changed, const char *title)
 {
 	const struct comparison *comparison = printer->comparison;
-	const struct change *all = &comparison->all.self;
+	const struct change *all = &comparison->whole;
 	size_t nr_shown = 0;
 
 	if (!printer->look->quiet)
@@ -139,7 +143,7 @@ static json_t *change_as_json(const struct change *change, const struct change *
 
 void diff__print_json(const struct comparison *comparison, struct strbuf *out)
 {
-	const struct change *all = &comparison->all.self;
+	const struct change *all = &comparison->whole;
 	json_t *functions = json_array();
 
 	vector__for_each(function, &comparison->functions)
@@ -151,13 +155,18 @@ void diff__print_json(const struct comparison *comparison, struct strbuf *out)
 				  change_as_json(&function->self, all), "children",
 				  comparison->has_stacks ? change_as_json(&function->total, all)
 							 : json_null()));
-	json__append(out,
-		     json_pack("{so ss si si sb so so}", "event", json__text(comparison->event),
-			       "unit", comparison->counts_time ? "ns" : "count", "old_recordings",
-			       (int)comparison->nr_runs[BEFORE], "new_recordings",
-			       (int)comparison->nr_runs[AFTER], "run_to_run_noise_measured",
-			       comparison->nr_runs[BEFORE] + comparison->nr_runs[AFTER] > 2,
-			       "total", change_as_json(all, all), "functions", functions));
+	json__append(
+		out,
+		json_pack("{so ss si si sb so so so}", "event", json__text(comparison->event),
+			  "unit", comparison->counts_time ? "ns" : "count", "old_recordings",
+			  (int)comparison->nr_runs[BEFORE], "new_recordings",
+			  (int)comparison->nr_runs[AFTER], "run_to_run_noise_measured",
+			  comparison->nr_runs[BEFORE] + comparison->nr_runs[AFTER] > 2,
+			  "speed_spread_percent",
+			  comparison->speed_spread > 0 ? json_real(100 * comparison->speed_spread)
+						       : json_null(),
+			  "total", change_as_json(&comparison->all.self, &comparison->all.self),
+			  "functions", functions));
 	strbuf__putc(out, '\n');
 }
 
@@ -171,63 +180,36 @@ static u32 colour_of(double before, double after)
 			      : pale << 16 | (pale + 238) / 2 << 8 | 0xf4;
 }
 
-struct placed_node {
-	u32 id, depth;
-	double next_start; /* of its next child */
-};
-
-static int compare_nodes(const void *first, const void *second, void *context)
+/* Node 0 of the picture is "all", so its others are those of the tree, plus one. */
+static u32 describe_change(const void *context, u32 node, struct strbuf *remark)
 {
 	const struct comparison *comparison = context;
-	const struct placed_node *a = first, *b = second;
+	double before = comparison->whole.before, after = comparison->whole.after;
 
-	return COMPARE(a->depth, b->depth)
-		       ?: strcmp(interner__str(&comparison->names,
-					       comparison->tree.data[a->id].key.name),
-				 interner__str(&comparison->names,
-					       comparison->tree.data[b->id].key.name));
+	if (node) {
+		const u64 *total = comparison->tree.data[node - 1].value.total;
+
+		before *= (double)total[BEFORE] / (double)MAX(comparison->tree_total[BEFORE], 1);
+		after *= (double)total[AFTER] / (double)MAX(comparison->tree_total[AFTER], 1);
+	}
+	if (before > 0)
+		strbuf__printf(remark, "%+.1f%%", share(after - before, before));
+	else
+		strbuf__puts(remark, "new");
+	return colour_of(before, after);
 }
 
 void diff__draw(const struct comparison *comparison, struct strbuf *out)
 {
-	const struct change *all = &comparison->all.self;
-	AUTO_FREE struct placed_node *by_id =
-		NEW_ARRAY(struct placed_node, comparison->tree.count + 1);
-	AUTO_VECTOR VECTOR(struct placed_node) shown = { 0 };
 	AUTO_FREE char *title = format_new(
 		"%s: widths are the new profile's; red grew, blue shrank", comparison->event);
-	flame_boxes boxes = { 0 };
+	SCOPED(flame_picture)
+	picture = { title, .describe = describe_change, .context = comparison };
 
-	/* A root's parent, NO_ID, wraps around to the spare place at the front. */
-	for (u32 id = 0; id < comparison->tree.count; id++) {
-		by_id[id + 1] = (struct placed_node){
-			id, by_id[comparison->tree.data[id].key.parent + 1].depth + 1
-		};
-		if ((double)comparison->tree.data[id].value.total[AFTER] >=
-		    NARROWEST_BOX * all->after * (double)comparison->nr_runs[AFTER])
-			vector__push(&shown, by_id[id + 1]);
-	}
-	vector__sort(&shown, compare_nodes, comparison);
-	vector__push(&boxes,
-		     { "all", format_new("all (%+.1f%%)", share(change__delta(all), all->before)),
-		       0, 1, 0, colour_of(all->before, all->after) });
-	vector__for_each(placed, &shown) {
-		const typeof(*comparison->tree.data) *node = &comparison->tree.data[placed->id];
-		const char *name = interner__str(&comparison->names, node->key.name);
-		double before =
-			(double)node->value.total[BEFORE] / (double)comparison->nr_runs[BEFORE];
-		double after =
-			(double)node->value.total[AFTER] / (double)comparison->nr_runs[AFTER];
-		double *start = &by_id[node->key.parent + 1].next_start;
-
-		vector__push(&boxes, { name,
-				       before > 0 ? format_new("%s (%+.1f%%)", name,
-							       share(after - before, before))
-						  : format_new("%s (new)", name),
-				       *start, after / all->after, placed->depth,
-				       colour_of(before, after) });
-		by_id[placed->id + 1].next_start = *start;
-		*start += after / all->after;
-	}
-	svg__draw(&boxes, title, out);
+	vector__push(&picture.nodes, { NO_ID, "all", comparison->tree_total[AFTER] });
+	vector__for_each(node, &comparison->tree)
+		vector__push(&picture.nodes, { node->key.parent + 1,
+					       interner__str(&comparison->names, node->key.name),
+					       node->value.total[AFTER] });
+	flame_picture__draw(&picture, out);
 }

@@ -119,14 +119,19 @@ static void write_callgrind(struct export *export)
 				  site->file == names__site(export->names,
 							    costs.home_site.data[site->function])
 							->file;
+		u32 line = is_at_home ? (u32)site->line : 0;
 
 		if (row == costs.rows.data || row[-1].key.function != row->key.function)
 			add_function(export, &costs, "", row->key.function, out);
 		if (row->key.callee != NO_ID) {
+			/* callgrind_annotate expects a line with calls to have a cost of its own.
+			 */
+			if (row == costs.rows.data || row[-1].key.site != row->key.site)
+				strbuf__printf(out, "%u 0\n", line);
 			add_function(export, &costs, "c", row->key.callee, out);
 			strbuf__puts(out, "calls=1 0\n"); /* sampling cannot count calls */
 		}
-		strbuf__decimal(out, is_at_home ? (s64)site->line : 0, 0, ' ');
+		strbuf__decimal(out, line, 0, ' ');
 		for (size_t table = 0; table < export->set->tables.count; table++)
 			strbuf__printf(out, " %" PRIu64, costs.periods.data[row->value + table]);
 		strbuf__putc(out, '\n');

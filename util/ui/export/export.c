@@ -125,18 +125,15 @@ static void list_moments(struct export *export)
 				       export->set->trace_of_tally.data[trace_of_tally.count] }));
 	vector__for_each(moment, &analysis->profile.timeline) {
 		u32 tally = moment->tally;
-		/* A wait is recorded when it ends. */
-		u64 lead_ns =
-			event__is_off_cpu(
-				analysis->session->header->events
-					.data[analysis->profile.tallies.data[tally].key.event])
-				? moment->period
-				: 0;
+		bool is_wait = event__is_off_cpu(
+			analysis->session->header->events
+				.data[analysis->profile.tallies.data[tally].key.event]);
+		u64 lead_ns = is_wait ? moment->period : 0; /* a wait is recorded when it ends */
 
 		if (trace_of_tally.data[tally] != NO_ID)
 			vector__push(&export->timeline,
 				     { moment->time_ns - MIN(lead_ns, moment->time_ns),
-				       moment->period, trace_of_tally.data[tally] });
+				       moment->period, trace_of_tally.data[tally], is_wait });
 	}
 	vector__sort_by(&export->timeline, time_ns);
 	export->start_ns = export->timeline.count ? export->timeline.data->time_ns : UINT64_MAX;
@@ -150,6 +147,7 @@ struct error *export__prepare(struct export *export, const char *event)
 {
 	export->set = export->analysis->hists;
 	export->names = &export->analysis->names;
+	export->table_was_chosen = event;
 	TRY(choose_table(export, event));
 	list_traces(export);
 	if (export->analysis->options->timeline)

@@ -22,7 +22,8 @@ struct exported_thread {
 /* A sample of a trace, at a time counted from the first. */
 struct timed_trace {
 	u64 time_ns, period;
-	u32 trace; /* an index into `traces` */
+	u32 trace;    /* an index into `traces` */
+	bool is_wait; /* it lasts for its period */
 };
 
 struct cpu_slice {
@@ -37,7 +38,8 @@ struct export
 	const struct hist_set *set;
 	const struct names *names;
 	const char *title;
-	u32 table;			   /* for the formats that hold one event */
+	u32 table; /* for the formats that hold one event */
+	bool table_was_chosen;
 	struct annotated_options *source;  /* NULL unless code is to go in */
 	VECTOR(struct cpu_slice) schedule; /* see trace__read() */
 	struct schedule tasks;

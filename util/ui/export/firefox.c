@@ -4,6 +4,7 @@
 #include "util/ui/json.h"
 
 enum {
+	CATEGORY_OTHER, /* the profiler needs a grey one to fall back on */
 	CATEGORY_USER,
 	CATEGORY_KERNEL
 };
@@ -74,8 +75,7 @@ static void add_stacks(struct export *export, struct thread_tables *tables)
 static void add_functions(struct export *export, struct thread_tables *tables)
 {
 	SCOPED(json_list)
-	indexes = { 0 },
-	names = { 0 }, categories = { 0 }, resources = { 0 }, strings = { 0 };
+	indexes = { 0 }, names = { 0 }, categories = { 0 }, resources = { 0 }, strings = { 0 };
 	struct strbuf *out = &export->out;
 	size_t count = tables->functions.count;
 
@@ -146,6 +146,11 @@ static void add_thread(struct export *export, const struct exported_thread *thre
 	strbuf__putc(out, '}');
 }
 
+static json_t *category(const char *name, const char *colour)
+{
+	return json_pack("{ss ss s[s]}", "name", name, "color", colour, "subcategories", "Other");
+}
+
 static json_t *describe(const struct export *export)
 {
 	const struct header *header = export->analysis->session->header;
@@ -155,10 +160,9 @@ static json_t *describe(const struct export *export)
 					       (double)MAX(hists->all.samples, 1) / NSEC_PER_MSEC
 				     : 1;
 
-	return json_pack("{s{s[{ss ss s[s]} {ss ss s[s]}] sf sf si si si so sb sb sb sb s[]} s[]}",
-			 "meta", "categories", "name", "User", "color", "yellow", "subcategories",
-			 "Other", "name", "Kernel", "color", "grey", "subcategories", "Other",
-			 "interval", interval_ms, "startTime",
+	return json_pack("{s{s[ooo] sf sf si si si so sb sb sb sb s[]} s[]}", "meta", "categories",
+			 category("Other", "grey"), category("User", "yellow"),
+			 category("Kernel", "orange"), "interval", interval_ms, "startTime",
 			 (double)header->clock.wall_ns / NSEC_PER_MSEC,
 			 "preprocessedProfileVersion", 49, "version", 24, "processType", 0,
 			 "product", json__text(export->title), "symbolicated", true,

@@ -140,8 +140,7 @@ static void add_functions(const struct export *export, struct strbuf *out)
 static void add_traces(const struct export *export, struct strbuf *out)
 {
 	SCOPED(json_list)
-	nodes = { 0 },
-	threads = { 0 }, events = { 0 }, parents = { 0 }, functions = { 0 };
+	nodes = { 0 }, threads = { 0 }, events = { 0 }, parents = { 0 }, functions = { 0 };
 	SCOPED(stack_tree) tree = { 0 };
 
 	vector__for_each(trace, &export->traces) {
@@ -164,12 +163,6 @@ struct cell {
 	u32 slot, trace;
 };
 
-static bool is_wait(const struct export *export, const struct timed_trace *moment)
-{
-	return event__is_off_cpu(
-		export__hists(export, export->traces.data[moment->trace].table)->info->event);
-}
-
 /* Weights by trace and slot of time, so that the page's size follows the profile's variety, not its
  * length. */
 static void add_timeline(const struct export *export, struct strbuf *out)
@@ -179,16 +172,14 @@ static void add_timeline(const struct export *export, struct strbuf *out)
 	u64 end_ns = 0;
 
 	vector__for_each(moment, &export->timeline)
-		end_ns = MAX(end_ns,
-			     moment->time_ns + (is_wait(export, moment) ? moment->period : 0));
+		end_ns = MAX(end_ns, moment->time_ns + (moment->is_wait ? moment->period : 0));
 
 	u64 slot_ns = end_ns / NR_TIME_SLOTS + 1;
 
 	vector__for_each(moment, &export->timeline) {
 		for (u64 time_ns = moment->time_ns, left = moment->period, part; left;
 		     left -= part, time_ns += part) {
-			part = is_wait(export, moment) ? MIN(left, slot_ns - time_ns % slot_ns)
-						       : left;
+			part = moment->is_wait ? MIN(left, slot_ns - time_ns % slot_ns) : left;
 			*map__at(&cells, { (u32)(time_ns / slot_ns), moment->trace }) += part;
 		}
 	}
@@ -221,12 +212,13 @@ static void write_page(struct export *export)
 	struct strbuf *out = &export->out;
 	SCOPED(strbuf) json = { 0 };
 
-	json__append_open(&json,
-			  json_pack("{so si so so so so}", "title", json__text(export->title),
-				    "firstEvent", (int)export->table, "events",
-				    describe_events(export), "threads", describe_threads(export),
-				    "trust", describe_trust(export), "code",
-				    export->source ? describe_code(export) : json_null()));
+	json__append_open(
+		&json,
+		json_pack("{so so so so so so}", "title", json__text(export->title), "firstEvent",
+			  export->table_was_chosen ? json_integer(export->table) : json_null(),
+			  "events", describe_events(export), "threads", describe_threads(export),
+			  "trust", describe_trust(export), "code",
+			  export->source ? describe_code(export) : json_null()));
 	add_functions(export, &json);
 	add_traces(export, &json);
 	add_timeline(export, &json);

@@ -203,6 +203,21 @@ static void add_strings(struct encoder *encoder)
 	}
 }
 
+/* pprof takes the first mapping for the program: that in which the heaviest stack starts. */
+static void put_program_first(struct encoder *encoder)
+{
+	const struct export *export = encoder->export;
+	const struct ordered_trace *heaviest = export->traces.data;
+
+	vector__for_each(trace, &export->traces)
+		if (trace->weight.samples > heaviest->weight.samples)
+			heaviest = trace;
+	if (heaviest)
+		map__entry(&encoder->mappings,
+			   names__function_at(export->names, path__from_outside(heaviest->path, 0))
+				   ->object);
+}
+
 static void write_pprof(struct export *export)
 {
 	SCOPED(encoder) encoder = { export };
@@ -211,6 +226,7 @@ static void write_pprof(struct export *export)
 	string(&encoder, ""); /* the format wants it first */
 	vector__resize(&encoder.location_of_site, export->names->sites.count);
 	add_description(&encoder);
+	put_program_first(&encoder);
 	vector__for_each(trace, &export->traces)
 		add_sample(&encoder, trace);
 	for (u32 id = 0; id < encoder.locations.items.count; id++)

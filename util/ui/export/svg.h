@@ -3,20 +3,22 @@
 
 #include "util/base/strbuf.h"
 
-struct flame_box {
-	const char *name;    /* printable */
-	char *tooltip;	     /* owned; printable */
-	double start, width; /* as parts of the whole */
-	u32 depth;
-	u32 colour; /* 0xRRGGBB */
+struct flame_node {
+	u32 parent;
+	const char *name; /* printable */
+	u64 weight;	  /* with all that is above it */
 };
 
-typedef VECTOR(struct flame_box) flame_boxes;
+struct flame_picture {
+	const char *title;
+	VECTOR(struct flame_node) nodes; /* the root first, and each after its parent */
+	/* For a node that is wide enough to show: appends a remark, and returns a 0xRRGGBB. */
+	u32 (*describe)(const void *context, u32 node, struct strbuf *remark);
+	const void *context;
+};
 
-/* Boxes narrower than this part of the whole would not show. */
-#define NARROWEST_BOX (1.0 / 2400)
+void flame_picture__draw(const struct flame_picture *picture, struct strbuf *out);
+void flame_picture__exit(struct flame_picture *picture);
 
-/* Appends the picture, and frees the boxes. */
-void svg__draw(flame_boxes *boxes, const char *title, struct strbuf *out);
 /* Appends printable text so that it stays text in XML and HTML. */
 void markup__escape(struct strbuf *out, const char *text);

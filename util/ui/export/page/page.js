@@ -9,7 +9,7 @@
  * @typedef {object} Profile
  * @property {string} title
  * @property {string[]} trust
- * @property {number} firstEvent
+ * @property {number|null} firstEvent if one was asked for
  * @property {{name: string, isTime: boolean, isOffCpu: boolean, samples: number}[]} events
  * @property {{name: string, pid: number, tid: number}[]} threads
  * @property {string[]} objects
@@ -81,9 +81,12 @@ const firstChild = new Int32Array(parentOf.length + 1).fill(NONE);
 const nextSibling = new Int32Array(parentOf.length);
 /** Whether a node's function does not occur again above it, so that recursion counts once. */
 const isOutermost = new Uint8Array(parentOf.length);
+/** Where a node's self time goes: as in prof report, to the innermost function that is not inlined. */
+const ownerOf = new Int32Array(parentOf.length);
 
 function linkNodes() {
   parentOf.forEach((parent, node) => {
+    ownerOf[node] = parent !== NONE && profile.functionKind[functionOf[node]] === 'inlined' ? ownerOf[parent] : functionOf[node];
     const above = parent === NONE ? parentOf.length : parent;
     nextSibling[node] = firstChild[above];
     firstChild[above] = node;
@@ -106,7 +109,7 @@ function listViews() {
   const waits = profile.events.flatMap((event, index) => (event.isOffCpu ? [index] : []));
   const clock = profile.events.findIndex((event) => event.isTime && !event.isOffCpu);
   const sampled = views.filter((view) => profile.events[view.events[0]].samples > 0);
-  if (waits.length) sampled.push({ name: 'off-CPU', isTime: true, events: waits });
+  if (waits.length > 1) sampled.push({ name: 'off-CPU', isTime: true, events: waits });
   if (waits.length && clock !== NONE) sampled.unshift({ name: 'wall-clock', isTime: true, events: [clock, ...waits] });
   return sampled;
 }
@@ -282,7 +285,7 @@ function colourOf(fn) {
   const kind = fn === NONE ? 'mark' : profile.functionKind[fn];
   if (fn !== NONE && state.matches[fn]) return '#e08cf0';
   const fixed = { mark: '#cfd4da', kernel: '#9cc9e8', jit: '#a8d99a', inlined: '#fbe3a6' }[kind];
-  return fixed ?? ['#f9c74f', '#f8b057', '#f6a15c', '#fad06a', '#f4935f'][profile.functionName[fn].length % 5];
+  return fixed ?? ['#f9c74f', '#f8b057', '#f6a15c', '#fad06a', '#f4935f'][fn % 5];
 }
 
 function drawGraph() {
@@ -493,7 +496,7 @@ function listFunctions() {
   const self = new Float64Array(profile.functionName.length);
   const total = new Float64Array(profile.functionName.length);
   functionOf.forEach((fn, node) => {
-    self[fn] += state.self[node];
+    self[ownerOf[node]] += state.self[node];
     total[fn] += isOutermost[node] * state.total[node];
   });
   const text = state.sortKey === 'name' ? nameOf : objectOf;
@@ -578,7 +581,7 @@ function start() {
   find('#title', HTMLElement).textContent = profile.title;
   find('#trust', HTMLElement).append(...profile.trust.map((line) => Object.assign(document.createElement('li'), { textContent: line })));
   eventMenu.append(...views.map((view) => new Option(view.name)));
-  if (views[0].name !== 'wall-clock') eventMenu.selectedIndex = views.findIndex((view) => view.events[0] === profile.firstEvent);
+  if (profile.firstEvent !== null) eventMenu.selectedIndex = views.findIndex((view) => view.name === profile.events[profile.firstEvent ?? 0].name);
   threadMenu.append(new Option('all', String(NONE)));
   profile.threads.forEach((_, thread) => threadMenu.append(new Option(threadLabel(thread), String(thread))));
 

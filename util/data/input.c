@@ -60,6 +60,9 @@ static struct error *spool(struct input *input, const void *start, size_t size, 
 	       (got = zipped ? gzread(zipped, buffer, MIB) : read(input->fd, buffer, MIB)) > 0) {
 		written = file__write_all(copy, buffer, (size_t)got);
 		input->file_size += (u64)got;
+		/* The start is enough to refuse something else by. */
+		if (input->file_size == MIB && unzip && memcmp(buffer, FILE_MAGIC, MAGIC_SIZE) != 0)
+			break;
 	}
 
 	int write_errno = errno;
@@ -176,6 +179,8 @@ static struct error *read_file_layout(struct input *input, struct header *header
 
 	input->data = file.data;
 	input->is_unfinished = file.data.size == 0 && !input->parts.count;
+	if (file.data.offset < sizeof(file))
+		return error__new("the header is damaged: it puts the records within itself");
 	if (file.data.offset > input->file_size)
 		return truncated("header");
 	if (input->is_unfinished || file.data.size > input->file_size - file.data.offset)
@@ -224,7 +229,8 @@ static struct error *read_layout(struct input *input, struct header *header)
 static struct error *open_folder(struct input *input, const char *path)
 {
 	SCOPED(strlist) names = { 0 };
-	int main_file = openat(input->fd, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_FREE char *main_path = format_new("%s/data", path);
+	int main_file = file__open_regular(main_path);
 
 	if (main_file < 0)
 		return error__remedy(

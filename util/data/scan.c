@@ -10,6 +10,7 @@
  */
 #define MOST_HELD_WITHOUT_ROUNDS (128 * MIB)
 #define MOST_HELD (768 * MIB)
+#define MOST_HELD_WHEN_SAFE (16 * MIB)
 
 struct held_block {
 	struct block *block;
@@ -112,11 +113,19 @@ static struct block *adopt_block(struct scan *scan, struct strbuf *buffer)
 	return block;
 }
 
+static bool holds_too_much(const struct scan *scan)
+{
+	size_t nr_entries = scan->samples.count + scan->side_band.count;
+
+	return scan->held_bytes + nr_entries * sizeof(struct entry) >
+	       (scan->has_rounds ? MOST_HELD : MOST_HELD_WITHOUT_ROUNDS);
+}
+
 void scan__seal_block(struct scan *scan, struct block *block)
 {
 	vector__push(&scan->sealed, { block, scan->latest });
 	scan->held_bytes += block->size;
-	if (scan->held_bytes > (scan->has_rounds ? MOST_HELD : MOST_HELD_WITHOUT_ROUNDS))
+	if (holds_too_much(scan))
 		scan->safe =
 			MAX(scan->safe,
 			    scan->sealed.data[(scan->nr_spent + scan->sealed.count) / 2].latest);
@@ -328,7 +337,10 @@ u64 scan__latest_added(const struct scan *scan)
 
 bool scan__can_release(const struct scan *scan)
 {
-	return scan->safe > scan->released;
+	/* Records that never move time forward must not pile up either. */
+	return scan->safe > scan->released ||
+	       (scan->held_bytes > MOST_HELD_WHEN_SAFE && scan->safe == scan->latest) ||
+	       holds_too_much(scan);
 }
 
 static void move_safe(entry_vector *pending, entry_vector *released, u64 safe)

@@ -6,6 +6,10 @@
 
 #define MOST_TRACING_DATA (256 * MIB)
 
+/* Copies of a stack that never changes, the best case, shrink to about a thousandth. */
+#define MOST_EXPANSION 4096
+#define FREELY_UNPACKED (64 * MIB)
+
 /* Bytes that arrive in pieces and leave as whole records. */
 struct window {
 	struct block *block;
@@ -28,7 +32,7 @@ struct stream {
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
 	bool unpacking;
-	u64 packed_offset;
+	u64 packed_offset, nr_packed, nr_unpacked;
 	struct window unpacked;
 };
 
@@ -116,6 +120,10 @@ static struct error *unpack(struct stream *stream, record_observer *observer)
 	if (ZSTD_isError(result))
 		return error__new("compressed data cannot be unpacked (%s)",
 				  ZSTD_getErrorName(result));
+	stream->nr_unpacked += out.pos - block->size;
+	if (stream->nr_unpacked > FREELY_UNPACKED + MOST_EXPANSION * stream->nr_packed)
+		return error__new("compressed data grows over %d times, which is the limit",
+				  MOST_EXPANSION);
 	block->size = out.pos;
 	stream->unpacking = stream->packed.pos < stream->packed.size || out.pos == out.size;
 	for (;;) {
@@ -143,6 +151,7 @@ static struct error *open_container(struct stream *stream, const struct record *
 			stream->zstd = ZSTD_createDStream();
 		stream->packed = (ZSTD_inBuffer){ body.at, cursor__left(&body), 0 };
 		stream->packed_offset = stream->offset;
+		stream->nr_packed += stream->packed.size;
 		stream->unpacking = true;
 		break;
 	case RECORD_AUXTRACE:

@@ -90,7 +90,9 @@ static void apply_modifier(struct evsel *evsel, char modifier)
 
 static struct error *apply_modifiers(struct parser *parser, struct token modifiers, size_t first)
 {
-	for (const char *c = modifiers.at; c < modifiers.at + modifiers.length; c++) {
+	for (int at = 0; at < modifiers.length; at++) {
+		const char *c = &modifiers.at[at];
+
 		if (!strchr(EVENT_MODIFIERS, *c))
 			return error__remedy(
 				fail(parser, c, "there is no modifier '%c'",

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#define LONGEST_MAP_LINE MIB
+
 bool jit_files__is_dump(const char *path)
 {
 	return text__ends_with(path, ".dump") &&
@@ -107,16 +109,17 @@ static void add_map_line(struct jit_code *code, const char *line)
 static void read_map(FILE *map, struct jit_code *code)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0;
+	AUTO_FREE char *line = xmalloc(LONGEST_MAP_LINE);
+	char *last = &line[LONGEST_MAP_LINE - 1];
 
 	clearerr(map);
-	for (ssize_t length; (length = getline(&line, &capacity, map)) > 0;) {
+	/* Only a line that fills the buffer puts its NUL there, and such a line ends the map. */
+	for (*last = '\n'; fgets(line, LONGEST_MAP_LINE, map) && *last;) {
 		add_map_line(code, line + strspn(line, byte_order_mark));
 		/* The runtime may be in the middle of this line: take it, and again when it is
 		 * whole. */
-		if (line[length - 1] != '\n') {
-			fseek(map, -length, SEEK_CUR);
+		if (feof(map)) {
+			fseek(map, -(long)strlen(line), SEEK_CUR);
 			break;
 		}
 	}

@@ -46,6 +46,12 @@ static void read_lines(struct jitdump *dump, struct cursor *body, struct jit_cod
 	vector__sort_by(&dump->lines, start);
 }
 
+static void add_load(struct jitdump *dump, struct jit_load load, struct jit_code *code)
+{
+	vector__push(&code->loads, load);
+	*map__at(&dump->load_at, load.start) = (u32)code->loads.count;
+}
+
 static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, struct jit_code *code)
 {
 	struct jit_load load = { .since_ns = time_ns };
@@ -72,24 +78,24 @@ static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, st
 				      dump->lines.count * sizeof(struct jit_line));
 	load.lines.count = dump->lines.count;
 	dump->lines.count = 0;
-	vector__push(&code->loads, load);
+	add_load(dump, load, code);
 }
 
-static void read_move(struct cursor *body, u64 time_ns, struct jit_code *code)
+static void read_move(struct jitdump *dump, struct cursor *body, u64 time_ns, struct jit_code *code)
 {
 	cursor__bytes(body, 2 * sizeof(u32) + sizeof(u64));
 
 	u64 from = cursor__u64(body), to = cursor__u64(body);
+	const u32 *known = map__find(&dump->load_at, from);
 
-	for (size_t i = code->loads.count; !body->overrun && i--;) {
-		const struct jit_load old = code->loads.data[i];
+	if (!known || body->overrun)
+		return;
 
-		if (old.start == from && to + (old.end - from) > to) {
-			vector__push(&code->loads,
-				     { to, to + (old.end - from), time_ns, old.name, old.code });
-			return;
-		}
-	}
+	const struct jit_load *old = jit_code__load(code, *known);
+	u64 end = to + (old->end - from);
+
+	if (end > to)
+		add_load(dump, (struct jit_load){ to, end, time_ns, old->name, old->code }, code);
 }
 
 /* Reads all of `size` bytes, or goes back by `rewind` more than it got. */
@@ -137,7 +143,7 @@ void jitdump__read(struct jitdump *dump, FILE *file, struct jit_code *code)
 		if (header.type == CODE_LOAD)
 			read_load(dump, &body, time_ns, code);
 		else if (header.type == CODE_MOVE)
-			read_move(&body, time_ns, code);
+			read_move(dump, &body, time_ns, code);
 		else if (header.type == DEBUG_INFO)
 			read_lines(dump, &body, code);
 	}
@@ -146,4 +152,5 @@ void jitdump__read(struct jitdump *dump, FILE *file, struct jit_code *code)
 void jitdump__exit(struct jitdump *dump)
 {
 	vector__free(&dump->lines);
+	map__free(&dump->load_at);
 }

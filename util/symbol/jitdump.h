@@ -2,12 +2,14 @@
  */
 #pragma once
 
+#include "util/base/map.h"
 #include "util/symbol/jit.h"
 
 /* All zeroes is a reader at the start of a file. */
 struct jitdump {
 	bool has_read_header, has_times, is_damaged;
 	VECTOR(struct jit_line) lines; /* for the next load */
+	MAP(u64, u32) load_at;	       /* the newest to start at each address */
 };
 
 /* Adds the whole records from where the file stands. It may have grown since the last call. */

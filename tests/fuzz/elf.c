@@ -1,0 +1,79 @@
+/* A binary: its symbols, stubs, Go tables, lines, inlined calls and call frame information. */
+#include "fuzz.h"
+
+#include "util/symbol/code.h"
+#include "util/symbol/resolve.h"
+#include "util/unwind/cfi.h"
+
+enum {
+	PLACES_PER_SEGMENT = 64
+};
+
+static void evaluate(const struct expression *expression)
+{
+	static const u8 bytes[256];
+	struct stack_copy stack = { .bytes = bytes,
+				    .size = sizeof(bytes),
+				    .word_size = sizeof(u64) };
+	u64 result;
+
+	expression__evaluate(*expression, &(struct registers){ .known = UINT32_MAX }, 0, &stack,
+			     &result);
+}
+
+static void unwind(struct object *object, const place_vector *places)
+{
+	struct cfi_store *store = cfi_store__new();
+
+	vector__for_each(place, places) {
+		const struct cfi_rule *rule = cfi_store__rule(store, object, place->offset);
+
+		cfi_store__call_before(store, object, place->offset);
+		if (rule->cfa_expression)
+			evaluate(rule->cfa_expression);
+		for (size_t i = 0; i < rule->nr_recoveries; i++)
+			if (rule->recoveries[i].kind != SAVED_AT_OFFSET)
+				evaluate(rule->recoveries[i].expression);
+	}
+	cfi_store__delete(store);
+}
+
+static void name(struct object *object, place_vector *places)
+{
+	SCOPED(strbuf) label = { 0 };
+
+	object__resolve(object, places, DETAIL_INLINES | DETAIL_LINES);
+	vector__for_each(place, places) {
+		touch(place->name);
+		touch(place->line.file);
+		for (const struct inlined_call *call = place->inlined; call; call = call->outer)
+			touch(call->function);
+		object__label(object, place->address, &label);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	/* From the heap, where the sanitizer sees a read past the end. */
+	struct elf_file *file = elf_file__from_memory(xmemdup(bytes, size, size), size, "/input");
+
+	if (!file)
+		return 0;
+
+	const struct symbol_options options = { .symfs = "/dev/null" };
+	const struct header header = { 0 };
+	AUTO(object_set) *set = object_set__new(&options, &header, false);
+	struct object *object = object_set__for_map(set, &(struct map_record){ .path = "/input" });
+	AUTO_VECTOR place_vector places = { 0 };
+
+	object->binary = binary__new(&(struct search){ &options, .path = "/input" }, file);
+	vector__for_each(segment, &file->segments) {
+		u64 step = (segment->end - segment->start) / PLACES_PER_SEGMENT + 1;
+
+		for (u64 i = 0; segment->executable && i < PLACES_PER_SEGMENT; i++)
+			vector__push(&places, { .offset = segment->start + i * step });
+	}
+	unwind(object, &places);
+	name(object, &places);
+	return 0;
+}

@@ -1,0 +1,16 @@
+/* The argument of -e. */
+#include "fuzz.h"
+
+#include "util/event/parse.h"
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	AUTO_FREE char *text = xmemdup(bytes, size, size + 1);
+	SCOPED(evlist) list = { 0 };
+	AUTO(error) *error = evlist__parse(&list, text);
+
+	REQUIRE(error || list.count);
+	vector__for_each(evsel, &list)
+		touch((*evsel)->name);
+	return 0;
+}

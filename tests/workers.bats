@@ -1,0 +1,37 @@
+# The parallel paths. `make test-threads` runs these under ThreadSanitizer.
+load common
+
+setup_file() {
+	export BUSY=$BATS_FILE_TMPDIR/busy.data COPIES=$BATS_FILE_TMPDIR/copies.data
+	local work="$BIN/stacks threads 0.2 & $BIN/stacks dlopen 0.2 & $BIN/split 0.2; wait"
+	PROF_WORKERS=4 prof record -q -o "$BUSY" -g -z --off-cpu -F 10000 sh -c "$work"
+	# Large enough for many batches, so that reading runs ahead.
+	PROF_WORKERS=4 prof record -q -o "$COPIES" --call-graph dwarf -F 5000 sh -c "$work"
+}
+
+alike() {
+	PROF_WORKERS=1 prof "$@" >one
+	PROF_WORKERS=4 prof "$@" >many
+	[[ -s one ]] && cmp one many
+}
+
+@test "report and annotate print the same with one worker and with many" {
+	for recording in "$BUSY" "$COPIES"; do
+		alike report -i "$recording" -g graph,0 -s tid,sym,srcline
+		alike annotate -i "$recording" burn
+	done
+}
+
+@test "script and sched do" {
+	alike script -i "$BUSY"
+	alike script -i "$COPIES" -F +srcline
+	alike sched timehist -i "$BUSY"
+	alike sched latency -i "$BUSY"
+}
+
+@test "exports do" {
+	for format in pprof firefox speedscope folded callgrind trace; do
+		alike export -i "$BUSY" --format "$format" -o -
+	done
+	alike flame -i "$COPIES" -o -
+}

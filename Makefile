@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build/default
 PROGRAM ?= prof
 
-CFLAGS ?= -O2 -g 
+CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -isystem build/generated -D_GNU_SOURCE \
@@ -31,7 +31,8 @@ all: $(PROGRAM)
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 setup:
-	@scripts/setup $(if $(filter test check lint bench,$(MAKECMDGOALS)),test) $(if $(filter bench,$(MAKECMDGOALS)),bench)
+	@scripts/setup $(if $(filter test test-sanitized test-threads fuzz lint bench,$(MAKECMDGOALS)),test) \
+		$(patsubst test-%,%,$(filter bench deb test-arm64,$(MAKECMDGOALS)))
 
 build/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
 	@mkdir -p $(@D)
@@ -68,7 +69,7 @@ build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/e
 	@mkdir -p $(@D)
 	@scripts/expand-page $< | scdoc >$@
 
-include tests/tests.mk
+include packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
 
 bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks words)
 	python3 -B bench/bench.py '$(ONLY)'

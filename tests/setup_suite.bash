@@ -1,6 +1,6 @@
 # Puts prof and the workloads where an ordinary user can run them too.
 setup_suite() {
-	ROOT=$(realpath "$BATS_TEST_DIRNAME/..")
+	ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 	SHARED=$ROOT/../shared
 	BIN=$BATS_SUITE_TMPDIR/bin
 	mkdir "$BIN"

@@ -18,34 +18,45 @@ $(BUILD)/core.a: $(call objects,$(CORE) $(GENERATED))
 	@$(AR) qcsT $@ $^
 
 # Workloads are always built the way that distributions build programs: no frame pointers.
+WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -pthread -D_GNU_SOURCE
+
 build/workloads/%: tests/workloads/%.c tests/workloads/work.h | build/workloads
 	@echo "  CC    $<"
-	@gcc -O2 -g -fomit-frame-pointer -fno-ipa-cp -pthread -D_GNU_SOURCE -o $@ $<
+	@gcc $(WORKLOAD_FLAGS) -fno-ipa-cp -o $@ $<
 
 build/workloads: | $(AFTER_SETUP)
 	@mkdir -p $@
 
-test-programs: $(PROGRAM) $(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS) man
+test-programs: $(PROGRAM) $(UNIT_TESTS) $(TEST_TOOLS) $(WORKLOADS) man $(if $(findstring -fsanitize,$(CFLAGS)),,static)
 
 test: test-programs
 	@tests/run $(PROGRAM) $(BUILD) $(ONLY)
 
-.PHONY: test-sanitized lint
+.PHONY: test-sanitized lint lint-scripts
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 test-sanitized: $(WORKLOADS) man
 	@$(MAKE) test CC=clang BUILD=build/sanitized PROGRAM=build/sanitized/prof CFLAGS='-O1 -g -Werror $(SANITIZERS)'
 
-C_FILES := $(COMMANDS) $(CORE) $(wildcard tests/*/*.c)
-SCRIPTS := .ci/run tests/run $(wildcard scripts/* tests/*.bash tests/*.bats)
+# Files are found by their kind, so that a new folder is checked from the start.
+SOURCES := $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build -o -name recordings \) -prune -o -type f -size -200k -print))
+C_FILES := $(filter %.c,$(SOURCES))
+HEADERS := $(filter %.h,$(SOURCES))
+SCRIPTS = $(sort $(filter %.bash,$(SOURCES)) $(shell awk '/^\043!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(SOURCES)))
 
-lint: $(C_FILES:%=build/lint/%.ok)
-	clang-format --dry-run --Werror $(C_FILES) $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h */workloads/*.cc)
+lint: lint-scripts $(C_FILES:%=build/lint/%.ok)
+	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(filter %.cc,$(SOURCES))
+
+# shellcheck does not follow bats's `load`, so it misses the variables that common.bash sets.
+lint-scripts: | $(AFTER_SETUP)
 	shellcheck -x -s bash -P tests $(SCRIPTS)
-	mypy --strict --cache-dir build/mypy bench/*.py bench/workloads/*.py
+	shellcheck -x -s bash -P tests -e SC2154 $(filter %.bats,$(SOURCES))
+	mypy --strict --cache-dir build/mypy $(filter %.py,$(SOURCES))
+	tsc --noEmit --allowJs --checkJs --strict --target es2022 --lib es2022,dom,dom.iterable $(filter util/%.js,$(SOURCES))
+	scripts/check-css $(filter %.css,$(SOURCES))
 
-build/lint/%.ok: % .clang-tidy $(wildcard *.h arch/*.h util/*/*.h util/*/*/*.h tests/*/*.h) | $(GENERATED)
+build/lint/%.ok: % .clang-tidy $(HEADERS) | $(GENERATED)
 	@echo "  LINT  $<"
 	@mkdir -p $(@D)
 	@gcc $(PROJECT_FLAGS) -Werror -fsyntax-only $<

@@ -1,0 +1,57 @@
+# Installing, the Debian package and the static binary. Included by the Makefile.
+
+.PHONY: completions install uninstall deb static
+
+prefix ?= /usr/local
+bindir ?= $(prefix)/bin
+datadir ?= $(prefix)/share
+mandir ?= $(datadir)/man
+bashdir ?= $(datadir)/bash-completion/completions
+zshdir ?= $(datadir)/zsh/site-functions
+fishdir ?= $(datadir)/fish/vendor_completions.d
+
+COMPLETIONS := $(addprefix $(BUILD)/completion/prof.,bash zsh fish)
+
+completions: $(COMPLETIONS)
+
+$(BUILD)/completion/options: packaging/list-options $(PROGRAM)
+	@mkdir -p $(@D)
+	@$< $(abspath $(PROGRAM)) >$@
+
+$(COMPLETIONS): $(BUILD)/completion/prof.%: packaging/completion.% $(BUILD)/completion/options
+	@echo "  GEN   $@"
+	@sed -e '/^@OPTIONS@$$/ { r $(lastword $^)' -e 'd }' $< >$@
+
+install: $(PROGRAM) $(PAGES) $(COMPLETIONS)
+	install -D $(PROGRAM) "$(DESTDIR)$(bindir)/prof"
+	install -D -m 644 -t "$(DESTDIR)$(mandir)/man1" $(PAGES)
+	install -D -m 644 $(filter %.bash,$^) "$(DESTDIR)$(bashdir)/prof"
+	install -D -m 644 $(filter %.zsh,$^) "$(DESTDIR)$(zshdir)/_prof"
+	install -D -m 644 $(filter %.fish,$^) "$(DESTDIR)$(fishdir)/prof.fish"
+
+uninstall:
+	rm -f "$(DESTDIR)$(bindir)/prof" $(PAGES:build/man/%="$(DESTDIR)$(mandir)/man1/%") \
+		"$(DESTDIR)$(bashdir)/prof" "$(DESTDIR)$(zshdir)/_prof" "$(DESTDIR)$(fishdir)/prof.fish"
+
+DEB_FOLDER ?= build
+
+deb: $(PROGRAM) $(PAGES) $(COMPLETIONS)
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb prefix=/usr zshdir=/usr/share/zsh/vendor-completions
+	@packaging/make-deb $(BUILD)/deb $(VERSION) $(DEB_FOLDER)
+
+# Of the libraries that prof loads on first use, those that are here as archives.
+ARCHIVES = $(filter /%,$(foreach name,pfm capstone Zydis Zycore,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(name).a)))
+comma := ,
+
+static: $(BUILD)/prof-static
+
+$(BUILD)/built-in.c: packaging/list-built-in $(CORE)
+	@mkdir -p $(@D)
+	@$< $(ARCHIVES) -- $(CORE) >$@
+
+$(BUILD)/prof-static: $(BUILD)/built-in.c \
+		$(call objects,$(COMMANDS) $(filter-out util/base/library.c,$(CORE)) $(GENERATED) packaging/static.c)
+	@echo "  LINK  $@"
+	@$(CC) $(PROJECT_FLAGS) $(CFLAGS) $(LDFLAGS) -static -Wl,--wrap=dlopen,--wrap=getpwnam -o $@ $^ $(ARCHIVES) \
+		$(filter-out -Wl$(comma)-B%,$(LIBRARIES))

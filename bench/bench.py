@@ -147,7 +147,7 @@ def run_bound(bound: Bound) -> Iterator[Cells]:
 
 def run_overhead(name: str) -> Iterator[Cells]:
     for figure in OVERHEADS[name](AS_USER):
-        judged = [f"{figure.limit:g}{figure.unit}", verdict(limit=figure.value <= figure.limit)] if figure.limit else []
+        judged = [f"{figure.limit:g}{figure.unit}", "met" if figure.value <= figure.limit else "**missed**"] if figure.limit else []
         yield [figure.name, f"{figure.value:.1f}{figure.unit}", *judged]
 
 

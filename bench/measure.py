@@ -47,12 +47,19 @@ def run_once(command: str, limit_s: float = LONGEST_RUN_S) -> Cost:
     return Cost(seconds, children_cpu_seconds() - cpu_before, kilobytes / 1024, status != 0)
 
 
+def run_to_end(command: str) -> Cost:
+    cost = run_once(command)
+    if cost.was_stopped:
+        raise Failed(f"over {LONGEST_RUN_S} s for {command}")
+    return cost
+
+
 def run_repeatedly(command: str, limit_s: float = LONGEST_RUN_S) -> Cost:
     """The first run gives the memory, and the time too if it takes long."""
     first = run_once(command, limit_s)
-    if first.was_stopped or first.seconds > 2:
+    if first.was_stopped or first.seconds > 1.5:
         return first
-    runs = max(3, min(30, int(1 / first.seconds)))
+    runs = max(3, min(30, int(0.6 / first.seconds)))
     timer = subprocess.run(["hyperfine", "-N", "--runs", str(runs), "--export-json", "times.json", expand(command)], capture_output=True, check=False)
     if timer.returncode:
         raise Failed(f"hyperfine failed on {command}")

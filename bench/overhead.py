@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import run_once
+from measure import run_to_end
 
 FIXED_WORK = "PYTHON -m timeit -n 100 -r 1 'sorted(map(str, range(100000)))'"
 FIXED_JAVASCRIPT = "node generated.js 30000"
@@ -26,7 +26,7 @@ def slowdowns(plain: str, *others: str) -> list[float]:
     """In percent, from runs that take turns. Each command writes its own time to `elapsed`."""
 
     def elapsed(command: str) -> float:
-        run_once(command)
+        run_to_end(command)
         return float(Path("elapsed").read_text())
 
     rounds = [[elapsed(command) for command in (plain, *others)] for _ in range(5)]
@@ -35,9 +35,9 @@ def slowdowns(plain: str, *others: str) -> list[float]:
 
 
 def recorder_cpu(as_user: str) -> Iterator[Figure]:
-    every_core = f"sh -c 'seq {len(os.sched_getaffinity(0))} | xargs -P 0 -I each ./split 5'"
+    every_core = f"sh -c 'seq {len(os.sched_getaffinity(0))} | xargs -P 0 -I each ./split 4'"
     Path("user/workload").unlink(missing_ok=True)
-    total = run_once(f"{as_user}./prof record -g -o user/a -- time -f '%U %S' -o user/workload {every_core}").cpu_seconds
+    total = run_to_end(f"{as_user}./prof record -g -o user/a -- time -f '%U %S' -o user/workload {every_core}").cpu_seconds
     workload = sum(map(float, Path("user/workload").read_text().split()))
     yield Figure("CPU time of record -g, with every core busy", 100 * (total / workload - 1), "%", 3)
 
@@ -59,7 +59,7 @@ def size_of_last_feature(path: Path) -> int:
 
 def stored_names(as_user: str) -> Iterator[Figure]:
     """Names are stored once the workload has ended, in the highest feature."""
-    run_once("./prof record -g -o a -- sh -c 'PYTHON mixed.py 10; date +%s.%N >ended'")
+    run_to_end("./prof record -g -o a -- sh -c 'PYTHON mixed.py 10; date +%s.%N >ended'")
     yield Figure("time to store names and exit, after 10 s of python", 1000 * (time.time() - float(Path("ended").read_text())), " ms", 100)
     size = size_of_last_feature(Path("a"))
     yield Figure("size that those names add", 100 * size / (Path("a").stat().st_size - size), "%", 10)

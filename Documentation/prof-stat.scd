@@ -48,8 +48,8 @@ the command's.
 	for those, use *prof record -s -n*.
 
 *-x*, *--field-separator* _TEXT_
-	Print CSV in perf's columns: [time,] [CPU or thread,] value, unit, event,
-	[spread,] running time, share running, derived figure, its unit.
+	Print CSV in perf's columns: [time,] [CPU or thread,] value, unit,
+	event, [spread,] running time, share running, derived figure, its unit.
 
 *-j*, *--json-output*
 	Print one JSON object on each line, with perf's keys. Values are numbers, or

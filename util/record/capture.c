@@ -2,6 +2,33 @@
 
 #include "util/symbol/resolve.h"
 
+enum stack_state capture__add_sample(struct capture *capture, struct walker *walker,
+				     const struct task_view *task, const struct sample *sample,
+				     bool is_counted)
+{
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		capture__add(capture, frame__of_branch(task, sample->branches[i].from), false);
+		capture__add(capture, frame__of_branch(task, sample->branches[i].to), false);
+	}
+	if (!sample_types__have_stacks(sample->event->attr.sample_type)) {
+		capture__add(capture, frame__of_sample(task, sample), is_counted);
+		return STACK_NONE;
+	}
+
+	enum stack_state state = walker__walk(walker, task, sample, SIZE_MAX);
+
+	vector__for_each(walked, &walker->frames)
+		capture__add(capture, walked->frame, is_counted && walked == walker->frames.data);
+	return state;
+}
+
+void attr__describe_as_unwound(struct perf_event_attr *attr)
+{
+	attr->sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = false;
+}
+
 static void list_build_ids(const struct object_set *objects, struct header *header)
 {
 	header__forget_build_ids(header);
@@ -25,7 +52,7 @@ static void store_object(const struct capture_options *options, const struct res
 	size_t start = stored__begin_object(names, &key);
 
 	if (object->kind == OBJECT_JIT)
-		stored__add_jit_code(names, &object->jit, &job->places, options->details);
+		stored__add_jit_code(names, &object->jit, &job->places, true);
 	else
 		stored__add_functions(names, &job->places);
 	if (options->add_extra)
@@ -36,7 +63,7 @@ static void store_object(const struct capture_options *options, const struct res
 void capture__store(const struct capture *capture, const struct capture_options *options,
 		    struct header *header, struct quality *quality)
 {
-	SCOPED(resolve_jobs) jobs = { .details = options->details };
+	SCOPED(resolve_jobs) jobs = { 0 };
 	struct strbuf names = { 0 };
 
 	if (options->objects->is_live)

@@ -14,6 +14,20 @@ static inline void capture__add(struct capture *capture, struct frame frame, boo
 	*map__at(&capture->frames, frame) += is_leaf;
 }
 
+/* Notes all the addresses of a sample. If it has a stack, that is left in the walker. */
+enum stack_state capture__add_sample(struct capture *capture, struct walker *walker,
+				     const struct task_view *task, const struct sample *sample,
+				     bool is_counted);
+
+static inline bool attr__has_copied_stacks(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+}
+
+/* Makes the attributes fit samples that were rewritten with DROP_USER_STATE. */
+void attr__describe_as_unwound(struct perf_event_attr *attr);
+
 /* Called for each object that was hit, between its chunks of names and their end. */
 typedef void capture_extra(void *context, struct object *object, const place_vector *places,
 			   struct strbuf *names);
@@ -21,7 +35,7 @@ typedef void capture_extra(void *context, struct object *object, const place_vec
 struct capture_options {
 	struct object_set *objects;
 	struct pool *pool;
-	enum place_detail details;
+
 	capture_extra *add_extra; /* may be NULL */
 	void *context;
 };

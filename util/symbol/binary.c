@@ -1,11 +1,13 @@
 #include "util/symbol/binary.h"
 
 #include "util/symbol/eh-frame.h"
+#include "util/symbol/gopclntab.h"
+#include "util/symbol/mini-debug.h"
 #include "util/symbol/plt.h"
 
 struct binary {
 	struct search search;
-	struct elf_file *code, *debug;
+	struct elf_file *code, *debug, *mini_debug;
 	struct symtab symbols, functions, variables;
 	struct debug_info *debug_info;
 	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_read_variables,
@@ -32,6 +34,7 @@ void binary__delete(struct binary *binary)
 	symtab__exit(&binary->variables);
 	elf_file__delete(binary->code);
 	elf_file__delete(binary->debug);
+	elf_file__delete(binary->mini_debug);
 	free(binary);
 }
 
@@ -80,6 +83,12 @@ const struct symtab *binary__symbols(struct binary *binary)
 		symtab__add_elf(symbols, code, SHT_SYMTAB);
 	if (!symbols->count && debug_file(binary))
 		symtab__add_elf(symbols, binary->debug, SHT_SYMTAB);
+	if (!symbols->count && code)
+		gopclntab__add_symbols(code, symbols);
+	if (!symbols->count && code)
+		binary->mini_debug = mini_debug__open(code);
+	if (binary->mini_debug)
+		symtab__add_elf(symbols, binary->mini_debug, SHT_SYMTAB);
 	binary->is_stripped = !symbols->count;
 	if (code)
 		symtab__add_elf(symbols, code, SHT_DYNSYM);

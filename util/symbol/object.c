@@ -352,3 +352,40 @@ u32 object__load_at(struct object *object, u64 address, u64 time_ns)
 	}
 	return jit_code__find(&object->jit, address, time_ns);
 }
+
+static bool starts_with_trampoline(const struct jit_code *code)
+{
+	return code->loads.count && text__after(code->loads.data[0].name, "py::");
+}
+
+/* While the process runs, its loads may be read only between batches. This looks at a copy. */
+static bool peek_for_trampolines(const struct object *object)
+{
+	const struct jit_files *held = &object->jit_files;
+	SCOPED(jit_files)
+	files = { .has_owner = held->has_owner,
+		  .owner = held->owner,
+		  .has_folder = held->has_folder };
+	SCOPED(jit_code) code = { 0 };
+
+	if (held->has_folder) {
+		files.folder = fcntl(held->folder, F_DUPFD_CLOEXEC, 0);
+		files.map.name = xstrdup(held->map.name);
+	}
+	jit_files__read(&files, object->pid, NULL, object->set->file_owner, &code);
+	return starts_with_trampoline(&code);
+}
+
+bool object__has_trampolines(struct object *object)
+{
+	if (object->kind == OBJECT_JIT && object->jit_frames == FRAMES_UNEXAMINED) {
+		object__load_at(object, 0, 0);
+
+		LOCK(&object->lock);
+		bool has_them = object->set->is_live ? peek_for_trampolines(object)
+						     : starts_with_trampoline(&object->jit);
+
+		object->jit_frames = has_them ? FRAMES_OF_TRAMPOLINES : FRAMES_LINKED;
+	}
+	return object->jit_frames == FRAMES_OF_TRAMPOLINES;
+}

@@ -68,6 +68,11 @@ struct object {
 	struct jit_code jit;
 	struct jit_files jit_files;
 	atomic_bool has_read_jit;
+	_Atomic enum {
+		FRAMES_UNEXAMINED,
+		FRAMES_LINKED,
+		FRAMES_OF_TRAMPOLINES
+	} jit_frames;
 	bool is_held; /* object__hold() has been tried */
 };
 
@@ -150,3 +155,5 @@ void object_set__read_jit_code(struct object_set *set);
 struct binary *object__binary(struct object *object);
 /* For JIT code: which load held an address at a time, or 0. Takes the lock itself. */
 u32 object__load_at(struct object *object, u64 address, u64 time_ns);
+/* Whether JIT code is Python's: a stub for each function, with no frame pointer. Takes the lock. */
+bool object__has_trampolines(struct object *object);

@@ -1,6 +1,7 @@
 #include "util/symbol/search.h"
 
 #include "util/base/text.h"
+#include "util/symbol/debuginfod.h"
 
 #include <libgen.h>
 #include <stdarg.h>
@@ -62,6 +63,16 @@ static struct elf_file *try_build_id_folder(struct search *search)
 			   text.hex, text.hex + 2);
 }
 
+/* Never while programs are being watched: waiting for a server would lose their samples. */
+static struct elf_file *try_servers(struct search *search, enum served_file kind)
+{
+	AUTO_FREE char *path = search->access == ELF_MAPPED
+				       ? debuginfod__fetch(kind, &search->build_id, search->path)
+				       : NULL;
+
+	return path ? search__try(search, "%s", path) : NULL;
+}
+
 struct elf_file *search__binary(struct search *search)
 {
 	const char *root = root_of(search), *path = search->path;
@@ -77,7 +88,7 @@ struct elf_file *search__binary(struct search *search)
 				   (int)(strlen(path) - strlen(DELETED_SUFFIX)), path);
 	if (!file && *root)
 		file = search__try(search, "%s/%s", root, lbasename(path));
-	return file ?: try_perf_cache(search, "elf");
+	return file ?: try_perf_cache(search, "elf") ?: try_servers(search, SERVED_EXECUTABLE);
 }
 
 static bool has_checksum(const struct elf_file *file, u32 checksum)
@@ -124,7 +135,7 @@ struct elf_file *search__debug_file(struct search *search, const struct elf_file
 
 	if (!file && binary)
 		file = try_debug_link(&wanted, binary);
-	return file ?: try_perf_cache(&wanted, "debug");
+	return file ?: try_perf_cache(&wanted, "debug") ?: try_servers(&wanted, SERVED_DEBUG_FILE);
 }
 
 struct elf_file *search__shared_debug_file(const struct search *search,
@@ -143,7 +154,7 @@ struct elf_file *search__shared_debug_file(const struct search *search,
 					? search__try(&wanted, "%s%s", root_of(search), name)
 					: search__try(&wanted, "%s/%s", dirname(real_path), name);
 
-	return file ?: try_build_id_folder(&wanted);
+	return file ?: try_build_id_folder(&wanted) ?: try_servers(&wanted, SERVED_DEBUG_FILE);
 }
 
 struct elf_file *search__vmlinux(struct search *search, const char *release)

@@ -244,6 +244,11 @@ static bool step_without_rule(struct stepper *stepper, const struct span *span,
 	bool may_be_frameless =
 		vector__last(&walk->frames)->is_exact && object__has_offsets(span->object);
 
+	/* A trampoline only aligns the stack by a word, and calls on. */
+	if (object__has_trampolines(span->object) &&
+	    ((vector__last(&walk->frames)->is_exact && step_over_words(stepper, 0, caller)) ||
+	     step_over_words(stepper, 1, caller)))
+		return true;
 	if ((may_be_frameless && step_over_words(stepper, 0, caller)) ||
 	    step_by_frame_pointer(stepper, caller))
 		return true;

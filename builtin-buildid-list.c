@@ -1,0 +1,101 @@
+#include "builtin.h"
+
+#include "util/cli/reading.h"
+#include "util/symbol/kallsyms.h"
+
+struct buildid_list_command {
+	struct session_options input;
+	bool only_hit, only_kernel, quiet;
+};
+
+#define SETTINGS struct buildid_list_command
+
+static const struct option_spec options[] = {
+	SWITCH('H', "with-hits", only_hit, "only objects that have samples"),
+	SWITCH('k', "kernel", only_kernel, "only the running kernel's build id"),
+	SWITCH('q', "quiet", quiet, "only build ids and paths, as perf prints them"),
+	{ 0 },
+};
+
+static void describe_findings(struct object *object, struct strbuf *out)
+{
+	LOCK(&object->lock);
+	struct binary *binary = object__binary(object);
+	const struct elf_file *code = binary__code(binary), *dwarf = binary__dwarf_file(binary);
+
+	if (cursor__left(&object->stored))
+		strbuf__join(out, ", ", "stored names");
+	struct cursor stored_code = stored__chunk(object->stored, STORED_CODE);
+
+	if (cursor__left(&stored_code))
+		strbuf__join(out, ", ", "stored code");
+	if (code)
+		strbuf__join(out, ", ", binary__is_stripped(binary) ? "stripped binary" : "binary");
+	else if (object__has_offsets(object))
+		strbuf__join(out, ", ",
+			     object->trouble == TROUBLE_REBUILT ? "binary has changed"
+								: "no binary");
+	if (dwarf)
+		strbuf__join(out, ", ", "debug info");
+	if (dwarf && dwarf != code)
+		strbuf__printf(out, " in %s", dwarf->path);
+}
+
+static void print_object(const struct buildid_list_command *command, struct object *object)
+{
+	SCOPED(strbuf) findings = { 0 };
+	SCOPED(strbuf) line = { 0 };
+
+	if (!command->quiet)
+		describe_findings(object, &findings);
+	strbuf__printf(&line, "%-40s %s", build_id__text(&object->build_id).hex, object->path);
+	if (findings.count)
+		strbuf__printf(&line, "  (%s)", strbuf__str(&findings));
+
+	AUTO_FREE char *printable = text__printable(strbuf__str(&line));
+
+	puts(printable);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct buildid_list_command command = { 0 };
+	SCOPED(filter) everything = { 0 };
+	AUTO(session) *session = NULL;
+	AUTO_MAP MAP(u32, bool) hit = { 0 };
+
+	TRY(invocation__parse(invocation, &command));
+	if (command.only_kernel) {
+		struct build_id id = kallsyms__running_build_id();
+
+		if (!id.size)
+			return error__new("the running kernel does not tell its build id");
+		puts(build_id__text(&id).hex);
+		return NULL;
+	}
+	TRY(input__open_session(&command.input, &everything, &session));
+
+	struct analysis_options wanted = { .hists.paths.filter = &everything, .stacks = true };
+	AUTO(analysis) *analysis = analysis__new(session, &wanted);
+
+	for (const struct batch *batch; (batch = session__next(session));)
+		analysis__add(analysis, batch);
+	fold__collect(analysis->fold, &analysis->profile);
+	vector__for_each(frame, &analysis->profile.frames)
+		*map__at(&hit, frame->key.object) = true;
+	vector__for_each(object, &session->objects->objects)
+		if ((*object)->kind != OBJECT_UNKNOWN &&
+		    (map__find(&hit, (*object)->id) ||
+		     (!command.only_hit && (*object)->build_id.size)))
+			print_object(&command, *object);
+	return reader__verdict(session->reader);
+}
+
+const struct command cmd_buildid_list = {
+	.name = "buildid-list",
+	.summary = "List a recording's objects, and what was found for each",
+	.groups = (const struct option_group[]){ OWN_GROUP("Output", options),
+						 INPUT_GROUPS(input),
+						 { 0 } },
+	.run = run,
+};

@@ -1,0 +1,114 @@
+#include "builtin.h"
+
+#include "util/base/file.h"
+#include "util/event/parse.h"
+#include "util/event/probe.h"
+#include "util/symbol/kallsyms.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+static struct error *try_event(const char *name, bool cpu_wide)
+{
+	SCOPED(evlist) list = { 0 };
+
+	TRY(evlist__parse(&list, name));
+
+	int errnum = evsel__probe(list.data[0], cpu_wide);
+
+	if (list.data[0]->attr.type == PERF_TYPE_HARDWARE && probe__is_unsupported(errnum))
+		return error__remedy(
+			error__new("this machine shows none, as most virtual ones do"),
+			"prof samples cpu-clock instead. To have them, give the VM a PMU.");
+	return errnum ? evsel__explain(list.data[0], errnum, cpu_wide) : NULL;
+}
+
+static struct error *try_own_programs(void)
+{
+	return try_event("cpu-clock:u", false);
+}
+
+static struct error *try_kernel(void)
+{
+	return try_event("cpu-clock:k", false);
+}
+
+static struct error *try_whole_system(void)
+{
+	return try_event("cpu-clock:u", true);
+}
+
+static struct error *try_hardware(void)
+{
+	return try_event("cycles:u", false);
+}
+
+static struct error *try_tracepoints(void)
+{
+	return try_event("sched:sched_switch", true);
+}
+
+static struct error *try_kernel_names(void)
+{
+	if (kallsyms__find(KALLSYMS_PATH, "_stext"))
+		return NULL;
+	return error__remedy(
+		error__new(KALLSYMS_PATH " hides its addresses"),
+		"Run it with sudo, or set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1.");
+}
+
+static struct error *try_tracing(void)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		pause();
+		_exit(EXIT_SUCCESS);
+	}
+	if (child < 0)
+		return error__system(errno, "cannot start a process");
+
+	int errnum = ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0 ? 0 : errno;
+
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return errnum ? error__remedy(error__system(errnum, "cannot trace a child"),
+				      "Allow ptrace: in a container, with --cap-add SYS_PTRACE.")
+		      : NULL;
+}
+
+static const struct ability {
+	const char *name;
+	struct error *(*try)(void);
+} abilities[] = {
+	{ "sample your own programs with perf events", try_own_programs },
+	{ "sample a command without perf events", try_tracing },
+	{ "sample the kernel", try_kernel },
+	{ "name kernel functions", try_kernel_names },
+	{ "watch the whole system (-a)", try_whole_system },
+	{ "use hardware counters", try_hardware },
+	{ "record tracepoints", try_tracepoints },
+};
+
+static struct error *run(struct invocation *invocation)
+{
+	TRY(invocation__parse(invocation, NULL));
+	printf("User %u, kernel.perf_event_paranoid %d. Can you...\n", geteuid(),
+	       probe__paranoia());
+	array__for_each(ability, abilities) {
+		AUTO(error) *error = ability->try();
+
+		printf("%-4s %s\n", error ? "no" : "yes", ability->name);
+		if (error)
+			printf("       %s\n", error->message);
+		if (error && error->remedy)
+			printf("       %s\n", error->remedy);
+	}
+	return NULL;
+}
+
+const struct command cmd_doctor = {
+	.name = "doctor",
+	.summary = "Tell what this machine lets you profile, and what unlocks the rest",
+	.run = run,
+};

@@ -1,0 +1,164 @@
+#include "util/pipeline/archive.h"
+
+#include "util/data/writer.h"
+#include "util/hist/annotation.h"
+#include "util/record/capture.h"
+#include "util/symbol/resolve.h"
+
+#define ALL_DETAILS (DETAIL_LINES | DETAIL_INLINES)
+
+struct archive {
+	struct session *session;
+	struct walker walker;
+	struct capture capture;
+	struct annotator annotator;
+	struct error *error; /* the first that storing code met */
+};
+
+static void archive__exit(struct archive *archive)
+{
+	walker__exit(&archive->walker);
+	capture__exit(&archive->capture);
+	annotator__exit(&archive->annotator);
+}
+
+/* Copied stacks are unwound now: elsewhere, there is nothing to unwind them with. */
+static void add_sample(struct archive *archive, const struct entry *entry, struct strbuf *out)
+{
+	struct sample sample;
+
+	sample__decode(&sample, entry->event, entry->record);
+
+	struct task_view task =
+		machine__view(archive->session->machine, sample.pid, sample.tid, entry->when);
+	enum stack_state state =
+		capture__add_sample(&archive->capture, &archive->walker, &task, &sample, true);
+
+	if (attr__has_copied_stacks(&entry->event->attr))
+		sample__rewrite(&sample, &archive->walker.chain, state, DROP_USER_STATE, out);
+	else
+		strbuf__add(out, entry->record, entry->record->size);
+}
+
+static struct error *copy_records(struct archive *archive, struct writer *writer)
+{
+	for (struct batch *batch; (batch = session__next(archive->session));) {
+		const struct record *previous = NULL;
+
+		vector__for_each(entry, batch__in_order(batch)) {
+			if (entry->record->type != PERF_RECORD_SAMPLE)
+				strbuf__add(writer__records(writer), entry->record,
+					    entry->record->size);
+			else if (entry->record != previous) /* a group's comes once per member */
+				add_sample(archive, entry, writer__records(writer));
+			previous = entry->record;
+			TRY(writer__flush_if_full(writer));
+		}
+		TRY(writer__end_round(writer));
+	}
+	return NULL;
+}
+
+/* What annotating an object's sampled functions takes. */
+struct annotation_needs {
+	struct strbuf code, labels;
+	MAP(u64, bool) labelled;
+	place_vector places;
+};
+
+static void annotation_needs__exit(struct annotation_needs *needs)
+{
+	strbuf__exit(&needs->code);
+	strbuf__exit(&needs->labels);
+	map__free(&needs->labelled);
+	vector__free(&needs->places);
+}
+
+static void add_label(struct annotation_needs *needs, struct object *object, u64 address)
+{
+	SCOPED(strbuf) label = { 0 };
+	bool *is_labelled = map__at(&needs->labelled, address);
+
+	if (!*is_labelled && object__label(object, address, &label))
+		stored__add_label(&needs->labels, address, strbuf__str(&label));
+	*is_labelled = true;
+}
+
+static struct error *add_function(struct archive *archive, struct object *object,
+				  const struct place *place, struct annotation_needs *needs)
+{
+	struct sampled_routine function = { { object, .start = place->start, .end = place->end } };
+	static const hists_group one_column = { .count = 1 };
+	SCOPED(annotation) annotation = { 0 };
+
+	TRY(annotator__run(&archive->annotator, &one_column, &function, 1, &annotation));
+	if (annotation.instructions.count)
+		stored__add_code(&needs->code, place->start, &annotation.code);
+	vector__for_each(instruction, &annotation.instructions) {
+		vector__push(&needs->places,
+			     { instruction->start + place->offset - place->address });
+		if (instruction->goes_to == NO_ID && (instruction->target || instruction->data))
+			add_label(needs, object, instruction->target ?: instruction->data);
+	}
+	return NULL;
+}
+
+static void add_chunk(struct strbuf *names, enum stored_tag tag, const struct strbuf *contents)
+{
+	size_t start = stored__begin_chunk(names, tag);
+
+	strbuf__add(names, contents->data, contents->count);
+	stored__end(names, start);
+}
+
+static void store_details(void *context, struct object *object, const place_vector *places,
+			  struct strbuf *names)
+{
+	struct archive *archive = context;
+	SCOPED(annotation_needs) needs = { 0 };
+	const struct place *last_added = NULL;
+	size_t nr_distinct = 0;
+
+	if (object->kind == OBJECT_JIT) /* its loads carry their own code and lines */
+		return;
+	vector__for_each(place, places) {
+		vector__push(&needs.places, { place->offset });
+		if (archive->error || !archive->capture.frames.data[place->tag].value ||
+		    place->start == place->end || (last_added && last_added->start == place->start))
+			continue;
+		archive->error = add_function(archive, object, place, &needs);
+		last_added = place;
+	}
+	vector__sort_by(&needs.places, offset);
+	vector__for_each(place, &needs.places)
+		if (!nr_distinct || needs.places.data[nr_distinct - 1].offset != place->offset)
+			needs.places.data[nr_distinct++] = *place;
+	needs.places.count = nr_distinct;
+	object__resolve(object, &needs.places, ALL_DETAILS);
+	stored__add_details(names, &needs.places);
+	add_chunk(names, STORED_CODE, &needs.code);
+	add_chunk(names, STORED_LABELS, &needs.labels);
+}
+
+struct error *archive__write(struct session *session, struct header *header, struct output *output)
+{
+	SCOPED(archive)
+	archive = { session,
+		    { .arch = session->arch, .unwinder.store = session->cfi },
+		    .annotator.skips_lines = true };
+
+	vector__for_each(event, &header->events)
+		if (attr__has_copied_stacks(&(*event)->attr))
+			attr__describe_as_unwound(&(*event)->attr);
+
+	AUTO(writer) *writer = writer__new(output, header, header__has(header, FEATURE_COMPRESSED));
+
+	TRY(writer__begin(writer));
+	TRY(copy_records(&archive, writer));
+	capture__store(&archive.capture,
+		       &(struct capture_options){ session->objects, session->pool, store_details,
+						  &archive },
+		       header, NULL);
+	TRY(archive.error);
+	return writer__finish(writer);
+}

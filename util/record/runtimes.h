@@ -1,0 +1,25 @@
+/* Gets the language runtimes in a workload to name the code that they generate. */
+#pragma once
+
+#include "util/symbol/object.h"
+
+enum runtime_reach {
+	RUNTIME_OF_COMMAND,
+	ALL_RUNTIMES, /* also those that are started further down */
+	NO_RUNTIMES,
+};
+
+/* All zeroes has set nothing. */
+struct runtimes {
+	struct strlist arguments;   /* the whole command, ended by NULL */
+	struct strlist environment; /* "NAME=value" */
+	struct strbuf changes;	    /* in words; empty if there are none */
+	bool writes_at_exit;	    /* the names come only once the workload has ended */
+	bool keeps_files;	    /* the user asked some runtime for them too */
+};
+
+/* Works out how to run a command. A setting of the user's own is never replaced. */
+void runtimes__init(struct runtimes *runtimes, char *const *command, enum runtime_reach reach);
+/* Removes the files that the changes made a process write. */
+void runtimes__clean_up(const struct runtimes *runtimes, const struct object *generated_code);
+void runtimes__exit(struct runtimes *runtimes);

@@ -127,6 +127,69 @@ static u64 take_number(char **line, int base)
 	return value;
 }
 
+/* Only below a task folder are these files about one thread, and not about its whole process. */
+static bool read_thread_file(int proc, s32 tid, const char *name, char *text, size_t size)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "%d/task/%d/%s", tid, tid, name);
+
+	AUTO_FD fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
+	ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
+
+	text[MAX(got, 0)] = '\0';
+	return got > 0;
+}
+
+/* "tid (name) state" and then numbers, which proc(5) counts from 4. */
+bool proc__read_activity(int proc, s32 tid, struct task_activity *activity)
+{
+	enum {
+		FIRST = 4,
+		USER_TICKS = 14,
+		SYSTEM_TICKS = 15,
+		MAPPED_BYTES = 23,
+		CPU = 39
+	};
+	char text[KIB];
+	u64 fields[CPU + 1];
+
+	read_thread_file(proc, tid, "stat", text, sizeof(text));
+
+	char *name = strchr(text, '('), *rest = strrchr(text, ')');
+
+	if (!name || !rest || strlen(rest) < strlen(") R "))
+		return false;
+	snprintf(activity->name, COMM_SIZE, "%.*s", (int)(rest - name - 1), name + 1);
+	activity->is_runnable = text__after(rest, ") R");
+	rest += strlen(") R ");
+	for (size_t i = FIRST; i <= CPU; i++)
+		fields[i] = take_number(&rest, 10);
+	activity->cpu = (s32)fields[CPU];
+	activity->cpu_time_ns = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) *
+				(NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
+	activity->mapped_bytes = fields[MAPPED_BYTES];
+	return true;
+}
+
+/* "time-running time-waiting turns". Some kernels and sandboxes lack it, or give zeroes. */
+bool proc__read_cpu_usage(int proc, s32 tid, struct cpu_usage *usage)
+{
+	char text[80], *rest = text;
+	struct task_activity activity;
+
+	read_thread_file(proc, tid, "schedstat", text, sizeof(text));
+	usage->time_ns = take_number(&rest, 10);
+	take_number(&rest, 10);
+	usage->nr_turns = take_number(&rest, 10);
+	if (usage->nr_turns)
+		return true;
+	if (!proc__read_activity(proc, tid, &activity))
+		return false;
+	usage->time_ns = activity.cpu_time_ns;
+	return true;
+}
+
 /* "start-end rwxp offset major:minor inode   path" */
 bool proc__parse_map(char **text, struct map_record *map)
 {

@@ -25,6 +25,24 @@ int proc__open_tasks(int proc, s32 pid);
 /* Adds the numbered entries of an open folder: the processes, or a process's threads. */
 void proc__list_ids(int folder, int_vector *ids);
 
+/* What a thread is doing. */
+struct task_activity {
+	char name[COMM_SIZE];
+	bool is_runnable;
+	s32 cpu;
+	u64 cpu_time_ns; /* in steps of a clock tick */
+	u64 mapped_bytes;
+};
+
+/* What a thread has had of the CPUs. It changes whenever the thread has been on one. */
+struct cpu_usage {
+	u64 time_ns; /* lags by up to a scheduler's tick while it runs */
+	u64 nr_turns;
+};
+
+bool proc__read_activity(int proc, s32 tid, struct task_activity *activity);
+bool proc__read_cpu_usage(int proc, s32 tid, struct cpu_usage *usage);
+
 /* Reads the next line of a `maps` file, changing the text. Only the map's task is left as it was.
  */
 bool proc__parse_map(char **text, struct map_record *map);

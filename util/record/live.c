@@ -38,6 +38,18 @@ static void set_enabled(void *context, bool enabled)
 	live->sampler->operations->set_enabled(live->sampler, enabled);
 }
 
+static struct error *open_sampler(struct live *live, const struct sampler_setup *setup)
+{
+	struct stack_options *stacks = &live->options->sampling.stacks;
+
+	if (!ptrace_sampler__is_called_for(setup))
+		return kernel_sampler__open(setup, &live->sampler);
+	/* It is the kernel that would have followed the frame pointers. */
+	if (stacks->method == STACKS_FRAME_POINTERS)
+		*stacks = (struct stack_options){ STACKS_UNWOUND };
+	return ptrace_sampler__open(setup, &live->sampler);
+}
+
 struct error *live__open(struct live_options *options, const struct symbol_options *symbols,
 			 struct pool *pool, struct live **opened)
 {
@@ -57,7 +69,7 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 					     .argv = options->target.command,
 					     .stdout_to_stderr = options->stdout_is_taken,
 					     .has_no_terminal = options->terminal_is_taken }));
-	TRY(kernel_sampler__open(&setup, &live->sampler));
+	TRY(open_sampler(live, &setup));
 	*opened = TAKE(live);
 	return NULL;
 }
@@ -171,7 +183,7 @@ struct error *live__start(struct live *live)
 	const struct evlist *events = &live->options->events;
 
 	/* Tracking starts before /proc is read, so that no change falls between the two. */
-	if (!live->run.target.is_command)
+	if (!live->run.target.is_command && events->count)
 		set_enabled(live,
 			    !(*vector__last(events))->is_tracker && !live->options->run.delay_ms);
 	synthesize(live);

@@ -1,4 +1,4 @@
-/* Where live records come from. The kernel's perf events are one such source. */
+/* Where live records come from. The kernel's perf events are one such source, ptrace another. */
 #pragma once
 
 #include "util/event/run.h"
@@ -31,4 +31,9 @@ struct sampler_operations {
 };
 
 MUST_CHECK struct error *kernel_sampler__open(const struct sampler_setup *setup,
+					      struct sampler **opened);
+
+/* Whether perf events are blocked altogether, and what was asked for can be had without them. */
+bool ptrace_sampler__is_called_for(const struct sampler_setup *setup);
+MUST_CHECK struct error *ptrace_sampler__open(const struct sampler_setup *setup,
 					      struct sampler **opened);

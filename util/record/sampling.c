@@ -302,20 +302,25 @@ static size_t size_buffers(struct evlist *list, const struct sampling_options *o
 	return ring;
 }
 
+struct error *sampling__check(const struct sampling_options *options, clockid_t *clock)
+{
+	*clock = CLOCK_MONOTONIC;
+	if (options->frequency && options->period)
+		return error__usage("-F and -c both set how often to sample: give only one");
+	return options->clock ? clock_id__parse(options->clock, clock) : NULL;
+}
+
 struct error *sampling__configure(const struct sampling_options *options, const struct run *run,
 				  struct evlist *list, size_t *ring_size)
 {
 	const struct arch *arch = arch__host();
 	enum stack_method method = options->stacks.method;
-	clockid_t clock = CLOCK_MONOTONIC;
+	clockid_t clock;
 
-	if (options->frequency && options->period)
-		return error__usage("-F and -c both set how often to sample: give only one");
+	TRY(sampling__check(options, &clock));
 	if (!arch && (method == STACKS_UNWOUND || method == STACKS_COPIED))
 		return error__remedy(error__new("prof cannot unwind on this architecture"),
 				     "Use --call-graph fp.");
-	if (options->clock)
-		TRY(clock_id__parse(options->clock, &clock));
 	if (!list->count) {
 		TRY(evlist__parse(list, options->off_cpu ? "cpu-clock" : "cycles"));
 		vector__for_each(evsel, list)

@@ -45,6 +45,8 @@ static inline bool sampling__needs_data_maps(const struct sampling_options *opti
 	return options->addresses || options->stacks.method == STACKS_COPIED;
 }
 
+/* Refuses options that contradict each other, and gives the clock that they name. */
+MUST_CHECK struct error *sampling__check(const struct sampling_options *options, clockid_t *clock);
 /*
  * Sets the attributes of the list's events, giving it cycles if it is empty, and adds a tracker for
  * the side-band records as its last. Gives the size that the rings should have.

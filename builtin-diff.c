@@ -1,6 +1,6 @@
 #include "builtin.h"
 
-#include "util/cli/reading.h"
+#include "util/cli/exporting.h"
 #include "util/data/output.h"
 #include "util/ui/diff.h"
 
@@ -72,25 +72,42 @@ static bool is_same_event(const char *a, const char *b)
 		strspn(strchrnul(a, ':'), ":ukpPH") == strlen(strchrnul(a, ':')));
 }
 
+/* The table with that very name, or else the first like it. NULL is like any. */
+static const struct hists *find_event(const struct hist_set *set, const char *wanted)
+{
+	const struct hists *found = NULL;
+
+	vector__for_each(hists, &set->tables) {
+		if (!hists->all.samples)
+			continue;
+		if (!wanted || text__equal(hists->info->name, wanted))
+			return hists;
+		if (!found && is_same_event(hists->info->name, wanted))
+			found = hists;
+	}
+	return found;
+}
+
 static struct error *add_hists(struct diff *diff, enum side side, const struct analysis *analysis)
 {
 	struct comparison *comparison = &diff->comparison;
 	const char *wanted = comparison->event ?: diff->event;
+	const struct hists *hists = find_event(analysis->hists, wanted);
 
-	vector__for_each(hists, &analysis->hists->tables) {
-		if (!hists->all.samples || (wanted && !is_same_event(hists->info->name, wanted)))
-			continue;
-		if (!comparison->event) {
-			comparison->event = xstrdup(hists->info->name);
-			comparison->counts_time = hists__count_time(hists);
-			comparison->has_stacks = true;
-		}
-		comparison->has_stacks &= analysis->has_stacks;
-		comparison__add(comparison, side, analysis->hists, hists);
-		return NULL;
+	if (!hists)
+		return wanted ? error__new("it has no samples of the event '%s'", wanted)
+			      : error__new("it has no samples");
+	if (!comparison->event) {
+		comparison->event = xstrdup(hists->info->name);
+		comparison->counts_time = hists__count_time(hists);
+		comparison->has_stacks = true;
 	}
-	return wanted ? error__new("it has no samples of the event '%s'", wanted)
-		      : error__new("it has no samples");
+	if (!text__equal(hists->info->name, comparison->event) && !diff->look.quiet)
+		notice("%s has '%s', not '%s': they may not count the same things",
+		       diff->input.reader.path, hists->info->name, comparison->event);
+	comparison->has_stacks &= analysis->has_stacks;
+	comparison__add(comparison, side, analysis->hists, hists);
+	return NULL;
 }
 
 static struct error *add_recording(struct diff *diff, enum side side, const char *path)
@@ -98,9 +115,13 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 	AUTO(session) *session = NULL;
 	SCOPED(layout) layout = { 0 };
 
+	if (diff->picture)
+		TRY(exporting__check_path(diff->picture, path));
 	diff->input.reader.path = path;
 	TRY(input__open_session(&diff->input, &diff->filter, &session));
-	TRY(layout__init(&layout, &diff->view, &diff->filter, session->header, "name"));
+	TRY(error__prefix(
+		layout__init(&layout, &diff->view, &diff->filter, session->header, "name"), "%s",
+		path));
 	diff->mode &= reader__input(session->reader)->mode;
 
 	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);

@@ -19,12 +19,14 @@ static char *title_for(const struct session *session, const char *path)
 	return title.count ? strbuf__take(&title) : text__printable(lbasename(path));
 }
 
-static bool is_same_file(const char *a, const char *b)
+struct error *exporting__check_path(const char *path, const char *recording)
 {
 	struct stat first, second;
 
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	if (stat(path, &first) == 0 && stat(recording, &second) == 0 &&
+	    first.st_dev == second.st_dev && first.st_ino == second.st_ino)
+		return error__usage("%s is the recording itself: name another file", path);
+	return NULL;
 }
 
 static struct error *create_output(const struct exporting *settings,
@@ -33,8 +35,7 @@ static struct error *create_output(const struct exporting *settings,
 {
 	const char *path = settings->path ?: format->usual_path;
 
-	if (is_same_file(path, settings->input.reader.path))
-		return error__usage("%s is the recording itself: name another file with -o", path);
+	TRY(exporting__check_path(path, settings->input.reader.path));
 	if (format == &format_pprof && text__equal(path, "-") && isatty(STDOUT_FILENO))
 		return error__usage("pprof's format is not for a terminal: name a file with -o");
 	return output__create(output, path, reader__input(session->reader)->mode);

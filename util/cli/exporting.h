@@ -21,3 +21,6 @@ struct exporting {
 MUST_CHECK struct error *exporting__run(struct exporting *settings,
 					const struct export_format *format);
 void exporting__exit(struct exporting *settings);
+
+/* Fails if writing to `path` would destroy the recording. */
+MUST_CHECK struct error *exporting__check_path(const char *path, const char *recording);

@@ -7,26 +7,6 @@ const char *export__file_of(const struct export *export, u32 site)
 	return file == NO_ID ? NULL : interner__str(&export->names->files, file);
 }
 
-static struct error *choose_table(struct export *export, const char *event)
-{
-	SCOPED(strbuf) listing = { 0 };
-
-	vector__for_each(hists, &export->set->tables) {
-		const char *name = hists->info->name, *modifiers = text__after(name, event ?: name);
-
-		export->table = (u32)vector__index(&export->set->tables, hists);
-		if (hists->traces.count && modifiers && (!*modifiers || *modifiers == ':'))
-			return NULL;
-		if (hists->traces.count)
-			strbuf__join(&listing, ", ", name);
-	}
-	export->table = 0;
-	if (!listing.count)
-		return export->schedule.count ? NULL : error__new("there are no samples");
-	return error__remedy(error__usage("no event '%s' has samples", event), "These have: %s.",
-			     strbuf__str(&listing));
-}
-
 static int compare_threads(const void *first, const void *second, void *context)
 {
 	const struct exported_thread *a = first, *b = second;
@@ -143,13 +123,44 @@ static void list_moments(struct export *export)
 		moment->time_ns -= export->start_ns;
 }
 
+static bool has_traces(const struct export *export, u32 table)
+{
+	vector__for_each(trace, &export->traces)
+		if (trace->table == table)
+			return true;
+	return false;
+}
+
+static struct error *choose_table(struct export *export, const char *event)
+{
+	SCOPED(strbuf) listing = { 0 };
+
+	export->table_was_chosen = event;
+	for (export->table = 0; export->table < export->set->tables.count; export->table++) {
+		const char *name = export__hists(export, export->table)->info->name,
+			   *modifiers = text__after(name, event ?: name);
+
+		if (!has_traces(export, export->table))
+			continue;
+		if (modifiers && (!*modifiers || *modifiers == ':'))
+			return NULL;
+		strbuf__join(&listing, ", ", name);
+	}
+	export->table = 0;
+	if (listing.count)
+		return error__remedy(error__usage("no event '%s' has samples", event),
+				     "These have: %s.", strbuf__str(&listing));
+	return export->schedule.count
+		       ? NULL
+		       : error__new("there are no samples, or none pass the filters");
+}
+
 struct error *export__prepare(struct export *export, const char *event)
 {
 	export->set = export->analysis->hists;
 	export->names = &export->analysis->names;
-	export->table_was_chosen = event;
-	TRY(choose_table(export, event));
 	list_traces(export);
+	TRY(choose_table(export, event));
 	if (export->analysis->options->timeline)
 		list_moments(export);
 	return NULL;

@@ -1,0 +1,129 @@
+load common
+load hostile
+
+setup_file() {
+	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data HOSTILE=$BATS_FILE_TMPDIR/hostile.data
+	prof record -q -g -e cpu-clock:u -F 2000 -o "$SPLIT" "$BIN/split" 0.4
+	prof record -q -g -e cpu-clock:u,page-faults/period=10/u -o "$KINDS" "$BIN/two-kinds" 0.1
+	record_hostile "$HOSTILE"
+}
+
+FORMATS=(pprof firefox speedscope folded callgrind trace)
+
+as() {
+	prof export -q -o - --format "$@"
+}
+
+# The percentage of the weight, in folded stacks, that has this text.
+folded_share() {
+	TEXT=$1 awk '{ all += $NF } index($0, ENVIRON["TEXT"]) { part += $NF } END { printf "%.2f", 100 * part / all }'
+}
+
+# Folded stacks with equal ones added up, in order.
+merged() {
+	awk '{ weight = $NF; sub(/ [^ ]*$/, ""); sum[$0] += weight } END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' | sort
+}
+
+@test "folded stacks have the known split, and report's weights" {
+	as folded -i "$SPLIT" >folded
+	between "$(folded_share ';main;heavy;recurse;recurse;recurse;recurse;recurse;recurse;inlined_step;burn' <folded)" 68 82
+	between "$(folded_share ';main;light;burn' <folded)" 18 32
+	same "$(folded_share ';heavy' <folded)" "$(printf %.2f "$(children heavy -i "$SPLIT")")"
+	same "$(sed 's/;.* / /' folded | merged)" "$(prof report -q -i "$SPLIT" -g none --no-children -t ' ' -F comm,period | grep .)"
+}
+
+@test "go tool pprof shows the split, inlined calls, lines and labels" {
+	needs go
+	prof export -q -i "$SPLIT" --format pprof
+	run -0 go tool pprof -top -cum profile.pb.gz
+	contains "$output" "File: split"
+	between "$(awk '$6 == "heavy" { print $5 }' <<<"$output")" 68 82
+	between "$(awk '$6 == "light" { print $5 }' <<<"$output")" 18 32
+	contains "$output" "inlined_step (inline)"
+	run -0 go tool pprof -raw profile.pb.gz
+	contains "$output" "work.h:$(grep -n 'i < rounds' "$ROOT/tests/workloads/work.h" | cut -d: -f1) "
+	contains "$output" "thread:[split]"
+	contains "$output" "$(readelf -n "$BIN/split" | awk '/Build ID/ { print $3 }')"
+}
+
+@test "pprof keeps the events apart" {
+	needs go
+	prof export -q -i "$KINDS" --format pprof
+	between "$(go tool pprof -top -sample_index=1 profile.pb.gz | awk '$6 == "only_computes" { print $5 }')" 80 100
+	between "$(go tool pprof -top -sample_index=2 profile.pb.gz | awk '$6 == "only_faults" { print $5 }')" 50 100
+}
+
+@test "callgrind_annotate shows the split, and counts a recursion once" {
+	needs callgrind_annotate
+	prof export -q -i "$SPLIT" --format callgrind
+	run -0 --separate-stderr callgrind_annotate --inclusive=yes callgrind.out
+	same "$stderr" ""
+	for function in heavy recurse; do
+		between "$(grep -oP "[0-9.]+(?=%\)  \S*split.c:$function \[)" <<<"$output")" 68 82
+	done
+	grep -qE '\((9[0-9]|100)\.[0-9]+%\).*i < rounds' <<<"$output"
+}
+
+@test "speedscope and firefox hold the same stacks as folded" {
+	needs jq
+	expected=$(as folded -i "$SPLIT" | cut -d';' -f2- | merged)
+	same "$(as speedscope -i "$SPLIT" | jq -r '.shared.frames as $frames | .profiles[] | [.samples, .weights] | transpose[]
+		| "\(.[0] | map($frames[.].name) | join(";")) \(.[1])"' | merged)" "$expected"
+	same "$(as firefox -i "$SPLIT" | jq -r '.threads[] | . as $t | [.samples.stack, .samples.weight] | transpose[]
+		| [.[0] | recurse($t.stackTable.prefix[.] // empty)] as $stack
+		| "\($stack | reverse | map($t.stringArray[$t.funcTable.name[$t.frameTable.func[$t.stackTable.frame[.]]]]) | join(";")) \(.[1] * 1e6)"' |
+		merged)" "$expected"
+}
+
+@test "every column of a firefox table has the table's length" {
+	needs jq
+	same "$(as firefox -i "$KINDS" | jq -c '[.threads[][] | objects | .length as $n | .[] | arrays | length == $n] | unique')" "[true]"
+}
+
+@test "a trace's slices nest, and add up to the split" {
+	needs jq
+	as trace -i "$SPLIT" | jq '[.traceEvents[] | select(.ph == "X")]' >slices
+	between "$(jq 'def time($name): map(select(.name == $name).dur) | add; 100 * time("heavy") / time("main")' slices)" 65 85
+	jq -r '.[] | "\(.ts * 1000 | round) \((.ts + .dur) * 1000 | round)"' slices | sort -k1,1n -k2,2nr | awk '
+		{ while (depth && end[depth] <= $1) depth--; if (depth && $2 > end[depth]) exit 1; end[++depth] = $2 }'
+}
+
+@test "-e chooses the event, and filters apply" {
+	between "$(as folded -i "$KINDS" | folded_share only_computes)" 80 100
+	between "$(as folded -i "$KINDS" -e page-faults | folded_share only_faults)" 50 100
+	same "$(as folded -i "$SPLIT" --focus light | folded_share ';light')" 100.00
+	same "$(as folded -i "$SPLIT" --symbols burn | folded_share ';burn')" 100.00
+	lacks "$(as folded -i "$SPLIT" --hide recurse --no-inline)" "recurse"
+}
+
+@test "names stay text" {
+	needs jq
+	for format in firefox speedscope trace; do
+		as $format -i "$HOSTILE" | jq -r '.. | strings' >names
+		grep -qxF "$HOSTILE_HEAVY" names
+		grep -qxF "$HOSTILE_LIGHT" names
+	done
+	contains "$(as folded -i "$HOSTILE")" ";main;${HOSTILE_LIGHT//;/:};b\\x1b[31m\\xff\\x0a "
+}
+
+@test "an export has the recording's mode, and the same bytes on any number of cores" {
+	install -m 640 "$KINDS" perf.data
+	for format in "${FORMATS[@]}"; do
+		prof export -q --format "$format" -o out
+		same "$(stat -c %a out)" 640
+		taskset -c "$(grep -oP 'Cpus_allowed_list:\s*\K\d+' /proc/self/status)" prof export -q --format "$format" -o - | cmp - out
+	done
+}
+
+@test "bad requests are refused, and leave the files alone" {
+	cp "$SPLIT" perf.data
+	echo earlier >out
+	refuses "needs --format" prof export
+	refuses "Did you mean 'pprof'?" prof export --format prof
+	refuses "These have: cpu-clock:u" prof export --format folded -e cycles -o out
+	refuses "none pass the filters" prof export --format pprof --symbols nothing -o out
+	refuses "is the recording itself" prof export --format folded -o ./perf.data
+	refuses "No space left" prof export --format trace -o /dev/full
+	cmp "$SPLIT" perf.data
+	same "$(cat out*)" earlier
+}

@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # start() sets $pid
 load common
 
 @test "names outlast a rebuild" {

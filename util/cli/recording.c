@@ -74,7 +74,7 @@ static void prepare_runtimes(struct recording_settings *settings, struct runtime
 	vector__for_each(setting, &runtimes->environment)
 		putenv(*setting);
 	if (runtimes->changes.count && !settings->live.quiet)
-		notice("to name generated code, set %s (--no-jit sets nothing)",
+		notice("naming generated code with %s (--no-jit turns that off)",
 		       strbuf__str(&runtimes->changes));
 }
 

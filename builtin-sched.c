@@ -15,6 +15,8 @@
  */
 static void use_tracepoints(struct live_options *live)
 {
+	if (!live->quiet && (live->target.pids.count || live->target.tids.count))
+		notice("all tasks are recorded, since any may wake yours or hold its CPU; the views take -p and -t too");
 	live->target.sees_all_cpus = true;
 	live->sampling.ring_size =
 		live->sampling.ring_size ?: MIN(SCHEDULER_RING_SIZE, rings__largest_default_size());
@@ -88,6 +90,7 @@ static struct error *run_view(struct invocation *invocation,
 
 	TRY(invocation__parse(invocation, &view));
 	view.options.summary_only |= view.options.tree && !view.options.with_summary;
+	view.options.quiet = view.input.reader.quiet;
 	TRY(input__open_session(&view.input, &view.options.filter, &view.session));
 	TRY(walk_through(&view, show));
 	pager__exit(&view.pager);

@@ -29,6 +29,8 @@ in perf, and is null in JSON too. A thread id that is used again is a new task.
 As root, the scheduler's tracepoints are recorded on all CPUs, whatever the
 target: the task that wakes yours, or holds its CPU, can be any. A command or
 *-p* then only sets how long to record. Narrow the views with their filters.
+In a container, tasks have the ids that they have there; those outside it have
+the host's.
 
 Without the privilege for tracepoints, only the target's own switches are
 recorded. Run and wait times are as exact, and so is the delay after a
@@ -55,7 +57,8 @@ With *-g*, *prof report --off-cpu* shows the stacks of such a recording.
 
 *-C*, *--cpu* _CPUS_; *--time* _RANGE_
 	Show only the switches on these CPUs, or from _START_,_END_ in seconds, or
-	in part of the recording, such as *10%-30%*.
+	in part of the recording, such as *10%-30%*. A stay that crosses the edge of
+	a range counts for its part within.
 
 # TIMEHIST
 

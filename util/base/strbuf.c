@@ -22,83 +22,122 @@ void strbuf__printf(struct strbuf *buffer, const char *format, ...)
 }
 
 /*
- * A number is written backward from the middle of a field that is full of padding. Copying a fixed
- * number of bytes from there is much faster than copying just the right number.
+ * Digits are made eight at a time, side by side in the bytes of a word with the first in the
+ * lowest. Whole words are stored, from left to right, so each overwrites the last one's excess.
  */
 enum {
-	WIDEST_NUMBER = 32
+	WIDEST_NUMBER = 32,
+	WORD_DIGITS = 8,
+	WORD_LIMIT = 100000000
 };
 
-struct number_field {
-	char bytes[2 * WIDEST_NUMBER];
-};
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-static inline char *number_field__init(struct number_field *field, char padding)
+static inline u64 decimal_pair(u32 value)
 {
-	memset(field->bytes, padding, sizeof(field->bytes));
-	return field->bytes + WIDEST_NUMBER;
+	static const char pairs[] = "0001020304050607080910111213141516171819"
+				    "2021222324252627282930313233343536373839"
+				    "4041424344454647484950515253545556575859"
+				    "6061626364656667686970717273747576777879"
+				    "8081828384858687888990919293949596979899";
+	u16 pair;
+
+	memcpy(&pair, pairs + value * sizeof(pair), sizeof(pair));
+	return le16toh(pair);
 }
 
-static inline void add_number(struct strbuf *buffer, const struct number_field *field,
-			      const char *start, size_t width)
+static inline u64 decimal_half(u32 value)
 {
-	const char *end = field->bytes + WIDEST_NUMBER;
-	size_t length = MAX((size_t)(end - start), MIN(width, WIDEST_NUMBER));
+	return decimal_pair(value / 100) | decimal_pair(value % 100) << 16;
+}
 
-	memcpy(vector__spare(buffer, WIDEST_NUMBER), end - length, WIDEST_NUMBER);
-	buffer->count += length;
+static inline u64 decimal_word(u64 value)
+{
+	if (value < 10000)
+		return (u32)EACH_BYTE('0') | decimal_half((u32)value) << 32;
+
+	u32 low = (u32)(value % WORD_LIMIT);
+
+	return decimal_half(low / 10000) | decimal_half(low % 10000) << 32;
+}
+
+static inline u64 hex_word(u32 value)
+{
+	u64 nibbles = (value | (u64)value << 16) & 0x0000ffff0000ffff;
+
+	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & EACH_BYTE(0xf));
+	return nibbles + EACH_BYTE('0') +
+	       ((nibbles + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
+}
+
+/* The last `count` digits of a word, from one to eight. */
+static inline char *put_word(char *at, u64 word, size_t count)
+{
+	word = htole64(word >> 8 * (WORD_DIGITS - count));
+	memcpy(at, &word, sizeof(word));
+	return at + count;
+}
+
+/* The last `count` digits of a number, given its last word. */
+static inline __attribute__((always_inline)) void put_decimal(char *at, u64 value, u64 last,
+							      size_t count)
+{
+	if (count > 2 * WORD_DIGITS)
+		at = put_word(at, decimal_word(value / WORD_LIMIT / WORD_LIMIT),
+			      count - 2 * WORD_DIGITS);
+	if (count > WORD_DIGITS)
+		at = put_word(at, decimal_word(value / WORD_LIMIT),
+			      MIN(count - WORD_DIGITS, WORD_DIGITS));
+	put_word(at, last, MIN(count, WORD_DIGITS));
+}
+
+static inline size_t count_digits(u64 value)
+{
+	static const u64 powers[] = { 1e0,  1e1,  1e2,	1e3,  1e4,  1e5,  1e6,	1e7,  1e8,  1e9,
+				      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
+	size_t at_least = (size_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* log10(2) */
+
+	return at_least + ((value | 1) >= powers[at_least]);
+}
+
+/* Appends a field full of padding, and returns where its last `length` bytes start. */
+static inline char *add_field(struct strbuf *buffer, size_t length, size_t width, char padding)
+{
+	memset(vector__spare(buffer, WIDEST_NUMBER + WORD_DIGITS), padding, WIDEST_NUMBER);
+	buffer->count += MAX(length, MIN(width, WIDEST_NUMBER));
+	return buffer->data + buffer->count - length;
 }
 
 void strbuf__decimal(struct strbuf *buffer, s64 value, size_t width, char padding)
 {
-	struct number_field field;
-	char *start = number_field__init(&field, padding);
 	u64 magnitude = value < 0 ? -(u64)value : (u64)value;
+	size_t count = count_digits(magnitude);
+	char *at = add_field(buffer, count + (value < 0), width, padding);
 
-	do
-		*--start = (char)('0' + magnitude % 10);
-	while (magnitude /= 10);
-	if (value < 0)
-		*--start = '-';
-	add_number(buffer, &field, start, width);
-}
-
-/* The eight digits of a word, made side by side in the bytes of another. */
-static u64 hex_digits(u32 word)
-{
-	u64 nibbles = (word | (u64)word << 16) & 0x0000ffff0000ffff;
-
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-	nibbles = (nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0f;
-	return htobe64(nibbles + 0x3030303030303030 +
-		       ((nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101) *
-			       ('a' - '9' - 1));
+	*at = '-';
+	put_decimal(at + (value < 0), magnitude, decimal_word(magnitude), count);
 }
 
 void strbuf__hex(struct strbuf *buffer, u64 value, size_t width)
 {
-	struct number_field field;
-	char *end = number_field__init(&field, ' '),
-	     *start = end - (67 - __builtin_clzll(value | 1)) / 4;
-	u64 digits[] = { hex_digits((u32)(value >> 32)), hex_digits((u32)value) };
+	size_t count = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	char *at = add_field(buffer, count, width, ' ');
 
-	memcpy(end - sizeof(digits), digits, sizeof(digits));
-	memset(start - sizeof(digits), ' ', sizeof(digits));
-	add_number(buffer, &field, start, width);
+	if (count > WORD_DIGITS)
+		at = put_word(at, hex_word((u32)(value >> 32)), count - WORD_DIGITS);
+	put_word(at, hex_word((u32)value), MIN(count, WORD_DIGITS));
 }
 
 void strbuf__fixed_point(struct strbuf *buffer, u64 value, size_t decimals, size_t width)
 {
-	struct number_field field;
-	char *start = number_field__init(&field, ' ');
+	size_t count = MAX(count_digits(value), decimals + 1);
+	char *at = add_field(buffer, count + 1, width, ' '), *point = at + count - decimals;
+	u64 last = decimal_word(value);
 
-	for (size_t i = 0; i < decimals; i++, value /= 10)
-		*--start = (char)('0' + value % 10);
-	*--start = '.';
-	do
-		*--start = (char)('0' + value % 10);
-	while (value /= 10);
-	add_number(buffer, &field, start, width);
+	put_decimal(at, value, last, count);
+	*point = '.';
+	put_decimal(point + 1, value, last, decimals);
 }
 
 void strbuf__join(struct strbuf *buffer, const char *separator, const char *item)

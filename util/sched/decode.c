@@ -8,12 +8,18 @@ struct event_layout {
 	enum sched_kind kind;
 	struct party_fields task, next;
 	struct payload_field state, from_cpu, to_cpu;
+	bool is_first_wakeup;
+};
+
+struct known_state {
+	u64 bits;
+	char letter; /* 0 in an unused one */
 };
 
 struct sched_decoder {
 	struct formats *formats;
 	VECTOR(struct event_layout) layouts; /* by event */
-	MAP(s64, char) state_letters;
+	struct known_state states[37]; /* a cache: no two of the low bits are equal modulo this */
 	bool has_switches, has_wakeups, is_per_task;
 };
 
@@ -49,6 +55,7 @@ static struct event_layout lay_out(struct formats *formats, const struct event *
 						formats__field(formats, event, "prev_state") };
 	} else if (text__equal(name, wakeup) || text__equal(name, "sched_wakeup_new")) {
 		layout.kind = SCHED_WAKEUP;
+		layout.is_first_wakeup = !text__equal(name, wakeup);
 	} else if (text__equal(name, "sched_migrate_task")) {
 		layout.kind = SCHED_MIGRATION;
 		layout.from_cpu = formats__field(formats, event, "orig_cpu");
@@ -90,7 +97,6 @@ void sched_decoder__delete(struct sched_decoder *decoder)
 		return;
 	formats__delete(decoder->formats);
 	vector__free(&decoder->layouts);
-	map__free(&decoder->state_letters);
 	free(decoder);
 }
 
@@ -105,33 +111,54 @@ bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)
 }
 
 /* What the bits of a state mean changes between kernels, so the format itself is made to say. */
+static char spell_state(struct formats *formats, const struct sample *sample, u64 bits)
+{
+	static const char label[] = " prev_state=";
+	SCOPED(strbuf) text = { 0 };
+
+	formats__print(formats, sample, &text);
+
+	const char *found = strstr(strbuf__str(&text), label);
+
+	return found ? found[strlen(label)] : bits ? '?' : 'R';
+}
+
 static char state_letter(struct sched_decoder *decoder, const struct event_layout *layout,
 			 const struct sample *sample)
 {
-	static const char label[] = " prev_state=";
-	s64 state = payload_field__number(&layout->state, sample);
-	char *letter = map__at(&decoder->state_letters, state);
+	u64 bits = (u64)payload_field__number(&layout->state, sample);
+	struct known_state *known = &decoder->states[bits % COUNT_OF(decoder->states)];
 
-	if (!*letter) {
-		SCOPED(strbuf) text = { 0 };
-
-		formats__print(decoder->formats, sample, &text);
-
-		const char *found = strstr(strbuf__str(&text), label);
-
-		*letter = found ? found[strlen(label)] : state ? '?' : 'R';
-	}
-	return *letter;
+	if (unlikely(!known->letter || known->bits != bits))
+		*known = (struct known_state){ bits, spell_state(decoder->formats, sample, bits) };
+	return known->letter;
 }
 
-static inline void decode_party(const struct party_fields *fields, const struct sample *sample,
-				struct sched_party *party)
+static inline __attribute__((always_inline)) void decode_party(const struct party_fields *fields,
+							       const struct sample *sample,
+							       struct sched_party *party)
 {
-	*party = (struct sched_party){ (s32)payload_field__number(&fields->tid, sample),
-				       fields->priority.size ? (s32)payload_field__number(
-								       &fields->priority, sample)
-							     : NO_PRIORITY,
-				       payload_field__text(&fields->comm, sample) };
+	party->tid = (s32)payload_field__number(&fields->tid, sample);
+	party->priority = fields->priority.size
+				  ? (s32)payload_field__number(&fields->priority, sample)
+				  : NO_PRIORITY;
+	party->comm = &fields->comm;
+}
+
+char *sched_party__name(const struct sched_party *party, const struct sched_event *event)
+{
+	struct cursor text = party->comm ? payload_field__text(party->comm, &event->sample)
+					 : cursor__over(NULL, 0);
+
+	return xstrndup((const char *)text.at, cursor__left(&text));
+}
+
+static void place_event(struct sched_event *event, u64 time_ns, s32 cpu, s32 pid, s32 tid)
+{
+	event->time_ns = time_ns;
+	event->cpu = (u32)cpu < MOST_SCHED_CPUS ? cpu : NO_CPU;
+	event->running_pid = pid;
+	event->running_tid = tid;
 }
 
 static void decode_sample(struct sched_decoder *decoder, const struct entry *entry,
@@ -140,23 +167,21 @@ static void decode_sample(struct sched_decoder *decoder, const struct entry *ent
 	const struct event_layout *layout = entry->event->index < decoder->layouts.count
 						    ? &decoder->layouts.data[entry->event->index]
 						    : NULL;
-	struct sample sample;
+	struct sample *sample = &event->sample;
 
 	if (!layout || !layout->kind || (layout->kind == SCHED_SWITCH && !decoder->has_switches))
 		return;
-	entry__decode(entry, &sample);
+	entry__decode(entry, sample);
 	event->kind = layout->kind;
-	event->time_ns = sample.time_ns;
-	event->cpu = sample.cpu;
-	event->running_pid = sample.pid;
-	event->running_tid = sample.tid;
-	decode_party(&layout->task, &sample, &event->task);
+	event->is_first_wakeup = layout->is_first_wakeup;
+	place_event(event, sample->time_ns, sample->cpu, sample->pid, sample->tid);
+	decode_party(&layout->task, sample, &event->task);
 	if (layout->kind == SCHED_SWITCH) {
-		decode_party(&layout->next, &sample, &event->next);
-		event->state = state_letter(decoder, layout, &sample);
+		decode_party(&layout->next, sample, &event->next);
+		event->state = state_letter(decoder, layout, sample);
 	} else if (layout->kind == SCHED_MIGRATION) {
-		event->from_cpu = (s32)payload_field__number(&layout->from_cpu, &sample);
-		event->to_cpu = (s32)payload_field__number(&layout->to_cpu, &sample);
+		event->from_cpu = (s32)payload_field__number(&layout->from_cpu, sample);
+		event->to_cpu = (s32)payload_field__number(&layout->to_cpu, sample);
 	}
 }
 
@@ -171,10 +196,8 @@ static void decode_record(const struct sched_decoder *decoder, const struct entr
 	bool fills_in =
 		uses_records && (entry->event->attr.inherit || entry->event->attr.enable_on_exec);
 
-	*event = (struct sched_event){
-		SCHED_NOTHING, running.time_ns, running.cpu,
-		running.pid,   running.tid,	{ running.tid, NO_PRIORITY }
-	};
+	place_event(event, running.time_ns, running.cpu, running.pid, running.tid);
+	event->task = (struct sched_party){ running.tid, NO_PRIORITY };
 	if (record->type == PERF_RECORD_LOST) {
 		event->kind = SCHED_GAP;
 	} else if (record->type == PERF_RECORD_FORK && running.time_ns) {

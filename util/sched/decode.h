@@ -19,25 +19,31 @@ enum sched_kind {
 };
 
 enum {
-	NO_PRIORITY = INT32_MIN
+	NO_PRIORITY = INT32_MIN,
+	MOST_SCHED_CPUS = 8192 /* as in Linux */
 };
 
 struct sched_party {
 	s32 tid;
 	s32 priority;
-	struct cursor comm; /* may be empty */
+	const struct payload_field *comm; /* in the event's sample, or NULL */
 };
 
 struct sched_event {
 	enum sched_kind kind;
 	u64 time_ns;
-	s32 cpu;
+	s32 cpu;		      /* NO_CPU, or below MOST_SCHED_CPUS */
 	s32 running_pid, running_tid; /* NO_TASK as the tid of a thread that is nearly gone */
 	struct sched_party task, next;
 	char state; /* of a task that leaves: R if it could go on running; '?' if it is only known
 		       that it blocked */
+	bool is_first_wakeup;
 	s32 from_cpu, to_cpu;
+	struct sample sample; /* if it came from a tracepoint */
 };
+
+/* A copy of the name in the event's payload, which is not printable; "" if there is none. */
+char *sched_party__name(const struct sched_party *party, const struct sched_event *event);
 
 struct sched_decoder;
 

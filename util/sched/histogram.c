@@ -2,54 +2,59 @@
 
 #include <math.h>
 
-/* A bucket is a value's top bits, and how many were shifted out below them. */
-enum {
-	KEPT_BITS = 7
-};
+/* Only in the first octave can the top bit be clear. */
+static size_t first_bucket(size_t octave)
+{
+	return octave ? BIT(HISTOGRAM_BITS - 1) : 0;
+}
+
+static size_t nr_buckets(size_t octave)
+{
+	return BIT(HISTOGRAM_BITS) - first_bucket(octave);
+}
+
+static inline u64 *buckets_of(struct histogram *histogram, size_t octave)
+{
+	if (!histogram->octaves[octave])
+		histogram->octaves[octave] = xcalloc(nr_buckets(octave), sizeof(u64));
+	return histogram->octaves[octave];
+}
 
 void histogram__add(struct histogram *histogram, u64 value)
 {
-	u32 shift = value >> KEPT_BITS ? (u32)(64 - KEPT_BITS - __builtin_clzll(value)) : 0;
+	size_t octave = (size_t)(64 - HISTOGRAM_BITS - __builtin_clzll(value | first_bucket(1)));
 
-	++*map__at(&histogram->buckets, shift << KEPT_BITS | (u32)(value >> shift));
+	buckets_of(histogram, octave)[(value >> octave) - first_bucket(octave)]++;
 	histogram->count++;
 	histogram->largest = MAX(histogram->largest, value);
 }
 
 void histogram__merge(struct histogram *histogram, const struct histogram *other)
 {
-	vector__for_each(bucket, &other->buckets)
-		*map__at(&histogram->buckets, bucket->key) += bucket->value;
+	for (size_t octave = 0; octave < NR_OCTAVES; octave++)
+		for (size_t i = 0; other->octaves[octave] && i < nr_buckets(octave); i++)
+			buckets_of(histogram, octave)[i] += other->octaves[octave][i];
 	histogram->count += other->count;
 	histogram->largest = MAX(histogram->largest, other->largest);
 }
 
 u64 histogram__quantile(const struct histogram *histogram, double share)
 {
-	AUTO_VECTOR VECTOR(struct {
-		u64 middle;
-		u64 count;
-	}) sorted = { 0 };
 	u64 rank = (u64)ceil(share * (double)histogram->count), seen = 0;
 
-	vector__for_each(bucket, &histogram->buckets) {
-		u32 shift = bucket->key >> KEPT_BITS;
-
-		vector__push(&sorted, { ((bucket->key % BIT(KEPT_BITS)) << shift) + BIT(shift) / 2,
-					bucket->value });
+	for (size_t octave = 0; rank < histogram->count && octave < NR_OCTAVES; octave++) {
+		for (size_t i = 0; histogram->octaves[octave] && i < nr_buckets(octave); i++) {
+			seen += histogram->octaves[octave][i];
+			if (seen && seen >= rank)
+				return MIN(((first_bucket(octave) + i) << octave) + BIT(octave) / 2,
+					   histogram->largest);
+		}
 	}
-	vector__sort_by(&sorted, middle);
-	vector__for_each(bucket, &sorted) {
-		seen += bucket->count;
-		if (seen >= rank)
-			return seen == histogram->count && bucket->count == 1
-				       ? histogram->largest
-				       : MIN(bucket->middle, histogram->largest);
-	}
-	return 0;
+	return histogram->largest;
 }
 
 void histogram__exit(struct histogram *histogram)
 {
-	map__free(&histogram->buckets);
+	array__for_each(octave, histogram->octaves)
+		free(*octave);
 }

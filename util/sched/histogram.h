@@ -1,11 +1,17 @@
 /* Durations, counted in buckets about 1.5% wide, for percentiles in memory that does not grow. */
 #pragma once
 
-#include "util/base/map.h"
+#include "util/base/memory.h"
+
+/* A bucket is a value's top bits. Its octave is how many were shifted out below them. */
+enum {
+	HISTOGRAM_BITS = 7,
+	NR_OCTAVES = 64 - HISTOGRAM_BITS + 1
+};
 
 /* All zeroes is empty. */
 struct histogram {
-	MAP(u32, u64) buckets;
+	u64 *octaves[NR_OCTAVES]; /* each is NULL until it is needed */
 	u64 count, largest;
 };
 

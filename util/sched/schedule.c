@@ -13,53 +13,106 @@ static void relabel(struct task *task)
 	task->label_width = text__width(strbuf__str(&task->label));
 }
 
+static void rename_task(struct task *task, const char *comm)
+{
+	task->comm.count = 0;
+	text__append_printable(&task->comm, comm);
+	if (!task->comm.count)
+		strbuf__printf(&task->comm, ":%d", task->tid);
+	relabel(task);
+}
+
 /* The side-band knows renames and parents. A payload's name serves where that has none. */
 static void describe(const struct schedule *schedule, struct task *task,
-		     const struct sched_party *party, u64 when)
+		     const struct sched_party *party, const struct sched_event *event)
 {
 	const struct thread *thread =
-		machine__view(schedule->machine, NO_TASK, task->tid, when).thread;
+		task->is_in_sight || !schedule->is_in_namespace
+			? machine__view(schedule->machine, NO_TASK, task->tid, event->time_ns)
+				  .thread
+			: NULL;
 	u32 comm = thread ? thread->comm : NO_ID;
 
-	task->described_at = when;
+	task->described_at = event->time_ns;
 	if (task->label.count && (comm == task->known_comm || comm == NO_ID))
 		return;
 
-	AUTO_FREE char *own_name = xstrndup(party->comm.at ? (const char *)party->comm.at : "",
-					    cursor__left(&party->comm));
+	AUTO_FREE char *own_name = sched_party__name(party, event);
 
 	if (thread) {
 		task->pid = thread->pid;
 		task->parent = thread->parent;
 	}
 	task->known_comm = comm;
-	task->comm.count = 0;
-	text__append_printable(&task->comm, comm != NO_ID
-						    ? interner__str(&schedule->machine->comms, comm)
-						    : own_name);
-	if (!task->comm.count)
-		strbuf__printf(&task->comm, ":%d", task->tid);
+	rename_task(task,
+		    comm != NO_ID ? interner__str(&schedule->machine->comms, comm) : own_name);
+}
+
+static struct task *add_task(struct schedule *schedule, s32 tid)
+{
+	struct task *task = NEW(struct task);
+
+	*task = (struct task){ (u32)schedule->tasks.count, NO_TASK, tid, NO_TASK, tid,
+			       .last_cpu = NO_CPU };
+	vector__push(&schedule->tasks, task);
+	return task;
+}
+
+static struct task *find_task(struct schedule *schedule, struct cpu_state *cpu, s32 key)
+{
+	struct task **task = key ? map__at(&schedule->by_key, key) : &cpu->idle;
+
+	*task = *task ?: add_task(schedule, key);
+	if (key)
+		schedule->recent_tasks[(u8)key] = *task;
+	return *task;
+}
+
+static inline __attribute__((always_inline)) struct task *task_of(struct schedule *schedule,
+								  struct cpu_state *cpu,
+								  const struct sched_party *party,
+								  const struct sched_event *event)
+{
+	struct task *task = party->tid ? schedule->recent_tasks[(u8)party->tid] : cpu->idle;
+
+	if (unlikely(!task || task->key != party->tid))
+		task = find_task(schedule, cpu, party->tid);
+	if (unlikely(task->described_at <= schedule->machine->threads_changed_at))
+		describe(schedule, task, party, event);
+	return task;
+}
+
+static u32 cpu_id_of(struct schedule *schedule, s32 cpu)
+{
+	u32 *id = &schedule->recent_cpus[(u8)cpu];
+
+	if (unlikely(*id >= schedule->cpus.count || schedule->cpus.data[*id].key != cpu))
+		*id = map__intern(&schedule->cpus, cpu);
+	return *id;
+}
+
+/* Takes the ids from the sample of a task that was running. Out of sight, they are 0. */
+static void identify(struct schedule *schedule, struct task *task, const struct sched_event *event)
+{
+	if (event->running_tid == NO_TASK)
+		return;
+	schedule->is_in_namespace |= event->running_tid != task->key;
+	if (!event->running_tid)
+		return;
+	task->is_in_sight = true;
+	task->tid = event->running_tid;
+	task->pid = event->running_pid;
+	if (task->tid != task->key)
+		task->known_comm = NO_ID;
+	describe(schedule, task, &event->task, event);
 	relabel(task);
 }
 
-static struct task *task_of(struct schedule *schedule, const struct sched_party *party,
-			    const struct sched_event *event)
+/* A tid that is given out again is no longer its earlier task's. */
+static void retire(struct schedule *schedule, s32 key)
 {
-	struct task **task = map__at(&schedule->by_tid, party->tid ?: -1 - MAX(event->cpu, 0));
-
-	if (!*task) {
-		*task = NEW(struct task);
-		**task = (struct task){ (u32)schedule->tasks.count, NO_TASK, party->tid, NO_TASK,
-					.last_cpu = NO_CPU };
-		vector__push(&schedule->tasks, *task);
-	}
-	if ((*task)->described_at <= schedule->machine->threads_changed_at)
-		describe(schedule, *task, party, event->time_ns);
-	if ((*task)->pid == NO_TASK && party->tid == event->running_tid) {
-		(*task)->pid = event->running_pid;
-		relabel(*task);
-	}
-	return *task;
+	schedule->recent_tasks[(u8)key] = NULL;
+	map__remove(&schedule->by_key, key);
 }
 
 /* From one moment to another, if the first was seen and nothing was lost since. */
@@ -77,17 +130,18 @@ static u64 delay_of(const struct schedule *schedule, const struct task *task)
 	return span(schedule, task->ready_ns, task->in_ns);
 }
 
-static void leave(struct schedule *schedule, struct step *step)
+static void leave(struct schedule *schedule, struct cpu_state *cpu, struct step *step)
 {
 	const struct sched_event *event = &step->event;
-	struct task *task = task_of(schedule, &event->task, event);
-	struct cpu_state *cpu = map__at(&schedule->cpus, event->cpu);
+	struct task *task = task_of(schedule, cpu, &event->task, event);
 	bool saw_arrival =
 		task->is_running && (cpu->current == task || event->kind == SCHED_SWITCH_OUT);
 	u64 unseen = cpu->has_switched || (task->out_ns && event->kind == SCHED_SWITCH_OUT)
 			     ? UNKNOWABLE
 			     : BEFORE_RECORDING;
 
+	if (unlikely(!task->is_in_sight) && task->key)
+		identify(schedule, task, event);
 	step->ended = (struct slice){ task,
 				      unseen,
 				      unseen,
@@ -110,12 +164,14 @@ static void leave(struct schedule *schedule, struct step *step)
 	task->ready_ns = event->state == 'R' ? event->time_ns : 0;
 	task->migrated_ns = 0;
 	task->last_cpu = event->cpu;
-	*cpu = (struct cpu_state){ NULL, true };
+	cpu->current = NULL;
+	cpu->has_switched = true;
 }
 
-static void arrive(struct schedule *schedule, const struct sched_party *party, struct step *step)
+static inline void arrive(struct schedule *schedule, struct cpu_state *cpu,
+			  const struct sched_party *party, struct step *step)
 {
-	struct task *task = task_of(schedule, party, &step->event);
+	struct task *task = task_of(schedule, cpu, party, &step->event);
 
 	/* An exec stands in for the first arrival, and means nothing in a task that runs already.
 	 */
@@ -124,20 +180,24 @@ static void arrive(struct schedule *schedule, const struct sched_party *party, s
 		return;
 	task->is_running = true;
 	task->in_ns = step->event.time_ns;
-	map__at(&schedule->cpus, step->event.cpu)->current = step->arrived = task;
+	cpu->current = step->arrived = task;
 	step->arrival_delay_ns = delay_of(schedule, task);
 }
 
-static void concern(struct schedule *schedule, struct step *step)
+static void concern(struct schedule *schedule, struct cpu_state *cpu, struct step *step)
 {
 	const struct sched_event *event = &step->event;
-	const struct cpu_state *cpu = map__find(&schedule->cpus, event->cpu);
-	struct task *task = step->subject = task_of(schedule, &event->task, event);
+	bool is_named_by_sample = event->running_tid != NO_TASK && !schedule->is_in_namespace;
+	struct sched_party running = { is_named_by_sample ? event->running_tid
+				       : cpu->current	  ? cpu->current->key
+							  : NO_TASK };
 
-	step->running =
-		event->running_tid == NO_TASK && cpu && cpu->current
-			? cpu->current
-			: task_of(schedule, &(struct sched_party){ event->running_tid }, event);
+	if (schedule->is_in_namespace && event->is_first_wakeup)
+		retire(schedule, event->task.tid);
+
+	struct task *task = step->subject = task_of(schedule, cpu, &event->task, event);
+
+	step->running = task_of(schedule, cpu, &running, event);
 	if (event->kind == SCHED_MIGRATION)
 		task->migrated_ns = event->time_ns;
 	else if (!task->ready_ns)
@@ -150,33 +210,34 @@ bool schedule__step(struct schedule *schedule, const struct entry *entry, struct
 
 	sched_decoder__decode(schedule->decoder, entry, &step->event);
 	step->ended.task = step->arrived = step->subject = NULL;
+	if (event->kind == SCHED_NOTHING)
+		return false;
+	step->cpu_id = cpu_id_of(schedule, event->cpu);
+
+	struct cpu_state *cpu = &schedule->cpus.data[step->cpu_id].value;
+
 	switch (event->kind) {
-	case SCHED_NOTHING:
-		return false;
-	case SCHED_BIRTH:
-		map__remove(&schedule->by_tid, event->task.tid);
-		return false;
-	case SCHED_GAP:
-		schedule->last_gap_ns = event->time_ns;
-		return false;
 	case SCHED_SWITCH:
-		leave(schedule, step);
-		arrive(schedule, &event->next, step);
-		break;
 	case SCHED_SWITCH_OUT:
-		leave(schedule, step);
-		break;
+		leave(schedule, cpu, step);
+		if (event->kind == SCHED_SWITCH)
+			arrive(schedule, cpu, &event->next, step);
+		return true;
 	case SCHED_SWITCH_IN:
-		arrive(schedule, &event->task, step);
-		break;
+		arrive(schedule, cpu, &event->task, step);
+		return true;
 	case SCHED_WAKEUP:
 	case SCHED_MIGRATION:
-		concern(schedule, step);
-		break;
+		concern(schedule, cpu, step);
+		return true;
+	case SCHED_BIRTH:
+		if (!schedule->is_in_namespace)
+			retire(schedule, event->task.tid);
+		return false;
+	default:
+		schedule->last_gap_ns = event->time_ns;
+		return false;
 	}
-	schedule->first_ns = schedule->first_ns ?: event->time_ns;
-	schedule->last_ns = event->time_ns;
-	return true;
 }
 
 void schedule__exit(struct schedule *schedule)
@@ -187,7 +248,7 @@ void schedule__exit(struct schedule *schedule)
 		free(*task);
 	}
 	vector__free(&schedule->tasks);
-	map__free(&schedule->by_tid);
+	map__free(&schedule->by_key);
 	map__free(&schedule->cpus);
 	sched_decoder__delete(schedule->decoder);
 }

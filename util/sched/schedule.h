@@ -22,6 +22,8 @@ static inline bool duration__is_known(u64 ns)
 struct task {
 	u32 index;
 	s32 pid, tid, parent; /* the first and last may be NO_TASK */
+	s32 key;	      /* what events call it: see `is_in_namespace` */
+	bool is_in_sight;     /* the side-band is known to call it `tid` */
 	struct strbuf comm;   /* printable */
 	size_t label_width;
 	struct strbuf label; /* "comm[tid/pid]", as perf has it */
@@ -50,6 +52,7 @@ struct slice {
 /* What an event meant. Pointers that do not apply are NULL. */
 struct step {
 	struct sched_event event;
+	u32 cpu_id;	      /* in the schedule's cpus */
 	struct slice ended;   /* for a task that left its CPU */
 	struct task *arrived; /* a task that got the CPU */
 	u64 arrival_delay_ns; /* how long that one had been ready */
@@ -57,8 +60,17 @@ struct step {
 	struct task *running; /* at a wakeup or migration */
 };
 
+/* When the stay that it ends began, if that is known; otherwise its own time. */
+static inline u64 step__start_ns(const struct step *step)
+{
+	return step->event.time_ns - (step->ended.task && duration__is_known(step->ended.run_ns)
+					      ? step->ended.run_ns
+					      : 0);
+}
+
 struct cpu_state {
 	struct task *current; /* NULL if unknown */
+	struct task *idle;
 	bool has_switched;
 };
 
@@ -67,9 +79,17 @@ struct schedule {
 	const struct machine *machine;
 	struct sched_decoder *decoder;
 	VECTOR(struct task *) tasks;
-	MAP(s32, struct task *) by_tid; /* idle tasks are under -1 - cpu */
+	MAP(s32, struct task *) by_key;
 	MAP(s32, struct cpu_state) cpus;
-	u64 first_ns, last_ns, last_gap_ns;
+	/* Caches of those two, by the key's low byte. */
+	struct task *recent_tasks[UINT8_MAX + 1];
+	u32 recent_cpus[UINT8_MAX + 1];
+	u64 last_gap_ns;
+	/*
+	 * Payloads have the machine's tids, but samples and side-band have those of the recorder's
+	 * pid namespace. Where they differ, a task's own switch is what links the two.
+	 */
+	bool is_in_namespace;
 };
 
 /* Takes entries in time order. False if this one says nothing about scheduling. */

@@ -10,33 +10,49 @@ static struct task_totals *totals_of(struct sched_totals *totals, const struct t
 
 void sched_totals__remember(struct sched_totals *totals, const struct step *step)
 {
+	if (step->cpu_id >= totals->by_cpu.count)
+		vector__resize(&totals->by_cpu, step->cpu_id + 1);
 	if (!step->ended.task || !duration__is_known(step->ended.run_ns))
 		return;
 
-	struct recent_slices *recent = map__at(&totals->by_cpu, step->event.cpu);
+	struct recent_slices *recent = &totals->by_cpu.data[step->cpu_id];
 
 	recent->ring[recent->count++ % REMEMBERED_SLICES] =
-		(typeof(*recent->ring)){ step->ended.task, step->event.time_ns - step->ended.run_ns,
+		(typeof(*recent->ring)){ step->ended.task, step__start_ns(step),
 					 step->event.time_ns };
+}
+
+void sched_totals__count_run(struct sched_totals *totals, const struct slice *slice)
+{
+	totals_of(totals, slice->task)->run_ns +=
+		duration__is_known(slice->run_ns) ? slice->run_ns : 0;
+}
+
+void sched_totals__cover(struct sched_totals *totals, const struct step *step)
+{
+	totals->first_ns = MIN(totals->first_ns ?: UINT64_MAX, step__start_ns(step));
+	totals->last_ns = MAX(totals->last_ns, step->event.time_ns);
 }
 
 void sched_totals__count_slice(struct sched_totals *totals, const struct slice *slice)
 {
 	struct task_totals *own = totals_of(totals, slice->task);
 
+	sched_totals__count_run(totals, slice);
 	own->nr_switches++;
 	own->nr_migrations += slice->has_migrated;
 	if (duration__is_known(slice->run_ns)) {
 		own->shortest_run_ns =
 			own->runs.count ? MIN(own->shortest_run_ns, slice->run_ns) : slice->run_ns;
 		own->longest_run_ns = MAX(own->longest_run_ns, slice->run_ns);
-		own->run_ns += slice->run_ns;
 		series__add(&own->runs, (double)slice->run_ns);
 	}
 	if (duration__is_known(slice->wait_ns))
 		*(slice->earlier_state == 'R'	? &own->preempted_ns
 		  : slice->earlier_state == 'D' ? &own->io_wait_ns
 						: &own->sleep_ns) += slice->wait_ns;
+	if (duration__is_known(slice->delay_ns))
+		own->delay_ns += slice->delay_ns;
 }
 
 static void find_holders(const struct recent_slices *recent, struct worst_delay *worst)
@@ -61,7 +77,6 @@ static void find_holders(const struct recent_slices *recent, struct worst_delay 
 void sched_totals__count_arrival(struct sched_totals *totals, const struct step *step)
 {
 	struct task_totals *own = totals_of(totals, step->arrived);
-	const struct recent_slices *recent;
 	u64 delay_ns = step->arrival_delay_ns;
 
 	if (!duration__is_known(delay_ns))
@@ -71,14 +86,12 @@ void sched_totals__count_arrival(struct sched_totals *totals, const struct step 
 	if (delay_ns <= own->worst.ns)
 		return;
 	own->worst = (struct worst_delay){ delay_ns, step->event.time_ns, step->event.cpu };
-	if ((recent = map__find(&totals->by_cpu, step->event.cpu)))
-		find_holders(recent, &own->worst);
+	find_holders(&totals->by_cpu.data[step->cpu_id], &own->worst);
 }
 
 void task_totals__merge(struct task_totals *sum, const struct task_totals *more)
 {
 	sum->task = sum->task ?: more->task;
-	sum->nr_switches += more->nr_switches;
 	sum->run_ns += more->run_ns;
 	sum->delay_ns += more->delay_ns;
 	histogram__merge(&sum->delays, &more->delays);
@@ -91,5 +104,5 @@ void sched_totals__exit(struct sched_totals *totals)
 	vector__for_each(own, &totals->by_task)
 		histogram__exit(&own->delays);
 	vector__free(&totals->by_task);
-	map__free(&totals->by_cpu);
+	vector__free(&totals->by_cpu);
 }

@@ -24,8 +24,9 @@ struct worst_delay {
 struct task_totals {
 	const struct task *task; /* NULL if nothing was counted */
 	u64 nr_switches, nr_migrations;
+	u64 run_ns;
 	struct series runs;
-	u64 run_ns, shortest_run_ns, longest_run_ns;
+	u64 shortest_run_ns, longest_run_ns;
 	u64 sleep_ns, io_wait_ns, preempted_ns;
 	u64 delay_ns;
 	struct histogram delays;
@@ -42,15 +43,22 @@ struct recent_slices {
 
 /* All zeroes is empty. */
 struct sched_totals {
-	VECTOR(struct task_totals) by_task; /* by its index */
-	MAP(s32, struct recent_slices) by_cpu;
+	VECTOR(struct task_totals) by_task;  /* by its index */
+	VECTOR(struct recent_slices) by_cpu; /* by its id */
+	u64 first_ns, last_ns;		     /* of the steps that were covered */
 };
 
-/* Every slice must be remembered, to explain delays with; only those that pass the filters are
- * counted. */
-void sched_totals__remember(struct sched_totals *totals, const struct step *step);
+/* What a summary of each task's stays needs. */
+void sched_totals__cover(struct sched_totals *totals, const struct step *step);
 void sched_totals__count_slice(struct sched_totals *totals, const struct slice *slice);
+
+/*
+ * What an account of delays needs. Every step must be remembered, to explain them with, even if it
+ * is not counted.
+ */
+void sched_totals__remember(struct sched_totals *totals, const struct step *step);
+void sched_totals__count_run(struct sched_totals *totals, const struct slice *slice);
 void sched_totals__count_arrival(struct sched_totals *totals, const struct step *step);
-/* Adds one task's switches, run time and delays to another's. */
+/* Adds one task's run time and delays to another's. */
 void task_totals__merge(struct task_totals *sum, const struct task_totals *more);
 void sched_totals__exit(struct sched_totals *totals);

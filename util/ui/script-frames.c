@@ -11,12 +11,14 @@ struct spot {
 static void add_path(const struct spot *spot, struct strbuf *out)
 {
 	const struct object *object = spot->function->object;
+	/* perf gives a module's path only where the recording identifies that file. */
+	bool has_path = object->kind == OBJECT_MODULE ? object->build_id.size
+						      : object->kind != OBJECT_KERNEL;
 
 	if (object->kind == OBJECT_JIT)
 		strbuf__printf(out, "/tmp/perf-%d.map", object->pid);
 	else
-		text__append_printable(out,
-				       object->kind == OBJECT_KERNEL ? object->name : object->path);
+		text__append_printable(out, has_path ? object->path : object->name);
 }
 
 static void format_text(const struct frame_texts *texts, const struct names *names,

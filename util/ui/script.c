@@ -53,6 +53,7 @@ struct script {
 	struct arena arena;
 	bool has_stacks;
 	VECTOR(struct formats *) formats; /* by worker */
+	size_t widest_source; /* perf pads each data source to the widest one before it */
 	size_t first_chunk;
 	struct strbuf chunks[CHUNKS_AT_ONCE];
 };
@@ -119,7 +120,7 @@ static void describe_events(struct script *script)
 
 /* One record on its way to the output. */
 struct item {
-	const struct script *script;
+	struct script *script;
 	const struct entry *entry;
 	u32 fields;
 	struct trailer task;
@@ -258,8 +259,9 @@ static void print_access(const struct item *item, const struct sample *sample)
 		strbuf__hex(item->out, sample->address, 16);
 	if (item->fields & SCRIPT_DATA_SOURCE) {
 		data_source__format(sample->data_source, &source);
-		strbuf__printf(item->out, "%16" PRIx64 " %s", sample->data_source,
-			       strbuf__str(&source));
+		item->script->widest_source = MAX(item->script->widest_source, source.count);
+		strbuf__printf(item->out, "%16" PRIx64 " %-*s", sample->data_source,
+			       (int)item->script->widest_source, strbuf__str(&source));
 	}
 	if ((item->fields & SCRIPT_WEIGHT) && has_parts)
 		strbuf__printf(item->out, "%16u%16u%16u", (u32)sample->weight,
@@ -335,6 +337,37 @@ static void start_json(const struct item *item, const char *type)
 	add_json_number(item, SCRIPT_TIME, ", \"time_ns\": ", (s64)item->task.time_ns);
 }
 
+static void add_json_access(const struct item *item, const struct sample *sample)
+{
+	bool has_parts = sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+	SCOPED(strbuf) source = { 0 };
+
+	if (item->fields & SCRIPT_ADDR)
+		strbuf__printf(item->out, ", \"addr\": \"0x%" PRIx64 "\"", sample->address);
+	if (item->fields & SCRIPT_DATA_SOURCE) {
+		data_source__format(sample->data_source, &source);
+		add_json_text(item, ", \"data_src\": ", strbuf__str(&source) + strlen("|"));
+	}
+	add_json_number(item, SCRIPT_WEIGHT,
+			", \"weight\": ", has_parts ? (u32)sample->weight : (s64)sample->weight);
+}
+
+static void add_json_branches(const struct sample *sample, struct strbuf *out)
+{
+	strbuf__puts(out, ", \"brstack\": [");
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		const struct branch *branch = &sample->branches[i];
+
+		strbuf__printf(out,
+			       "%s{\"from\": \"0x%" PRIx64 "\", \"to\": \"0x%" PRIx64
+			       "\", \"mispredicted\": %s, \"cycles\": %u}",
+			       i ? "," : "", branch->from, branch->to,
+			       branch->flags & BRANCH_MISPREDICTED ? "true" : "false",
+			       branch__cycles(branch));
+	}
+	strbuf__putc(out, ']');
+}
+
 static void print_json_sample(const struct item *item, const struct sample *sample,
 			      struct formats *formats)
 {
@@ -352,8 +385,9 @@ static void print_json_sample(const struct item *item, const struct sample *samp
 		formats__print(formats, sample, &payload);
 		add_json_text(item, ", \"trace\": ", strbuf__str(&payload));
 	}
-	if (item->fields & SCRIPT_ADDR)
-		strbuf__printf(out, ", \"addr\": \"0x%" PRIx64 "\"", sample->address);
+	add_json_access(item, sample);
+	if (item->fields & SCRIPT_BRANCHES)
+		add_json_branches(sample, out);
 	if (item->fields & FRAME_FIELDS) {
 		strbuf__puts(out, ", \"stack\": [");
 		print_stack(item);
@@ -477,11 +511,13 @@ static void print_batch(struct script *script)
 	describe_events(script);
 	frame_texts__update(&script->texts, &script->sequence.names);
 	make_usual_texts(script);
+
+	size_t at_once = script->texts.fields & SCRIPT_DATA_SOURCE ? 1 : CHUNKS_AT_ONCE;
+
 	for (script->first_chunk = 0; script->first_chunk < nr_chunks && !ferror(stdout);
-	     script->first_chunk += CHUNKS_AT_ONCE) {
+	     script->first_chunk += at_once) {
 		pool__run(script->sequence.session->pool,
-			  MIN(nr_chunks - script->first_chunk, CHUNKS_AT_ONCE), print_chunk,
-			  script);
+			  MIN(nr_chunks - script->first_chunk, at_once), print_chunk, script);
 		array__for_each(chunk, script->chunks)
 			strbuf__flush(chunk, stdout);
 	}

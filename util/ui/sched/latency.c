@@ -142,6 +142,12 @@ static void add_rule(struct strbuf *out)
 	strbuf__putc(out, '\n');
 }
 
+static void print_rows(const struct latency *latency, struct strbuf *out)
+{
+	vector__for_each(row, &latency->rows)
+		print_row(row, out);
+}
+
 static void print_table(const struct latency *latency, struct strbuf *out)
 {
 	u64 run_ns = 0, count = 0;
@@ -151,8 +157,8 @@ static void print_table(const struct latency *latency, struct strbuf *out)
 		       "Runtime", "Count", "Avg delay", "Max delay", "Max delay start",
 		       "Max delay end", "Median delay", "p99 delay");
 	add_rule(out);
+	print_rows(latency, out);
 	vector__for_each(row, &latency->rows) {
-		print_row(row, out);
 		run_ns += row->totals.run_ns;
 		count += row->totals.delays.count;
 	}
@@ -224,15 +230,22 @@ struct error *sched__latency(struct sched_walk *walk)
 	struct step step;
 
 	TRY(parse_order(walk->options->sort, &latency.order));
-	while (sched_walk__next(walk, &step))
-		;
+	walk->explains_delays = true;
+	while (sched_walk__next(walk, &step)) {
+		if (sched_walk__wants(walk, step.ended.task))
+			sched_totals__count_run(&walk->totals, &step.ended);
+		if (sched_walk__wants(walk, step.arrived) && !task__is_idle(step.arrived))
+			sched_totals__count_arrival(&walk->totals, &step);
+	}
 	make_rows(&latency, walk);
 	if (walk->options->json) {
 		vector__for_each(row, &latency.rows)
 			print_json(row, &walk->out);
-		return NULL;
+	} else if (walk->options->quiet) {
+		print_rows(&latency, &walk->out);
+	} else {
+		print_table(&latency, &walk->out);
+		explain_worst(&walk->totals, &walk->out);
 	}
-	print_table(&latency, &walk->out);
-	explain_worst(&walk->totals, &walk->out);
 	return NULL;
 }

@@ -2,7 +2,6 @@
 #include "util/ui/sched/views.h"
 
 enum {
-	MOST_CPUS = 4096,
 	NR_LETTERS = 26
 };
 
@@ -31,7 +30,7 @@ struct error *sched__map(struct sched_walk *walk)
 		     is_new = is_named && !map__find(&names, task);
 		size_t cpu = (size_t)MAX(step.event.cpu, 0), nr_named = names.count;
 
-		if (cpu >= MOST_CPUS || (!task && !step.ended.task))
+		if (!task && !step.ended.task)
 			continue;
 		if (is_new)
 			*map__at(&names, task) = nth_name(nr_named);

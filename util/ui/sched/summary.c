@@ -26,8 +26,8 @@ static void add_ms(struct strbuf *out, u64 ns, size_t width)
 
 static void print_task(const struct task_totals *own, bool by_state, struct strbuf *out)
 {
-	strbuf__printf(out, "%*s  %6d  %9" PRIu64 " ", NAME_WIDTH, own->task->label.data,
-		       own->task->parent, own->nr_switches);
+	text__append_padded(out, own->task->label.data, NAME_WIDTH, ALIGN_RIGHT);
+	strbuf__printf(out, "  %6d  %9" PRIu64 " ", own->task->parent, own->nr_switches);
 	add_ms(out, own->run_ns, 11);
 	add_ms(out, by_state ? own->sleep_ns : own->shortest_run_ns, 10);
 	add_ms(out, by_state ? own->io_wait_ns : (u64)own->runs.mean, 11);
@@ -94,8 +94,12 @@ static void print_tree(const totals_list *tasks, struct strbuf *out)
 static void print_overall(const struct sched_walk *walk, const totals_list *tasks,
 			  const totals_list *idle, struct strbuf *out)
 {
-	u64 span_ns = walk->schedule.last_ns - walk->schedule.first_ns, nr_switches = 0, run_ns = 0;
+	u64 span_ns = walk->totals.last_ns - walk->totals.first_ns;
+	u64 nr_switches = 0, run_ns = 0;
+	size_t nr_cpus = 0;
 
+	vector__for_each(cpu, &walk->schedule.cpus)
+		nr_cpus += cpu->value.has_switched;
 	strbuf__puts(out, idle->count ? "\nIdle stats:\n" : "");
 	vector__for_each(own, idle) {
 		strbuf__printf(out, "    CPU %2d idle for", (*own)->task->last_cpu);
@@ -115,7 +119,7 @@ static void print_overall(const struct sched_walk *walk, const totals_list *task
 	add_ms(out, run_ns, 0);
 	strbuf__puts(out, "\n    Total scheduling time (msec):");
 	add_ms(out, span_ns, 0);
-	strbuf__printf(out, "  (x %zu)\n", walk->schedule.cpus.count);
+	strbuf__printf(out, "  (x %zu)\n", nr_cpus);
 }
 
 static void print_json(const struct task_totals *own, struct strbuf *out)

@@ -22,6 +22,7 @@ struct timehist {
 	const struct sched_options *options;
 	struct strbuf *out;
 	size_t nr_cpus;
+	size_t name_width; /* as in perf, the first name that overflows widens the column by one */
 	VECTOR(struct quoted_name) quoted; /* by task */
 
 	/* For -I: the stack at which each CPU last went idle, and the time by such stacks. */
@@ -75,7 +76,7 @@ static void print_heading(const struct timehist *self)
 		       options->state ? "  -----" : "");
 }
 
-static void start_row(const struct timehist *self, const struct step *step, char mark,
+static void start_row(struct timehist *self, const struct step *step, char mark,
 		      const struct task *task)
 {
 	struct strbuf *out = self->out;
@@ -86,8 +87,15 @@ static void start_row(const struct timehist *self, const struct step *step, char
 	strbuf__puts(out, "]  ");
 	for (size_t cpu = 0; self->options->cpu_visual && cpu < self->nr_cpus + 3; cpu++)
 		strbuf__putc(out, (s32)cpu == step->event.cpu ? mark : ' ');
+	if (task->label_width > NAME_WIDTH)
+		self->name_width = NAME_WIDTH + 1;
+	/* What perf calls the idle task when an interrupt in it is the cause of something. */
+	if (task__is_idle(task) && !step->ended.task) {
+		text__append_padded(out, "swapper", self->name_width + 1, ALIGN_LEFT);
+		return;
+	}
 	strbuf__add(out, task->label.data, task->label.count);
-	strbuf__fill(out, ' ', 1 + NAME_WIDTH - MIN(task->label_width, NAME_WIDTH));
+	strbuf__fill(out, ' ', 1 + self->name_width - MIN(task->label_width, self->name_width));
 }
 
 static void format_stack(struct timehist *self)
@@ -112,11 +120,29 @@ static void format_stack(struct timehist *self)
 	}
 }
 
-static void add_time(struct strbuf *out, u64 ns)
+static inline void add_time(struct strbuf *out, u64 ns)
 {
 	strbuf__putc(out, ' ');
 	sched__format_ms(out, ns, TIME_WIDTH);
 	strbuf__putc(out, ' ');
+}
+
+static void add_next(const struct timehist *self, const struct step *step)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	strbuf__puts(&text, "next: ");
+	if (step->event.kind == SCHED_SWITCH) {
+		AUTO_FREE char *comm = sched_party__name(&step->event.next, &step->event);
+
+		text__append_printable(&text, comm);
+		strbuf__printf(&text, "[%d]",
+			       step->arrived ? step->arrived->tid : step->event.next.tid);
+	} else {
+		strbuf__putc(&text, '?');
+	}
+	strbuf__putc(self->out, ' ');
+	text__append_padded(self->out, strbuf__str(&text), self->name_width, ALIGN_LEFT);
 }
 
 static void print_slice(struct timehist *self, const struct step *step)
@@ -138,20 +164,16 @@ static void print_slice(struct timehist *self, const struct step *step)
 		add_time(out, slice->pre_migration_ns);
 	if (options->state)
 		strbuf__printf(out, " %5c ", is_idle ? 'I' : step->event.state);
-	if (options->next || options->wakeups) {
-		AUTO_FREE char *next =
-			options->next ? format_new("next: %s",
-						   step->arrived ? step->arrived->label.data : "?")
-				      : NULL;
-
-		strbuf__printf(out, " %-*s", NAME_WIDTH + !options->next, next ?: "");
-	}
+	if (options->next)
+		add_next(self, step);
+	else if (options->wakeups)
+		strbuf__fill(out, ' ', self->name_width + 2);
 	if (self->stack.count && !is_idle)
 		strbuf__printf(out, "   %s", strbuf__str(&self->stack));
 	strbuf__putc(out, '\n');
 }
 
-static void print_cause(const struct timehist *self, const struct step *step)
+static void print_cause(struct timehist *self, const struct step *step)
 {
 	const struct sched_event *event = &step->event;
 
@@ -275,7 +297,8 @@ static void print_step(struct timehist *self, const struct step *step)
 	const struct task *left = step->ended.task;
 
 	if (left) {
-		format_stack(self);
+		if (self->walk->sequence.options.frames != NO_FRAMES)
+			format_stack(self);
 		if (options->idle_only)
 			follow_idleness(self, step);
 		if (!options->summary_only && sched_walk__wants(self->walk, left) &&
@@ -297,14 +320,21 @@ struct error *sched__timehist(struct sched_walk *walk)
 	const struct sched_options *options = walk->options;
 	SCOPED(timehist)
 	self = { walk, options, &walk->out,
-		 MIN(MAX(walk->sequence.session->header->cpus.available, 1), 4096) };
+		 MIN(MAX(walk->sequence.session->header->cpus.available, 1), MOST_SCHED_CPUS),
+		 NAME_WIDTH };
+	bool has_summary = options->summary_only || options->with_summary;
 	struct step step;
 
-	if (!options->summary_only && !options->json)
+	if (!options->summary_only && !options->json && !options->quiet)
 		print_heading(&self);
-	while (sched_walk__next(walk, &step))
+	while (sched_walk__next(walk, &step)) {
+		if (has_summary)
+			sched_totals__cover(&walk->totals, &step);
+		if (has_summary && sched_walk__wants(walk, step.ended.task))
+			sched_totals__count_slice(&walk->totals, &step.ended);
 		print_step(&self, &step);
-	if (options->summary_only || options->with_summary)
+	}
+	if (has_summary)
 		sched__summarize(walk);
 	if (self.idle_causes.count && !options->json)
 		print_idle_causes(&self);

@@ -6,7 +6,7 @@
 
 struct sched_options {
 	struct filter filter;
-	bool json;
+	bool json, quiet;
 
 	/* timehist */
 	bool summary_only, with_summary, tree;
@@ -26,20 +26,36 @@ struct sched_walk {
 	struct schedule schedule;
 	struct sched_totals totals;
 	size_t next_entry;
-	struct strbuf out; /* written to stdout as the walk goes on */
+	bool filters_moments, filters_tasks;
+	bool explains_delays; /* for which even the steps that are filtered out are remembered */
+	struct strbuf out;    /* written to stdout as the walk goes on */
 };
 
 MUST_CHECK struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 					  const struct sched_options *options);
-/* The next step within the filter's times and CPUs, having counted it. False after the last. */
+/* The next step within the filter's times and CPUs. False after the last. */
 bool sched_walk__next(struct sched_walk *walk, struct step *step);
-bool sched_walk__wants(const struct sched_walk *walk, const struct task *task);
+
+static inline bool sched_walk__wants(const struct sched_walk *walk, const struct task *task)
+{
+	return task && (!walk->filters_tasks ||
+			filter__wants_task(&walk->options->filter,
+					   task->pid == NO_TASK ? task->tid : task->pid, task->tid,
+					   task->comm.data));
+}
+
 /* The stack of the latest step. */
 struct named_stack sched_walk__stack(const struct sched_walk *walk);
 void sched_walk__exit(struct sched_walk *walk);
 
 /* Milliseconds, as perf prints them; "?" if unknowable. */
-void sched__format_ms(struct strbuf *out, u64 ns, size_t width);
+static inline void sched__format_ms(struct strbuf *out, u64 ns, size_t width)
+{
+	if (unlikely(ns == UNKNOWABLE))
+		text__append_padded(out, "?", width, ALIGN_RIGHT);
+	else
+		strbuf__fixed_point(out, ns == BEFORE_RECORDING ? 0 : ns / NSEC_PER_USEC, 3, width);
+}
 
 MUST_CHECK struct error *sched__timehist(struct sched_walk *walk);
 void sched__summarize(struct sched_walk *walk);

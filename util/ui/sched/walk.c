@@ -5,11 +5,15 @@ enum {
 	SCHEDULER_FRAMES = 3
 };
 
+/* Small enough to be written from the cache. */
+#define OUTPUT_PIECE (64 * KIB)
+
 struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 			       const struct sched_options *options)
 {
+	const struct filter *filter = &options->filter;
 	bool has_stacks =
-		options->stacks && !options->summary_only &&
+		options->stacks && (!options->summary_only || options->idle_only) &&
 		sample_types__have_stacks(event_table__sample_types(&session->header->events));
 
 	*walk = (struct sched_walk){
@@ -18,6 +22,8 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 			      { has_stacks ? WHOLE_STACKS : NO_FRAMES,
 				options->max_frames + SCHEDULER_FRAMES } },
 		.schedule = { session->machine },
+		.filters_moments = filter->times.count || filter->cpus.count,
+		.filters_tasks = filter->pids.count || filter->tids.count || filter->comms.count,
 	};
 	TRY(sched_decoder__new(session->header, &walk->schedule.decoder));
 	vector__for_each(event, &session->header->events)
@@ -25,15 +31,10 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 	return NULL;
 }
 
-bool sched_walk__wants(const struct sched_walk *walk, const struct task *task)
-{
-	return task && filter__wants_task(&walk->options->filter,
-					  task->pid == NO_TASK ? task->tid : task->pid, task->tid,
-					  task->comm.data);
-}
-
 static const struct entry *next_entry(struct sched_walk *walk)
 {
+	if (walk->out.count >= OUTPUT_PIECE)
+		strbuf__flush(&walk->out, stdout);
 	while (walk->next_entry == walk->sequence.entries.count) {
 		strbuf__flush(&walk->out, stdout);
 		if (ferror(stdout) || !sequence__next(&walk->sequence))
@@ -44,19 +45,34 @@ static const struct entry *next_entry(struct sched_walk *walk)
 	return &walk->sequence.entries.data[walk->next_entry++];
 }
 
+/* A stay that crosses the edge of a range of time counts for its part within, as in perf. */
+static bool clip(const struct filter *filter, struct step *step)
+{
+	u64 start_ns = step__start_ns(step), end_ns = step->event.time_ns;
+	bool has_length = start_ns < end_ns;
+
+	vector__for_each(range, &filter->times) {
+		if (start_ns > range->end || end_ns < range->start)
+			continue;
+		if (end_ns > range->end)
+			step->arrived = NULL;
+		end_ns = step->event.time_ns = MIN(end_ns, range->end);
+		if (has_length)
+			step->ended.run_ns = end_ns - MAX(start_ns, range->start);
+		break;
+	}
+	return filter__covers(filter, end_ns, step->event.cpu);
+}
+
 bool sched_walk__next(struct sched_walk *walk, struct step *step)
 {
 	for (const struct entry *entry; (entry = next_entry(walk));) {
 		if (!schedule__step(&walk->schedule, entry, step))
 			continue;
-		sched_totals__remember(&walk->totals, step);
-		if (!filter__covers(&walk->options->filter, step->event.time_ns, step->event.cpu))
-			continue;
-		if (sched_walk__wants(walk, step->ended.task))
-			sched_totals__count_slice(&walk->totals, &step->ended);
-		if (sched_walk__wants(walk, step->arrived) && !task__is_idle(step->arrived))
-			sched_totals__count_arrival(&walk->totals, step);
-		return true;
+		if (walk->explains_delays)
+			sched_totals__remember(&walk->totals, step);
+		if (!walk->filters_moments || clip(&walk->options->filter, step))
+			return true;
 	}
 	return false;
 }
@@ -73,12 +89,4 @@ void sched_walk__exit(struct sched_walk *walk)
 	sched_totals__exit(&walk->totals);
 	schedule__exit(&walk->schedule);
 	sequence__exit(&walk->sequence);
-}
-
-void sched__format_ms(struct strbuf *out, u64 ns, size_t width)
-{
-	if (ns == UNKNOWABLE)
-		text__append_padded(out, "?", width, ALIGN_RIGHT);
-	else
-		strbuf__fixed_point(out, ns == BEFORE_RECORDING ? 0 : ns / NSEC_PER_USEC, 3, width);
 }

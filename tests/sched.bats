@@ -1,0 +1,209 @@
+# Where threads wait: sched, and record --off-cpu.
+# shellcheck disable=SC2154 # common.bash sets $pid
+load common
+
+needs_tracepoints() {
+	needs_root
+	prof sched record -o probe true 2>&1 | grep -q "take root" && skip "needs the scheduler's tracepoints"
+	return 0
+}
+
+# with_tracefs COMMAND...: perf records tracepoints only where tracefs is mounted.
+with_tracefs() {
+	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; exec "$@"' - "$@"
+}
+
+# query FILTER VIEW [OPTION...]: jq's answer about all of a view's JSON.
+query() {
+	local filter=$1
+	shift
+	prof sched "$@" -f -q --json | jq -cs "$filter"
+}
+
+# Each test has a copy with a name of its own, since as root other programs are recorded too.
+copy_sleeper() {
+	name=nap$BASHPID
+	cp "$BIN/sleeper" "$name"
+}
+
+# A wait counts if it followed a sleep, and not a preemption or a page fault.
+naps() {
+	# shellcheck disable=SC2016 # jq's variables
+	query '[range(1; length) as $i | select(.[$i - 1].state | . != "R" and . != "D") | .[$i] |
+		select(.wait_ns == null or .wait_ns >= 19e6)] | length' timehist -c "$name"
+}
+
+# Time on and off the CPU, in milliseconds, under a function of the sleeper.
+wall_ms() {
+	local function=$1
+	shift
+	prof script -f --json --focus "^$function\$" | jq -s "map(select(.event | test(\"$1\")).period) | add / 1e6"
+}
+
+@test "an ordinary user sees 25 naps, and no made-up delays" {
+	needs jq
+	needs_paranoia
+	copy_sleeper
+	run -0 as_user prof sched record -- "./$name" naps
+	contains "$output" "wakeup delays will be unknown"
+	same "$(naps)" 25
+	same "$(query 'map(select(.wait_ns >= 19e6 and .delay_ns == null)) | length' timehist)" 25
+	run -0 as_user prof sched timehist
+	contains "$output" "has no wakeups"
+	same "$(awk '$4 >= 19 && $5 == "?"' <<<"$output" | wc -l)" 25
+	between "$(query '.[0].run_ns / 1e6' timehist -s)" 0.01 400
+	contains "$(as_user prof sched map)" "A0 => $name"
+	contains "$(as_user prof sched latency)" "$name:"
+}
+
+@test "root sees the naps, their wakeups and their stacks" {
+	needs jq
+	needs_tracepoints
+	copy_sleeper
+	prof sched record -q -g -- "./$name" naps
+	same "$(query 'map(select(.state == "S" and (.stack | contains("<- sleeps <- main")))) | length' timehist -c "$name" --max-stack 30)" 25
+	between "$(query 'map(select(.wait_ns >= 19e6 and .delay_ns > 0 and .delay_ns < .wait_ns)) | length' timehist -c "$name")" 20 30
+	between "$(prof sched timehist -w | grep -c "awakened: $name")" 20 40
+	lacks "$(prof sched timehist -c "$name")" "<- main"
+	lacks "$(prof sched timehist -c "$name" --no-call-graph)" "<-"
+	between "$(query '.[0].sleep_ns / 1e6' timehist -s -c "$name")" 400 1e6
+}
+
+@test "tasks keep their names in a pid namespace" {
+	needs jq
+	needs_tracepoints
+	copy_sleeper
+	unshare -pf --mount-proc prof sched record -q -- "./$name" naps
+	same "$(query 'map(select(.state == "S")) | length' timehist -c "$name")" 25
+	same "$(query 'map([.parent, .tid < 100])' timehist -s -c "$name")" "[[1,true]]"
+}
+
+@test "timehist's rows are the newest perf's, from either's recording" {
+	needs_tracepoints
+	needs_newest_perf
+	pipe=("$NEWEST_PERF" bench sched pipe -l 5000)
+	prof sched record -q -o ours -- "${pipe[@]}"
+	with_tracefs "$NEWEST_PERF" sched record -q --no-bpf-event -m 16M -o theirs -- "${pipe[@]}"
+	for file in ours theirs; do
+		for options in "" "-w -M" "-V -n --state" "--show-prio --pre-migrations"; do
+			read -ra options <<<"$options"
+			prof sched timehist -i "$file" "${options[@]}" | tr -s ' ' >got
+			"$NEWEST_PERF" sched timehist -i "$file" "${options[@]}" 2>/dev/null | grep -a 'sched-pipe\[' | tr -s ' ' >expected
+			between "$(wc -l <expected)" 5000 1e9
+			between "$(awk 'FNR == NR { got[$0]; next } { equal += $0 in got } END { print 100 * equal / FNR }' got expected)" 99 100 ||
+				fail "$file ${options[*]}: $(grep -vxFf got expected | head -3) $(grep -vxFf expected got | grep -m3 sched-pipe)"
+		done
+	done
+	# Other programs' names can widen a column, so spacing is compared where they are left out.
+	options=(sched timehist -i theirs -t "$(awk -F'[][]' '{ print $4; exit }' expected)")
+	diff <(prof "${options[@]}" | head -4) <("$NEWEST_PERF" "${options[@]}" 2>/dev/null | head -4)
+}
+
+@test "a per-task recording of tracepoints bills nobody for time that it did not see" {
+	needs jq
+	needs_tracepoints
+	prof record -q -e sched:sched_switch "$BIN/sleeper" naps
+	same "$(query '[length >= 25, (map(.run_ns // 0) | max)]' timehist)" "[true,0]"
+}
+
+@test "the summary has real parents, also of older tasks, and the tree adds up" {
+	needs jq
+	needs_tracepoints
+	copy_sleeper
+	start sh -c "while :; do ./$name naps; done"
+	eventually pgrep -P "$pid" "$name"
+	prof sched record -q -- sh -c "$BIN/split 0.05; $BIN/split 0.05; echo \$\$ >shell"
+	same "$(query 'map(.parent) | unique' timehist -s -c "$name")" "[$pid]"
+	children=$(query "map(select(.parent == $(<shell)))" timehist -s)
+	same "$(jq -c 'map(.comm)' <<<"$children")" '["split","split"]'
+	sum=$(jq 'map(.run_ns) | add / 1e6' <<<"$children")
+	between "$(prof sched timehist --tree | awk -v task="sh[$(<shell)]" -v sum="$sum" '$3 == task { print $1 - $2 - sum }')" -0.01 0.01
+}
+
+@test "a tid that is used again is another task" {
+	needs jq
+	needs_root
+	copy_sleeper
+	unshare -pf --mount-proc prof record -q -e dummy --switch-events -- sh -c "
+		echo 499 >/proc/sys/kernel/ns_last_pid; sleep 0.01
+		echo 499 >/proc/sys/kernel/ns_last_pid; ./$name; :"
+	same "$(query 'map(.comm)' timehist -s -t 500)" "[\"sleep\",\"$name\"]"
+}
+
+@test "latency's figures are those of timehist's rows, and it names what held the CPU" {
+	needs jq
+	needs_paranoia
+	cp "$BIN/split" first
+	cp "$BIN/split" second
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	as_user prof sched record -q -- taskset -c "$cpu" sh -c './first 0.15 & ./second 0.15; wait'
+	tid=$(query '.[0].tid' timehist -c first)
+	delays=$(query 'map(.delay_ns | values) | sort' timehist -t "$tid")
+	row=$(query '.[0]' latency -t "$tid")
+	same "$(jq -c '[.delays, .max_delay_ns, .avg_delay_ns]' <<<"$row")" "$(jq -c '[length, max, (add / length | floor)]' <<<"$delays")"
+	between "$(jq "${delays}[($delays | length / 2 | ceil) - 1] / .median_delay_ns" <<<"$row")" 0.99 1.01
+	between "$(jq "${delays}[($delays | length * 0.99 | ceil) - 1] / .p99_delay_ns" <<<"$row")" 0.99 1.01
+	same "$(query 'any([.comm, .held_by[].comm] | contains(["first", "second"]))' latency)" true
+	contains "$(prof sched latency -f)" "what held the CPU"
+	same "$(query 'map(.run_ns) | . == (sort | reverse)' latency -s runtime)" true
+	refuses "there is no sort key 'size'" prof sched latency -f -s size
+}
+
+@test "ranges of time divide run time between them exactly" {
+	needs jq
+	needs_paranoia
+	as_user prof sched record -q -- "$BIN/sleeper" halves
+	middle=$(prof sched timehist -f -q | awk 'END { printf "%.6f", $1 - 0.1 }')
+	run_ns() { query 'map(.run_ns) | add' timehist -s "$@"; }
+	same "$(($(run_ns --time ",$middle") + $(run_ns --time "$middle,")))" "$(run_ns)"
+	between "$(run_ns --time "$middle,")" 1 100001000
+}
+
+@test "times across lost records are unknown" {
+	needs jq perf
+	needs_paranoia
+	# shellcheck disable=SC2016 # the inner shell stops the recorder
+	as_user prof sched record -q -m 1 -- sh -c 'kill -STOP $PPID; perf bench sched pipe -l 2000; kill -CONT $PPID; sleep 0.1; perf bench sched pipe -l 10'
+	run -0 prof sched timehist -f
+	contains "$output" "records were lost"
+	same "$(query 'map(select(.comm == "sh" and .wait_ns == null)) | length > 1' timehist)" true
+}
+
+@test "a recording without switches is refused" {
+	prof record -q true
+	for view in timehist latency map; do
+		refuses "prof sched record" prof sched "$view"
+	done
+}
+
+# Load adds only runnable time, so the other two kinds are what is known by construction.
+check_halves() {
+	needs jq
+	"$@" prof record -q --off-cpu -g "$BIN/sleeper" halves
+	between "$(wall_ms spins clock)" 240 400
+	between "$(wall_ms sleeps blocked)" 299 1e5
+	between "$(jq -n "$(wall_ms sleeps .) / $(wall_ms main .) * 100 - $(children sleeps --wall)")" -2 2
+	between "$(jq -n "$(children sleeps --wall) + $(children spins --wall)")" 80 100.1
+	between "$(children sleeps --off-cpu)" "$(children sleeps --wall)" 100
+}
+
+@test "wall-clock time is under the function that sleeps and the one that spins, as root" {
+	needs_root
+	check_halves env
+}
+
+@test "wall-clock time is under the function that sleeps and the one that spins, as a user" {
+	check_halves as_user
+}
+
+@test "off-CPU time tells runnable from blocked" {
+	needs jq
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	as_user prof record -q --off-cpu -g taskset -c "$cpu" sh -c "$BIN/split 0.15 & $BIN/split 0.15; wait"
+	between "$(wall_ms main runnable)" 100 1e6
+}
+
+@test "reading a blocked thread's stack does not interrupt it" {
+	as_user prof record -q --off-cpu -g "$BIN/sleeper" epoll
+	between "$(children polls --off-cpu)" 10 100
+}

@@ -1,0 +1,119 @@
+# prof script prints what perf script prints, or JSON Lines.
+# shellcheck disable=SC2154 # common.bash sets $job, and bats $stderr
+load common
+
+record_split() {
+	prof record -q -e cpu-clock:u "$@" "$BIN/split" 0.1
+}
+
+@test "the chosen and the default fields are the newest perf's" {
+	needs_newest_perf
+	build_split -fno-omit-frame-pointer -o split
+	prof record -q -o flat -e cpu-clock:u,page-faults:u ./split 0.1
+	"$NEWEST_PERF" record -q --no-bpf-event -o stacks -g -e cpu-clock:u ./split 0.1
+	for options in "-F tid,time,period,event,ip" "-F comm,pid,tid,time --ns" "-F tid,ip,dso -G" "-F time,ip --max-stack 2"; do
+		read -ra options <<<"$options"
+		for file in flat stacks; do
+			prof script -i "$file" "${options[@]}" >got
+			between "$(wc -l <got)" 50 1e6
+			diff got <("$NEWEST_PERF" script -i "$file" "${options[@]}")
+		done
+	done
+	for fields in +pid -period,-symoff -dso; do
+		diff <(prof script -i flat -S spin,main -F "$fields") <("$NEWEST_PERF" script -i flat -S spin,main -F "$fields")
+	done
+}
+
+# The files that are left out have stacks to unwind, which perf drops if it lacks the binary; or a
+# trace, which it decodes. An empty --kallsyms keeps it from using this machine's symbols.
+@test "the corpus gives the newest perf's text" {
+	needs_corpus
+	needs_newest_perf
+	compared=0
+	while IFS=$'\t' read -r file _ _ _ _ _ _ features count; do
+		[[ $count =~ ^[1-9] && $features != *AUXTRACE* && $file != perfparser/* && $file != hotspot/* ]] || continue
+		[[ $file != *.throttled-3.4 ]] || continue # the newest perf puts all of it on CPU 0
+		options=(script -f --kallsyms /dev/null --max-stack 127 -i "$CORPUS/$file")
+		"$NEWEST_PERF" "${options[@]}" >expected 2>/dev/null && [[ -s expected ]] || continue
+		prof "${options[@]}" >got
+		same "$file $(wc -l <got)" "$file $(wc -l <expected)"
+		# perf forgets the names of threads as they exit, and names any vdso from this machine's.
+		awk 'FNR == NR { got[FNR] = $0; next } $0 != got[FNR] && $1 !~ /^:/ && !/\[vdso\]/' got expected | head -4 >differences
+		same "$file $(<differences)" "$file "
+		((++compared))
+	done <"$CORPUS/INDEX.tsv"
+	((compared >= 35))
+}
+
+@test "tracepoints' payloads and side-band records are the newest perf's" {
+	needs_root
+	needs_newest_perf
+	prof record -q -e sched:sched_switch,sched:sched_process_exec --switch-events "$BIN/sleeper" naps
+	contains "$(prof script)" "sched:sched_process_exec: filename=$BIN/sleeper"
+	timed() { grep -v ' 0.000000: '; } # the rest describes what was there before, and is no task's
+	for option in --ns --show-{task,mmap,switch}-events; do
+		diff <(prof script "$option" | timed) <("$NEWEST_PERF" script "$option" | timed)
+	done
+}
+
+@test "JSON has every sample, in time order, with its stack" {
+	needs jq
+	record_split -g
+	prof script --json -F +srcline >lines
+	same "$(jq -s length lines)" "$(nr_samples)"
+	same "$(jq -s 'map(.time_ns) | . == sort' lines)" true
+	between "$(jq -s 'map(select(any(.stack[]; .sym == "main" and (.file | endswith("split.c"))))) | length' lines)" 50 1e4
+	same "$(prof script --json -F tid,period | jq -c keys | sort -u)" '["period","tid","type"]'
+	contains "$(prof script --json --show-task-events | jq -r .type)" EXIT
+}
+
+@test "JSON has memory accesses and branches" {
+	needs jq
+	needs_corpus
+	same "$(prof script -f --json -i "$CORPUS/perf_data_converter/perf.data.weight_struct" | jq -cs '.[0] | [.addr, .weight, .data_src[:23]]')" \
+		'["0x55ffba5cda08",225,"OP LOAD|LVL LFB/MAB hit"]'
+	options=(script -f -F brstack -i "$CORPUS/perf_data_converter/perf.data.branch-4.14")
+	diff <(prof "${options[@]}" --json | jq -r '.brstack[] | .from + "/" + .to') <(prof "${options[@]}" | grep -o '0x[0-9a-f]*/0x[0-9a-f]*')
+}
+
+@test "filters keep the samples that report counts" {
+	record_split -g
+	for filter in "--comms split" "--dsos split" "--focus ^main" "--time 20%-60%" "--comms other"; do
+		read -ra filter <<<"$filter"
+		same "$(prof script -F tid "${filter[@]}" | wc -l)" "$(figure sample comm split --no-children "${filter[@]}")"
+	done
+	contains "$(prof script)" " main+"
+	lacks "$(prof script --hide '^main$')" " main+"
+}
+
+@test "a program's name stays text" {
+	needs jq
+	name=$'a"\e[1m\\b'
+	cp "$BIN/split" "$name"
+	prof record -q "./$name" 0.05
+	lacks "$(prof script --show-task-events --show-mmap-events)" $'\e'
+	contains "$(prof script --json --show-mmap-events | jq -r .comm)" 'a"'
+}
+
+@test "a pipe is printed while it is still being recorded" {
+	mkfifo pipe
+	start_job sh -c "exec prof record -q -o - sh -c '$BIN/split 0.2; until [ -e seen ]; do sleep 0.05; done' >pipe"
+	start sh -c 'exec prof script -i - <pipe >text'
+	eventually grep -q split text
+	touch seen
+	wait "$job"
+}
+
+@test "a closed pipe ends it quietly" {
+	record_split -g -F 10000
+	run -0 --separate-stderr sh -c 'prof script | head -1'
+	same "$stderr" ""
+	contains "$output" split
+}
+
+@test "fields that make no sense are refused" {
+	record_split
+	refuses "Did you mean 'period'?" prof script -F perod
+	refuses "Add the field ip" prof script -F sym
+	refuses "Pipe --json" prof script -s handler.py
+}

@@ -35,6 +35,16 @@ static const struct {
 	{ "timechart", "`prof export --format trace` makes a timeline." },
 	{ "trace", "`prof record -e 'syscalls:*'` and `prof script` show system calls." },
 	{ "probe", "Add the probe with perf; prof then records it like any tracepoint." },
+	{ "mem", "`prof record -d` stores data addresses, and `prof script -F +addr` shows them." },
+	{ "c2c", "Use perf: prof has no views of cache lines." },
+	{ "lock", "`prof record --off-cpu` shows where threads wait." },
+	{ "kmem", "Use `prof record -g -e 'kmem:*'`." },
+	{ "kvm", "Use perf, or run prof in the guest." },
+	{ "ftrace", "Use perf or trace-cmd." },
+	{ "bench", "Use perf's. `prof stat -r N` times a command." },
+	{ "config", "prof reads no settings file: give options, or make an alias." },
+	{ "sched script", "Use `prof script`." },
+	{ "sched replay", "Use perf's: it reads prof's recordings." },
 };
 
 static const char *last_word(const char *name)
@@ -45,6 +55,8 @@ static const char *last_word(const char *name)
 static struct error *find_command(const struct command *parent, const char *name,
 				  const struct command **found)
 {
+	AUTO_FREE char *whole =
+		parent == &prof ? xstrdup(name) : format_new("%s %s", parent->name, name);
 	SCOPED(strlist) names = { 0 };
 
 	for (const struct command *const *command = parent->subcommands; *command; command++) {
@@ -54,9 +66,9 @@ static struct error *find_command(const struct command *parent, const char *name
 		strlist__add(&names, last_word((*command)->name));
 	}
 	array__for_each(command, lacked)
-		if (parent == &prof && text__equal(command->name, name))
+		if (text__equal(command->name, whole))
 			return error__remedy(
-				error__usage("prof does not have perf's command '%s'", name), "%s",
+				error__usage("prof does not have perf's command '%s'", whole), "%s",
 				command->instead);
 	return text__suggest(error__remedy(error__usage("there is no command '%s'", name),
 					   "`prof %s` lists them.",

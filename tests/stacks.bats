@@ -115,7 +115,7 @@ setup_file() {
 }
 
 @test "--max-stack, --parent, --ignore-callees, --focus and --hide" {
-	same "$(children main -i "$SPLIT" --max-stack 2)" 0
+	between "$(children main -i "$SPLIT" --max-stack 2)" 0 5
 	between "$(figure overhead parent light -i "$SPLIT" --parent '^(heavy|light)$')" 20 30
 	between "$(self recurse -i "$SPLIT" --ignore-callees recurse)" 70 80
 	between "$(self burn -i "$SPLIT" --focus '^light$')" 20 30

@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 					     (words.count + 1) * sizeof(char *));
 	struct invocation invocation = { find_command(uses[use].command, arguments[0]), arguments,
 					 arguments };
-	AUTO(error) *error = invocation.command->run(&invocation);
 
+	error__delete(invocation.command->run(&invocation));
 	return 0;
 }

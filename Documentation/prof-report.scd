@@ -96,7 +96,8 @@ ASCII outside a UTF-8 locale.
 ## Views
 
 *1* Functions
-	The table. Each row opens into its call tree.
+	The table. Each row opens into its call tree. *s* orders the rows by Self
+	instead of Children, and back.
 
 *2* Top-down
 	One tree of the whole profile, from the outermost callers down. Branches of
@@ -129,8 +130,8 @@ Leaving
 	quits from the last one. *Ctrl-C* quits and *Ctrl-Z* suspends.
 
 Narrowing down
-	*/* searches, which filters a table and marks the matches elsewhere. *d* keeps
-	only the selection's object and *t* only its thread; again, they bring back
+	*/* searches as you type: it filters a table and marks matches elsewhere. *d*
+	keeps only the selection's object and *t* only its thread; again, they bring back
 	all. *Tab* and *Shift-Tab* go through the events.
 
 Call trees

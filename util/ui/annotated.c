@@ -36,18 +36,20 @@ double annotated__heat(const struct annotation *annotation, const struct annotat
 	return heat;
 }
 
-size_t annotated__column_width(const struct annotation *annotation,
-			       const struct annotated_options *options, size_t column)
+static size_t column_width(const struct annotation *annotation,
+			   const struct annotated_options *options, size_t column)
 {
-	return 1 + MAX(text__width(annotation->columns->data[column]->info->name),
-		       options->shows_period ? 12U : 7U);
+	size_t title = text__width(annotation->columns->data[column]->info->name);
+
+	return 1 +
+	       MAX(MIN(title, options->widest_title ?: title), options->shows_period ? 12U : 7U);
 }
 
 void annotated__format_figure(const struct annotation *annotation,
 			      const struct annotated_options *options, u32 weights, size_t column,
 			      struct strbuf *out)
 {
-	int width = (int)annotated__column_width(annotation, options, column);
+	int width = (int)column_width(annotation, options, column);
 	struct weight weight = weights == NO_ID ? (struct weight){ 0 }
 						: annotation__weights(annotation, weights)[column];
 
@@ -67,10 +69,13 @@ void annotated__format_figure(const struct annotation *annotation,
 void annotated__format_titles(const struct annotation *annotation,
 			      const struct annotated_options *options, struct strbuf *out)
 {
-	for (size_t column = 0; column < annotation->columns->count; column++)
-		text__append_padded(out, annotation->columns->data[column]->info->name,
-				    annotated__column_width(annotation, options, column),
-				    ALIGN_RIGHT);
+	for (size_t column = 0; column < annotation->columns->count; column++) {
+		const char *name = annotation->columns->data[column]->info->name;
+		size_t width = column_width(annotation, options, column), used;
+		int length = (int)text__fit(name, width - 1, &used);
+
+		strbuf__printf(out, "%*s%.*s", (int)(width - used), "", length, name);
+	}
 }
 
 struct builder {

@@ -9,6 +9,7 @@ struct annotated_options {
 	bool shows_samples, shows_period;
 	bool is_global, counts_hits; /* what a percentage is of */
 	double percent_limit;
+	size_t widest_title; /* of an event's column; 0 is no limit */
 	enum syntax syntax;
 	struct source_options sources;
 };
@@ -45,8 +46,6 @@ double annotated__share(const struct annotation *annotation,
 /* The largest share in any column. */
 double annotated__heat(const struct annotation *annotation, const struct annotated_options *options,
 		       u32 weights);
-size_t annotated__column_width(const struct annotation *annotation,
-			       const struct annotated_options *options, size_t column);
 /* Appends a column's figure, padded; blank for NO_ID. */
 void annotated__format_figure(const struct annotation *annotation,
 			      const struct annotated_options *options, u32 weights, size_t column,

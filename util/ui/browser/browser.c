@@ -7,6 +7,7 @@
 #include "util/ui/trust.h"
 
 #include <limits.h>
+#include <wctype.h>
 
 enum {
 	TOP_ROWS = 3,
@@ -27,6 +28,7 @@ static const char help[] =
 	"  N             show its name in full\n"
 	"  Q             how far the profile can be trusted\n"
 	"  Tab           the next event\n"
+	"  s             order the functions by Self; again for Children\n"
 	"Narrowing down\n"
 	"  /             search: filters a table, and marks matches elsewhere\n"
 	"  d  t          only this shared object; only this thread; again for all\n"
@@ -48,37 +50,11 @@ struct browser {
 	struct model model;
 	VECTOR(struct view *) views; /* the last is on the screen */
 	size_t nr_current;	     /* how many, from the last down, have seen the present model */
-	size_t event;
-
-	s32 only_thread;
-	struct filter thread_filter;
-	struct hist_options thread_options;
-	struct hist_set *thread_set;
 
 	struct strbuf trust, message, typed;
 	bool has_advice, is_typing, is_frozen, is_done;
+	bool started_in_code; /* and is still there: the table below it was never on the screen */
 };
-
-identity function__identity(const struct function *function)
-{
-	return XXH3_64bits_withSeed(
-		function->name, strlen(function->name),
-		XXH3_64bits(function->object->path, strlen(function->object->path)) +
-			function->is_inlined);
-}
-
-u32 model__find_function(const struct model *model, identity function)
-{
-	vector__for_each(entry, &model->set->names->functions)
-		if (function__identity(&entry->value) == function)
-			return (u32)vector__index(&model->set->names->functions, entry);
-	return NO_ID;
-}
-
-bool model__matches(const struct model *model, const char *text)
-{
-	return *model->search && strcasestr(text, model->search);
-}
 
 bool browser__is_available(void)
 {
@@ -96,6 +72,11 @@ static struct view *current(const struct browser *browser)
 	return *vector__last(&browser->views);
 }
 
+static bool is_in_first_view(const struct browser *browser)
+{
+	return browser->views.count == 1U + browser->started_in_code;
+}
+
 void browser__push(struct browser *browser, struct view *view)
 {
 	vector__push(&browser->views, view);
@@ -107,6 +88,7 @@ static void pop(struct browser *browser)
 {
 	current(browser)->operations->delete (current(browser));
 	browser->views.count--;
+	browser->started_in_code &= browser->views.count > 1;
 	browser->nr_current -= !!browser->nr_current;
 }
 
@@ -128,45 +110,16 @@ void browser__say(struct browser *browser, const char *format, ...)
 	text__append_printable(&browser->message, text);
 }
 
-static void select_event(struct browser *browser)
+static void update_model(struct browser *browser)
 {
-	struct model *model = &browser->model;
-	__attribute__((cleanup(hists_groups__free))) hists_groups groups = { 0 };
-
-	layout__group(model->layout, model->set, &groups);
-	hist_set__list_events(model->set, &model->events);
-	if (!model->events.count)
-		vector__push(&model->events, model->set->tables.data);
-	model->shown.count = 0;
-	if (groups.count)
-		vector__append(&model->shown, groups.data[browser->event % groups.count].data,
-			       groups.data[browser->event % groups.count].count);
-	else
-		vector__push(&model->shown, model->events.data[0]);
+	model__update(&browser->model);
 	browser->nr_current = 0;
-}
-
-static void select_thread(struct browser *browser)
-{
-	struct analysis *analysis = browser->model.analysis;
-
-	hist_set__delete(TAKE(browser->thread_set));
-	if (browser->only_thread != NO_TASK) {
-		browser->thread_filter = *analysis->options->hists.paths.filter;
-		browser->thread_filter.tids = (int_vector){ &browser->only_thread, 1, 1 };
-		browser->thread_options = analysis->options->hists;
-		browser->thread_options.paths.filter = &browser->thread_filter;
-		browser->thread_set = analysis__hists_by(analysis, &browser->thread_options);
-	}
-	browser->model.set = browser->thread_set ?: analysis->hists;
-	browser->model.filter = browser->model.set->options->paths.filter;
-	select_event(browser);
 }
 
 void browser__zoom_to_thread(struct browser *browser, s32 tid)
 {
-	browser->only_thread = tid;
-	select_thread(browser);
+	browser->model.only_thread = tid;
+	update_model(browser);
 	replace_all(browser, functions_view__new(&browser->model));
 }
 
@@ -180,7 +133,7 @@ static void take_new_profile(struct browser *browser)
 	trust__summarize(&quality, &browser->trust);
 	trust__advise(&quality, &advice);
 	browser->has_advice = advice.count;
-	select_thread(browser);
+	update_model(browser);
 }
 
 static void draw_top(struct browser *browser, struct line *line)
@@ -195,10 +148,12 @@ static void draw_top(struct browser *browser, struct line *line)
 	hists_group__format_name(&model->shown, &text);
 	if (feed)
 		feed->describe(feed, &text);
+	if (feed && feed->zeroes)
+		strbuf__puts(&text, " · no history");
 	if (browser->is_frozen)
 		strbuf__puts(&text, " · FROZEN");
-	if (browser->only_thread != NO_TASK)
-		strbuf__printf(&text, " · thread %d", browser->only_thread);
+	if (browser->model.only_thread != NO_TASK)
+		strbuf__printf(&text, " · thread %d", browser->model.only_thread);
 	if (model->only_object)
 		strbuf__printf(&text, " · in %s", model->only_object);
 	if (*model->search)
@@ -212,7 +167,7 @@ static void draw_bottom(struct browser *browser, struct line *line)
 	AUTO_FREE char *keys =
 		format_new("%s  %s? help  q %s", current(browser)->operations->keys,
 			   browser->options->feed && line->width >= 90 ? "f freeze  " : "",
-			   browser->views.count > 1 ? "close" : "quit");
+			   is_in_first_view(browser) ? "quit" : "close");
 
 	if (browser->is_typing || browser->message.count) {
 		line__printf(line, STYLE_STRONG, browser->is_typing ? " Search: %s█" : " %s",
@@ -294,18 +249,22 @@ static void type_key(struct browser *browser, int key)
 	struct strbuf *typed = &browser->typed;
 	char bytes[MB_LEN_MAX];
 
-	if (key == KEY_RETURN || key == KEY_ESCAPE) {
+	if (key == KEY_RETURN) {
 		browser->is_typing = false;
-		set_search(browser, key == KEY_RETURN ? strbuf__str(typed) : "");
-		draw(browser);
 		if (current(browser)->operations->handle_key)
 			current(browser)->operations->handle_key(current(browser), browser, 'n');
+		return;
+	}
+	if (key == KEY_ESCAPE) {
+		browser->is_typing = false;
+		typed->count = 0;
 	} else if (key == KEY_ERASE) {
 		while (typed->count && (typed->data[--typed->count] & 0xc0) == 0x80)
 			;
-	} else if (key >= ' ' && key < KEY_ARROW_UP) {
+	} else if (key < KEY_ARROW_UP && iswprint((wint_t)key)) {
 		strbuf__add(typed, bytes, (size_t)MAX(wctomb(bytes, key), 0));
 	}
+	set_search(browser, strbuf__str(typed));
 }
 
 static bool move_cursor(struct view *view, int key, size_t page)
@@ -337,9 +296,9 @@ static void go_back(struct browser *browser)
 	} else if (browser->model.only_object) {
 		free(TAKE(browser->model.only_object));
 		browser->nr_current = 0;
-	} else if (browser->only_thread != NO_TASK) {
-		browser->only_thread = NO_TASK;
-		select_thread(browser);
+	} else if (browser->model.only_thread != NO_TASK) {
+		browser->model.only_thread = NO_TASK;
+		update_model(browser);
 	}
 }
 
@@ -407,6 +366,18 @@ static void act_on_function(struct browser *browser, int key)
 	}
 }
 
+static void toggle_thread(struct browser *browser)
+{
+	s32 tid = browser->model.only_thread == NO_TASK ? outline_view__thread(current(browser))
+							: NO_TASK;
+
+	if (tid == browser->model.only_thread)
+		browser__say(browser,
+			     "Select a row among the functions (1) or the threads (4) first.");
+	browser->model.only_thread = tid;
+	update_model(browser);
+}
+
 static void handle_common_key(struct browser *browser, int key)
 {
 	static struct view *(*const main_views[])(struct model *) = {
@@ -419,14 +390,12 @@ static void handle_common_key(struct browser *browser, int key)
 		replace_all(browser, main_views[key - '1'](&browser->model));
 		break;
 	case KEY_TAB:
-		browser->event++;
-		select_event(browser);
+	case KEY_TAB_BACK:
+		browser->model.event += key == KEY_TAB ? 1 : browser->model.nr_choices - 1;
+		update_model(browser);
 		break;
 	case 't':
-		browser->only_thread = browser->only_thread == NO_TASK
-					       ? outline_view__thread(current(browser))
-					       : NO_TASK;
-		select_thread(browser);
+		toggle_thread(browser);
 		break;
 	case 'a':
 	case 'b':
@@ -438,6 +407,7 @@ static void handle_common_key(struct browser *browser, int key)
 	case '/':
 		browser->is_typing = true;
 		browser->typed.count = 0;
+		set_search(browser, "");
 		break;
 	case 'Q':
 		show_quality(browser);
@@ -452,8 +422,7 @@ static void handle_common_key(struct browser *browser, int key)
 		go_back(browser);
 		break;
 	case 'q':
-		browser->is_done = browser->views.count == 1 ||
-				   (browser->options->first_routine && browser->views.count == 2);
+		browser->is_done = is_in_first_view(browser);
 		if (!browser->is_done)
 			pop(browser);
 		break;
@@ -503,40 +472,22 @@ static void handle_key(struct browser *browser, int key)
 
 static void browser__exit(struct browser *browser)
 {
-	struct model *model = &browser->model;
-
 	screen__delete(browser->screen);
 	while (browser->views.count)
 		pop(browser);
 	vector__free(&browser->views);
-	hist_set__delete(browser->thread_set);
+	model__exit(&browser->model);
 	strbuf__exit(&browser->trust);
 	strbuf__exit(&browser->message);
 	strbuf__exit(&browser->typed);
-	vector__free(&model->events);
-	vector__free(&model->shown);
-	annotator__exit(&model->annotator);
-	sources__exit(&model->sources);
-	free(model->only_object);
-	free(model->search);
 }
 
 struct error *browser__run(const struct browser_options *options)
 {
 	struct feed *feed = options->feed;
-	SCOPED(browser) browser = {
-		.options = options,
-		.model = {
-			.layout = options->layout,
-			.analysis = options->analysis,
-			.search = xstrdup(""),
-			.look = options->look,
-			.annotator = { options->analysis->session->pool, options->look->syntax },
-			.sources = { options->look->sources },
-		},
-		.only_thread = NO_TASK,
-	};
+	SCOPED(browser) browser = { options, .started_in_code = options->first_routine };
 
+	model__init(&browser.model, options->layout, options->analysis, options->look);
 	TRY(screen__open(&browser.screen));
 	browser.model.has_colour = screen__has_colour(browser.screen);
 	take_new_profile(&browser);

@@ -115,6 +115,8 @@ static void prepare(struct view *view, size_t end, size_t width)
 	struct code_view *self = self_of(view);
 	const struct instruction *selected = instruction_at(self, view->cursor);
 
+	/* The figures get two fifths of the screen, so that the code has room. */
+	view->model->look->widest_title = MAX(width * 2 / 5 / view->model->events.count, 1);
 	self->jump_from = self->jump_to = view->cursor;
 	if (selected && selected->goes_to != NO_ID &&
 	    self->lines.data[view->cursor].kind == LINE_INSTRUCTION)

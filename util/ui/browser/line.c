@@ -62,6 +62,62 @@ static void fold_brackets(const char *name, size_t depth, struct strbuf *out)
 	}
 }
 
+/* Where `what` first occurs outside all brackets, or NULL. */
+static const char *find_outermost(const char *name, const char *what)
+{
+	int level = 0;
+
+	for (const char *c = name; *c; c++) {
+		if (!level && text__after(c, what))
+			return c;
+		level += !!strchr("<({[", *c) - (strchr(">)}]", *c) && (c == name || c[-1] != '-'));
+	}
+	return NULL;
+}
+
+/* Rust's `<Type as Trait>::method` becomes `Type::method`. */
+static void drop_trait(struct strbuf *name)
+{
+	const char *text = strbuf__str(name);
+	const char *end = *text == '<' ? find_outermost(text + 1, ">::") : NULL;
+
+	if (!end)
+		return;
+
+	const char *space = find_outermost(text + 1, " "),
+		   *trait = space && space < end ? space : end;
+
+	/* A type of several words, such as `dyn A + B`, needs its brackets. */
+	if (trait < end && !text__after(trait, " as "))
+		return;
+	vector__splice(name, (size_t)(trait - text), (size_t)(end + 1 - trait), 0);
+	vector__splice(name, 0, 1, 0);
+}
+
+static bool drop_scope(struct strbuf *name)
+{
+	const char *text = strbuf__str(name), *end = find_outermost(text, "::");
+
+	/* What follows must be a name, and not Rust's `::<T>`. */
+	if (!end || end[strlen("::")] == '<')
+		return false;
+	vector__splice(name, 0, (size_t)(end + strlen("::") - text), 0);
+	return true;
+}
+
+static void drop_leading_zeroes(struct strbuf *name)
+{
+	const char *digits = text__after(strbuf__str(name), "0x");
+
+	if (digits)
+		vector__splice(name, strlen("0x"), strspn(digits, "0"), 0);
+}
+
+static bool fits(struct strbuf *name, size_t width)
+{
+	return text__width(strbuf__str(name)) <= width;
+}
+
 void line__add_name(struct line *line, enum style style, const char *name, size_t width)
 {
 	SCOPED(strbuf) shorter = { 0 };
@@ -69,12 +125,18 @@ void line__add_name(struct line *line, enum style style, const char *name, size_
 
 	width = MIN(width, line__left(line));
 	strbuf__puts(&shorter, name);
-	for (size_t depth = 3; depth-- && text__width(strbuf__str(&shorter)) > width;)
-		fold_brackets(name, depth, &shorter);
-	for (const char *scope;
-	     text__width(strbuf__str(&shorter)) > width && (scope = strstr(shorter.data, "::"));)
-		vector__splice(&shorter, 0, (size_t)(scope + strlen("::") - shorter.data), 0);
-	if (text__width(strbuf__str(&shorter)) > width) {
+	if (!fits(&shorter, width)) {
+		drop_leading_zeroes(&shorter);
+		drop_trait(&shorter);
+	}
+
+	AUTO_FREE char *unfolded = xstrdup(strbuf__str(&shorter));
+
+	for (size_t depth = 3; depth-- && !fits(&shorter, width);)
+		fold_brackets(unfolded, depth, &shorter);
+	while (!fits(&shorter, width) && drop_scope(&shorter))
+		;
+	if (!fits(&shorter, width)) {
 		shorter.count = text__fit(shorter.data, width - !!width, &used);
 		strbuf__puts(&shorter, width ? ELLIPSIS : "");
 	}

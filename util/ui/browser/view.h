@@ -1,38 +1,9 @@
-/*
- * What the browser and its views share. A view turns the model into lines; scrolling, history,
- * events and zooming are the browser's.
- *
- * A live model is replaced at each refresh, ids and all. So a view remembers things by identity: a
- * hash of names, which outlasts that.
- */
+/* What the browser and its views share. A view turns the model into lines; scrolling, history,
+ * events and narrowing are the browser's. */
 #pragma once
 
-#include "util/ui/annotated.h"
+#include "util/ui/browser/model.h"
 #include "util/ui/browser/screen.h"
-#include "util/ui/layout.h"
-
-struct model {
-	const struct layout *layout;
-	struct analysis *analysis;
-	const struct hist_set *set; /* the analysis's, or those of one thread */
-	const struct filter *filter;
-	hists_group events; /* all that have a table */
-	hists_group shown;  /* the one, or the group, that is selected */
-	char *only_object;  /* a name, or NULL */
-	char *search;	    /* never NULL */
-	bool has_colour;
-
-	struct annotated_options *look;
-	struct annotator annotator;
-	struct sources sources;
-};
-
-typedef u64 identity;
-
-identity function__identity(const struct function *function);
-/* The function's id, or NO_ID if it has left the model. */
-u32 model__find_function(const struct model *model, identity function);
-bool model__matches(const struct model *model, const char *text);
 
 struct browser;
 

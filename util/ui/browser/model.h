@@ -1,0 +1,50 @@
+/*
+ * What the views show: a profile, and how far the user has narrowed it down.
+ *
+ * A live profile is replaced at each refresh, ids and all. So a view remembers things by identity:
+ * a hash of names, which outlasts that.
+ */
+#pragma once
+
+#include "util/ui/annotated.h"
+#include "util/ui/layout.h"
+
+struct model {
+	const struct layout *layout;
+	struct analysis *analysis;
+	bool has_colour;
+
+	/* The user's choices. The first two take effect in model__update(). */
+	size_t event;	   /* among the events and groups that have samples */
+	s32 only_thread;   /* or NO_TASK */
+	char *only_object; /* a name, or NULL */
+	char *search;	   /* never NULL */
+	bool ranks_by_self;
+
+	const struct hist_set *set; /* the analysis's, or those of one thread */
+	const struct filter *filter;
+	hists_group events; /* all that have a table */
+	hists_group shown;  /* the one, or the group, that is selected */
+	size_t nr_choices;  /* for `event` */
+
+	struct filter thread_filter;
+	struct hist_options thread_options;
+	struct hist_set *thread_set;
+
+	struct annotated_options *look;
+	struct annotator annotator;
+	struct sources sources;
+};
+
+void model__init(struct model *model, const struct layout *layout, struct analysis *analysis,
+		 struct annotated_options *look);
+void model__exit(struct model *model);
+/* Follows a change of the analysis, the event or the thread. Views must then be rebuilt. */
+void model__update(struct model *model);
+
+typedef u64 identity;
+
+identity function__identity(const struct function *function);
+/* The function's id, or NO_ID if it has left the model. */
+u32 model__find_function(const struct model *model, identity function);
+bool model__matches(const struct model *model, const char *text);

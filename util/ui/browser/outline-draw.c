@@ -1,0 +1,150 @@
+#include "util/ui/browser/outline.h"
+
+enum {
+	SHARE_WIDTH = 8,
+	NUMBER_WIDTH = 12,
+	WIDEST_KEY = 22,
+	INDENT = 2
+};
+
+void outline__measure_columns(struct outline *self)
+{
+	self->widths.count = 0;
+	vector__for_each(slot, outline__columns(self)) {
+		const struct sort_key *key = *slot;
+		size_t position = (size_t)sort_keys__find(&outline__set(self)->options->keys, key);
+		size_t width = key->measure >= MEASURE_SAMPLES ? NUMBER_WIDTH
+			       : key->measure		       ? SHARE_WIDTH
+							       : strlen(key->title);
+
+		for (size_t i = 0; !key->measure && width < WIDEST_KEY && i < self->rows.count; i++)
+			width = MAX(width, text__width(listing__text(
+						   &self->listing, self->rows.data[i], position)));
+		vector__push(&self->widths, (u32)MIN(width, WIDEST_KEY));
+	}
+}
+
+void outline__draw_title(struct view *view, struct line *line)
+{
+	static const char *const titles[] = { "Functions", "Threads", "Top-down",
+					      "Callers and callees of " };
+	const struct outline *self = (const struct outline *)view;
+
+	line__add(line, STYLE_BAR, titles[self->kind]);
+	if (self->kind == FUNCTIONS && view->model->ranks_by_self)
+		line__add(line, STYLE_BAR, " by Self");
+	line__add_name(line, STYLE_BAR, self->subject_name ?: "", line->width / 3);
+}
+
+static size_t column_width(const struct outline *self, size_t index, const struct line *line)
+{
+	const struct sort_key *key = outline__columns(self)->data[index];
+
+	if (key->measure)
+		return self->widths.data[index] * self->group.count;
+	return index + 1 == self->widths.count ? line__left(line)
+					       : MIN(self->widths.data[index], line->width / 5);
+}
+
+void outline__draw_heading(struct view *view, struct line *line)
+{
+	const struct outline *self = (const struct outline *)view;
+
+	if (!outline__has_table(self))
+		line__add(line, STYLE_STRONG, "   Total     Self  Function");
+	for (size_t i = 0; outline__has_table(self) && i < self->widths.count; i++) {
+		const struct sort_key *key = outline__columns(self)->data[i];
+
+		line__add(line, STYLE_STRONG, "  ");
+
+		size_t width = column_width(self, i, line), end = line->used + width;
+
+		line__printf(line, STYLE_STRONG, "%*.*s", key->measure ? (int)width : 0, (int)width,
+			     self->kind == THREADS ? key->title
+						   : layout__title(view->model->layout, key));
+		line__pad(line, STYLE_PLAIN, end);
+	}
+}
+
+static const char *fold_mark(const struct outline_item *item)
+{
+	return !item->can_open ? "  " : item->is_open ? "▾ " : "▸ ";
+}
+
+static void draw_row(const struct outline *self, const struct outline_item *item, struct line *line)
+{
+	SCOPED(strbuf) cell = { 0 };
+
+	for (size_t i = 0; i < self->widths.count; i++) {
+		const struct sort_key *key = outline__columns(self)->data[i];
+
+		line__add(line, STYLE_FAINT, i ? "  " : fold_mark(item));
+
+		size_t end = line->used + column_width(self, i, line);
+
+		for (size_t event = 0; key->measure && event < self->group.count; event++) {
+			cell.count = 0;
+
+			double share = layout__format_measure(self->group.data[event], item->row,
+							      key->measure, &cell);
+
+			line__printf(line,
+				     key->measure >= MEASURE_SAMPLES ? STYLE_PLAIN
+								     : style__for_share(share),
+				     "%*s", (int)self->widths.data[i], strbuf__str(&cell));
+		}
+		if (key->measure)
+			continue;
+
+		const char *text = listing__text(
+			&self->listing, item->row,
+			(size_t)sort_keys__find(&outline__set(self)->options->keys, key));
+		const char *name = text__after(text, "[.] ") ?: text__after(text, "[k] ") ?: text;
+
+		line__printf(line, STYLE_FAINT, "%.*s", (int)(name - text), text);
+		line__add_name(line, STYLE_PLAIN, name, end - MIN(line->used, end));
+		line__pad(line, STYLE_PLAIN, end);
+	}
+}
+
+static void draw_node(const struct outline *self, const struct outline_item *item,
+		      struct line *line)
+{
+	const struct call_node *node = call_tree__node(item->tree, item->node);
+	const struct function *function = outline__function(self, item);
+	double total = outline__share(self, item),
+	       own = percent(node->self.period, self->group.data[0]->all.period);
+	SCOPED(strbuf) label = { 0 };
+
+	if (!outline__has_table(self)) {
+		line__printf(line, style__for_share(total), "%7.2f%% ", total);
+		line__printf(line, style__for_share(own),
+			     item->tree->order == CALLERS_FIRST ? "%7.2f%% " : "         ", own);
+	}
+	line__pad(line, STYLE_PLAIN, line->used + MIN(1 + INDENT * item->indent, line->width / 2));
+	line__add(line, STYLE_FAINT, fold_mark(item));
+	if (outline__has_table(self))
+		line__printf(line, style__for_share(total), "%6.2f%% ", total);
+	if (!function) {
+		line__add(line, STYLE_STRONG,
+			  self->kind == TOP_DOWN	       ? "all"
+			  : item->tree->order == CALLEES_FIRST ? "Callers"
+							       : "Callees");
+		return;
+	}
+	graph__format_node(item->tree, item->node, &label);
+	line__add_name(line,
+		       model__matches(self->base.model, function->name) ? STYLE_MATCH : STYLE_PLAIN,
+		       strbuf__str(&label), line__left(line));
+	if (line__left(line) > text__width(function->object->name) + 2 && !function->is_mark)
+		line__printf(line, STYLE_FAINT, "  %s", function->object->name);
+}
+
+void outline__draw_line(struct view *view, size_t index, struct line *line)
+{
+	const struct outline *self = (const struct outline *)view;
+	const struct outline_item *item = &self->items.data[index];
+
+	(item->row != NO_ID && item->node == CALL_TREE_ROOT ? draw_row : draw_node)(self, item,
+										    line);
+}

@@ -1,0 +1,70 @@
+/* The views that are rows and call trees which fold: functions, threads, top-down, callers and
+ * callees. outline.c lists their items and takes their keys, and outline-draw.c draws them. */
+#pragma once
+
+#include "util/ui/browser/view.h"
+
+enum outline_kind {
+	FUNCTIONS,
+	THREADS,
+	TOP_DOWN,
+	NEIGHBOURS
+};
+
+/* A table's row, or a node of a tree. */
+struct outline_item {
+	identity id;
+	struct call_tree *tree; /* NULL for a row that has not been opened */
+	u32 row;		/* NO_ID in a view that has no table */
+	u32 node;
+	u32 depth, indent;
+	bool is_open, can_open;
+};
+
+struct outline {
+	struct view base;
+	enum outline_kind kind;
+	identity subject; /* whose neighbours are shown */
+	char *subject_name;
+
+	struct hist_options thread_options;
+	sort_keys thread_columns;
+	struct hist_set *thread_set;
+	hists_group group;
+	struct listing listing;
+	u32_vector rows; /* those of the listing that pass the search and the zoom */
+	u32_vector widths;
+
+	MAP(u32, struct call_tree *) trees; /* by row, or by their order in the view */
+	VECTOR(struct outline_item) items;
+	size_t nr_roots, nr_roots_listed; /* the rest are listed when they are scrolled to */
+	MAP(identity, bool) chosen;	  /* what the user opened or closed */
+	bool opens_all;
+	identity selected;
+	bool holds_selection; /* until a key is pressed, the cursor is on whatever is hottest */
+};
+
+static inline bool outline__has_table(const struct outline *self)
+{
+	return self->kind == FUNCTIONS || self->kind == THREADS;
+}
+
+static inline const struct hist_set *outline__set(const struct outline *self)
+{
+	return self->thread_set ?: self->base.model->set;
+}
+
+static inline const sort_keys *outline__columns(const struct outline *self)
+{
+	return self->kind == THREADS ? &self->thread_columns : &self->base.model->layout->columns;
+}
+
+/* NULL for the root of a tree, and for a row that has no function among its keys. */
+const struct function *outline__function(const struct outline *self,
+					 const struct outline_item *item);
+double outline__share(const struct outline *self, const struct outline_item *item);
+
+void outline__measure_columns(struct outline *self);
+void outline__draw_title(struct view *view, struct line *line);
+void outline__draw_heading(struct view *view, struct line *line);
+void outline__draw_line(struct view *view, size_t index, struct line *line);

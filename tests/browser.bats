@@ -1,0 +1,237 @@
+load common
+load terminal
+
+setup_file() {
+	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data
+	prof record -q -o "$SPLIT" -e cpu-clock:u -g -F 4000 "$BIN/split" 0.3
+	prof record -q -o "$KINDS" -e cpu-clock:u,page-faults/period=1/u sh -c "$BIN/split 0.1; $BIN/two-kinds 0.1"
+}
+
+browse() {
+	open prof report "$@"
+	shows 'q quit'
+}
+
+@test "the table has report's figures, the trust figures and the keys" {
+	browse -i "$SPLIT"
+	shows '^ Functions · cpu-clock:u'
+	shows 'samples; .*whole stacks; .*none lost'
+	shows 'Children +Self +Command +Shared Object +Symbol'
+	between "$(share ' heavy$')" "$(children heavy -i "$SPLIT")" "$(children heavy -i "$SPLIT")"
+	contains "$(screen | tail -1)" "Enter open a annotate"
+	press s
+	shows 'Functions by Self'
+	selects burn
+	quits q
+}
+
+@test "call trees open and close" {
+	browse -i "$SPLIT" --no-inline
+	search heavy
+	press Enter
+	shows '^ +▾ +[0-9.]+% recurse'
+	press +
+	hides recurse
+	press e
+	shows '% burn'
+	press c
+	hides recurse
+	back_to light
+	selects heavy
+	press E
+	shows '% heavy'
+	press C
+	hides ▾
+}
+
+@test "top-down starts at the root, with the large branches open" {
+	browse -i "$SPLIT"
+	terminal resize-window -x 80 -y 12
+	press 2
+	shows '^ Top-down'
+	selects '100.00%.* all'
+	terminal resize-window -x 80 -y 40
+	shows ' light '
+	between "$(share ' heavy ')" 70 80
+	between "$(share ' light ')" 20 30
+}
+
+@test "callers and callees" {
+	browse -i "$SPLIT" --no-inline
+	search burn
+	press b
+	shows 'Callers and callees of burn'
+	between "$(share ' recurse ')" 70 80
+	between "$(share ' light ')" 20 30
+	press j Enter
+	shows 'Callers and callees of recurse'
+	press q
+	shows 'Callers and callees of burn'
+}
+
+@test "the flame graph has widths by share, zoom, search and inversion" {
+	browse -i "$SPLIT" --no-inline
+	press 3
+	shows '^▏heavy {50,59}▏light'
+	press Down Down Down Down Down Right
+	shows '^ [0-9.]+% \(self [0-9.]+%\)  light'
+	press Enter
+	shows '^▏light'
+	hides heavy
+	back_to '^▏heavy'
+	search heavy
+	between "$(share match)" 70 80
+	press i
+	shows '^▏recurse +▏light'
+}
+
+@test "threads, and narrowing to one thread or object" {
+	browse -i "$KINDS"
+	shows only_computes
+	press 4
+	shows '^ Threads'
+	shows '[0-9]+:two-kinds'
+	search split
+	press Enter
+	shows '^ Functions .* · thread [0-9]+'
+	press Escape
+	hides /split
+	shows burn
+	off_screen only_computes
+	press t
+	shows only_computes
+	press / only_computes Enter d Left
+	shows '^ Functions · cpu-clock:u · in two-kinds$'
+	off_screen burn
+	press d
+	shows burn
+}
+
+@test "Tab goes through the events" {
+	browse -i "$KINDS"
+	press Tab
+	shows '^ Functions · page-faults'
+	selects only_faults
+	press BTab
+	shows '^ Functions · cpu-clock'
+}
+
+@test "annotation has a column for each event, and starts at the hottest line" {
+	needs_x86
+	open prof annotate -i "$KINDS" only_faults
+	shows '^ +cpu-clock:u +page-faults'
+	shows 'work\.h:[0-9]+ .* memory\[i'
+	press H
+	selects '100\.00'
+	press s
+	hides 'work\.h'
+	press S
+	shows 'two-kinds\.c:[0-9]+'
+	press s
+	shows 'touch_pages\(200\)'
+	quits q
+}
+
+@test "jumps have arrows, and jumps and calls are followed and returned from" {
+	needs_x86
+	browse -i "$SPLIT" --no-source
+	search light
+	press a
+	shows '^ light'
+	search call
+	selects 'call +burn'
+	press Enter
+	shows '^ burn'
+	search jg
+	shows '┌→ +[0-9a-f]+:  add'
+	shows '└─ +[0-9a-f]+:  jg +\.L1'
+	press Enter
+	selects ' add '
+	press Left
+	selects ' jg '
+	press q
+	shows '^ light'
+}
+
+@test "long and wide names are shortened, and N shows them whole" {
+	needs g++
+	cat >app.cc <<-'EOF'
+		namespace outer::inner {
+		template <typename... T> struct 格子 {
+			__attribute__((noinline)) static void 掃く() { for (volatile int i = 0; i < 30000000; i = i + 1) ; }
+		};
+		}
+		using namespace outer::inner;
+		int main() { 格子<格子<unsigned long long, long double>, 格子<unsigned short>>::掃く(); }
+	EOF
+	g++ -O1 app.cc -o 程序
+	prof record -q -e cpu-clock:u ./程序
+	browse
+	shows '%  程序     程序 +\[\.\] outer::inner::格子<…>::掃く$'
+	press N
+	shows 'unsigned long long, long double'
+	shows '_ZN5outer5inner'
+}
+
+@test "help and quality" {
+	browse -i "$SPLIT"
+	press '?'
+	shows '^ Keys'
+	press G
+	shows freeze
+	press q Q
+	shows '^ Quality'
+	back_to '^ Functions'
+}
+
+@test "vi keys and the wheel move, and a tiny terminal is survived" {
+	browse -i "$SPLIT" --no-inline
+	press j j j
+	selects ' main'
+	press g
+	selects _start
+	# The wheel's report, in the form that the terminal was asked for.
+	if [[ $(terminal display -p '#{mouse_sgr_flag}') == 1 ]]; then press $'\e[<65;1;1M'; else press $'\e[Ma!!'; fi
+	selects ' main'
+	terminal resize-window -x 5 -y 2
+	press a q 2 3 4 1
+	terminal resize-window -x 100 -y 30
+	shows 'q quit'
+	quits q
+}
+
+@test "without colour or UTF-8 it is plain ASCII" {
+	open NO_COLOR=1 LC_ALL=C prof report -i "$SPLIT"
+	shows '^\+ +[0-9.]+%'
+	press 3
+	shows '^\|heavy-+\|light-'
+	same "$(screen -e | grep -cP '[^\x00-\x7f]|\e\[(\d+;)*[34][0-8][;m]')" 0
+}
+
+@test "the terminal is restored after Ctrl-Z, Ctrl-C and a signal" {
+	browse -i "$SPLIT"
+	press C-z
+	shows Stopped
+	is_restored
+	press clear Enter
+	open fg
+	shows 'q quit'
+	press 2
+	shows Top-down
+	quits C-c
+	open "sh -c 'echo \$\$ >pid; exec prof report -i $SPLIT'"
+	shows 'q quit'
+	kill "$(<pid)"
+	shows '^status'
+	is_restored
+}
+
+@test "an error shows once the terminal is restored" {
+	head -c "$(($(stat -c %s "$SPLIT") / 2))" "$SPLIT" >perf.data
+	browse
+	press q
+	shows '^status 1$'
+	shows '^prof: error'
+	is_restored
+	refuses "Use --stdio" prof report -i "$SPLIT" --tui
+}

@@ -1,0 +1,75 @@
+# Judges what init made on the emulated arm64 machine, and reads its recordings here.
+load ../common
+
+setup_file() {
+	export RESULTS=$ROOT/build/arm64/results GUEST=$ROOT/build/arm64/guest
+}
+
+# from NAME FUNCTION ARGUMENT...: a figure from one of the recordings.
+from() {
+	"${@:2}" -i "$RESULTS/$1.data" --symfs "$GUEST"
+}
+
+@test "every command succeeded" {
+	same "$(find "$RESULTS" -name '*.failed' -exec cat -v {} + -print)" ""
+}
+
+@test "the hardware events are listed and counted" {
+	for who in root user; do
+		contains "$(cat "$RESULTS/$who/list.txt")" instructions
+		contains "$(cat "$RESULTS/$who/stat-default.txt")" "insn per cycle"
+		# The workload runs for 50 ms, at one instruction and one cycle a nanosecond.
+		for event in cycles instructions; do
+			between "$(awk -F , -v name="$event:u" '$3 == name { print $1 }' "$RESULTS/$who/stat.txt")" 45e6 60e6
+		done
+	done
+}
+
+@test "record samples cycles by default, and the kernel only for root" {
+	for who in root user; do
+		contains "$(prof evlist -f -i "$RESULTS/$who/flat.data")" cycles
+		between "$(from "$who/flat" self burn)" 85 100
+	done
+	contains "$(cat "$RESULTS/root/stacks.report.txt")" "[k] "
+	lacks "$(cat "$RESULTS/user/stacks.report.txt")" "[k] "
+}
+
+# The emulated counter's overflow arrives as late as the next tick, so there are few samples.
+@test "record samples instructions" {
+	for who in root user; do
+		contains "$(prof evlist -f -F -i "$RESULTS/$who/instructions.data")" "instructions:u: sample_period=100003"
+		between "$(from "$who/instructions" figure sample sym burn)" 10 600
+	done
+}
+
+@test "a 75/25 split, also with signed return addresses and from copies of the stack" {
+	for name in {root,user}/stacks root/{signed,dwarf}; do
+		between "$(from "$name" children heavy)" 70 78 || fail "$name"
+		between "$(from "$name" children light)" 22 28 || fail "$name"
+		between "$(from "$name" children _start)" 95 100 || fail "$name"
+	done
+}
+
+@test "stacks are whole through signals, alloca, the vDSO, stubs, threads and children" {
+	for kind in signal:via_signal alloca:via_alloca vdso:via_vdso plt:via_plt thread:in_thread child:via_child; do
+		between "$(from "root/${kind%:*}" children "${kind#*:}")" 90 100 || fail "$kind"
+		between "$(from "root/${kind%:*}" quality 'whole stacks')" 97 100 || fail "$kind"
+	done
+}
+
+@test "each recording reads the same here, with no copy of its programs" {
+	for data in "$RESULTS"/*/*.data; do
+		diff <(rows <"${data%.data}.report.txt") \
+			<(prof report -f -i "$data" -q -g none -t '|' -F sample,dso,sym | rows) || fail "$data"
+	done
+}
+
+@test "annotate shows arm64 instructions, the same there and here" {
+	instructions() {
+		grep -E '^ +[0-9.]+ : +[0-9a-f]+: '
+	}
+	for who in root user; do
+		contains "$(instructions <"$RESULTS/$who/annotate.txt")" "cmp "
+		same "$(from "$who/flat" prof annotate -f --stdio burn | instructions)" "$(instructions <"$RESULTS/$who/annotate.txt")"
+	done
+}

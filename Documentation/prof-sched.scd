@@ -20,8 +20,8 @@ with *--switch-events*. For waiting time by stack, use *prof record --off-cpu -g
 
 A time is billed to a task only if both its ends were seen for that task. One
 that the recording cannot tell is shown as *?*, or as null in JSON: across lost
-records, when the kernel did not report the task's arrival, or when a delay's
-wakeup was not recorded. A time that began before the recording is *0.000*, as
+records, when the kernel did not report the task's arrival or departure, or when
+a delay's wakeup was not recorded. A time that began before the recording is *0.000*, as
 in perf, and is null in JSON too. A thread id that is used again is a new task.
 
 # RECORD
@@ -76,7 +76,7 @@ There is one row each time a task leaves a CPU. Its times are in milliseconds:
 
 *--tree*
 	Make the summary a process tree, with each task's run time and the sum over
-	all that it started.
+	all that it started. JSON has each task's *parent* instead.
 
 *-w*, *--wakeups*; *-M*, *--migrations*
 	Add a row for each wakeup or migration, under the task that caused it.
@@ -115,7 +115,8 @@ There is one row each time a task leaves a CPU. Its times are in milliseconds:
 
 Each row has a task's run time, the number of its delays, and their average,
 maximum, median and 99th percentile. The last two are within 1%. Below the
-table are the five worst delays, each with the tasks that held its CPU meanwhile.
+table are the five worst delays, each with the tasks that held its CPU
+meanwhile, as far as the last 256 stays on that CPU go back.
 
 *-s*, *--sort* _KEYS_
 	Any of *avg*, *max*, *median*, *p99*, *switch*, *runtime* and *pid*, largest

@@ -106,6 +106,14 @@ wall_ms() {
 	same "$(query '[length >= 25, (map(.run_ns // 0) | max)]' timehist)" "[true,0]"
 }
 
+@test "no delay is made up for a task whose departures were not recorded" {
+	needs jq
+	needs_tracepoints
+	copy_sleeper
+	prof record -q -a -e sched:sched_waking -e sched:sched_switch --filter "prev_comm != \"$name\"" "./$name" naps
+	between "$(query '.[0].delays' latency -c "$name")" 0 10
+}
+
 @test "the summary has real parents, also of older tasks, and the tree adds up" {
 	needs jq
 	needs_tracepoints

@@ -125,7 +125,8 @@ static u64 span(const struct schedule *schedule, u64 from_ns, u64 to_ns)
 
 static u64 delay_of(const struct schedule *schedule, const struct task *task)
 {
-	if (task->out_state != 'R' && !sched_decoder__has_wakeups(schedule->decoder))
+	if (task->left_unseen ||
+	    (task->out_state != 'R' && !sched_decoder__has_wakeups(schedule->decoder)))
 		return UNKNOWABLE;
 	return span(schedule, task->ready_ns, task->in_ns);
 }
@@ -149,8 +150,9 @@ static void leave(struct schedule *schedule, struct cpu_state *cpu, struct step 
 				      unseen,
 				      task->out_state,
 				      task->last_cpu != NO_CPU && task->last_cpu != event->cpu };
-	if (saw_arrival) {
+	if (saw_arrival)
 		step->ended.run_ns = span(schedule, task->in_ns, event->time_ns);
+	if (saw_arrival && !task->left_unseen) {
 		step->ended.wait_ns = span(schedule, task->out_ns, task->in_ns);
 		step->ended.delay_ns = delay_of(schedule, task);
 		step->ended.pre_migration_ns =
@@ -178,6 +180,7 @@ static inline void arrive(struct schedule *schedule, struct cpu_state *cpu,
 	if (task->is_running && step->event.kind == SCHED_SWITCH_IN &&
 	    task->in_ns >= schedule->last_gap_ns)
 		return;
+	task->left_unseen = task->is_running;
 	task->is_running = true;
 	task->in_ns = step->event.time_ns;
 	cpu->current = step->arrived = task;

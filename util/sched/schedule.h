@@ -31,6 +31,7 @@ struct task {
 	u64 described_at;
 
 	bool is_running;
+	bool left_unseen; /* before its latest arrival, so how it waited is unknown */
 	u64 in_ns, out_ns, ready_ns, migrated_ns; /* 0 if not seen */
 	char out_state;
 	s32 last_cpu;

@@ -127,14 +127,15 @@ static void print_json(const struct task_totals *own, struct strbuf *out)
 	const struct task *task = own->task;
 
 	json__append(out,
-		     json_pack("{ss so si so so sI sI sI sI sI sI sI sI}", "type", "summary",
+		     json_pack("{ss so si so so sI sI sI sI sI sI sI sI sI}", "type", "summary",
 			       "comm", json__text(task->comm.data), "tid", task->tid, "pid",
 			       json__id(task->pid), "parent", json__id(task->parent), "switches",
 			       (json_int_t)own->nr_switches, "run_ns", (json_int_t)own->run_ns,
 			       "min_run_ns", (json_int_t)own->shortest_run_ns, "max_run_ns",
 			       (json_int_t)own->longest_run_ns, "sleep_ns",
 			       (json_int_t)own->sleep_ns, "iowait_ns", (json_int_t)own->io_wait_ns,
-			       "preempted_ns", (json_int_t)own->preempted_ns, "migrations",
+			       "preempted_ns", (json_int_t)own->preempted_ns, "delay_ns",
+			       (json_int_t)own->delay_ns, "migrations",
 			       (json_int_t)own->nr_migrations));
 	strbuf__putc(out, '\n');
 }

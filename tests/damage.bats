@@ -102,6 +102,19 @@ survives() {
 	grep -q 'THROTTLE.* 10240' out
 }
 
+@test "a tracepoint format that would crash or stall its library is left out" {
+	needs_root
+	prof record -q -o whole -e sched:sched_process_exec true
+	run -0 prof script -i whole
+	contains "$output" old_pid=
+	for change in 's|REC->old_pid|REC->pid / 0|' 's|old_pid=%d|%99999999d|' 's|common_type;\toffset:0|common_type;\toffset:9|'; do
+		LC_ALL=C sed "$change" whole >perf.data
+		run -0 capped script
+		contains "$output" "1 damaged tracepoint format left out"
+		contains "$output" sched:sched_process_exec
+	done
+}
+
 @test "a perf map ends at an endless line, and a name is cut" {
 	mkdir tmp
 	{ forge_start && forge_map //anon && forge_sample; } >perf.data

@@ -7,6 +7,10 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
 	AUTO_FREE char *text = xmemdup(bytes, size, size + 1);
 	SCOPED(evlist) list = { 0 };
+
+	/* make-seeds makes a small tracefs, and `run` says where. */
+	list.tracefs.events = xstrdup(getenv("FUZZ_TRACEFS") ?: "/dev/null");
+
 	AUTO(error) *error = evlist__parse(&list, text);
 
 	REQUIRE(error || list.count);

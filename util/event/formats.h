@@ -7,6 +7,12 @@
 /* One thread at a time may use it. */
 struct formats;
 
+/*
+ * libtraceevent divides by zero, crashes or spins on some damaged formats, so a child process tries
+ * each one first. Returns how many failed and were erased from the header.
+ */
+size_t formats__erase_damaged(struct header *header);
+
 struct formats *formats__new(const struct header *header);
 void formats__delete(struct formats *formats);
 DEFINE_AUTO(formats)

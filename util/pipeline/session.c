@@ -1,15 +1,34 @@
 #include "util/pipeline/session.h"
 
+#include "util/event/formats.h"
 #include "util/symbol/kernel.h"
 
 /* Small enough that what was read is still in the cache when it is folded. */
 #define BATCH_BYTES_PER_WORKER (512 * KIB)
 
+static void check_new_formats(struct session *session)
+{
+	if (session->header->tracing_data.count == session->checked_tracing_size)
+		return;
+	session->checked_tracing_size = session->header->tracing_data.count;
+
+	size_t nr_erased = formats__erase_damaged(session->header);
+
+	if (nr_erased)
+		notice("%zu damaged tracepoint format%s left out", nr_erased,
+		       text__plural(nr_erased));
+}
+
 static struct batch *read_batch(struct session *session)
 {
 	if (session->live)
 		return live__next(session->live);
-	return reader__next(session->reader);
+
+	struct batch *batch = reader__next(session->reader);
+
+	if (reader__input(session->reader)->is_pipe_format)
+		check_new_formats(session);
+	return batch;
 }
 
 static struct session *create(void)
@@ -42,6 +61,7 @@ struct error *session__open(const struct session_options *options, struct sessio
 			     (options->names_each_batch ? 4 : 1);
 	TRY(reader__open(&reading, &session->reader));
 	session->header = reader__header(session->reader);
+	check_new_formats(session);
 	if (reader__input(session->reader)->is_pipe_format) {
 		while ((session->first = read_batch(session)) && !session->header->events.count)
 			;

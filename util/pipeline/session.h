@@ -27,6 +27,7 @@ struct session {
 	struct machine *machine;
 	struct cfi_store *cfi;
 	struct batch *first;
+	size_t checked_tracing_size;
 	bool has_met_kernel;
 };
 

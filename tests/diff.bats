@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # bats sets $stderr
 load common
 
 # Page faults are counted exactly, so these runs differ only as they are told to.

@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154 # bats sets $stderr
 load common
 load hostile
 
@@ -25,11 +26,11 @@ merged() {
 }
 
 @test "folded stacks have the known split, and report's weights" {
-	as folded -i "$SPLIT" >folded
-	between "$(folded_share ';main;heavy;recurse;recurse;recurse;recurse;recurse;recurse;inlined_step;burn' <folded)" 68 82
-	between "$(folded_share ';main;light;burn' <folded)" 18 32
-	same "$(folded_share ';heavy' <folded)" "$(printf %.2f "$(children heavy -i "$SPLIT")")"
-	same "$(sed 's/;.* / /' folded | merged)" "$(prof report -q -i "$SPLIT" -g none --no-children -t ' ' -F comm,period | grep .)"
+	as folded -i "$SPLIT" >stacks
+	between "$(folded_share ';main;heavy;recurse;recurse;recurse;recurse;recurse;recurse;inlined_step;burn' <stacks)" 68 82
+	between "$(folded_share ';main;light;burn' <stacks)" 18 32
+	same "$(folded_share ';heavy' <stacks)" "$(printf %.2f "$(children heavy -i "$SPLIT")")"
+	same "$(sed 's/;.* / /' stacks | merged)" "$(prof report -q -i "$SPLIT" -g none --no-children -t ' ' -F comm,period | grep .)"
 }
 
 @test "go tool pprof shows the split, inlined calls, lines and labels" {

@@ -80,7 +80,7 @@ box_width() {
 	browse <<-'END'
 		const shares = () => [row('burn')[1], row('only_computes')[1]].map((share) => parseFloat(share) > 0);
 		say('all', shares());
-		press('#timeline', ...Array(5).fill('+'), ...Array(200).fill('ArrowRight'));
+		press('#timeline', ...Array(4).fill('+'), ...Array(32).fill('ArrowRight'));
 		say('end', shares());
 		press('#timeline', 'Escape');
 		set('#thread', [...$('#thread').options].find((option) => option.text.startsWith('split')).value, 'change');
@@ -141,7 +141,8 @@ box_width() {
 	run -7 prof flame -q -- sh -c "$BIN/split 0.05; exit 7"
 	contains "$(<flame.html)" '"burn"'
 	refuses "either -i or a command" prof flame -i "$SPLIT" -- true
-	refuses "cannot run" prof flame -- ./missing
+	run -127 prof flame -- ./missing
+	contains "$output" "cannot run"
 	refuses "Record with --off-cpu" prof flame -i "$SPLIT" --wall
 	refuses "cannot create" prof flame -i "$SPLIT" -o missing/flame.html
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 #define CHARACTER_WIDTH 6.7
-#define NARROWEST_BOX 0.5 /* pixels */
+#define NARROWEST_BOX 1.0 /* pixels */
 
 void markup__escape(struct strbuf *out, const char *text)
 {
@@ -47,7 +47,7 @@ static void draw_box(const struct flame_picture *picture, const struct box *box,
 	strbuf__printf(
 		out,
 		"</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
-		x, y, MAX(width - 0.5, 0.4), ROW_HEIGHT - 1, colour);
+		x, y, width - 0.5, ROW_HEIGHT - 1, colour);
 	if (columns) {
 		strbuf__printf(out, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + ROW_HEIGHT - 5);
 		markup__escape(out, label);

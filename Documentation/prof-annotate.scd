@@ -15,9 +15,9 @@ Each instruction starts with one percentage for each event, whether or not the
 events were recorded as a group, and each column that has samples adds up to
 100. A sample counts at its own instruction alone, never in its callers.
 
-_function_ may be mangled or demangled. Functions of the same name are listed
-apart, and *-d* picks one object. With no _function_, all that have samples are
-listed, hottest first.
+_function_ may be mangled or demangled, or the address that *report* shows for
+code with no name. Functions of the same name are listed apart, and *-d* picks
+one object. With no _function_, all that have samples are listed, hottest first.
 
 On a terminal the listing opens in the browser of *prof-report*(1); with no
 _function_, the browser starts at the table of functions.

@@ -21,6 +21,9 @@ the trust figures. When the target exits, the header says so and the last
 profile stays. *f* freezes the screen, and *w* saves the profile in the current
 folder as _prof-top-DATE-TIME.data_, which *prof report* opens.
 
+Under the browser, a _command_ reads and writes _/dev/null_ in place of the
+terminal. It is sent SIGTERM when you quit.
+
 Each refresh keeps seven eighths of the weight of what came before it. Stacks
 that have faded away are forgotten, as are dead threads and unmapped objects, so
 memory does not grow with time.

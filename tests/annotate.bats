@@ -188,6 +188,8 @@ decode() {
 	for object in app libc.so.6 '[vdso]'; do
 		same "$(prof annotate -n -d "$object" | sums)" "$(figure sample dso "$object")"
 	done
+	name=$(prof annotate -d app | functions | head -1)
+	same "$(prof annotate "$(printf %#x "$name")" | functions)" "$name"
 }
 
 @test "the kernel's code is shown, or the way to it" {

@@ -114,6 +114,14 @@ browse() {
 	selects only_faults
 	press BTab
 	shows '^ Functions · cpu-clock'
+	quits q
+	browse -i "$KINDS" --group
+	shows '^ Functions · cpu-clock:u, page-faults'
+	press 3
+	shows '^ Flame graph · cpu-clock:u$'
+	press Tab
+	shows '^ Flame graph · page-faults'
+	shows '^▏only_faults'
 }
 
 @test "annotation has a column for each event, and starts at the hottest line" {

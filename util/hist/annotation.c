@@ -86,6 +86,14 @@ void routines__free(sampled_routines *routines)
 	vector__free(routines);
 }
 
+/* Code with no name goes by its address, with or without the leading zeroes. */
+static bool is_same_address(const char *name, const char *text)
+{
+	const char *a = text__after(name, "0x"), *b = text__after(text, "0x");
+
+	return a && b && text__equal(a + strspn(a, "0"), b + strspn(b, "0"));
+}
+
 bool routine__is_named(const struct routine *routine, const char *text)
 {
 	const char *parameters = text__after(text, routine->name),
@@ -93,7 +101,8 @@ bool routine__is_named(const struct routine *routine, const char *text)
 
 	return (parameters && (!*parameters || *parameters == '(')) ||
 	       (version && *version == '@' && !text__equal(version, "@plt")) ||
-	       (routine->symbol && text__equal(routine->symbol, text));
+	       (routine->symbol && text__equal(routine->symbol, text)) ||
+	       is_same_address(routine->name, text);
 }
 
 static struct error *decoder_for(struct annotator *annotator, const struct arch *arch,

@@ -140,12 +140,18 @@ static void draw_top(struct browser *browser, struct line *line)
 {
 	const struct model *model = &browser->model;
 	struct feed *feed = browser->options->feed;
+	enum titled_events titled = current(browser)->operations->titled_events;
 	SCOPED(strbuf) text = { 0 };
 
 	line__add(line, STYLE_BAR, " ");
 	current(browser)->operations->draw_title(current(browser), line);
-	strbuf__puts(&text, " · ");
-	hists_group__format_name(&model->shown, &text);
+	if (titled != TITLED_NONE) {
+		strbuf__puts(&text, " · ");
+		hists_group__format_name(
+			&(hists_group){ model->shown.data,
+					titled == TITLED_ALL ? model->shown.count : 1 },
+			&text);
+	}
 	if (feed)
 		feed->describe(feed, &text);
 	if (feed && feed->zeroes)

@@ -284,16 +284,14 @@ static void delete (struct view *view)
 struct view *code_view__new(struct model *model, const struct routine *routine)
 {
 	static const struct view_operations operations = {
-		"Tab next hottest  Enter follow  Esc back  s source  S by line",
-		false,
-		rebuild,
-		prepare,
-		draw_title,
-		draw_heading,
-		draw_line,
-		handle_key,
-		NULL,
-		delete,
+		.keys = "Tab next hottest  Enter follow  Esc back  s source  S by line",
+		.rebuild = rebuild,
+		.prepare = prepare,
+		.draw_title = draw_title,
+		.draw_heading = draw_heading,
+		.draw_line = draw_line,
+		.handle_key = handle_key,
+		.delete = delete,
 	};
 	struct code_view *self = NEW(struct code_view);
 

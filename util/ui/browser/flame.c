@@ -303,16 +303,17 @@ static void delete (struct view *view)
 struct view *flame_view__new(struct model *model)
 {
 	static const struct view_operations operations = {
-		"Enter zoom  Esc out  i invert  / search  1-4 views",
-		true,
-		rebuild,
-		prepare,
-		draw_title,
-		draw_heading,
-		draw_line,
-		handle_key,
-		function,
-		delete,
+		.keys = "Enter zoom  Esc out  i invert  / search  1-4 views",
+		.marks_its_own_selection = true,
+		.titled_events = TITLED_FIRST,
+		.rebuild = rebuild,
+		.prepare = prepare,
+		.draw_title = draw_title,
+		.draw_heading = draw_heading,
+		.draw_line = draw_line,
+		.handle_key = handle_key,
+		.function = function,
+		.delete = delete,
 	};
 	struct flame *self = NEW(struct flame);
 

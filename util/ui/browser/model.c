@@ -41,11 +41,25 @@ static void select_thread(struct model *model)
 	model->filter = model->set->options->paths.filter;
 }
 
+/* Trees and flame graphs show a group's first event, so the others get turns of their own. */
+static void add_members(hists_groups *groups)
+{
+	for (size_t group = 0, count = groups->count; group < count; group++) {
+		for (size_t member = 1; member < groups->data[group].count; member++) {
+			hists_group alone = { 0 };
+
+			vector__push(&alone, groups->data[group].data[member]);
+			vector__push(groups, alone);
+		}
+	}
+}
+
 static void select_event(struct model *model)
 {
 	__attribute__((cleanup(hists_groups__free))) hists_groups groups = { 0 };
 
 	layout__group(model->layout, model->set, &groups);
+	add_members(&groups);
 	hist_set__list_events(model->set, &model->events);
 	if (!model->events.count)
 		vector__push(&model->events, model->set->tables.data);

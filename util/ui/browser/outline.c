@@ -7,6 +7,11 @@ static struct outline *self_of(struct view *view)
 	return (struct outline *)view;
 }
 
+static bool has_key(const struct hist_set *set, const char *name)
+{
+	return sort_keys__find(&set->options->keys, sort_key__named(name)) >= 0;
+}
+
 const struct function *outline__function(const struct outline *self,
 					 const struct outline_item *item)
 {
@@ -15,8 +20,7 @@ const struct function *outline__function(const struct outline *self,
 	if (item->node != CALL_TREE_ROOT)
 		return names__function_at(set->names,
 					  call_tree__node(item->tree, item->node)->site);
-	return item->row != NO_ID &&
-			       sort_keys__find(&set->options->keys, sort_key__named("sym")) >= 0
+	return item->row != NO_ID && (has_key(set, "sym") || has_key(set, "srcline"))
 		       ? hist_set__function(set, item->row)
 		       : NULL;
 }
@@ -346,17 +350,19 @@ static void delete (struct view *view)
 	free(self);
 }
 
-#define OPERATIONS(keys)                                                                   \
-	{                                                                                  \
-		keys, false, rebuild, prepare, outline__draw_title, outline__draw_heading, \
-			outline__draw_line, handle_key, function, delete                   \
+#define OPERATIONS(events, keys)                                                                   \
+	{                                                                                          \
+		keys, false, events, rebuild, prepare, outline__draw_title, outline__draw_heading, \
+			outline__draw_line, handle_key, function, delete                           \
 	}
 
 static const struct view_operations operations[] = {
-	[FUNCTIONS] = OPERATIONS("Enter open  a annotate  b callers  s order  / search  1-4 views"),
-	[THREADS] = OPERATIONS("Enter zoom  + open  / search  1-4 views"),
-	[TOP_DOWN] = OPERATIONS("Enter open  a annotate  b callers  / search  1-4 views"),
-	[NEIGHBOURS] = OPERATIONS("Enter follow  + open  a annotate  Esc back"),
+	[FUNCTIONS] = OPERATIONS(TITLED_ALL,
+				 "Enter open  a annotate  b callers  s order  / search  1-4 views"),
+	[THREADS] = OPERATIONS(TITLED_ALL, "Enter zoom  + open  / search  1-4 views"),
+	[TOP_DOWN] =
+		OPERATIONS(TITLED_FIRST, "Enter open  a annotate  b callers  / search  1-4 views"),
+	[NEIGHBOURS] = OPERATIONS(TITLED_FIRST, "Enter follow  + open  a annotate  Esc back"),
 };
 
 s32 outline_view__thread(struct view *view)

@@ -58,10 +58,15 @@ static void delete (struct view *view)
 
 struct view *text_view__new(struct model *model, const char *title, const char *text)
 {
-	static const struct view_operations operations = { "Esc back", false,	   rebuild,
-							   prepare,    draw_title, draw_heading,
-							   draw_line,  NULL,	   NULL,
-							   delete };
+	static const struct view_operations operations = {
+		.keys = "Esc back",
+		.rebuild = rebuild,
+		.prepare = prepare,
+		.draw_title = draw_title,
+		.draw_heading = draw_heading,
+		.draw_line = draw_line,
+		.delete = delete,
+	};
 	struct text_view *self = NEW(struct text_view);
 
 	*self = (struct text_view){ { &operations, model }, title, xstrdup(text) };

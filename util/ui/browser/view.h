@@ -14,9 +14,17 @@ struct view {
 	size_t cursor, top; /* lines */
 };
 
+/* Which of the selected events a view shows, and so which its title names. */
+enum titled_events {
+	TITLED_NONE,
+	TITLED_FIRST,
+	TITLED_ALL
+};
+
 struct view_operations {
 	const char *keys; /* its main ones, as "KEY action" separated by two spaces */
 	bool marks_its_own_selection;
+	enum titled_events titled_events;
 
 	/* Starts afresh from a changed model, keeping the selection on what it was on. */
 	void (*rebuild)(struct view *view);

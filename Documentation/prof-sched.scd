@@ -43,6 +43,10 @@ With *-g*, *prof report --off-cpu* shows the stacks of such a recording.
 	Store the stack at each switch, and set the kernel's buffer for each CPU, as
 	in *prof-record*(1).
 
+*--jit*
+	Have runtimes write the names of their generated code, as in
+	*prof-archive*(1).
+
 ; include run
 
 ; include output

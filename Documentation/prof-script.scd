@@ -42,11 +42,13 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 	Print each sample's own frame, on its line, instead of its stack.
 
 *--max-stack* _N_
-	Print only the innermost _N_ frames. There is no limit by default.
+	Print only the innermost _N_ frames. There is no limit by default, where perf
+	stops at 127.
 
 *--inline*
 	Print inlined functions as frames. That is the default where there is debug
-	info, and *--no-inline* turns it off.
+	info, and *--no-inline* turns it off. A caller's are those at its call. perf
+	can show others, or none.
 
 *--show-task-events*, *--show-mmap-events*, *--show-switch-events*, *--show-lost-events*
 	Print these among the samples: forks, execs, renames and exits; maps; context

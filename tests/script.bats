@@ -14,9 +14,9 @@ record_split() {
 	for options in "-F tid,time,period,event,ip" "-F comm,pid,tid,time --ns" "-F tid,ip,dso -G" "-F time,ip --max-stack 2"; do
 		read -ra options <<<"$options"
 		for file in flat stacks; do
-			prof script -i "$file" "${options[@]}" >got
+			prof script --no-inline -i "$file" "${options[@]}" >got
 			between "$(wc -l <got)" 50 1e6
-			diff got <("$NEWEST_PERF" script -i "$file" "${options[@]}")
+			diff got <("$NEWEST_PERF" script --no-inline -i "$file" "${options[@]}")
 		done
 	done
 	for fields in +pid -period,-symoff -dso; do
@@ -54,6 +54,18 @@ record_split() {
 	for option in --ns --show-{task,mmap,switch}-events; do
 		diff <(prof script "$option" | timed) <("$NEWEST_PERF" script "$option" | timed)
 	done
+}
+
+@test "inlined functions are frames, whichever fields are shown" {
+	cat >inlined.c <<-'END'
+		static inline __attribute__((always_inline)) void inner(void) { for (volatile int i = 0; i < 5e7; i++); }
+		int main(void) { inner(); }
+	END
+	"${CC:-gcc}" -O2 -g inlined.c -o inlined
+	prof record -q -g ./inlined
+	contains "$(prof script -F ip,sym)" " inner (inlined)"
+	same "$(prof script -F ip | grep -c '(inlined)')" "$(prof script | grep -c '(inlined)')"
+	lacks "$(prof script --no-inline)" "(inlined)"
 }
 
 @test "JSON has every sample, in time order, with its stack" {

@@ -33,7 +33,7 @@ static void format_text(const struct frame_texts *texts, const struct names *nam
 	}
 	if ((texts->fields & SCRIPT_SYM) && (texts->fields & SCRIPT_SYMOFF) && function->is_named)
 		strbuf__putc(out, '\0');
-	if (function->is_inlined && (texts->fields & (SCRIPT_SYM | SCRIPT_DSO))) {
+	if (function->is_inlined) {
 		strbuf__puts(out, " (inlined)");
 	} else if (texts->fields & SCRIPT_DSO) {
 		strbuf__puts(out, " (");

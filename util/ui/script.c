@@ -546,7 +546,7 @@ struct error *script__print(struct session *session, const struct script_options
 								      : WHOLE_STACKS,
 		.max_frames = options->max_frames,
 		.details = (fields & SCRIPT_SRCLINE ? DETAIL_LINES : 0) |
-			   (options->inlines && (fields & SCRIPT_SYM) && !options->hides_stacks &&
+			   (options->inlines && (fields & FRAME_FIELDS) && !options->hides_stacks &&
 					    sample_types__have_stacks(event_table__sample_types(
 						    &session->header->events))
 				    ? DETAIL_INLINES

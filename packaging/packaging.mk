@@ -22,12 +22,18 @@ $(COMPLETIONS): $(BUILD)/completion/prof.%: packaging/completion.% $(BUILD)/comp
 	@echo "  GEN   $@"
 	@sed -e '/^@OPTIONS@$$/ { r $(lastword $^)' -e 'd }' $< >$@
 
-install: $(PROGRAM) $(PAGES) $(COMPLETIONS)
+install deb: $(PROGRAM) $(PAGES) $(COMPLETIONS)
+
+define install_files
 	install -D $(PROGRAM) "$(DESTDIR)$(bindir)/prof"
 	install -D -m 644 -t "$(DESTDIR)$(mandir)/man1" $(PAGES)
 	install -D -m 644 $(filter %.bash,$^) "$(DESTDIR)$(bashdir)/prof"
 	install -D -m 644 $(filter %.zsh,$^) "$(DESTDIR)$(zshdir)/_prof"
 	install -D -m 644 $(filter %.fish,$^) "$(DESTDIR)$(fishdir)/prof.fish"
+endef
+
+install:
+	$(install_files)
 
 uninstall:
 	rm -f "$(DESTDIR)$(bindir)/prof" $(PAGES:build/man/%="$(DESTDIR)$(mandir)/man1/%") \
@@ -35,9 +41,13 @@ uninstall:
 
 DEB_FOLDER ?= build
 
-deb: $(PROGRAM) $(PAGES) $(COMPLETIONS)
+deb: override DESTDIR = $(BUILD)/deb
+deb: override prefix = /usr
+deb: override zshdir = /usr/share/zsh/vendor-completions
+deb:
 	@rm -rf $(BUILD)/deb
-	@$(MAKE) -s install DESTDIR=$(BUILD)/deb prefix=/usr zshdir=/usr/share/zsh/vendor-completions
+	@$(install_files)
+	@install -D -m 644 LICENSE $(BUILD)/deb/usr/share/doc/prof/copyright
 	@packaging/make-deb $(BUILD)/deb $(VERSION) $(DEB_FOLDER)
 
 # Of the libraries that prof loads on first use, those that are here as archives.
@@ -46,7 +56,7 @@ comma := ,
 
 static: $(BUILD)/prof-static
 
-$(BUILD)/built-in.c: packaging/list-built-in $(CORE)
+$(BUILD)/built-in.c: packaging/list-built-in $(CORE) | build/libraries-found
 	@mkdir -p $(@D)
 	@$< $(ARCHIVES) -- $(CORE) >$@
 

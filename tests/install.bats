@@ -3,7 +3,7 @@ load common
 # Runs make on the program under test, which it must take as it is.
 make_here() {
 	env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" BUILD="$BATS_FILE_TMPDIR/build" PROGRAM="$PROF_BINARY" \
-		--assume-old="$PROF_BINARY" MAKEOVERRIDES="BUILD=$BATS_FILE_TMPDIR/build" "$@"
+		--assume-old="$PROF_BINARY" "$@"
 }
 
 setup_file() {

@@ -40,7 +40,7 @@ test-sanitized: $(WORKLOADS) man
 	@$(MAKE) test CC=clang BUILD=build/sanitized PROGRAM=build/sanitized/prof CFLAGS='-O1 -g -Werror $(SANITIZERS)'
 
 # Files are found by their kind, so that a new folder is checked from the start.
-SOURCES := $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build -o -name recordings \) -prune -o -type f -size -200k -print))
+SOURCES := $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build -o -name recordings \) -prune -o -type f -print))
 C_FILES := $(filter %.c,$(SOURCES))
 HEADERS := $(filter %.h,$(SOURCES))
 SCRIPTS = $(sort $(filter %.bash,$(SOURCES)) $(shell awk '/^\043!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(SOURCES)))

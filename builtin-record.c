@@ -24,6 +24,7 @@ static const struct option_spec options[] = {
 	IMPLIED(0, "buildid-mmap"),
 	IMPLIED(0, "no-bpf-event"),
 	IMPLIED(0, "timestamp-boundary"),
+	IMPLIED(0, "tail-synthesize"),
 	LACKED('r', "realtime", "Start prof under chrt, or raise -m to lose less."),
 	LACKED('W', "weight", "prof has no views of memory latency."),
 	LACKED('I', "intr-regs", "prof stores no registers, except with --call-graph dwarf."),
@@ -40,6 +41,23 @@ static const struct option_spec options[] = {
 	LACKED(0, "namespaces", "prof names code in containers without it."),
 	LACKED(0, "all-cgroups", "Record one cgroup with -G."),
 	LACKED(0, "no-buffering", "prof writes what it has 20 times a second."),
+	{ 0 },
+};
+
+static struct error *set_switch_output(void *field, const char *argument)
+{
+	return rotation_options__parse(field, argument);
+}
+
+static const struct option_spec long_run_options[] = {
+	CUSTOM(0, "max-size", "SIZE", recorder.most_bytes, option__set_size,
+	       "stop at this size; with --overwrite, keep this much"),
+	OPTIONAL(0, "switch-output", "WHEN", recorder.rotation, set_switch_output,
+		 "begin a new file at SIGUSR2, or every 30s, 100M and so on"),
+	VALUE(0, "switch-max-files", "N", recorder.rotation.most_files,
+	      "keep only the latest N files"),
+	SWITCH(0, "overwrite", recorder.overwrites,
+	       "keep the latest in memory; write it at SIGUSR2 and at the end"),
 	{ 0 },
 };
 
@@ -69,6 +87,7 @@ const struct command cmd_record = {
 			OWN_GROUP("What to record", options),
 			GROUP("When", run, live.run),
 			OWN_GROUP("Output", output_options),
+			OWN_GROUP("Long runs", long_run_options),
 			{ 0 },
 		},
 	.run = run,

@@ -67,6 +67,44 @@ processes' data left out.
 
 ; include output
 
+*--jit*
+	If the command is a runtime that generates code, prof turns its symbol map
+	on. This also turns on those of runtimes that are started further down, and
+	*--no-jit* leaves the command's environment and arguments alone. See JIT CODE
+	in *prof-archive*(1).
+
+# LONG RUNS
+
+*--max-size* _SIZE_
+	Stop once this much has been written, such as 500M, counting all files. The
+	names of functions come on top. A command that still runs is sent SIGTERM.
+
+*--switch-output*[=_WHEN_]
+	Complete the file, rename it to _FILE_._YYYYMMDDhhmmsscc_ and begin another:
+	at SIGUSR2 or the control command *snapshot*, and also every _WHEN_, which is
+	a time (30s, 5m, 1h) or a size (100M, 1G). Each file has its own tasks, maps
+	and names, and no sample falls between two.
+
+*--switch-max-files* _N_
+	Keep only the latest _N_ of the dated files that this run wrote.
+
+*--overwrite*
+	Be a flight recorder: keep only the latest records, in memory: about
+	*--max-size* of them, 16M by default. They go to a dated file at each SIGUSR2,
+	*snapshot* or time of *--switch-output*, and once more at the end, which
+	without *--switch-output* is to _FILE_. Writing them does not clear them, so
+	files may overlap. They are lost if prof is killed.
+
+# WHEN THINGS GO WRONG
+
+prof writes what it has 20 times a second. If it is killed, *prof report* reads
+the file, says that it was cut short, and takes names from the binaries on the
+machine. It reads perf's unfinished files in the same way.
+
+A full disk, a limit on file size or a closed pipe ends the recording with an
+error, and the command is sent SIGTERM. What was written can be read, and the
+previous recording is still there as _FILE.old_.
+
 # WITHOUT PERF EVENTS
 
 Where *perf_event_open*(2) is blocked altogether, as by Docker's default seccomp
@@ -76,7 +114,8 @@ children are followed, and *-g* gives the same stacks.
 
 The event is *cpu-clock*, at 251 Hz by default and 5000 Hz at most. Each sample
 briefly stops a running thread and is weighted by its CPU time; blocked threads
-are not woken. Time in the kernel goes to the function that entered it.
+are not woken. Time in the kernel goes to the function that entered it, that of
+*execve* to the new program's entry point, and that of exiting is left out.
 *--call-graph fp* unwinds as *-g* does. Other events, *-a*, *-C*, *-G*, *-u*,
 *-b*, *-d*, *-s*, *--switch-events* and *--off-cpu* need perf events.
 
@@ -103,6 +142,7 @@ could not be run; 129 for wrong usage; 1 for other errors.
 prof record -g -- ./app
 prof record -e cycles,branches -- ./app
 prof record -g -p 1234 --duration 10
+prof record -g -a --switch-output=1m --switch-max-files 60
 ```
 
 # SEE ALSO

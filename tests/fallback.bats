@@ -119,6 +119,7 @@ sampled_ms() {
 @test "what only perf events can do is refused, as is a target that cannot be traced" {
 	refuses "seccomp filter" blocked prof record -e page-faults true
 	refuses "seccomp filter" blocked prof record -a true
+	contains "$output" "CPU time of a command"
 	refuses "seccomp filter" blocked prof record --off-cpu true
 	refuses "process 1 cannot be sampled" as_user "$BIN/no-perf-events" prof record -p 1 true
 	# The leak checker needs ptrace itself.

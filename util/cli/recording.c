@@ -1,6 +1,5 @@
 #include "util/cli/recording.h"
 
-#include "util/base/file.h"
 #include "util/ui/describe.h"
 #include "util/ui/trust.h"
 
@@ -53,11 +52,13 @@ static void print_summary(const struct recording_summary *summary)
 {
 	SCOPED(strbuf) trust = { 0 };
 
-	trust__summarize(&summary->quality, &trust);
+	if (summary->is_full)
+		notice("stopped at the size that --max-size allows");
+	trust__summarize(summary->quality, &trust);
 	notice("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
 	       text__equal(summary->path, "-") ? "the pipe" : summary->path, strbuf__str(&trust));
-	if ((summary->has_stacks && summary->is_sampled) || summary->quality.lost)
-		trust__print_notices(&summary->quality, false);
+	if ((summary->has_stacks && summary->is_sampled) || summary->quality->lost)
+		trust__print_notices(summary->quality, false);
 }
 
 static void prepare_runtimes(struct recording_settings *settings, struct runtimes *runtimes)
@@ -79,7 +80,7 @@ static void prepare_runtimes(struct recording_settings *settings, struct runtime
 }
 
 /* Where other processes were watched too, their files are not prof's to remove. */
-static bool is_workloads(const struct target_options *target, s64 workload,
+static bool is_workloads(const struct target_options *target, s32 workload,
 			 const struct object *object)
 {
 	struct target_options others = *target;
@@ -109,6 +110,7 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	settings->recorder.path = settings->recorder.path ?: "perf.data";
 	if (settings->live.sampling.off_cpu && !settings->live.sampling.stacks.method)
 		settings->live.sampling.stacks.method = STACKS_UNWOUND;
+	settings->recorder.announce = settings->live.quiet ? NULL : print_summary;
 	settings->recorder.command_line = invocation->command_line;
 	settings->live.stdout_is_taken = text__equal(settings->recorder.path, "-");
 	if (settings->live.stdout_is_taken && isatty(STDOUT_FILENO))
@@ -120,14 +122,11 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	if (settings->symbols.verbose)
 		print_attributes(&live__header(live)->events);
 	TRY(recorder__open(&settings->recorder, &settings->live.sampling, live, pool, &recorder));
-
-	s64 workload = file__read_number("/proc/thread-self/children", 0);
-
 	TRY(live__start(live));
 	TRY(write_batches(live, recorder, &runtimes));
 	invocation->exit_status = live__finish(live);
 	vector__for_each(object, &live__objects(live)->objects)
-		if (is_workloads(&settings->live.target, workload, *object))
+		if (is_workloads(&settings->live.target, live__workload_pid(live), *object))
 			runtimes__clean_up(&runtimes, *object);
 	if (!settings->live.quiet)
 		print_summary(recorder__summary(recorder));

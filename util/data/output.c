@@ -75,6 +75,15 @@ struct error *output__put_in_place(struct output *output, enum previous_file pre
 	return NULL;
 }
 
+struct error *output__rename(struct output *output, const char *path)
+{
+	if (!output->temporary && rename(output->path, path) != 0)
+		return error__system(errno, "cannot rename %s to %s", output->path, path);
+	free(output->path);
+	output->path = xstrdup(path);
+	return NULL;
+}
+
 struct error *output__write(struct output *output, const void *bytes, size_t size)
 {
 	if (file__write_all(output->fd, bytes, size))

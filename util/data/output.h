@@ -23,6 +23,8 @@ enum previous_file {
 /* "-" is standard output. Under sudo, the file belongs to the user who ran sudo. */
 MUST_CHECK struct error *output__create(struct output *output, const char *path, mode_t mode);
 MUST_CHECK struct error *output__put_in_place(struct output *output, enum previous_file previous);
+/* Gives it another name: at once if it is in place, or else for when it is put there. */
+MUST_CHECK struct error *output__rename(struct output *output, const char *path);
 MUST_CHECK struct error *output__write(struct output *output, const void *bytes, size_t size);
 /* Removes the file if it was never put in place. */
 void output__exit(struct output *output);

@@ -263,7 +263,13 @@ struct error *writer__finish(struct writer *writer)
 		return NULL;
 	file->data.size = writer->size - file->data.offset;
 	file->features = add_features(writer->header, &writer->scratch, writer->size);
-	TRY(write_out(writer, &writer->scratch));
+
+	struct error *error = write_out(writer, &writer->scratch);
+
+	/* The file stays unfinished, and a part of the features would be taken for records. */
+	if (error && ftruncate(writer->output->fd, (off_t)writer->size) != 0)
+		error = error__remedy(error, "It can be read, up to some damage at its end.");
+	TRY(error);
 	lseek(writer->output->fd, 0, SEEK_SET);
 	return output__write(writer->output, file, sizeof(*file));
 }

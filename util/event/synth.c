@@ -2,9 +2,9 @@
 
 #include "util/base/file.h"
 #include "util/base/number.h"
+#include "util/event/map-ids.h"
 #include "util/event/proc.h"
 #include "util/symbol/kallsyms.h"
-#include "util/symbol/mapped.h"
 
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -26,19 +26,13 @@ struct thread_run {
 	struct strbuf records;
 };
 
-struct file_identity {
-	u64 inode;
-	u32 major, minor;
-};
-
 struct synthesis {
 	const struct record_builder *builder;
 	const struct synth_options *options;
 	int proc;
 	VECTOR(struct process) processes;
 	VECTOR(struct thread_run) runs;
-	pthread_mutex_t lock;
-	MAP(struct file_identity, struct build_id) build_ids;
+	struct map_ids ids;
 };
 
 /* FORK_EXEC tells a reader not to copy the parent's maps: the process's own will follow. */
@@ -56,21 +50,6 @@ void synth__process(const struct record_builder *builder, s32 pid, s32 ppid, con
 		 (struct task_record){ .pid = pid, .ppid = ppid, .tid = pid, .ptid = ppid }, name);
 }
 
-static struct build_id build_id_of(struct synthesis *synthesis, const struct map_record *map)
-{
-	struct file_identity identity = { map->inode, map->major, map->minor };
-	LOCK(&synthesis->lock);
-	const struct build_id *known = map__find(&synthesis->build_ids, identity);
-
-	if (known)
-		return *known;
-
-	AUTO(elf_file) *file = mapped__open(map);
-
-	return *map__at(&synthesis->build_ids, identity) =
-		       file ? file->build_id : (struct build_id){ 0 };
-}
-
 static void add_maps(struct synthesis *synthesis, const struct record_builder *builder,
 		     const struct process *process, bool is_zombie)
 {
@@ -86,8 +65,7 @@ static void add_maps(struct synthesis *synthesis, const struct record_builder *b
 
 		if (!is_code && !(synthesis->options->data_maps && map.protection))
 			continue;
-		if (is_code && map.inode)
-			map.build_id = build_id_of(synthesis, &map);
+		map_ids__identify(&synthesis->ids, &map);
 		record_builder__add_map(builder, &map);
 	}
 }
@@ -149,7 +127,7 @@ void synth__tasks(const struct record_builder *builder, const struct synth_optio
 		  struct pool *pool)
 {
 	AUTO_FD proc = open(options->proc_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct synthesis synthesis = { builder, options, proc, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct synthesis synthesis = { builder, options, proc };
 	AUTO_VECTOR int_vector all = { 0 };
 
 	if (!options->pids)
@@ -172,7 +150,7 @@ void synth__tasks(const struct record_builder *builder, const struct synth_optio
 		move_records(builder->out, &run->records);
 	vector__free(&synthesis.processes);
 	vector__free(&synthesis.runs);
-	map__free(&synthesis.build_ids);
+	map_ids__exit(&synthesis.ids);
 }
 
 /* A line of /proc/modules: "name size users dependencies state address". */

@@ -3,6 +3,7 @@
 #include "util/base/file.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -66,9 +67,13 @@ static _Noreturn void run_child(const struct workload_options *options,
 {
 	char go;
 
+	/* Yama lets only ancestors trace, and the sampler that needs no perf events is a sibling.
+	 */
+	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
 	/* The pipe closes unwritten if prof gives up or dies first. */
 	if (TEMP_FAILURE_RETRY(read(release, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
+	prctl(PR_SET_PTRACER, 0, 0, 0, 0);
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (options->has_no_terminal)

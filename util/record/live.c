@@ -38,12 +38,23 @@ static void set_enabled(void *context, bool enabled)
 	live->sampler->operations->set_enabled(live->sampler, enabled);
 }
 
+static struct error *mention_fallback(struct error *error)
+{
+	AUTO_FREE char *remedy = error ? TAKE(error->remedy) : NULL;
+
+	return error__remedy(error,
+			     "%s%sThe CPU time of a command or of -p PID can be sampled as it is.",
+			     remedy ?: "", remedy ? " " : "");
+}
+
 static struct error *open_sampler(struct live *live, const struct sampler_setup *setup)
 {
 	struct stack_options *stacks = &live->options->sampling.stacks;
 
-	if (!ptrace_sampler__is_called_for(setup))
+	if (!perf_events__are_blocked())
 		return kernel_sampler__open(setup, &live->sampler);
+	if (!ptrace_sampler__can_serve(setup))
+		return mention_fallback(kernel_sampler__open(setup, &live->sampler));
 	/* It is the kernel that would have followed the frame pointers. */
 	if (stacks->method == STACKS_FRAME_POINTERS)
 		*stacks = (struct stack_options){ STACKS_UNWOUND };
@@ -114,6 +125,11 @@ struct object_set *live__objects(struct live *live)
 const struct scan_counts *live__counts(const struct live *live)
 {
 	return scan__counts(live->scan);
+}
+
+s32 live__workload_pid(const struct live *live)
+{
+	return live->run.workload.pid;
 }
 
 static void *gather(void *argument)

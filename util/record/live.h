@@ -34,6 +34,8 @@ struct header *live__header(struct live *live);
 /* Files are held here as soon as they are seen mapped. */
 struct object_set *live__objects(struct live *live);
 const struct scan_counts *live__counts(const struct live *live);
+/* 0 if there is no command. */
+s32 live__workload_pid(const struct live *live);
 
 MUST_CHECK struct error *live__start(struct live *live);
 /* Waits for the next batch, which comes several times a second and may be empty. NULL after the

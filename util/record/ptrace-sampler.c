@@ -201,7 +201,7 @@ static void delete (struct sampler *sampler)
 	free(self);
 }
 
-static bool perf_events_are_blocked(void)
+bool perf_events__are_blocked(void)
 {
 	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					      .config = PERF_COUNT_SW_CPU_CLOCK,
@@ -225,7 +225,7 @@ static bool asks_for_cpu_time(const struct evlist *list)
 	return true;
 }
 
-bool ptrace_sampler__is_called_for(const struct sampler_setup *setup)
+bool ptrace_sampler__can_serve(const struct sampler_setup *setup)
 {
 	const struct sampling_options *options = setup->options;
 	const struct target *target = &setup->run->target;
@@ -235,8 +235,7 @@ bool ptrace_sampler__is_called_for(const struct sampler_setup *setup)
 		options->context_switches || options->off_cpu || options->kernel_only ||
 		target->is_cpu_wide || target->options->user || target->options->cpus.count;
 
-	return !needs_kernel && asks_for_cpu_time(setup->events) && arch__host() &&
-	       perf_events_are_blocked();
+	return !needs_kernel && asks_for_cpu_time(setup->events) && arch__host();
 }
 
 static u64 choose_frequency(const struct sampler_setup *setup)

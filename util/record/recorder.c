@@ -1,29 +1,31 @@
 #include "util/record/recorder.h"
 
 #include "util/base/clock.h"
-#include "util/data/writer.h"
 #include "util/event/synth.h"
-#include "util/record/capture.h"
 #include "util/record/off-cpu.h"
 #include "util/record/thread-memory.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
+enum {
+	/* A record comes out in a batch this many rounds after it was made, at the latest. */
+	ROUNDS_OF_DELAY = 3
+};
+
 struct recorder {
 	const struct recorder_options *options;
 	struct live *live;
-	struct pool *pool;
 	bool unwinds;
 
 	struct header header; /* the file's, which is not quite the live one */
-	struct output output;
-	struct writer *writer;
+	struct store *store;
+	u64 nr_stretches;
+	u32 rounds_until_snapshot; /* 0 if none has been asked for */
 
 	struct machine *machine;
 	struct walker walker;
-	struct capture capture;
-	struct off_cpu off_cpu; /* has events only with --off-cpu */
-	struct recording_summary summary;
+	VECTOR(bool) was_unused; /* by object */
+	struct off_cpu off_cpu;	 /* has events only with --off-cpu */
 };
 
 static void describe_as_unwound(struct perf_event_attr *attr)
@@ -76,8 +78,6 @@ static struct error *describe(struct recorder *recorder, const struct sampling_o
 	const struct header *live = live__header(recorder->live);
 	struct header *header = &recorder->header;
 
-	recorder->summary.is_sampled =
-		live->events.data[0]->attr.freq || live->events.data[0]->attr.sample_period > 1;
 	header->features = live->features;
 	strbuf__add(&header->tracing_data, live->tracing_data.data, live->tracing_data.count);
 	vector__for_each(pmu, &live->pmus)
@@ -98,19 +98,25 @@ struct error *recorder__open(const struct recorder_options *options,
 	*recorder = (struct recorder){
 		.options = options,
 		.live = live,
-		.pool = pool,
 		.unwinds = sampling->stacks.method == STACKS_UNWOUND,
 		.machine = machine__new(live__objects(live)),
 		.walker = { .arch = arch__host(),
 			    .unwinder.store = cfi_store__new(),
 			    .joiner = joiner__new(thread_memory__read) },
-		.summary = { .path = options->path,
-			     .has_stacks = sampling->stacks.method != STACKS_NONE },
 	};
+
+	const struct perf_event_attr *first = &live__header(live)->events.data[0]->attr;
+	struct store_setup setup = {
+		.options = options,
+		.header = &recorder->header,
+		.machine = recorder->machine,
+		.capture = { .objects = live__objects(live), .pool = pool },
+		.summary = { .has_stacks = sampling->stacks.method != STACKS_NONE,
+			     .is_sampled = first->freq || first->sample_period > 1 },
+	};
+
 	TRY(describe(recorder, sampling));
-	TRY(output__create(&recorder->output, options->path, 0600));
-	recorder->writer =
-		writer__new(&recorder->output, &recorder->header, options->compression_level);
+	TRY(store__open(&setup, &recorder->store));
 	*opened = TAKE(recorder);
 	return NULL;
 }
@@ -119,24 +125,21 @@ void recorder__delete(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	writer__delete(recorder->writer);
-	output__exit(&recorder->output);
+	store__delete(recorder->store);
 	header__exit(&recorder->header);
 	walker__exit(&recorder->walker);
 	joiner__delete(recorder->walker.joiner);
 	cfi_store__delete(recorder->walker.unwinder.store);
 	machine__delete(recorder->machine);
-	capture__exit(&recorder->capture);
 	off_cpu__exit(&recorder->off_cpu);
-	quality__exit(&recorder->summary.quality);
+	vector__free(&recorder->was_unused);
 	free(recorder);
 }
 
 struct error *recorder__begin(struct recorder *recorder)
 {
 	synth__environment(&recorder->header, recorder->options->command_line);
-	TRY(writer__begin(recorder->writer));
-	return output__put_in_place(&recorder->output, KEEP_PREVIOUS_AS_OLD);
+	return store__begin(recorder->store);
 }
 
 static void count_stack(struct recorder *recorder, enum stack_state state)
@@ -146,21 +149,14 @@ static void count_stack(struct recorder *recorder, enum stack_state state)
 	last -= frame__is_mark(&last->frame);
 	/* The kernel's own chains are judged by their names, which only a report has for all. */
 	if (state != STACK_UNCHECKED)
-		quality__add_stack(&recorder->summary.quality, state,
+		quality__add_stack(&store__stretch(recorder->store)->quality, state,
 				   object_set__get(recorder->machine->objects, last->frame.object),
 				   1);
 }
 
-static void note_time(struct header *header, u64 time_ns)
-{
-	if (!header->sample_time.first_ns)
-		header->sample_time.first_ns = time_ns;
-	header->sample_time.last_ns = MAX(header->sample_time.last_ns, time_ns);
-	feature_set__add(&header->features, FEATURE_SAMPLE_TIME);
-}
-
 static void add_sample(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
 {
+	struct stretch *stretch = store__stretch(recorder->store);
 	struct walker *walker = &recorder->walker;
 	struct sample sample;
 
@@ -173,22 +169,22 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 
 	bool is_kept = !entry->event->is_internal;
 
-	note_time(&recorder->header, sample.time_ns);
+	stretch__note_time(stretch, sample.time_ns);
 	if (sample_types__have_stacks(fields)) {
 		state = walker__walk(walker, &task, &sample, SIZE_MAX);
 		if (is_kept)
 			count_stack(recorder, state);
 		off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
 		vector__for_each(walked, &walker->frames)
-			capture__add(&recorder->capture, walked->frame,
+			capture__add(&stretch->capture, walked->frame,
 				     is_kept && walked == walker->frames.data);
 	} else {
-		capture__add(&recorder->capture, frame__of_sample(&task, &sample), is_kept);
+		capture__add(&stretch->capture, frame__of_sample(&task, &sample), is_kept);
 	}
 	for (size_t i = 0; i < sample.nr_branches; i++) {
-		capture__add(&recorder->capture, frame__of_branch(&task, sample.branches[i].from),
+		capture__add(&stretch->capture, frame__of_branch(&task, sample.branches[i].from),
 			     false);
-		capture__add(&recorder->capture, frame__of_branch(&task, sample.branches[i].to),
+		capture__add(&stretch->capture, frame__of_branch(&task, sample.branches[i].to),
 			     false);
 	}
 
@@ -200,9 +196,100 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 		strbuf__add(out, entry->record, entry->record->size);
 }
 
+/* The total that ends a run restates every loss, so those of earlier stretches are taken off. */
+static void add_total_loss(struct stretch *stretch, const struct record *record, struct strbuf *out)
+{
+	u64 total = lost_record__count(record), own = total - MIN(total, stretch->lost_before);
+
+	stretch->quality.lost = MAX(stretch->quality.lost, own);
+	strbuf__add(out, record, record->size);
+	memcpy(out->data + out->count - record->size + sizeof(*record), &own, sizeof(own));
+}
+
+static void add_side_band(struct stretch *stretch, const struct record *record, struct strbuf *out)
+{
+	stretch->quality.throttles += record->type == PERF_RECORD_THROTTLE;
+	if (record->type == PERF_RECORD_LOST)
+		stretch->quality.lost += lost_record__count(record);
+	if (record->type == PERF_RECORD_LOST_SAMPLES)
+		add_total_loss(stretch, record, out);
+	else
+		strbuf__add(out, record, record->size);
+}
+
+/* A wait is recorded when it ends, so the stacks of those that go on need names here too. */
+static void carry_waits_over(struct recorder *recorder)
+{
+	struct capture *capture = &store__stretch(recorder->store)->capture;
+
+	vector__for_each(entry, &recorder->off_cpu.threads) {
+		const struct waiting_thread *thread = &entry->value;
+		struct task_view task =
+			machine__view(recorder->machine, thread->pid, entry->key, UINT64_MAX);
+		bool in_kernel = false;
+
+		vector__for_each(address, &thread->chain) {
+			if (chain__is_context(*address)) {
+				in_kernel = *address == PERF_CONTEXT_KERNEL;
+			} else {
+				capture__add(capture, frame__at(&task, *address, in_kernel), false);
+				capture__add(capture, frame__at(&task, *address - 1, in_kernel),
+					     false);
+			}
+		}
+	}
+}
+
+/*
+ * Lets go of binaries that nothing maps any more, which in a long run would pile up. One must be
+ * found unused twice running, since a new one is held before it is mapped.
+ */
+static void drop_unused_files(struct recorder *recorder)
+{
+	struct object_set *objects = recorder->machine->objects;
+	AUTO_FREE bool *is_used = NEW_ARRAY(bool, objects->objects.count);
+
+	machine__mark_objects(recorder->machine, is_used);
+	store__mark_objects(recorder->store, is_used);
+	vector__resize(&recorder->was_unused, objects->objects.count);
+	vector__for_each(was_unused, &recorder->was_unused) {
+		u32 id = (u32)vector__index(&recorder->was_unused, was_unused);
+		struct object *object = object_set__get(objects, id);
+		bool is_unused = object->path && object->kind == OBJECT_FILE && !is_used[id];
+
+		if (is_unused && *was_unused) {
+			map__free(&recorder->walker.unwinder.rules);
+			cfi_store__forget(recorder->walker.unwinder.store, id);
+			object_set__drop(objects, object);
+		}
+		*was_unused = is_unused && !*was_unused;
+	}
+}
+
+/* A snapshot waits for all that happened before it was asked for. */
+static struct error *end_round(struct recorder *recorder)
+{
+	bool has_begun_stretch;
+
+	if (!recorder->rounds_until_snapshot && live__take_snapshot_request(recorder->live))
+		recorder->rounds_until_snapshot = ROUNDS_OF_DELAY;
+
+	bool is_asked = recorder->rounds_until_snapshot && !--recorder->rounds_until_snapshot;
+
+	TRY(store__end_round(recorder->store, is_asked, &has_begun_stretch));
+	if (has_begun_stretch)
+		carry_waits_over(recorder);
+	if (has_begun_stretch && ++recorder->nr_stretches % ROUNDS_OF_DELAY == 0)
+		drop_unused_files(recorder);
+	if (store__is_full(recorder->store))
+		live__stop(recorder->live);
+	return NULL;
+}
+
 struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 {
-	struct strbuf *out = writer__records(recorder->writer);
+	struct store *store = recorder->store;
+	struct strbuf *out = store__records(store);
 	const entry_vector *ordered = batch__in_order(batch);
 	const struct record *previous = NULL;
 
@@ -211,36 +298,34 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 	vector__for_each(entry, ordered) {
 		const struct record *record = entry->record;
 
+		if (store__is_full(store))
+			break;
 		if (record->type != PERF_RECORD_SAMPLE)
-			strbuf__add(out, record, record->size);
+			add_side_band(store__stretch(store), record, out);
 		else if (record != previous) /* a sample that reads a group comes once per member */
 			add_sample(recorder, entry, out);
 		off_cpu__follow(&recorder->off_cpu, entry, out);
 		if (record->type == PERF_RECORD_EXIT)
 			joiner__forget(recorder->walker.joiner, task_record__decode(record).tid);
 		previous = record;
-		TRY(writer__flush_if_full(recorder->writer));
+		TRY(store__flush_if_full(store));
 	}
-	return writer__end_round(recorder->writer);
+	return end_round(recorder);
 }
 
 struct error *recorder__finish(struct recorder *recorder)
 {
-	struct capture_options options = { .objects = live__objects(recorder->live),
-					   .pool = recorder->pool };
-	struct recording_summary *summary = &recorder->summary;
+	struct store *store = recorder->store;
 
 	off_cpu__finish(&recorder->off_cpu,
-			clock__read_ns(recorder->header.events.data[0]->attr.clockid),
-			writer__records(recorder->writer));
-	capture__store(&recorder->capture, &options, &recorder->header, &summary->quality);
-	quality__add_losses(&summary->quality, live__counts(recorder->live));
-	TRY(writer__finish(recorder->writer));
-	summary->size = writer__size(recorder->writer);
-	return NULL;
+			store__is_full(store)
+				? store__stretch(store)->last_ns
+				: clock__read_ns(recorder->header.events.data[0]->attr.clockid),
+			store__records(store));
+	return store__finish(store);
 }
 
 const struct recording_summary *recorder__summary(const struct recorder *recorder)
 {
-	return &recorder->summary;
+	return store__summary(recorder->store);
 }

@@ -2,22 +2,8 @@
  * way. */
 #pragma once
 
-#include "util/hist/quality.h"
 #include "util/record/live.h"
-
-struct recorder_options {
-	const char *path; /* "-" is standard output */
-	int compression_level;
-	char *const *command_line; /* prof's own */
-};
-
-struct recording_summary {
-	const char *path;
-	u64 size;
-	bool has_stacks;
-	bool is_sampled; /* as opposed to tracing every occurrence of something */
-	struct quality quality;
-};
+#include "util/record/store.h"
 
 struct recorder;
 
@@ -32,4 +18,5 @@ DEFINE_AUTO(recorder)
 MUST_CHECK struct error *recorder__begin(struct recorder *recorder);
 MUST_CHECK struct error *recorder__add(struct recorder *recorder, struct batch *batch);
 MUST_CHECK struct error *recorder__finish(struct recorder *recorder);
+/* Of the last file. */
 const struct recording_summary *recorder__summary(const struct recorder *recorder);

@@ -33,7 +33,9 @@ struct sampler_operations {
 MUST_CHECK struct error *kernel_sampler__open(const struct sampler_setup *setup,
 					      struct sampler **opened);
 
-/* Whether perf events are blocked altogether, and what was asked for can be had without them. */
-bool ptrace_sampler__is_called_for(const struct sampler_setup *setup);
+/* Whether not even the plainest event can be opened. */
+bool perf_events__are_blocked(void);
+/* Whether what was asked for can be had without perf events. */
+bool ptrace_sampler__can_serve(const struct sampler_setup *setup);
 MUST_CHECK struct error *ptrace_sampler__open(const struct sampler_setup *setup,
 					      struct sampler **opened);

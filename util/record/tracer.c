@@ -17,6 +17,8 @@ enum {
 	/* Threads that have not run for this many ticks take turns at being looked at. */
 	TICKS_UNTIL_IDLE = 64,
 	IDLE_LOOKS_PER_TICK = 16,
+	/* Threads that stop without pause must not hold up the ticks. */
+	STOPS_PER_TURN = 64,
 	CALL_STOP = SIGTRAP | 0x80,
 };
 
@@ -277,6 +279,13 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
 	sample__encode(&sample, PERF_RECORD_MISC_USER, tracer->out);
 }
 
+/* Any request waits until the thread is off its CPU, and only then are its figures final. */
+static void note_rest(const struct tracer *tracer, struct traced_thread *thread)
+{
+	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0, &(unsigned long){ 0 });
+	proc__read_cpu_usage(tracer->proc, thread->tid, &thread->at_rest);
+}
+
 static void forget_maps(struct tracer *tracer, s32 pid)
 {
 	map_watch__exit(map__at(&tracer->maps, pid));
@@ -339,8 +348,10 @@ static void handle_stop(struct tracer *tracer, s32 tid, int signal, int event)
 	int delivered = event || is_call_stop ? 0 : signal;
 
 	tracee__follow_transfer(tid, is_call_stop, &thread->transfer);
-	if ((is_trap && thread->is_interrupted) || ends_transfer)
+	if (thread->is_interrupted || ends_transfer)
 		take_sample(tracer, thread);
+	else if (event)
+		note_rest(tracer, thread);
 	thread->is_interrupted = false; /* a stop of any kind uses the interrupt up */
 	/* A traced thread is woken even by the signals that it ignores. */
 	if (is_trap || delivered)
@@ -358,14 +369,17 @@ static void handle_stop(struct tracer *tracer, s32 tid, int signal, int event)
 
 void tracer__handle_stops(struct tracer *tracer)
 {
-	int status;
+	for (int i = 0, status; i < STOPS_PER_TURN; i++) {
+		s32 tid = waitpid(-1, &status, __WALL | WNOHANG);
 
-	for (s32 tid; (tid = waitpid(-1, &status, __WALL | WNOHANG)) > 0;) {
+		if (tid <= 0)
+			return;
 		if (WIFSTOPPED(status))
 			handle_stop(tracer, tid, WSTOPSIG(status), status >> 16);
 		else
 			note_exit(tracer, tid);
 	}
+	raise(SIGCHLD); /* there may be more */
 }
 
 bool tracer__wind_down(struct tracer *tracer)

@@ -85,8 +85,19 @@ merged() {
 	needs jq
 	as trace -i "$SPLIT" | jq '[.traceEvents[] | select(.ph == "X")]' >slices
 	between "$(jq 'def time($name): map(select(.name == $name).dur) | add; 100 * time("heavy") / time("main")' slices)" 65 85
-	jq -r '.[] | "\(.ts * 1000 | round) \((.ts + .dur) * 1000 | round)"' slices | sort -k1,1n -k2,2nr | awk '
+	jq -r '.[] | "\(.ts) \(.ts + .dur)"' slices | sort -k1,1n -k2,2nr | awk '
 		{ while (depth && end[depth] <= $1) depth--; if (depth && $2 > end[depth]) exit 1; end[++depth] = $2 }'
+}
+
+@test "a trace shows each time that the scheduler ran a thread" {
+	needs jq
+	needs_root
+	cp "$BIN/sleeper" "nap$$"
+	run prof sched record -q "./nap$$" naps
+	[[ $output != *"take root"* ]] || skip "needs the scheduler's tracepoints"
+	as trace | jq -r '.traceEvents[] | .args.name // .name' >names
+	grep -q '^CPU [0-9]' names
+	between "$(grep -c "^nap$$\[" names)" 20 10000
 }
 
 @test "-e chooses the event, and filters apply" {

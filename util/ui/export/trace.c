@@ -51,6 +51,14 @@ static void add_name(struct strbuf *out, const char *kind, s32 pid, s32 tid, con
 	strbuf__puts(out, "}}");
 }
 
+static void add_microseconds(struct strbuf *out, u64 time_ns)
+{
+	if (time_ns % NSEC_PER_USEC)
+		strbuf__fixed_point(out, time_ns, 3, 0);
+	else
+		strbuf__decimal(out, (s64)(time_ns / NSEC_PER_USEC), 0, ' ');
+}
+
 static void add_slice(struct export *export, s32 pid, s32 tid, u64 start_ns, u64 end_ns,
 		      const char *name)
 {
@@ -61,9 +69,9 @@ static void add_slice(struct export *export, s32 pid, s32 tid, u64 start_ns, u64
 	strbuf__puts(out, ",\"tid\":");
 	strbuf__decimal(out, tid, 0, ' ');
 	strbuf__puts(out, ",\"ts\":");
-	strbuf__fixed_point(out, start_ns, 3, 0);
+	add_microseconds(out, start_ns);
 	strbuf__puts(out, ",\"dur\":");
-	strbuf__fixed_point(out, end_ns - start_ns, 3, 0);
+	add_microseconds(out, end_ns - start_ns);
 	strbuf__puts(out, ",\"name\":");
 	json__append_printable(out, name);
 	strbuf__putc(out, '}');
@@ -80,12 +88,27 @@ struct track {
 	u64 end_ns;			/* of its latest sample */
 };
 
+/*
+ * Readers add a duration to a start in floating point. With fractions, a slice could then end just
+ * after its parent or in its sibling, and the nesting would fall apart.
+ */
+static u64 to_whole_microsecond(u64 time_ns)
+{
+	return time_ns - time_ns % NSEC_PER_USEC;
+}
+
 static void close_slices(struct export *export, const struct exported_thread *thread,
 			 struct track *track, size_t kept, u64 end_ns)
 {
-	for (size_t i = kept; i < track->open.count; i++)
-		add_slice(export, thread->pid, thread->tid, track->open.data[i].start_ns, end_ns,
-			  names__function(export->names, track->open.data[i].function)->name);
+	end_ns = to_whole_microsecond(end_ns);
+	for (size_t i = kept; i < track->open.count; i++) {
+		const struct open_slice *slice = &track->open.data[i];
+		u64 start_ns = to_whole_microsecond(slice->start_ns);
+
+		if (start_ns < end_ns)
+			add_slice(export, thread->pid, thread->tid, start_ns, end_ns,
+				  names__function(export->names, slice->function)->name);
+	}
 	track->open.count = MIN(kept, track->open.count);
 }
 

@@ -15,6 +15,10 @@ is_first() {
 	screen | sed -n 4p | grep -q " $1\$"
 }
 
+holds_open() {
+	{ readlink /proc/"$1"/fd/* || true; cat "/proc/$1/maps"; } | grep -q "/$2\$"
+}
+
 # The rows of the last refresh of --stdio -t '|'.
 last_rows() {
 	awk '/^# prof top/ { rows = "" } /^[^#].*\|/ { rows = rows $0 "\n" } END { printf "%s", rows }'
@@ -113,6 +117,17 @@ last_rows() {
 	run -0 prof top -z -d 0.05 --all-user --field-separator '|' sh -c "$workload"
 	contains "$output" burn
 	lacks "$(last_rows <<<"$output")" burn
+}
+
+@test "a program that has exited and faded is let go" {
+	build_split -DLEAF=passing -o brief
+	# shellcheck disable=SC2016 # for the inner shell, which keeps starting programs as long as prof runs
+	start prof top -d 0.05 -g -- sh -c './brief 30 & echo $! >pid; while kill -0 $PPID; do sleep 0.1; done' &>log
+	eventually grep -q passing log
+	holds_open "$pid" brief
+	kill "$(<pid)"
+	eventually eval "! holds_open $pid brief"
+	kill -0 "$pid"
 }
 
 @test "report's keys and filters apply, and -K and -U" {

@@ -146,7 +146,7 @@ Annotation
 	*Tab* and *Shift-Tab* go through the lines by heat, *H* to the hottest and *n*
 	to the next match. *Enter* follows a jump or a call, and *Esc* returns. *s*
 	hides the source, *S* shows the source by line, *r* the instructions' bytes
-	and *t* numbers of samples.
+	and *t* numbers of samples. *<* and *>* scroll sideways.
 
 In top
 	*f* freezes the screen while sampling goes on, *z* starts each refresh from

@@ -129,7 +129,9 @@ browse() {
 	open prof annotate -i "$KINDS" only_faults
 	shows '^ +cpu-clock:u +page-faults'
 	shows 'work\.h:[0-9]+ .* memory\[i'
-	press H
+	press '>'
+	shows 'memory\[i \* page\] = 1;'
+	press '<' H
 	selects '100\.00'
 	press s
 	hides 'work\.h'

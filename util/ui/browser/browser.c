@@ -40,6 +40,7 @@ static const char help[] =
 	"  Tab H         the next hottest line; the hottest     n  the next match\n"
 	"  Enter         follow a jump or a call; Esc returns\n"
 	"  s S r t       source on and off; by line; raw bytes; sample counts\n"
+	"  < >           scroll sideways\n"
 	"In top\n"
 	"  f z           freeze the screen; start each refresh from zero\n"
 	"  w             write what is on the screen to a file for `prof report`\n";

@@ -3,6 +3,10 @@
 
 #include "util/symbol/resolve.h"
 
+enum {
+	SIDEWAYS_STEP = 16
+};
+
 struct code_view {
 	struct view base;
 	struct routine routine; /* its names are the two below */
@@ -13,6 +17,7 @@ struct code_view {
 	struct annotated_lines lines;
 	struct error *failure;
 	size_t jump_from, jump_to; /* the lines of the selected jump; equal if there is none */
+	size_t shift;		   /* columns of text that are scrolled off to the left */
 	u64_vector returns;	   /* addresses that jumps were followed from */
 };
 
@@ -173,6 +178,7 @@ static void draw_line(struct view *view, size_t index, struct line *line)
 	const struct annotated_line *shown = &self->lines.data[index];
 	const struct annotated_options *look = view->model->look;
 	SCOPED(strbuf) figure = { 0 };
+	size_t skipped;
 
 	for (size_t column = 0; column < self->annotation.columns->count; column++) {
 		double share = annotated__share(&self->annotation, look, shown->weights, column);
@@ -188,7 +194,7 @@ static void draw_line(struct view *view, size_t index, struct line *line)
 		  : heat_at(self, index) > 0		   ? style__for_share(heat_at(self, index))
 		  : shown->kind == LINE_SOURCE && !look->by_line ? STYLE_SOURCE
 								 : STYLE_PLAIN,
-		  shown->text);
+		  shown->text + text__fit(shown->text, self->shift, &skipped));
 }
 
 static void follow(struct code_view *self, struct browser *browser)
@@ -261,6 +267,10 @@ static bool handle_key(struct view *view, struct browser *browser, int key)
 			     : key == 'S' ? &look->by_line
 			     : key == 'r' ? &look->shows_bytes
 					  : &look->shows_samples);
+	else if (key == '>')
+		self->shift += SIDEWAYS_STEP;
+	else if (key == '<')
+		self->shift -= MIN(self->shift, SIDEWAYS_STEP);
 	else if (key == 'n' && *view->model->search)
 		find_next(self);
 	else

@@ -9,7 +9,7 @@
 
 static int open_entry(int folder, s32 id, const char *name, int flags)
 {
-	char path[32];
+	char path[48];
 
 	snprintf(path, sizeof(path), "%d/%s", id, name);
 	return openat(folder, path, O_RDONLY | O_CLOEXEC | flags);
@@ -127,22 +127,44 @@ static u64 take_number(char **line, int base)
 	return value;
 }
 
-/* Only below a task folder are these files about one thread, and not about its whole process. */
-static bool read_thread_file(int proc, s32 tid, const char *name, char *text, size_t size)
+/* A file whose descriptor would be this high is not kept, so that descriptors never run out. */
+enum {
+	MOST_KEPT_FILES = 200
+};
+
+static void close_kept(int *fd)
 {
-	char path[48];
+	if (*fd > 0)
+		close(*fd);
+	*fd = 0;
+}
 
-	snprintf(path, sizeof(path), "%d/task/%d/%s", tid, tid, name);
+/* Only below a task folder are these files about one thread, and not about its whole process. */
+static void read_thread_file(const struct thread_files *files, const char *name, int *fd,
+			     char *text, size_t size)
+{
+	if (*fd <= 0) {
+		char path[32];
 
-	AUTO_FD fd = openat(proc, path, O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
+		snprintf(path, sizeof(path), "task/%d/%s", files->tid, name);
+		*fd = open_entry(files->proc, files->tid, path, 0);
+	}
+
+	ssize_t got = pread(*fd, text, size - 1, 0);
 
 	text[MAX(got, 0)] = '\0';
-	return got > 0;
+	if (*fd >= MOST_KEPT_FILES)
+		close_kept(fd);
+}
+
+void thread_files__close(struct thread_files *files)
+{
+	close_kept(&files->stat);
+	close_kept(&files->schedstat);
 }
 
 /* "tid (name) state" and then numbers, which proc(5) counts from 4. */
-bool proc__read_activity(int proc, s32 tid, struct task_activity *activity)
+bool thread_files__read_activity(struct thread_files *files, struct task_activity *activity)
 {
 	enum {
 		FIRST = 4,
@@ -154,7 +176,7 @@ bool proc__read_activity(int proc, s32 tid, struct task_activity *activity)
 	char text[KIB];
 	u64 fields[CPU + 1];
 
-	read_thread_file(proc, tid, "stat", text, sizeof(text));
+	read_thread_file(files, "stat", &files->stat, text, sizeof(text));
 
 	char *name = strchr(text, '('), *rest = strrchr(text, ')');
 
@@ -173,18 +195,18 @@ bool proc__read_activity(int proc, s32 tid, struct task_activity *activity)
 }
 
 /* "time-running time-waiting turns". Some kernels and sandboxes lack it, or give zeroes. */
-bool proc__read_cpu_usage(int proc, s32 tid, struct cpu_usage *usage)
+bool thread_files__read_usage(struct thread_files *files, struct cpu_usage *usage)
 {
 	char text[80], *rest = text;
 	struct task_activity activity;
 
-	read_thread_file(proc, tid, "schedstat", text, sizeof(text));
+	read_thread_file(files, "schedstat", &files->schedstat, text, sizeof(text));
 	usage->time_ns = take_number(&rest, 10);
 	take_number(&rest, 10);
 	usage->nr_turns = take_number(&rest, 10);
 	if (usage->nr_turns)
 		return true;
-	if (!proc__read_activity(proc, tid, &activity))
+	if (!thread_files__read_activity(files, &activity))
 		return false;
 	usage->time_ns = activity.cpu_time_ns;
 	return true;

@@ -40,8 +40,17 @@ struct cpu_usage {
 	u64 nr_turns;
 };
 
-bool proc__read_activity(int proc, s32 tid, struct task_activity *activity);
-bool proc__read_cpu_usage(int proc, s32 tid, struct cpu_usage *usage);
+/* The files that tell those two. They stay open, since opening costs more than reading. */
+struct thread_files {
+	int proc;
+	s32 tid;
+	int stat, schedstat; /* 0 until they are needed */
+};
+
+bool thread_files__read_activity(struct thread_files *files, struct task_activity *activity);
+bool thread_files__read_usage(struct thread_files *files, struct cpu_usage *usage);
+/* The next read opens them again. */
+void thread_files__close(struct thread_files *files);
 
 /* Reads the next line of a `maps` file, changing the text. Only the map's task is left as it was.
  */

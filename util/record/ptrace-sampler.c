@@ -15,7 +15,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define SEND_EVERY_NS (20 * NSEC_PER_MSEC)
+#define SEND_EVERY_NS (40 * NSEC_PER_MSEC)
 #define LONGEST_WIND_DOWN_NS (2 * NSEC_PER_SEC)
 #define RECEIVE_SIZE (256 * KIB)
 

@@ -24,6 +24,7 @@ enum {
 
 struct traced_thread {
 	s32 pid, tid;
+	struct thread_files files;
 	struct task_activity activity;
 	struct cpu_usage at_rest; /* as of when it was last seen not running */
 	s64 sampled_ns;		  /* how much of its CPU time is accounted for */
@@ -60,6 +61,8 @@ void tracer__delete(struct tracer *tracer)
 		return;
 	vector__for_each(entry, &tracer->maps)
 		map_watch__exit(&entry->value);
+	vector__for_each(entry, &tracer->threads)
+		thread_files__close(&entry->value.files);
 	map__free(&tracer->maps);
 	map__free(&tracer->threads);
 	map_ids__exit(&tracer->ids);
@@ -101,7 +104,7 @@ static bool read_activity(const struct tracer *tracer, struct traced_thread *thr
 {
 	struct task_activity before = thread->activity;
 
-	if (!proc__read_activity(tracer->proc, thread->tid, &thread->activity))
+	if (!thread_files__read_activity(&thread->files, &thread->activity))
 		return false;
 	if (comm_misc || !text__equal(before.name, thread->activity.name)) {
 		struct record_builder builder = builder_for(tracer, thread);
@@ -117,7 +120,7 @@ static bool read_activity(const struct tracer *tracer, struct traced_thread *thr
 /* A period's credit lets a task that lives for less still get a whole sample, if a tick hits it. */
 static void start_accounting(const struct tracer *tracer, struct traced_thread *thread)
 {
-	proc__read_cpu_usage(tracer->proc, thread->tid, &thread->at_rest);
+	thread_files__read_usage(&thread->files, &thread->at_rest);
 	thread->sampled_ns = (s64)(thread->at_rest.time_ns - tracer->options.period_ns);
 	thread->last_active_tick = tracer->nr_ticks;
 }
@@ -126,8 +129,10 @@ static struct traced_thread *add_thread(struct tracer *tracer, s32 pid, s32 tid)
 {
 	struct traced_thread *thread = map__at(&tracer->threads, tid);
 
-	*thread = (struct traced_thread){ pid, tid };
+	thread_files__close(&thread->files);
+	*thread = (struct traced_thread){ pid, tid, { tracer->proc, tid } };
 	start_accounting(tracer, thread);
+	thread_files__close(&thread->files);
 	return thread;
 }
 
@@ -192,15 +197,22 @@ static void look_at(struct tracer *tracer, struct traced_thread *thread)
 	struct cpu_usage usage;
 
 	if (thread->is_interrupted || thread->transfer.done ||
-	    !proc__read_cpu_usage(tracer->proc, thread->tid, &usage) ||
+	    !thread_files__read_usage(&thread->files, &usage) ||
 	    memcmp(&usage, &thread->at_rest, sizeof(usage)) == 0 ||
 	    !read_activity(tracer, thread, 0))
 		return;
 	thread->last_active_tick = tracer->nr_ticks;
-	if (thread->activity.is_runnable)
-		interrupt(thread);
-	else
+	if (!thread->activity.is_runnable) {
 		thread->at_rest = usage;
+		return;
+	}
+
+	/* What can be done while the thread still runs does not slow it down. */
+	struct map_reporter reporter = reporter_for(tracer, thread);
+
+	map_watch__keep_up(map__at(&tracer->maps, thread->pid), thread->activity.mapped_bytes,
+			   &reporter);
+	interrupt(thread);
 }
 
 void tracer__tick(struct tracer *tracer)
@@ -215,10 +227,12 @@ void tracer__tick(struct tracer *tracer)
 	for (size_t i = 0; i < count; i++) {
 		struct traced_thread *thread =
 			&tracer->threads.data[(first_idle + i) % count].value;
+		bool is_idle = tracer->nr_ticks - thread->last_active_tick >= TICKS_UNTIL_IDLE;
 
-		if (i < IDLE_LOOKS_PER_TICK ||
-		    tracer->nr_ticks - thread->last_active_tick < TICKS_UNTIL_IDLE)
+		if (!is_idle || i < IDLE_LOOKS_PER_TICK)
 			look_at(tracer, thread);
+		if (is_idle)
+			thread_files__close(&thread->files);
 	}
 }
 
@@ -254,7 +268,7 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
 	u64 registers[MOST_SAMPLED_REGS], sp;
 
 	if (!tracer->is_enabled || !tracee__read_registers(&sample, registers, &sp) ||
-	    !proc__read_cpu_usage(tracer->proc, thread->tid, &thread->at_rest))
+	    !thread_files__read_usage(&thread->files, &thread->at_rest))
 		return;
 	sample.period = take_period(tracer, thread);
 	if (!sample.period)
@@ -265,11 +279,9 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
 	}
 
 	struct map_reporter reporter = reporter_for(tracer, thread);
-	struct map_watch *maps = map__at(&tracer->maps, thread->pid);
 
 	report_losses(tracer, &reporter.builder);
-	map_watch__keep_up(maps, thread->activity.mapped_bytes, &reporter);
-	map_watch__cover(maps, sample.ip, &reporter);
+	map_watch__cover(map__at(&tracer->maps, thread->pid), sample.ip, &reporter);
 	if (event->attr.sample_stack_user) {
 		thread_memory__add_stack(&sample, sp, &tracer->stack);
 		sample.stack_capacity = event->attr.sample_stack_user;
@@ -280,10 +292,10 @@ static void take_sample(struct tracer *tracer, struct traced_thread *thread)
 }
 
 /* Any request waits until the thread is off its CPU, and only then are its figures final. */
-static void note_rest(const struct tracer *tracer, struct traced_thread *thread)
+static void note_rest(struct traced_thread *thread)
 {
 	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0, &(unsigned long){ 0 });
-	proc__read_cpu_usage(tracer->proc, thread->tid, &thread->at_rest);
+	thread_files__read_usage(&thread->files, &thread->at_rest);
 }
 
 static void forget_maps(struct tracer *tracer, s32 pid)
@@ -295,13 +307,14 @@ static void forget_maps(struct tracer *tracer, s32 pid)
 /* A leader's end is reported after those of all its threads. */
 static void note_exit(struct tracer *tracer, s32 tid)
 {
-	const struct traced_thread *thread = map__find(&tracer->threads, tid);
+	struct traced_thread *thread = map__find(&tracer->threads, tid);
 
 	if (!thread)
 		return;
 	report_task(tracer, thread, PERF_RECORD_EXIT, thread->pid);
 	if (thread->pid == tid)
 		forget_maps(tracer, tid);
+	thread_files__close(&thread->files);
 	map__remove(&tracer->threads, tid);
 }
 
@@ -351,7 +364,7 @@ static void handle_stop(struct tracer *tracer, s32 tid, int signal, int event)
 	if (thread->is_interrupted || ends_transfer)
 		take_sample(tracer, thread);
 	else if (event)
-		note_rest(tracer, thread);
+		note_rest(thread);
 	thread->is_interrupted = false; /* a stop of any kind uses the interrupt up */
 	/* A traced thread is woken even by the signals that it ignores. */
 	if (is_trap || delivered)

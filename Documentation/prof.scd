@@ -53,11 +53,20 @@ its page.
 *prof-diff*(1)
 	Compare recordings, and tell changes from noise.
 
+*prof-archive*(1)
+	Copy a recording with the lines and code that it needs elsewhere.
+
+*prof-buildid-list*(1)
+	List a recording's objects, and what was found for each.
+
 *prof-list*(1)
 	List the events that you can open on this machine.
 
 *prof-evlist*(1)
 	List the events of a recording.
+
+*prof-doctor*(1)
+	Tell what this machine lets you profile.
 
 # ENVIRONMENT
 
@@ -71,6 +80,10 @@ its page.
 
 *NO_COLOR*
 	If it is not empty, no colour is used.
+
+*DEBUGINFOD_URLS*, *DEBUGINFOD_TIMEOUT*
+	Servers to ask for debug info, and how long to wait for them. Without the
+	first, prof does not use the network.
 
 *SUDO_UID*, *SUDO_GID*
 	Under sudo, the files that prof writes go to this user.

@@ -33,3 +33,8 @@ follow() {
 		done < <(grep -oP '\]\(\K[^):#]+(?=[)#])' "$page")
 	done
 }
+
+@test "prof(1) names every command" {
+	diff <(prof | awk '/^  [a-z]/ && $1 != "help" && $1 != "version" { print $1 }' | sort) \
+		<(grep -oP '^\*prof-\K[a-z-]+(?=\*\(1\)$)' "$ROOT/Documentation/prof.scd" | sort)
+}

@@ -47,6 +47,13 @@ struct arch {
 	u32 callee_saved;      /* mask of the registers that survive a call */
 	u64 code_address_mask; /* strips pointer authentication from a return address */
 
+	/*
+	 * If signal handlers return to code that has no call frame information: that code, and how
+	 * far above the stack pointer the interrupted registers lie, in perf_event's order.
+	 */
+	u64 sigreturn_code;
+	u16 signal_context_offset;
+
 	/* Whether these bytes, the ones before some address, end with a call instruction.
 	 * For a direct call, sets how far from that address its target is; else 0. */
 	bool (*ends_with_call)(const u8 bytes[LONGEST_CALL], s64 *distance);

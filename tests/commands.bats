@@ -1,7 +1,7 @@
 load common
 
 commands() {
-	prof "$@" | awk '/^  [a-z]/ { print $1 }'
+	prof | awk '/^  [a-z]/ { print $1 }'
 }
 
 @test "prof alone lists the commands, and each has help" {

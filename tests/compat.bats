@@ -21,11 +21,18 @@ build_32() {
 	contains "$(prof annotate --stdio burn)" %e
 }
 
-@test "32-bit stacks are whole through alloca, stubs and threads" {
+@test "32-bit stacks are whole through signals, alloca, stubs, the vDSO and threads" {
 	build_32 stacks
-	for kind in alloca:via_alloca plt:via_plt thread:in_thread; do
+	for kind in signal:via_signal alloca:via_alloca plt:via_plt vdso:via_vdso thread:in_thread; do
 		prof record -q -g -F 2000 -e cpu-clock:u ./stacks "${kind%:*}" 0.25
 		between "$(children "${kind#*:}")" 90 100 || fail "$kind"
 		between "$(quality 'whole stacks')" 95 100 || fail "$kind"
 	done
+}
+
+@test "the 32-bit function that a signal interrupted is in the stack" {
+	build_32 interrupted
+	prof record -q -g -e cpu-clock:u ./interrupted 0.2
+	between "$(children victim)" 95 100
+	between "$(children main)" 95 100
 }

@@ -68,8 +68,8 @@ load common
 }
 
 @test "a pipe carries the recording, and the workload's output goes to stderr" {
-	prof record -q -o - sh -c "echo noise; exec $BIN/split 0.1" 2>errors | prof report -q >report
-	contains "$(cat report)" burn
+	prof record -q -o - sh -c "echo noise; exec $BIN/split 0.1" 2>errors | prof report -q >table
+	contains "$(cat table)" burn
 	same "$(cat errors)" noise
 }
 

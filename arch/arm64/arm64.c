@@ -16,6 +16,15 @@ static const u8 sample_regs[] = {
 	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, REG_PC,
 };
 
+/* What comes before the registers in the kernel's struct rt_sigframe. */
+enum {
+	SIGINFO_SIZE = 128,
+	MCONTEXT_OFFSET = 176,
+	FAULT_ADDRESS_SIZE = 8
+};
+
+#define MOV_X8_RT_SIGRETURN 0xd2801168U
+#define SVC_0 0xd4000001ULL
 #define BTI_C 0xd503245fU
 #define ADRP_X16_MASK 0x9f00001fU
 #define ADRP_X16 0x90000010U
@@ -68,6 +77,8 @@ const struct arch arch_arm64 = {
 	.link_register = true,
 	.callee_saved = BIT(LR) - BIT(X19),
 	.code_address_mask = BIT(48) - 1,
+	.sigreturn_code = SVC_0 << 32 | MOV_X8_RT_SIGRETURN,
+	.signal_context_offset = SIGINFO_SIZE + MCONTEXT_OFFSET + FAULT_ADDRESS_SIZE,
 	.ends_with_call = ends_with_call,
 	.open_decoder = arm64__open_decoder,
 	.plt_alignment = 4,

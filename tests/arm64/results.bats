@@ -57,6 +57,12 @@ from() {
 	done
 }
 
+@test "the function that a signal interrupted is in the stack" {
+	between "$(from root/interrupted children in_handler)" 90 100
+	between "$(from root/interrupted children victim)" 97 100
+	between "$(from root/interrupted children main)" 97 100
+}
+
 @test "each recording reads the same here, with no copy of its programs" {
 	for data in "$RESULTS"/*/*.data; do
 		diff <(rows <"${data%.data}.report.txt") \

@@ -249,12 +249,12 @@ struct object *object_set__for_ksymbol(struct object_set *set, const struct ksym
 
 static struct elf_file *find_vdso(const struct object *object, struct search *search)
 {
-	AUTO(elf_file) *own = vdso__open();
+	AUTO(elf_file) *own = object->start > UINT32_MAX ? vdso__open() : vdso__open_compat();
 	bool is_same =
 		own && (object->build_id.size ? build_id__equal(&own->build_id, &object->build_id)
 					      : header__is_from_this_kernel(object->set->header));
 
-	return is_same && object->start > UINT32_MAX ? TAKE(own) : search__binary(search);
+	return is_same ? TAKE(own) : search__binary(search);
 }
 
 /* With no build id to go by, a file that was written after the recording is another build. */

@@ -11,6 +11,7 @@ enum {
 };
 
 static const struct cfi_rule undescribed = { .kind = FRAME_UNDESCRIBED };
+static const struct cfi_rule sigreturn_code = { .kind = FRAME_SIGRETURN };
 static const struct cfi_rule outermost = { .kind = FRAME_OUTERMOST };
 
 /* Guarded by its object's lock. */
@@ -192,8 +193,31 @@ static bool starts_go_stack(struct binary *binary, u64 address)
 	return false;
 }
 
-static const struct cfi_rule *make_rule(struct object_cfi *cfi, struct binary *binary, u64 address)
+/* Whether the address is in that code, or is the byte before, as a return to it is looked up. */
+static bool is_sigreturn_code(const struct elf_file *code, u64 address)
 {
+	static const int starts[] = { 1, 0, -(int)sizeof(u32) };
+
+	for (size_t i = 0; code->arch->sigreturn_code && i < COUNT_OF(starts); i++) {
+		struct cursor bytes =
+			elf_file__bytes_at(code, address + (u64)starts[i], sizeof(u64));
+
+		if (cursor__u64(&bytes) == code->arch->sigreturn_code)
+			return true;
+	}
+	return false;
+}
+
+static const struct cfi_rule *described(struct object_cfi *cfi, struct binary *binary, u64 address)
+{
+	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, binary, address);
+
+	return frame ? compile(cfi, binary__code(binary)->arch, frame) : NULL;
+}
+
+static const struct cfi_rule *make_rule(struct object_cfi *cfi, struct object *object, u64 address)
+{
+	struct binary *binary = object__binary(object);
 	const struct elf_file *code = binary__code(binary);
 
 	if (!cfi->rules.count) {
@@ -203,11 +227,19 @@ static const struct cfi_rule *make_rule(struct object_cfi *cfi, struct binary *b
 	}
 	if (cfi->is_go && starts_go_stack(binary, address))
 		return &outermost;
+	if (is_sigreturn_code(code, address))
+		return &sigreturn_code;
 
-	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, binary, address);
+	const struct cfi_rule *rule = described(cfi, binary, address);
 
-	if (frame)
-		return compile(cfi, code->arch, frame);
+	if (rule)
+		return rule;
+	/* A signal trampoline's rules need not cover the byte before it. No stack starts in a vdso.
+	 */
+	if (object->kind == OBJECT_VDSO) {
+		rule = described(cfi, binary, address + 1);
+		return rule && rule->kind == FRAME_SIGNAL ? rule : &undescribed;
+	}
 	return code->header.e_entry && address - code->header.e_entry < ENTRY_CODE_SIZE
 		       ? &outermost
 		       : &undescribed;
@@ -234,7 +266,7 @@ const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *o
 	if (!code_at(object, offset, &address))
 		return &undescribed;
 
-	const struct cfi_rule *rule = make_rule(cfi, object__binary(object), address);
+	const struct cfi_rule *rule = make_rule(cfi, object, address);
 
 	return *map__at(&cfi->rules, offset) = rule;
 }

@@ -27,6 +27,7 @@ enum frame_kind {
 	FRAME_UNDESCRIBED, /* there is no call frame information for the address */
 	FRAME_ORDINARY,
 	FRAME_SIGNAL,	 /* its "caller" was interrupted, at an exact address */
+	FRAME_SIGRETURN, /* the same, but described by the architecture and not by a rule */
 	FRAME_OUTERMOST, /* an entry point, or the start of a thread */
 };
 

@@ -169,6 +169,8 @@ static bool step_by_rule(struct unwinding *walk, const struct cfi_rule *rule,
 		caller->pc = registers->value[arch->return_address];
 	else
 		return false;
+	if (rule->kind == FRAME_SIGNAL && (recovered & BIT(arch->sp)))
+		caller->sp = values[arch->sp];
 	/* The stack must shrink, except that a signal handler may have run on another one. */
 	if (rule->kind != FRAME_SIGNAL &&
 	    (cfa < frame->sp || (cfa == frame->sp && !frame->is_exact)))
@@ -178,8 +180,30 @@ static bool step_by_rule(struct unwinding *walk, const struct cfi_rule *rule,
 	for (; recovered; recovered &= recovered - 1)
 		registers__set(registers, (unsigned int)__builtin_ctz(recovered),
 			       values[__builtin_ctz(recovered)]);
-	registers__set(registers, arch->sp, cfa);
+	registers__set(registers, arch->sp, caller->sp);
 	walk->sp_is_rough = false;
+	return true;
+}
+
+static bool step_by_signal_context(struct unwinding *walk, struct unwound_frame *caller)
+{
+	const struct arch *arch = walk->arch;
+	u64 slot = vector__last(&walk->frames)->sp + arch->signal_context_offset, value;
+	struct registers saved = { 0 };
+
+	*caller = (struct unwound_frame){ .is_exact = true };
+	for (size_t i = 0; i < arch->nr_sample_regs; i++, slot += arch->word_size) {
+		if (!stack_copy__read(&walk->stack, slot, &value))
+			return false;
+		if (arch->dwarf_of_sample_reg[i] == REG_PC) {
+			caller->pc = value;
+			caller->slot = slot;
+		} else {
+			registers__set(&saved, arch->dwarf_of_sample_reg[i], value);
+		}
+	}
+	caller->sp = saved.value[arch->sp];
+	walk->registers = saved;
 	return true;
 }
 
@@ -298,6 +322,20 @@ static void find_frame_pointer(struct stepper *stepper, const struct span *span)
 	}
 }
 
+static bool step(struct stepper *stepper, const struct span *span, const struct cfi_rule *rule,
+		 struct unwound_frame *caller)
+{
+	switch (rule->kind) {
+	case FRAME_UNDESCRIBED:
+		return step_without_rule(stepper, span, caller);
+	case FRAME_SIGRETURN:
+		return stepper->walk->sp_is_rough ? step_by_frame_pointer(stepper, caller)
+						  : step_by_signal_context(stepper->walk, caller);
+	default:
+		return step_by_rule(stepper->walk, rule, caller);
+	}
+}
+
 enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view *task,
 			       struct unwinding *walk)
 {
@@ -320,13 +358,12 @@ enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view
 		if (rule->kind == FRAME_OUTERMOST)
 			return walk->has_guessed ? STACK_INFERRED : STACK_WHOLE;
 		/* A handler "returns" to the very start of the signal trampoline. */
-		frame->is_exact |= rule->kind == FRAME_SIGNAL;
+		frame->is_exact |= rule->kind == FRAME_SIGNAL || rule->kind == FRAME_SIGRETURN;
 		if (unlikely(!registers__has(&walk->registers, walk->arch->fp)) &&
 		    rule->kind == FRAME_ORDINARY && rule->cfa_reg == walk->arch->fp)
 			find_frame_pointer(&stepper, span);
 		walk->stack.overran = false;
-		if (rule->kind == FRAME_UNDESCRIBED ? !step_without_rule(&stepper, span, &caller)
-						    : !step_by_rule(walk, rule, &caller))
+		if (!step(&stepper, span, rule, &caller))
 			return walk->stack.overran && !walk->stack.reaches_top ? STACK_CUT
 									       : STACK_BROKEN;
 		caller.pc &= walk->arch->code_address_mask;

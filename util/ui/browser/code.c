@@ -137,7 +137,6 @@ static void draw_heading(struct view *view, struct line *line)
 {
 	const struct code_view *self = self_of(view);
 	SCOPED(strbuf) titles = { 0 };
-	SCOPED(strlist) notes = { 0 };
 
 	if (self->failure || self->annotation.absence) {
 		line__printf(line, STYLE_HOT, " No code to show: %s",

@@ -68,7 +68,7 @@ so, and removes the map afterwards:
 :  DOTNET_PerfMapEnabled=3
 
 If you set a runtime's map flags yourself, prof adds none and keeps the files.
-*--no-jit* sets nothing. *--jit* also reaches runtimes that are started further
+With *--no-jit* it sets nothing. With *--jit* it also reaches runtimes further
 down, through *NODE_OPTIONS*, *JAVA_TOOL_OPTIONS* and the two variables above.
 The JVM then prints a line about that variable, and node writes an
 _isolate-\*.log_ that prof removes only from its own working folder.

@@ -65,11 +65,17 @@ static bool edit(struct builder *builder, struct stack_path *result)
 			result->own_site = *site;
 			leaf_moved = false;
 		}
-		if (!(match & MATCHES_HIDE))
-			sites->data[kept++] = *site;
-		else if (names__site(builder->names, *site)->function ==
-			 names__site(builder->names, result->own_site)->function)
-			leaf_moved = true;
+		if (!(match & MATCHES_HIDE)) {
+sites->data[kept++] = *site;
+continue;
+}
+
+const struct function *hidden = names__function_at(builder->names, *site);
+
+/* What was inlined into a function is part of it. */
+while (!hidden->is_inlined && kept && names__function_at(builder->names, sites->data[kept - 1])->is_inlined)
+kept--;
+leaf_moved |= hidden == names__function_at(builder->names, result->own_site);
 	}
 	sites->count = kept;
 	if (kept && leaf_moved)

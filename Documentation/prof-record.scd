@@ -67,12 +67,6 @@ processes' data left out.
 
 ; include output
 
-*--jit*
-	If the command is a runtime that generates code, prof turns its symbol map
-	on. This also turns on those of runtimes that are started further down, and
-	*--no-jit* leaves the command's environment and arguments alone. See JIT CODE
-	in *prof-archive*(1).
-
 # LONG RUNS
 
 *--max-size* _SIZE_

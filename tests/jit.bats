@@ -101,3 +101,12 @@ record_generated() {
 		between "$(nr_samples)" 100 100000
 	done
 }
+
+@test "top names generated code too" {
+	needs node
+	write_script
+	sed -i 's/i < 600/i < 3000/' hot.js
+	prof top --stdio -d 0.5 -e cpu-clock:u -- node hot.js >out
+	grep -q crunch out
+	[[ ! -e /tmp/perf-$(grep -xE '[0-9]+' out).map ]]
+}

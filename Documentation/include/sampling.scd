@@ -24,3 +24,9 @@
 
 *--all-user*, *--all-kernel*
 	Give every event the modifier *:u*, or *:k*.
+
+*--jit*
+	If the command is a runtime that generates code, prof turns its symbol map
+	on. This also turns on those of runtimes that are started further down, and
+	*--no-jit* leaves the command's environment and arguments alone. See JIT CODE
+	in *prof-archive*(1).

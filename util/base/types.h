@@ -51,3 +51,14 @@ static inline double percent(u64 part, u64 whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0.0;
 }
+
+enum tristate {
+	AUTO,
+	YES,
+	NO
+};
+
+static inline bool tristate__or(enum tristate value, bool otherwise)
+{
+	return value == AUTO ? otherwise : value == YES;
+}

@@ -106,6 +106,7 @@ const struct option_spec copying_options[] = {
 	       "stacks by unwind[,SIZE], fp, dwarf[,SIZE] or lbr"),
 	CUSTOM('m', "mmap-pages", "PAGES", ring_size, set_ring_size,
 	       "the kernel's buffer per CPU, or a size such as 8M"),
+SWITCH(0, "jit", jit, "turn on the symbol maps of all runtimes; --no-jit, of none"),
 	{ 0 },
 };
 
@@ -126,10 +127,4 @@ const struct option_spec sampling_options[] = {
 void target__take_command(struct target_options *target, const struct invocation *invocation)
 {
 	target->command = invocation->arguments[0] ? invocation->arguments : NULL;
-}
-
-bool target__is_given(const struct target_options *target)
-{
-	return target->command || target->pids.count || target->tids.count || target->user ||
-	       target->system_wide || target->cpus.count || target->cgroup;
 }

@@ -16,5 +16,4 @@ extern const struct option_spec event_options[], target_options[], run_options[]
 
 /* Takes the operands as the command to run, if there are any. */
 void target__take_command(struct target_options *target, const struct invocation *invocation);
-/* Whether anything was named to watch. */
-bool target__is_given(const struct target_options *target);
+

@@ -25,7 +25,7 @@ const struct option_spec output_options[] = {
 	      "the recording (default perf.data; - for a pipe)"),
 	OPTIONAL('z', "compression-level", "N", recorder.compression_level, set_compression,
 		 "compress with zstd"),
-	SWITCH(0, "jit", jit, "turn on the symbol maps of all runtimes; --no-jit, of none"),
+	
 	SWITCH('q', "quiet", live.quiet, "print nothing but errors"),
 	SWITCH('v', "verbose", symbols.verbose, "show the events' attributes and the files tried"),
 	{ 0 },
@@ -61,48 +61,18 @@ static void print_summary(const struct recording_summary *summary)
 		trust__print_notices(summary->quality, false);
 }
 
-static void prepare_runtimes(struct recording_settings *settings, struct runtimes *runtimes)
-{
-	struct target_options *target = &settings->live.target;
-
-	if (!target->command)
-		return;
-	runtimes__init(runtimes, target->command,
-		       settings->jit == YES  ? ALL_RUNTIMES
-		       : settings->jit == NO ? NO_RUNTIMES
-					     : RUNTIME_OF_COMMAND);
-	target->command = runtimes->arguments.data;
-	vector__for_each(setting, &runtimes->environment)
-		putenv(*setting);
-	if (runtimes->changes.count && !settings->live.quiet)
-		notice("naming generated code with %s (--no-jit turns that off)",
-		       strbuf__str(&runtimes->changes));
-}
-
-/* Where other processes were watched too, their files are not prof's to remove. */
-static bool is_workloads(const struct target_options *target, s32 workload,
-			 const struct object *object)
-{
-	struct target_options others = *target;
-
-	others.command = NULL;
-	return object->pid == workload || !target__is_given(&others);
-}
-
-static struct error *write_batches(struct live *live, struct recorder *recorder,
-				   const struct runtimes *runtimes)
+static struct error *write_batches(struct live *live, struct recorder *recorder)
 {
 	TRY(recorder__begin(recorder));
 	for (struct batch *batch; (batch = live__next(live));)
 		TRY(recorder__add(recorder, batch));
-	if (runtimes->writes_at_exit)
-		live__finish(live);
+	live__await_names(live);
 	return recorder__finish(recorder);
 }
 
 struct error *recording__make(struct recording_settings *settings, struct invocation *invocation)
 {
-	SCOPED(runtimes) runtimes = { 0 };
+	
 	AUTO(pool) *pool = pool__new();
 	AUTO(live) *live = NULL;
 	AUTO(recorder) *recorder = NULL;
@@ -117,17 +87,14 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 		return error__remedy(error__usage("a recording is not for a terminal"),
 				     "Pipe it into `prof report -i -`, or name a file.");
 
-	prepare_runtimes(settings, &runtimes);
+	
 	TRY(live__open(&settings->live, &settings->symbols, pool, &live));
 	if (settings->symbols.verbose)
 		print_attributes(&live__header(live)->events);
 	TRY(recorder__open(&settings->recorder, &settings->live.sampling, live, pool, &recorder));
 	TRY(live__start(live));
-	TRY(write_batches(live, recorder, &runtimes));
+	TRY(write_batches(live, recorder));
 	invocation->exit_status = live__finish(live);
-	vector__for_each(object, &live__objects(live)->objects)
-		if (is_workloads(&settings->live.target, live__workload_pid(live), *object))
-			runtimes__clean_up(&runtimes, *object);
 	if (!settings->live.quiet)
 		print_summary(recorder__summary(recorder));
 	return NULL;

@@ -3,13 +3,12 @@
 
 #include "util/cli/measuring.h"
 #include "util/record/recorder.h"
-#include "util/record/runtimes.h"
 
 struct recording_settings {
 	struct live_options live;
 	struct recorder_options recorder;
 	struct symbol_options symbols;
-	enum tristate jit;
+	
 };
 
 typedef struct recording_settings output_settings;

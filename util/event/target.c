@@ -208,3 +208,9 @@ void target_options__exit(struct target_options *options)
 	vector__free(&options->tids);
 	vector__free(&options->cpus);
 }
+
+bool target__is_given(const struct target_options *options)
+{
+	return options->command || options->pids.count || options->tids.count || options->user ||
+	       options->system_wide || options->cpus.count || options->cgroup;
+}

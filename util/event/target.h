@@ -39,4 +39,6 @@ void target__list_all_threads(struct target *target);
 /* Whether tasks were named and all of them have ended. */
 bool target__has_ended(struct target *target);
 void target__exit(struct target *target);
+/* Whether anything was named to watch. */
+bool target__is_given(const struct target_options *options);
 void target_options__exit(struct target_options *options);

@@ -4,6 +4,7 @@
 #include "util/event/proc.h"
 #include "util/event/synth.h"
 #include "util/record/queue.h"
+#include "util/record/runtimes.h"
 
 /* The longest round. It bounds what a killed recorder loses, and how late a file is first held. */
 #define ROUND_NS (50 * NSEC_PER_MSEC)
@@ -11,7 +12,8 @@
 struct live {
 	struct live_options *options;
 	struct pool *pool;
-	struct run run;
+	struct runtimes runtimes;
+struct run run;
 	struct sampler *sampler;
 	struct header header;
 	struct object_set *objects;
@@ -61,6 +63,28 @@ static struct error *open_sampler(struct live *live, const struct sampler_setup 
 	return ptrace_sampler__open(setup, &live->sampler);
 }
 
+/* Where other processes are watched too, their files are not prof's to remove. */
+static void remove_runtime_files(void *context, const struct object *object)
+{
+const struct live *live = context;
+struct target_options others = live->options->target;
+
+others.command = NULL;
+if (object->pid == live->run.workload.pid || !target__is_given(&others))
+runtimes__clean_up(&live->runtimes, object);
+}
+
+static void prepare_runtimes(struct live *live)
+{
+const struct live_options *options = live->options;
+
+runtimes__init(&live->runtimes, options->target.command, options->sampling.jit);
+live->objects->on_drop = remove_runtime_files;
+live->objects->context = live;
+if (live->runtimes.changes.count && !options->quiet)
+notice("naming generated code with %s (--no-jit turns that off)", strbuf__str(&live->runtimes.changes));
+}
+
 struct error *live__open(struct live_options *options, const struct symbol_options *symbols,
 			 struct pool *pool, struct live **opened)
 {
@@ -76,8 +100,11 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	TRY(run__init(&live->run, &options->run, &options->target));
 	live->run.set_enabled = set_enabled;
 	live->run.context = live;
-	TRY(run__prepare(&live->run, (struct workload_options){
-					     .argv = options->target.command,
+	if (options->target.command)
+prepare_runtimes(live);
+TRY(run__prepare(&live->run, (struct workload_options){
+					     .argv = live->runtimes.arguments.data,
+.environment = &live->runtimes.environment,
 					     .stdout_to_stderr = options->stdout_is_taken,
 					     .has_no_terminal = options->terminal_is_taken }));
 	TRY(open_sampler(live, &setup));
@@ -107,7 +134,11 @@ void live__delete(struct live *live)
 	strbuf__exit(&live->round);
 	sieve__exit(&live->sieve);
 	scan__delete(live->scan);
-	object_set__delete(live->objects);
+	/* This finds the maps that are to be removed, if the run failed or has not read them. */
+if (live->runtimes.changes.count)
+object_set__read_jit_code(live->objects);
+object_set__delete(live->objects);
+runtimes__exit(&live->runtimes);
 	header__exit(&live->header);
 	free(live);
 }
@@ -125,11 +156,6 @@ struct object_set *live__objects(struct live *live)
 const struct scan_counts *live__counts(const struct live *live)
 {
 	return scan__counts(live->scan);
-}
-
-s32 live__workload_pid(const struct live *live)
-{
-	return live->run.workload.pid;
 }
 
 static void *gather(void *argument)
@@ -231,6 +257,12 @@ struct batch *live__next(struct live *live)
 bool live__is_ready(struct live *live)
 {
 	return round_queue__is_ready(&live->queue);
+}
+
+void live__await_names(struct live *live)
+{
+if (live->runtimes.writes_at_exit)
+live__finish(live);
 }
 
 bool live__was_signalled(const struct live *live)

@@ -34,8 +34,7 @@ struct header *live__header(struct live *live);
 /* Files are held here as soon as they are seen mapped. */
 struct object_set *live__objects(struct live *live);
 const struct scan_counts *live__counts(const struct live *live);
-/* 0 if there is no command. */
-s32 live__workload_pid(const struct live *live);
+
 
 MUST_CHECK struct error *live__start(struct live *live);
 /* Waits for the next batch, which comes several times a second and may be empty. NULL after the
@@ -47,6 +46,8 @@ bool live__is_ready(struct live *live);
 void live__stop(struct live *live);
 /* Whether SIGUSR2 or the control command `snapshot` has come since the last call. */
 bool live__take_snapshot_request(struct live *live);
+/* After the last batch: ends the workload now if that is when it writes the names of its code. */
+void live__await_names(struct live *live);
 /* After the last batch: whether it was a signal that ended them. */
 bool live__was_signalled(const struct live *live);
 /* After the last batch: lets signals end prof again, as no one is listening for them any more. */

@@ -28,13 +28,6 @@ struct recorder {
 	struct off_cpu off_cpu;	 /* has events only with --off-cpu */
 };
 
-static void describe_as_unwound(struct perf_event_attr *attr)
-{
-	attr->sample_type &= ~(u64)USER_STATE;
-	attr->sample_regs_user = attr->sample_stack_user = 0;
-	attr->exclude_callchain_user = false;
-}
-
 /* In the file, the side-band of prof's internal events goes to the user's first one. */
 static struct error *copy_events(struct recorder *recorder, const struct event_table *live)
 {
@@ -46,7 +39,7 @@ static struct error *copy_events(struct recorder *recorder, const struct event_t
 		struct event *copy = events->count ? events->data[0] : NULL;
 
 		if (recorder->unwinds && (attr.sample_type & USER_STATE))
-			describe_as_unwound(&attr);
+			attr__describe_as_unwound(&attr);
 		if (copy && original->is_internal) {
 			if (attr.task)
 				attr__take_over_tracking(&copy->attr, &attr);
@@ -165,29 +158,15 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 	struct task_view task =
 		machine__view(recorder->machine, sample.pid, sample.tid, entry->when);
 	u64 fields = entry->event->attr.sample_type;
-	enum stack_state state = STACK_NONE;
+bool is_kept = !entry->event->is_internal;
+enum stack_state state = capture__add_sample(&stretch->capture, walker, &task, &sample, is_kept);
 
-	bool is_kept = !entry->event->is_internal;
-
-	stretch__note_time(stretch, sample.time_ns);
-	if (sample_types__have_stacks(fields)) {
-		state = walker__walk(walker, &task, &sample, SIZE_MAX);
-		if (is_kept)
-			count_stack(recorder, state);
-		off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
-		vector__for_each(walked, &walker->frames)
-			capture__add(&stretch->capture, walked->frame,
-				     is_kept && walked == walker->frames.data);
-	} else {
-		capture__add(&stretch->capture, frame__of_sample(&task, &sample), is_kept);
-	}
-	for (size_t i = 0; i < sample.nr_branches; i++) {
-		capture__add(&stretch->capture, frame__of_branch(&task, sample.branches[i].from),
-			     false);
-		capture__add(&stretch->capture, frame__of_branch(&task, sample.branches[i].to),
-			     false);
-	}
-
+stretch__note_time(stretch, sample.time_ns);
+if (sample_types__have_stacks(fields)) {
+if (is_kept)
+count_stack(recorder, state);
+off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
+}
 	if (!is_kept)
 		return;
 	if (recorder->unwinds && (fields & USER_STATE))

@@ -127,19 +127,19 @@ static void set_variable(struct runtimes *runtimes, const struct runtime *runtim
 }
 
 static void turn_on(struct runtimes *runtimes, const struct runtime *runtime, bool is_command,
-		    enum runtime_reach reach)
+		    enum tristate reach)
 {
 	if (is_command && runtime->flags) {
 		strlist__split(&runtimes->arguments, runtime->flags, " ");
 		strbuf__join(&runtimes->changes, ", ", runtime->flags);
 	}
-	if (reach == ALL_RUNTIMES || !runtime->flags)
+	if (reach == YES || !runtime->flags)
 		set_variable(runtimes, runtime);
 	strbuf__puts(&runtimes->changes, runtime->caveat ?: "");
 	runtimes->writes_at_exit |= runtime->writes_at_exit;
 }
 
-void runtimes__init(struct runtimes *runtimes, char *const *command, enum runtime_reach reach)
+void runtimes__init(struct runtimes *runtimes, char *const *command, enum tristate reach)
 {
 	AUTO_FREE char *path = find_program(command[0]);
 
@@ -152,7 +152,7 @@ void runtimes__init(struct runtimes *runtimes, char *const *command, enum runtim
 		if (is_users_affair(runtime, is_command ? command : NULL)) {
 			runtimes->keeps_files = true;
 			runtimes->writes_at_exit |= runtime->writes_at_exit;
-		} else if (reach == ALL_RUNTIMES || (reach == RUNTIME_OF_COMMAND && is_command)) {
+		} else if (reach == YES || (reach == AUTO && is_command)) {
 			turn_on(runtimes, runtime, is_command, reach);
 		}
 	}

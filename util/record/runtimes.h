@@ -3,12 +3,6 @@
 
 #include "util/symbol/object.h"
 
-enum runtime_reach {
-	RUNTIME_OF_COMMAND,
-	ALL_RUNTIMES, /* also those that are started further down */
-	NO_RUNTIMES,
-};
-
 /* All zeroes has set nothing. */
 struct runtimes {
 	struct strlist arguments;   /* the whole command, ended by NULL */
@@ -18,8 +12,8 @@ struct runtimes {
 	bool keeps_files;	    /* the user asked some runtime for them too */
 };
 
-/* Works out how to run a command. A setting of the user's own is never replaced. */
-void runtimes__init(struct runtimes *runtimes, char *const *command, enum runtime_reach reach);
+/* Works out how to run a command. AUTO reaches only the command itself, and YES also runtimes that are started further down. A setting of the user's own is never replaced. */
+void runtimes__init(struct runtimes *runtimes, char *const *command, enum tristate reach);
 /* Removes the files that the changes made a process write. */
 void runtimes__clean_up(const struct runtimes *runtimes, const struct object *generated_code);
 void runtimes__exit(struct runtimes *runtimes);

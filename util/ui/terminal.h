@@ -3,16 +3,6 @@
 
 #include "util/base/text.h"
 
-enum tristate {
-	AUTO,
-	YES,
-	NO
-};
-
-static inline bool tristate__or(enum tristate value, bool otherwise)
-{
-	return value == AUTO ? otherwise : value == YES;
-}
 
 /* Whether the environment lets programs use colour at all. */
 bool colour__is_allowed(void);

@@ -25,7 +25,7 @@ const struct option_spec output_options[] = {
 	      "the recording (default perf.data; - for a pipe)"),
 	OPTIONAL('z', "compression-level", "N", recorder.compression_level, set_compression,
 		 "compress with zstd"),
-	
+
 	SWITCH('q', "quiet", live.quiet, "print nothing but errors"),
 	SWITCH('v', "verbose", symbols.verbose, "show the events' attributes and the files tried"),
 	{ 0 },
@@ -72,7 +72,7 @@ static struct error *write_batches(struct live *live, struct recorder *recorder)
 
 struct error *recording__make(struct recording_settings *settings, struct invocation *invocation)
 {
-	
+
 	AUTO(pool) *pool = pool__new();
 	AUTO(live) *live = NULL;
 	AUTO(recorder) *recorder = NULL;
@@ -87,7 +87,6 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 		return error__remedy(error__usage("a recording is not for a terminal"),
 				     "Pipe it into `prof report -i -`, or name a file.");
 
-	
 	TRY(live__open(&settings->live, &settings->symbols, pool, &live));
 	if (settings->symbols.verbose)
 		print_attributes(&live__header(live)->events);

@@ -8,7 +8,6 @@ struct recording_settings {
 	struct live_options live;
 	struct recorder_options recorder;
 	struct symbol_options symbols;
-	
 };
 
 typedef struct recording_settings output_settings;

@@ -66,16 +66,17 @@ static bool edit(struct builder *builder, struct stack_path *result)
 			leaf_moved = false;
 		}
 		if (!(match & MATCHES_HIDE)) {
-sites->data[kept++] = *site;
-continue;
-}
+			sites->data[kept++] = *site;
+			continue;
+		}
 
-const struct function *hidden = names__function_at(builder->names, *site);
+		const struct function *hidden = names__function_at(builder->names, *site);
 
-/* What was inlined into a function is part of it. */
-while (!hidden->is_inlined && kept && names__function_at(builder->names, sites->data[kept - 1])->is_inlined)
-kept--;
-leaf_moved |= hidden == names__function_at(builder->names, result->own_site);
+		/* What was inlined into a function is part of it. */
+		while (!hidden->is_inlined && kept &&
+		       names__function_at(builder->names, sites->data[kept - 1])->is_inlined)
+			kept--;
+		leaf_moved |= hidden == names__function_at(builder->names, result->own_site);
 	}
 	sites->count = kept;
 	if (kept && leaf_moved)

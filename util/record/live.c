@@ -13,7 +13,7 @@ struct live {
 	struct live_options *options;
 	struct pool *pool;
 	struct runtimes runtimes;
-struct run run;
+	struct run run;
 	struct sampler *sampler;
 	struct header header;
 	struct object_set *objects;
@@ -66,23 +66,24 @@ static struct error *open_sampler(struct live *live, const struct sampler_setup 
 /* Where other processes are watched too, their files are not prof's to remove. */
 static void remove_runtime_files(void *context, const struct object *object)
 {
-const struct live *live = context;
-struct target_options others = live->options->target;
+	const struct live *live = context;
+	struct target_options others = live->options->target;
 
-others.command = NULL;
-if (object->pid == live->run.workload.pid || !target__is_given(&others))
-runtimes__clean_up(&live->runtimes, object);
+	others.command = NULL;
+	if (object->pid == live->run.workload.pid || !target__is_given(&others))
+		runtimes__clean_up(&live->runtimes, object);
 }
 
 static void prepare_runtimes(struct live *live)
 {
-const struct live_options *options = live->options;
+	const struct live_options *options = live->options;
 
-runtimes__init(&live->runtimes, options->target.command, options->sampling.jit);
-live->objects->on_drop = remove_runtime_files;
-live->objects->context = live;
-if (live->runtimes.changes.count && !options->quiet)
-notice("naming generated code with %s (--no-jit turns that off)", strbuf__str(&live->runtimes.changes));
+	runtimes__init(&live->runtimes, options->target.command, options->sampling.jit);
+	live->objects->on_drop = remove_runtime_files;
+	live->objects->context = live;
+	if (live->runtimes.changes.count && !options->quiet)
+		notice("naming generated code with %s (--no-jit turns that off)",
+		       strbuf__str(&live->runtimes.changes));
 }
 
 struct error *live__open(struct live_options *options, const struct symbol_options *symbols,
@@ -101,10 +102,10 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	live->run.set_enabled = set_enabled;
 	live->run.context = live;
 	if (options->target.command)
-prepare_runtimes(live);
-TRY(run__prepare(&live->run, (struct workload_options){
+		prepare_runtimes(live);
+	TRY(run__prepare(&live->run, (struct workload_options){
 					     .argv = live->runtimes.arguments.data,
-.environment = &live->runtimes.environment,
+					     .environment = &live->runtimes.environment,
 					     .stdout_to_stderr = options->stdout_is_taken,
 					     .has_no_terminal = options->terminal_is_taken }));
 	TRY(open_sampler(live, &setup));
@@ -135,10 +136,10 @@ void live__delete(struct live *live)
 	sieve__exit(&live->sieve);
 	scan__delete(live->scan);
 	/* This finds the maps that are to be removed, if the run failed or has not read them. */
-if (live->runtimes.changes.count)
-object_set__read_jit_code(live->objects);
-object_set__delete(live->objects);
-runtimes__exit(&live->runtimes);
+	if (live->runtimes.changes.count)
+		object_set__read_jit_code(live->objects);
+	object_set__delete(live->objects);
+	runtimes__exit(&live->runtimes);
 	header__exit(&live->header);
 	free(live);
 }
@@ -261,8 +262,8 @@ bool live__is_ready(struct live *live)
 
 void live__await_names(struct live *live)
 {
-if (live->runtimes.writes_at_exit)
-live__finish(live);
+	if (live->runtimes.writes_at_exit)
+		live__finish(live);
 }
 
 bool live__was_signalled(const struct live *live)

@@ -35,7 +35,6 @@ struct header *live__header(struct live *live);
 struct object_set *live__objects(struct live *live);
 const struct scan_counts *live__counts(const struct live *live);
 
-
 MUST_CHECK struct error *live__start(struct live *live);
 /* Waits for the next batch, which comes several times a second and may be empty. NULL after the
  * last. */

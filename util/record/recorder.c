@@ -158,15 +158,16 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 	struct task_view task =
 		machine__view(recorder->machine, sample.pid, sample.tid, entry->when);
 	u64 fields = entry->event->attr.sample_type;
-bool is_kept = !entry->event->is_internal;
-enum stack_state state = capture__add_sample(&stretch->capture, walker, &task, &sample, is_kept);
+	bool is_kept = !entry->event->is_internal;
+	enum stack_state state =
+		capture__add_sample(&stretch->capture, walker, &task, &sample, is_kept);
 
-stretch__note_time(stretch, sample.time_ns);
-if (sample_types__have_stacks(fields)) {
-if (is_kept)
-count_stack(recorder, state);
-off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
-}
+	stretch__note_time(stretch, sample.time_ns);
+	if (sample_types__have_stacks(fields)) {
+		if (is_kept)
+			count_stack(recorder, state);
+		off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
+	}
 	if (!is_kept)
 		return;
 	if (recorder->unwinds && (fields & USER_STATE))

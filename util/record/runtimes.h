@@ -12,7 +12,8 @@ struct runtimes {
 	bool keeps_files;	    /* the user asked some runtime for them too */
 };
 
-/* Works out how to run a command. AUTO reaches only the command itself, and YES also runtimes that are started further down. A setting of the user's own is never replaced. */
+/* Works out how to run a command. AUTO reaches only the command itself, and YES also runtimes that
+ * are started further down. A setting of the user's own is never replaced. */
 void runtimes__init(struct runtimes *runtimes, char *const *command, enum tristate reach);
 /* Removes the files that the changes made a process write. */
 void runtimes__clean_up(const struct runtimes *runtimes, const struct object *generated_code);

@@ -37,7 +37,7 @@ struct sampling_options {
 	bool context_switches;
 	bool off_cpu;
 	bool user_only, kernel_only;
-enum tristate jit; /* see runtimes__init() */
+	enum tristate jit; /* see runtimes__init() */
 };
 
 /* perf cannot unwind copied stacks without them. */

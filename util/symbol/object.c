@@ -74,8 +74,8 @@ struct object_set *object_set__new(const struct symbol_options *options,
 static void empty(struct object *object)
 {
 	if (object->set && object->set->on_drop)
-object->set->on_drop(object->set->context, object);
-binary__delete(object->binary);
+		object->set->on_drop(object->set->context, object);
+	binary__delete(object->binary);
 	jit_code__exit(&object->jit);
 	jit_files__exit(&object->jit_files);
 	arena__exit(&object->names);

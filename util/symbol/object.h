@@ -105,8 +105,8 @@ struct object_set {
 	u32_vector build_id_of_path; /* indexes into the header's build ids */
 	size_t nr_build_ids_indexed;
 	struct kernel_symbols kernel;
-void (*on_drop)(void *context, const struct object *object); /* may be NULL */
-void *context;
+	void (*on_drop)(void *context, const struct object *object); /* may be NULL */
+	void *context;
 };
 
 /* The ids of the two objects for addresses that lie in no map. */

@@ -3,7 +3,6 @@
 
 #include "util/base/text.h"
 
-
 /* Whether the environment lets programs use colour at all. */
 bool colour__is_allowed(void);
 /* Whether what goes to standard output should be coloured. Ask before a pager is started. */

@@ -150,7 +150,8 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 	if (quality->samples && quality->samples < ENOUGH_SAMPLES)
 		vector__push(
 			advice,
-			format_new("too few samples to mean much: record for longer, or at a higher rate"));
+			format_new(
+				"too few samples to mean much: record for longer, or at a higher rate"));
 	add_finding(
 		&list, quality->lost, quality->samples + quality->lost,
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");

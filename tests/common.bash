@@ -8,6 +8,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME=$PWD
 	started=()
+	exec </dev/null # both perf and prof would take a pipe here for their input
 }
 
 teardown() {

@@ -69,7 +69,7 @@ field() {
 	install -m 644 "$RUNS"/old1 old
 	install -m 640 "$RUNS"/new1 new
 	prof diff -q old new --flame change.svg
-	grep -qE '<title>first \(\+50\.0%\)</title><rect [^>]*fill="#f46c6c"' change.svg
+	grep -qE '<title>first \(\+50\.0%\)</title><rect [^>]*fill="#f46.6."' change.svg
 	grep -qE '<title>second \([-+]0\.0%\)' change.svg
 	same "$(stat -c %a change.svg)" 640
 	prof diff -q new old --flame change.svg

@@ -111,7 +111,7 @@ load common
 	eventually eval 'rm -rf .cache && inside debuginfod-find debuginfo ./split'
 	rm -rf .cache
 	contains "$(inside prof report -q -s sym,srcfile | head -1)" burn
-	same "$(find .cache -name debuginfo | wc -l)" 1
+	same "$(find .cache -name debuginfo -size +0 | wc -l)" 1
 	rm -rf .cache
 	contains "$(inside env DEBUGINFOD_URLS=http://127.0.0.1:8003 prof report 2>&1)" "going on without"
 }

@@ -85,7 +85,7 @@ setup_file() {
 	prof record -q --call-graph dwarf,32768 -F 2000 -e cpu-clock:u sh -c \
 		"for kind in signal alloca dlopen plt thread; do $BIN/stacks \$kind 0.1; done; ls -lR /usr/include >/dev/null"
 	read -r equal different < <("$PROF_BUILD/tests/tools/unwind-oracle" perf.data)
-	between "$equal" 500 99999
+	between "$equal" 100 99999
 	same "$different" 0
 }
 

@@ -1,0 +1,15 @@
+load common
+load forge
+
+@test "a short symbol that demangles without end is cut" {
+	mkdir tmp
+	{ forge_start && forge_map //anon && forge_sample; } >perf.data
+	doubling=_Z1fI1A1BIS0_S0_E
+	for digit in {2..9} {A..Z}; do
+		doubling+=S1_IS${digit}_S${digit}_E
+	done
+	for symbol in "${doubling}Evv" _RINvC1a1fFGzzzzzzzzz_EuE; do
+		echo "1000 10 $symbol" >tmp/perf-7.map
+		between "$(prlimit --cpu=3 prof script -F ip,sym --symfs . | wc -c)" 16384 16500
+	done
+}

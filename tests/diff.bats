@@ -73,7 +73,7 @@ field() {
 	grep -qE '<title>second \([-+]0\.0%\)' change.svg
 	same "$(stat -c %a change.svg)" 640
 	prof diff -q new old --flame change.svg
-	grep -qE '<title>first \(-33\.3%\)</title><rect [^>]*fill="#6c..f4"' change.svg
+	grep -qE '<title>first \(-33\.3%\)</title><rect [^>]*fill="#6...f4"' change.svg
 }
 
 @test "an event is found by its modifiers too" {

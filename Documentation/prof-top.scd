@@ -26,7 +26,7 @@ terminal. It is sent SIGTERM when you quit.
 
 Each refresh keeps seven eighths of the weight of what came before it. Stacks
 that have faded away are forgotten, as are dead threads and unmapped objects, so
-memory does not grow with time.
+memory does not grow with time. The header counts the samples that are left.
 
 # DISPLAY
 

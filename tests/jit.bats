@@ -52,6 +52,7 @@ share() {
 	write_script
 	prof record -q -e cpu-clock:u -- node --perf-prof hot.js
 	rm jit-*.dump
+	between "$(figure overhead srcfile hot.js)" 20 100
 	contains "$(prof annotate --stdio --percent-limit 20 2>&1)" mul
 }
 

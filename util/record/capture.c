@@ -52,7 +52,7 @@ static void store_object(const struct capture_options *options, const struct res
 	size_t start = stored__begin_object(names, &key);
 
 	if (object->kind == OBJECT_JIT)
-		stored__add_jit_code(names, &object->jit, &job->places, true);
+		stored__add_jit_code(names, &object->jit, &job->places);
 	else
 		stored__add_functions(names, &job->places);
 	if (options->add_extra)

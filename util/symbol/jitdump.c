@@ -52,6 +52,29 @@ static void add_load(struct jitdump *dump, struct jit_load load, struct jit_code
 	*map__at(&dump->load_at, load.start) = (u32)code->loads.count;
 }
 
+/* The script in "JS:*function /path/script.js:LINE:COLUMN", or NULL. */
+static const char *v8_script(const char *name, struct arena *arena)
+{
+	const char *start = strstr(name, " /") ?: strrchr(name, ' '), *end = strrchr(name, ':');
+
+	end = start && end > start ? memrchr(start, ':', (size_t)(end - start)) : NULL;
+	return end ? arena__strndup(arena, start + 1, (size_t)(end - start - 1)) : NULL;
+}
+
+/* The V8 of node 20 writes a few stray bytes in place of each line's file. */
+static void mend_v8_lines(struct jitdump *dump, const char *name, struct arena *arena)
+{
+	const char *script = dump->lines.count ? v8_script(name, arena) : NULL;
+
+	vector__for_each(line, &dump->lines) {
+		const char *file = line->line.file ?: "";
+
+		line->start -= V8_LINE_BIAS;
+		if (!text__after(file, "node:") && !(strchr(file, '/') && strchr(file, '.')))
+			line->line.file = script;
+	}
+}
+
 static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, struct jit_code *code)
 {
 	struct jit_load load = { .since_ns = time_ns };
@@ -65,15 +88,14 @@ static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, st
 
 	const char *name = cursor__str(body);
 	const void *bytes = cursor__bytes(body, size);
-	bool is_v8 = text__after(name, "JS:");
 
 	if (!bytes || load.start + size <= load.start)
 		return;
 	load.end = load.start + size;
 	load.name = arena__strdup(&code->arena, name);
 	load.code = arena__copy(&code->arena, bytes, size);
-	vector__for_each(line, &dump->lines)
-		line->start -= is_v8 ? V8_LINE_BIAS : 0;
+	if (text__after(name, "JS:"))
+		mend_v8_lines(dump, name, &code->arena);
 	load.lines.data = arena__copy(&code->arena, dump->lines.data,
 				      dump->lines.count * sizeof(struct jit_line));
 	load.lines.count = dump->lines.count;

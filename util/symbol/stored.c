@@ -189,7 +189,7 @@ void stored__describe(struct cursor chunks, place_vector *places, struct arena *
 	}
 }
 
-static void put_load(struct strbuf *out, const struct jit_load *load, bool with_code)
+static void put_load(struct strbuf *out, const struct jit_load *load)
 {
 	strbuf__add_u64(out, load->start);
 	strbuf__add_u64(out, load->since_ns);
@@ -198,7 +198,7 @@ static void put_load(struct strbuf *out, const struct jit_load *load, bool with_
 
 	size_t extras = begin_sized(out);
 
-	if (with_code && load->code) {
+	if (load->code) {
 		strbuf__add(out, load->code, load->end - load->start);
 		vector__for_each(line, &load->lines) {
 			strbuf__add_u64(out, line->start);
@@ -209,7 +209,7 @@ static void put_load(struct strbuf *out, const struct jit_load *load, bool with_
 }
 
 void stored__add_jit_code(struct strbuf *names, const struct jit_code *code,
-			  const place_vector *places, bool with_code)
+			  const place_vector *places)
 {
 	size_t start = stored__begin_chunk(names, STORED_JIT_CODE);
 
@@ -217,7 +217,7 @@ void stored__add_jit_code(struct strbuf *names, const struct jit_code *code,
 		size_t rank = vector__rank(places, address, load->end - 1);
 
 		if (rank && places->data[rank - 1].address >= load->start)
-			put_load(names, load, with_code);
+			put_load(names, load);
 	}
 	stored__end(names, start);
 }

@@ -51,6 +51,7 @@ void stored__end(struct strbuf *names, size_t start);
 /* Each adds a chunk for resolved places. */
 void stored__add_functions(struct strbuf *names, const place_vector *places);
 void stored__add_details(struct strbuf *names, const place_vector *places);
-/* Stores every load that ever held one of the places. `with_code` adds their bytes and lines. */
+/* Stores every load that ever held one of the places. A jitdump's come with their bytes and lines.
+ */
 void stored__add_jit_code(struct strbuf *names, const struct jit_code *code,
-			  const place_vector *places, bool with_code);
+			  const place_vector *places);

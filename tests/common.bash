@@ -149,5 +149,5 @@ rows() {
 }
 
 build_split() {
-	"${CC:-gcc}" -O2 -g -pthread -D_GNU_SOURCE "$ROOT/tests/workloads/split.c" "$@"
+	gcc -O2 -g -pthread -D_GNU_SOURCE "$ROOT/tests/workloads/split.c" "$@"
 }

@@ -96,12 +96,21 @@ static int compare_nodes(const void *first, const void *second, void *context)
 	       COMPARE(site_a->line, site_b->line);
 }
 
+/* Strands point all over memory, so each would be a cache miss when its turn comes. */
+enum {
+	PREFETCH_DISTANCE = 16
+};
+
 static void make_children(struct call_tree *tree, u32 parent, const struct strand *strands,
 			  size_t count)
 {
 	for (const struct strand *strand = strands; strand < strands + count; strand++) {
+		const struct strand *later =
+			strand + MIN(strands + count - 1 - strand, (ptrdiff_t)PREFETCH_DISTANCE);
 		u32 *slot = child_slot(tree, *strand->next);
 
+		__builtin_prefetch(later->next);
+		__builtin_prefetch(&tree->hists->traces.data[later->trace]);
 		if (!*slot) {
 			*slot = (u32)tree->nodes.count;
 			vector__push(&tree->nodes, { .site = *strand->next, .parent = parent });

@@ -17,7 +17,7 @@ struct pending {
 struct worker {
 	struct profile profile;
 	struct walker walker;
-	u32_vector stack;
+	u32_vector stack, previous_stack;
 	VECTOR(struct pending) pending;
 } __attribute__((aligned(64)));
 
@@ -56,6 +56,7 @@ void fold__delete(struct fold *fold)
 		profile__exit(&fold->workers[i].profile);
 		walker__exit(&fold->workers[i].walker);
 		vector__free(&fold->workers[i].stack);
+		vector__free(&fold->workers[i].previous_stack);
 		vector__free(&fold->workers[i].pending);
 	}
 	free(fold->workers);
@@ -91,9 +92,35 @@ static void add_frame(struct worker *worker, struct frame frame)
 static u32 take_stack(struct worker *worker)
 {
 	u32 id = interner__add_ids(&worker->profile.stacks, &worker->stack);
+	u32_vector spare = worker->previous_stack;
 
+	worker->previous_stack = worker->stack;
+	worker->stack = spare;
 	worker->stack.count = 0;
 	return id;
+}
+
+/* A stack mostly has the outer frames of the one before, and those need no looking up. */
+static void add_walked_frames(struct worker *worker)
+{
+	const struct walked_frame *walked = worker->walker.frames.data;
+	const u32_vector *previous = &worker->previous_stack;
+	size_t nr_new = worker->walker.frames.count, shared_from = previous->count;
+
+	while (nr_new && shared_from &&
+	       memcmp(&walked[nr_new - 1].frame,
+		      profile__frame(&worker->profile, previous->data[shared_from - 1]),
+		      sizeof(struct frame)) == 0) {
+		nr_new--;
+		shared_from--;
+	}
+	for (size_t i = 0; i < nr_new; i++)
+		map__prefetch_slot(&worker->profile.frames, &walked[i].frame);
+	for (size_t i = 0; i < nr_new; i++)
+		add_frame(worker, walked[i].frame);
+	if (shared_from < previous->count)
+		vector__append(&worker->stack, previous->data + shared_from,
+			       previous->count - shared_from);
 }
 
 static u32 stack_of_one(struct profile *profile, struct frame frame)
@@ -176,10 +203,7 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
 		pending->key.stack_state =
 			walker__walk(&worker->walker, &task, &sample, options->max_frames);
-		vector__for_each(walked, &worker->walker.frames)
-			map__prefetch_slot(&worker->profile.frames, &walked->frame);
-		vector__for_each(walked, &worker->walker.frames)
-			add_frame(worker, walked->frame);
+		add_walked_frames(worker);
 		pending->key.stack = take_stack(worker);
 	} else {
 		pending->key.stack_state = STACK_NONE;
@@ -217,6 +241,7 @@ void fold__collect(struct fold *fold, struct profile *profile)
 	for (size_t i = 0; i < pool__size(fold->pool); i++) {
 		struct worker *worker = &fold->workers[i];
 
+		worker->previous_stack.count = 0;
 		if (profile->frames.count) {
 			profile__absorb(profile, &worker->profile);
 		} else {

@@ -73,6 +73,9 @@ down, through *NODE_OPTIONS*, *JAVA_TOOL_OPTIONS* and the two variables above.
 The JVM then prints a line about that variable, and node writes an
 _isolate-\*.log_ that prof removes only from its own working folder.
 
+A map slows a runtime down while it compiles: _benchmarks.md_ has the figure for
+node.
+
 With a map, each Python call uses the C stack. Recursion then ends in
 RecursionError at about 750 calls in Python 3.12.1 and 5,000 in 3.13, whatever
 *sys.setrecursionlimit* says. Record such a program with *--no-jit*.

@@ -61,7 +61,7 @@ record_split() {
 		static inline __attribute__((always_inline)) void inner(void) { for (volatile int i = 0; i < 5e7; i++); }
 		int main(void) { inner(); }
 	END
-	"${CC:-gcc}" -O2 -g inlined.c -o inlined
+	gcc -O2 -g inlined.c -o inlined
 	prof record -q -g ./inlined
 	contains "$(prof script -F ip,sym)" " inner (inlined)"
 	same "$(prof script -F ip | grep -c '(inlined)')" "$(prof script | grep -c '(inlined)')"

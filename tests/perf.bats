@@ -25,7 +25,7 @@ workload() {
 	prof record -q -o - sh -c "$(workload)" >piped
 	for perf in $(perfs); do
 		for file in plain packed piped; do
-			between "$(agreement "$perf" "$file")" 99 100
+			between "$(agreement "$perf" "$file")" 99 100 || fail "$perf on $file: $("$perf" report --stdio -i "$file" 2>&1 | head)"
 		done
 		contains "$("$perf" evlist -i plain)" page-faults
 		contains "$("$perf" buildid-list -i plain)" "$BIN/split"
@@ -41,7 +41,7 @@ workload() {
 		"${record[@]}" -o folder --threads sh -c "$(workload)"
 		"${record[@]}" -o - sh -c "$(workload)" >piped
 		for file in plain packed folder piped; do
-			between "$(agreement "$perf" "$file")" 99 100
+			between "$(agreement "$perf" "$file")" 99 100 || fail "$perf on $file: $("$perf" report --stdio -i "$file" 2>&1 | head)"
 		done
 	done
 }

@@ -69,7 +69,7 @@ build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/e
 	@mkdir -p $(@D)
 	@scripts/expand-page $< | scdoc >$@
 
-include util/record/hooks/hooks.mk bench/bench.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
+include util/runtime/hooks/hooks.mk bench/bench.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
 
 clean:
 	rm -rf build $(PROGRAM)

@@ -70,7 +70,8 @@ commands() {
 }
 
 @test "a folder includes only the folders before it" {
-	layers=(util/base arch util/data util/symbol util/event util/machine util/unwind util/sched util/hist util/record util/pipeline util/ui util/cli)
+	# shellcheck disable=SC2016 # the backquotes are Markdown's
+	mapfile -t layers < <(grep -oP '^\| `\K(arch|util/\w+)(?=` \|)' "$ROOT/Documentation/architecture.md")
 	same "$(cd "$ROOT" && printf '%s\n' util/* | grep -vxF "$(printf '%s\n' "${layers[@]}")")" ""
 	for i in "${!layers[@]}"; do
 		for later in "${layers[@]:i+1}" builtin; do

@@ -3,7 +3,7 @@
 
 #include "util/hist/sort.h"
 #include "util/record/rotation.h"
-#include "util/record/sampling.h"
+#include "util/sampler/sampling.h"
 #include "util/ui/graph.h"
 #include "util/ui/script/script.h"
 

@@ -1,7 +1,7 @@
 /* A task's files in /proc: each input is read as its maps, status, comm, stat and schedstat. */
 #include "fuzz.h"
 
-#include "util/event/proc.h"
+#include "util/task/proc.h"
 
 static void read_task(int proc)
 {

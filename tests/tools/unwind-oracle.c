@@ -2,8 +2,8 @@
  * unwind-oracle FILE: unwinds each stack copy of a recording with prof and with libunwind, and
  * prints how many came out equal and how many different.
  */
-#include "util/hist/walker.h"
 #include "util/pipeline/session.h"
+#include "util/unwind/walker.h"
 
 #include <libunwind.h>
 

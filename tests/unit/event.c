@@ -4,8 +4,8 @@
 #include "arch/arch.h"
 #include "util/event/counts.h"
 #include "util/event/parse.h"
-#include "util/event/proc.h"
-#include "util/event/synth.h"
+#include "util/task/proc.h"
+#include "util/task/synth.h"
 
 static struct task_status status_of(const char *text)
 {

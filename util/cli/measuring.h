@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/cli/options.h"
-#include "util/record/live.h"
+#include "util/live/live.h"
 
 typedef struct evlist event_settings;
 typedef struct target_options target_settings;

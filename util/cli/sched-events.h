@@ -1,7 +1,7 @@
 /* What `sched record` records. */
 #pragma once
 
-#include "util/record/live.h"
+#include "util/live/live.h"
 
 /*
  * Chooses the scheduler's tracepoints on all CPUs if they are allowed, and else the target's own

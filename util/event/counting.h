@@ -3,9 +3,9 @@
 
 #include "util/event/counts.h"
 #include "util/event/evlist.h"
-#include "util/event/proc.h"
-#include "util/event/run.h"
-#include "util/event/topology.h"
+#include "util/task/proc.h"
+#include "util/task/run.h"
+#include "util/task/topology.h"
 
 enum aggregation {
 	OVER_ALL,

@@ -1,6 +1,7 @@
 #include "util/event/open.h"
 
 #include "util/event/probe.h"
+#include "util/task/topology.h"
 
 #include <sys/ioctl.h>
 #include <sys/resource.h>

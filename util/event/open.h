@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/event/evlist.h"
-#include "util/event/target.h"
+#include "util/task/target.h"
 
 enum cpu_binding {
 	ON_ANY_CPU,  /* one descriptor follows a task everywhere: enough for counting */

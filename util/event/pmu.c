@@ -1,13 +1,9 @@
 #include "util/event/pmu.h"
 
 #include "util/base/file.h"
+#include "util/task/topology.h"
 
 #define DEVICES "%s/bus/event_source/devices"
-
-const char *sysfs__path(void)
-{
-	return getenv("SYSFS_PATH") ?: "/sys";
-}
 
 static bool read_cpus(const char *pmu, const char *file, int_vector *cpus)
 {
@@ -114,14 +110,4 @@ enum term_result pmu__set_term(const struct pmu *pmu, const char *term, u64 valu
 		value >>= 1;
 	}
 	return value ? TERM_TOO_LARGE : TERM_SET;
-}
-
-void cpus__read_online(int_vector *cpus)
-{
-	AUTO_FREE char *line = file__read_line("%s/devices/system/cpu/online", sysfs__path());
-
-	if (line)
-		error__delete(number__parse_list(line, cpus));
-	for (int cpu = 0; !line && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
-		vector__push(cpus, cpu);
 }

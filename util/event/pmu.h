@@ -44,7 +44,3 @@ enum term_result {
 /* Puts a value into the bits of the attributes that the PMU's format gives for a term. */
 enum term_result pmu__set_term(const struct pmu *pmu, const char *term, u64 value,
 			       struct perf_event_attr *attr);
-
-const char *sysfs__path(void);
-/* CPU numbers may have holes. */
-void cpus__read_online(int_vector *cpus);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/event/evlist.h"
-#include "util/event/target.h"
+#include "util/task/target.h"
 
 #define YAMA_SCOPE_PATH "/proc/sys/kernel/yama/ptrace_scope"
 

@@ -1,6 +1,7 @@
 #include "util/event/rings.h"
 
 #include "util/base/file.h"
+#include "util/task/topology.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

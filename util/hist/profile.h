@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/base/interner.h"
-#include "util/hist/walker.h"
+#include "util/unwind/walker.h"
 
 struct weight {
 	u64 period;

@@ -6,8 +6,8 @@
 
 #include "util/data/reader.h"
 #include "util/hist/filter.h"
+#include "util/live/live.h"
 #include "util/machine/machine.h"
-#include "util/record/live.h"
 #include "util/unwind/cfi.h"
 
 struct session_options {

@@ -2,8 +2,8 @@
 
 #include "util/base/clock.h"
 #include "util/data/writer.h"
-#include "util/event/synth.h"
 #include "util/record/capture.h"
+#include "util/task/synth.h"
 
 #include <sys/mman.h>
 

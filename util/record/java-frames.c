@@ -1,7 +1,7 @@
 #include "util/record/java-frames.h"
 
-#include "util/record/thread-memory.h"
-#include "util/symbol/hotspot.h"
+#include "util/runtime/hotspot.h"
+#include "util/task/thread-memory.h"
 
 #include <sys/mman.h>
 

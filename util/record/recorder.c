@@ -1,11 +1,11 @@
 #include "util/record/recorder.h"
 
 #include "util/base/clock.h"
-#include "util/event/synth.h"
 #include "util/hist/sweep.h"
+#include "util/live/off-cpu.h"
 #include "util/record/java-frames.h"
-#include "util/record/off-cpu.h"
-#include "util/record/thread-memory.h"
+#include "util/task/synth.h"
+#include "util/task/thread-memory.h"
 
 enum {
 	/* A record comes out in a batch this many rounds after it was made, at the latest. */

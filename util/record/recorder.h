@@ -1,7 +1,7 @@
 /* Writes live batches to a recording in time order, unwinding stacks and noting addresses. */
 #pragma once
 
-#include "util/record/live.h"
+#include "util/live/live.h"
 #include "util/record/store.h"
 
 struct recorder;

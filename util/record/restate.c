@@ -1,6 +1,6 @@
 #include "util/record/restate.h"
 
-#include "util/event/synth.h"
+#include "util/task/synth.h"
 
 #include <sys/mman.h>
 

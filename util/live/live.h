@@ -1,0 +1,54 @@
+/*
+ * A live source of batches, for `record` and `top`. A thread of its own does nothing but gather
+ * records; all else happens behind it, in the thread that calls live__next().
+ */
+#pragma once
+
+#include "util/base/pool.h"
+#include "util/sampler/sampler.h"
+#include "util/symbol/object.h"
+
+struct live_options {
+	struct evlist events;
+	struct sampling_options sampling;
+	struct target_options target;
+	struct run_options run;
+	bool quiet, verbose;
+	bool stdout_is_taken, terminal_is_taken; /* by prof, so the workload must keep off them */
+};
+
+void live_options__exit(struct live_options *options);
+
+struct live;
+
+/* Opens the events and forks the workload, but holds it. The arguments must outlive the result. */
+MUST_CHECK struct error *live__open(struct live_options *options,
+				    const struct symbol_options *symbols, struct pool *pool,
+				    struct live **opened);
+/* Ends the workload if it still runs. */
+void live__delete(struct live *live);
+DEFINE_AUTO(live)
+
+/* The events as they are open, trackers included. */
+struct header *live__header(struct live *live);
+/* Files are held here as soon as they are seen mapped. */
+struct object_set *live__objects(struct live *live);
+const struct scan_counts *live__counts(const struct live *live);
+
+MUST_CHECK struct error *live__start(struct live *live);
+/* Waits for a batch, which comes several times a second and may be empty. NULL at the end. */
+struct batch *live__next(struct live *live);
+/* Whether live__next() would return at once. */
+bool live__is_ready(struct live *live);
+/* Makes the batches come to an end. */
+void live__stop(struct live *live);
+/* Whether SIGUSR2 or the control command `snapshot` has come since the last call. */
+bool live__take_snapshot_request(struct live *live);
+/* After the last batch: ends the workload now if that is when it writes the names of its code. */
+void live__await_names(struct live *live);
+/* After the last batch: whether it was a signal that ended them. */
+bool live__was_signalled(const struct live *live);
+/* After the last batch: lets signals end prof again, as no one is listening for them any more. */
+void live__release_signals(struct live *live);
+/* After the last batch: waits for the workload, and returns the status to exit with. */
+int live__finish(struct live *live);

@@ -1,0 +1,130 @@
+#include "util/live/off-cpu.h"
+
+struct error *off_cpu__init(struct off_cpu *off_cpu, struct event_table *events)
+{
+	struct perf_event_attr attr = made_up_attr(PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_CALLCHAIN);
+	struct event *blocked, *runnable;
+
+	/* perf insists that these agree throughout a file. */
+	attr.read_format = events->data[0]->attr.read_format;
+	attr.use_clockid = true;
+	attr.clockid = events->data[0]->attr.clockid;
+	TRY(event_table__add_made_up(events, &attr, OFF_CPU_BLOCKED, &blocked));
+	TRY(event_table__add_made_up(events, &attr, OFF_CPU_RUNNABLE, &runnable));
+	off_cpu->blocked = blocked;
+	off_cpu->runnable = runnable;
+	return NULL;
+}
+
+void off_cpu__note_stack(struct off_cpu *off_cpu, const struct sample *sample,
+			 const u64_vector *chain, enum stack_state state)
+{
+	if (!off_cpu->blocked || sample->tid <= 0 || chain->count < 2)
+		return;
+
+	struct waiting_thread *thread = map__at(&off_cpu->threads, sample->tid);
+	bool was_read_while_blocked = attr__is_dummy(&sample->event->attr);
+
+	if (was_read_while_blocked && !thread->has_switched && !thread->out_since_ns) {
+		thread->pid = sample->pid;
+		thread->out_since_ns = sample->time_ns;
+	}
+	if (was_read_while_blocked && (!thread->out_since_ns || thread->stack_is_of_wait))
+		return;
+	thread->chain.count = 0;
+	vector__append(&thread->chain, chain->data, MIN(chain->count, LONGEST_MADE_UP_CHAIN));
+	thread->state = state;
+	thread->stack_is_of_wait = sample->event->is_internal;
+}
+
+static void end_wait(const struct off_cpu *off_cpu, s32 tid, struct waiting_thread *thread,
+		     u64 time_ns, struct strbuf *out)
+{
+	bool has_stack = thread->chain.count && (thread->stack_is_of_wait || thread->was_preempted);
+	bool in_kernel = has_stack && thread->chain.data[0] == PERF_CONTEXT_KERNEL;
+	struct sample sample = {
+		.event = thread->was_preempted ? off_cpu->runnable : off_cpu->blocked,
+		.ip = has_stack ? thread->chain.data[1] : 0,
+		.time_ns = time_ns,
+		.period = time_ns - thread->out_since_ns,
+		.pid = thread->pid,
+		.tid = tid,
+		.cpu = thread->cpu,
+		.chain = thread->chain.data,
+		.chain_length = has_stack ? thread->chain.count : 0,
+	};
+
+	if (thread->out_since_ns && time_ns > thread->out_since_ns)
+		sample__encode(&sample,
+			       (in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+				       (u16)((has_stack ? thread->state : STACK_MISSED)
+					     << STACK_STATE_SHIFT),
+			       out);
+	thread->out_since_ns = 0;
+	thread->stack_is_of_wait = false;
+}
+
+static void forget(struct off_cpu *off_cpu, s32 tid)
+{
+	struct waiting_thread *thread = map__find(&off_cpu->threads, tid);
+
+	if (thread)
+		vector__free(&thread->chain);
+	map__remove(&off_cpu->threads, tid);
+}
+
+static void follow_switch(struct off_cpu *off_cpu, const struct record *record,
+			  const struct trailer *task, struct strbuf *out)
+{
+	struct waiting_thread *thread = map__at(&off_cpu->threads, task->tid);
+
+	thread->pid = task->pid;
+	thread->cpu = task->cpu;
+	thread->has_switched = true;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		thread->out_since_ns = thread->has_exited ? 0 : task->time_ns;
+		thread->was_preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	} else {
+		end_wait(off_cpu, task->tid, thread, task->time_ns, out);
+	}
+}
+
+void off_cpu__follow(struct off_cpu *off_cpu, const struct entry *entry, struct strbuf *out)
+{
+	const struct record *record = entry->record;
+
+	if (!off_cpu->blocked || record->type == PERF_RECORD_SAMPLE)
+		return;
+
+	struct trailer task = trailer__decode(entry->event, record);
+
+	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+	    task.tid > 0) {
+		follow_switch(off_cpu, record, &task, out);
+	} else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
+		s32 tid = task_record__decode(record).tid;
+
+		forget(off_cpu, tid);
+		/* Where whole CPUs are watched, a thread's last switch comes after its end. */
+		if (record->type == PERF_RECORD_EXIT && !entry->event->attr.inherit)
+			map__at(&off_cpu->threads, tid)->has_exited = true;
+	} else if (record->type == PERF_RECORD_LOST) {
+		/* Any thread may have run unseen. */
+		vector__for_each(thread, &off_cpu->threads)
+			end_wait(off_cpu, thread->key, &thread->value, thread->value.out_since_ns,
+				 out);
+	}
+}
+
+void off_cpu__finish(struct off_cpu *off_cpu, u64 time_ns, struct strbuf *out)
+{
+	vector__for_each(thread, &off_cpu->threads)
+		end_wait(off_cpu, thread->key, &thread->value, time_ns, out);
+}
+
+void off_cpu__exit(struct off_cpu *off_cpu)
+{
+	vector__for_each(thread, &off_cpu->threads)
+		vector__free(&thread->value.chain);
+	map__free(&off_cpu->threads);
+}

@@ -1,0 +1,59 @@
+/* Turns what the user asked to have sampled into event attributes and a ring size. */
+#pragma once
+
+#include "util/event/evlist.h"
+#include "util/task/run.h"
+
+enum stack_method {
+	STACKS_NONE,
+	STACKS_UNWOUND,	       /* copied by the kernel, unwound by prof, stored as callchains */
+	STACKS_FRAME_POINTERS, /* walked by the kernel */
+	STACKS_COPIED,	       /* copied by the kernel and stored as they are */
+	STACKS_BRANCH_RECORDS,
+};
+
+struct stack_options {
+	enum stack_method method;
+	u64 size; /* bytes to copy, or frames to walk; 0 for the default */
+};
+
+/* "fp[,FRAMES]", "dwarf[,SIZE]", "lbr" or "unwind[,SIZE]". */
+MUST_CHECK struct error *stack_options__parse(struct stack_options *options, const char *text);
+/* Adds perf's branch filters, such as "any_call,u", to a branch_sample_type. */
+MUST_CHECK struct error *branch_filter__parse(u64 *type, const char *text);
+/* "monotonic", "realtime" and so on. */
+MUST_CHECK struct error *clock_id__parse(const char *text, clockid_t *id);
+
+#define FREQUENCY_MAX UINT64_MAX
+
+struct sampling_options {
+	u64 frequency, period; /* 0 for the default */
+	struct stack_options stacks;
+	u64 branch_filter;
+	u64 ring_size; /* 0 for the default */
+	const char *clock;
+	bool per_thread_counts, no_samples;
+	bool addresses;
+	bool context_switches;
+	bool off_cpu;
+	bool user_only, kernel_only;
+	enum tristate jit; /* see runtimes__init() */
+};
+
+/* perf cannot unwind copied stacks without them. */
+static inline bool sampling__needs_data_maps(const struct sampling_options *options)
+{
+	return options->addresses || options->stacks.method == STACKS_COPIED;
+}
+
+/* Refuses options that contradict each other, and gives the clock that they name. */
+MUST_CHECK struct error *sampling__check(const struct sampling_options *options, clockid_t *clock);
+/*
+ * Sets the attributes of the list's events, giving it cycles if it is empty, and adds a tracker for
+ * the side-band records as its last. Gives the size that the rings should have.
+ */
+MUST_CHECK struct error *sampling__configure(const struct sampling_options *options,
+					     const struct run *run, struct evlist *list,
+					     size_t *ring_size);
+/* Makes an event ask for the side-band records that the tracker does. */
+void attr__take_over_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker);

@@ -1,0 +1,27 @@
+/* Takes out of a live batch what the kernel could not be told to leave out. */
+#pragma once
+
+#include "util/data/scan.h"
+#include "util/task/target.h"
+
+struct source_key {
+	s32 tid, cpu;
+	u32 event;
+};
+
+/* All zeroes lets everything through. */
+struct task_filter {
+	/* For when whole CPUs are sampled, but only some tasks were asked for. */
+	bool by_task, by_thread, follows_children;
+	MAP(s32, bool) pids, tids;
+
+	/* For when a thread may have both inherited events and its own: each is heard from one. */
+	bool by_source;
+	MAP(struct source_key, u64) sources;
+
+	entry_vector ordered;
+};
+
+void task_filter__keep_only(struct task_filter *filter, const struct target *target);
+void task_filter__apply(struct task_filter *filter, struct batch *batch);
+void task_filter__exit(struct task_filter *filter);

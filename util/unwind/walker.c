@@ -1,0 +1,221 @@
+#include "util/unwind/walker.h"
+
+struct frame frame__at(const struct task_view *task, u64 address, bool in_kernel)
+{
+	const struct span *span = task_view__find(task, address, in_kernel);
+
+	if (!span)
+		return (struct frame){ address,
+				       in_kernel ? UNKNOWN_KERNEL_OBJECT : UNKNOWN_USER_OBJECT, 0 };
+
+	struct object *object = span->object;
+
+	return (struct frame){ address - span->bias, object->id,
+			       object->kind == OBJECT_JIT
+				       ? object__load_at(object, address, task->when)
+				       : 0 };
+}
+
+/* A guest's or hypervisor's addresses mean nothing in the host's maps. */
+static struct frame frame_in_context(const struct task_view *task, u64 address, u64 context)
+{
+	if (context == PERF_CONTEXT_USER || context == PERF_CONTEXT_KERNEL)
+		return frame__at(task, address, context == PERF_CONTEXT_KERNEL);
+	return (struct frame){ address,
+			       context == PERF_CONTEXT_GUEST_USER ? UNKNOWN_USER_OBJECT
+								  : UNKNOWN_KERNEL_OBJECT,
+			       0 };
+}
+
+static u64 context_of(const struct sample *sample)
+{
+	switch (record__cpumode(sample->record)) {
+	case PERF_RECORD_MISC_USER:
+		return PERF_CONTEXT_USER;
+	case PERF_RECORD_MISC_KERNEL:
+		return PERF_CONTEXT_KERNEL;
+	case PERF_RECORD_MISC_GUEST_USER:
+		return PERF_CONTEXT_GUEST_USER;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return PERF_CONTEXT_GUEST_KERNEL;
+	default:
+		return PERF_CONTEXT_HV;
+	}
+}
+
+struct frame frame__of_sample(const struct task_view *task, const struct sample *sample)
+{
+	if (unlikely(sample__stack_state(sample) == STACK_MISSED))
+		return (struct frame){ 0, UNKNOWN_USER_OBJECT, MARK_MISSED };
+	return frame_in_context(task, sample->ip, context_of(sample));
+}
+
+struct frame frame__of_branch(const struct task_view *task, u64 address)
+{
+	return frame__at(task, address,
+			 !task_view__find(task, address, false) &&
+				 task_view__find(task, address, true));
+}
+
+static size_t kernel_part(const struct sample *sample)
+{
+	size_t length = 0;
+
+	while (length < sample->chain_length && sample->chain[length] != PERF_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* With --call-graph lbr, the branch stack holds the calls that have not yet returned. */
+static void add_open_calls(const struct sample *sample, u64_vector *chain)
+{
+	size_t user_at = chain->count;
+
+	vector__push(chain, PERF_CONTEXT_USER);
+	vector__push(chain, user_at + 1 < sample->chain_length ? sample->chain[user_at + 1]
+							       : sample->branches[0].to);
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		vector__push(chain, PERF_CONTEXT_USER); /* the address is that of the call itself */
+		vector__push(chain, sample->branches[i].from);
+	}
+}
+
+/* Fills `walker->chain` with a plain callchain. */
+static enum stack_state make_chain(struct walker *walker, const struct task_view *task,
+				   const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	bool has_open_calls =
+		sample->nr_branches && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	bool can_unwind = unwinding__start(&walker->unwinding, walker->arch, sample);
+	size_t kernel_length = kernel_part(sample);
+	enum stack_state state = sample__stack_state(sample);
+
+	walker->chain.count = 0;
+	vector__append(&walker->chain, sample->chain,
+		       can_unwind || has_open_calls ? kernel_length : sample->chain_length);
+	if (can_unwind) {
+		state = unwinder__run(&walker->unwinder, task, &walker->unwinding);
+		if (walker->joiner && state == STACK_WHOLE)
+			joiner__learn(walker->joiner, sample->tid, &walker->unwinding);
+		else if (walker->joiner && state == STACK_CUT)
+			state = joiner__complete(walker->joiner, &walker->unwinder, task,
+						 sample->tid, &walker->unwinding);
+		unwinding__add_to_chain(&walker->unwinding, &walker->chain);
+	} else if (has_open_calls) {
+		add_open_calls(sample, &walker->chain);
+	} else if (state == STACK_UNCHECKED && kernel_length + 1 >= sample->chain_length &&
+		   context_of(sample) != PERF_CONTEXT_USER) {
+		state = STACK_NONE;
+	} else if (state == STACK_UNCHECKED && sample->regs) {
+		state = STACK_BROKEN; /* the kernel could not copy any of the stack */
+	}
+	return state;
+}
+
+/* How many of the chain's last entries need no lookup, as the result before has their frames. */
+static size_t count_known(const struct walker *walker, const struct task_view *task)
+{
+	const struct lasting_frames *lasting = &walker->lasting;
+	const u64_vector *chain = &walker->chain;
+	const walked_frames *previous = &walker->previous;
+	size_t count = 0;
+
+	if (lasting->space != task->space || lasting->batch != task->machine->nr_batches ||
+	    lasting->since > task->when)
+		return 0;
+	while (count < MIN(lasting->count, chain->count) &&
+	       chain->data[chain->count - 1 - count] ==
+		       previous->data[previous->count - 1 - count].address)
+		count++;
+	return count;
+}
+
+static void add_caller(struct walker *walker, const struct task_view *task, u64 address,
+		       u64 context, bool is_exact)
+{
+	struct frame frame = frame_in_context(task, address - (!is_exact && address), context);
+	struct lasting_frames *lasting = &walker->lasting;
+	u64 since = task->machine->now;
+
+	if (frame.load)
+		since = MAX(since,
+			    object_set__get(task->machine->objects, frame.object)->jit.latest_ns);
+	vector__push(&walker->frames, { frame, address });
+	if (is_exact || context != PERF_CONTEXT_USER || since > task->when) {
+		lasting->count = 0;
+		return;
+	}
+	lasting->count++;
+	lasting->since = MAX(lasting->since, since);
+}
+
+/* Returns how many outer frames it took over from the result before. */
+static size_t find_frames(struct walker *walker, const struct task_view *task,
+			  const struct sample *sample, size_t max_frames)
+{
+	const u64_vector *chain = &walker->chain;
+	size_t nr_known = chain->count < max_frames ? count_known(walker, task) : 0;
+	u64 own_context = context_of(sample), context = PERF_CONTEXT_USER;
+	bool is_exact = true, is_first = true;
+
+	walker->lasting = (struct lasting_frames){ 0, task->space, task->machine->nr_batches,
+						   nr_known ? walker->lasting.since : 0 };
+	walker->frames.count = 0;
+	vector__push(&walker->frames, { frame__of_sample(task, sample), sample->ip });
+	for (size_t i = 0; i < chain->count && walker->frames.count < max_frames; i++) {
+		size_t nr_left = chain->count - i;
+
+		if (chain__is_context(chain->data[i])) {
+			context = chain->data[i];
+			is_exact = true;
+			continue;
+		}
+		if (nr_left <= nr_known && context == PERF_CONTEXT_USER && !is_exact) {
+			vector__append(&walker->frames,
+				       walker->previous.data + walker->previous.count - nr_left,
+				       nr_left);
+			walker->lasting.count += nr_left;
+			return nr_left;
+		}
+		/* The chain starts at the sample's instruction, or after skid just behind it. */
+		if (!(is_first && context == own_context))
+			add_caller(walker, task, chain->data[i], context, is_exact);
+		is_exact = is_first = false;
+	}
+	return 0;
+}
+
+enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
+			      const struct sample *sample, size_t max_frames)
+{
+	enum stack_state state = make_chain(walker, task, sample);
+	walked_frames previous = walker->frames, *frames = &walker->frames;
+
+	*frames = walker->previous;
+	walker->previous = previous;
+
+	size_t nr_shared = find_frames(walker, task, sample, max_frames);
+
+	if ((state == STACK_CUT || state == STACK_BROKEN) && frames->count < max_frames) {
+		vector__push(frames, { { 0, UNKNOWN_USER_OBJECT,
+					 state == STACK_CUT ? MARK_CUT : MARK_BROKEN },
+				       0 });
+		walker->lasting.count = nr_shared = 0;
+	}
+	while (nr_shared < MIN(frames->count, previous.count) &&
+	       memcmp(vector__last(frames) - nr_shared, vector__last(&previous) - nr_shared,
+		      sizeof(struct walked_frame)) == 0)
+		nr_shared++;
+	walker->nr_new = frames->count - nr_shared;
+	return state;
+}
+
+void walker__exit(struct walker *walker)
+{
+	unwinder__exit(&walker->unwinder);
+	vector__free(&walker->unwinding.frames);
+	vector__free(&walker->chain);
+	vector__free(&walker->frames);
+	vector__free(&walker->previous);
+}

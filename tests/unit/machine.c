@@ -1,7 +1,7 @@
 /* Threads and maps over time, fed through the scan as made-up records. */
 #include "unit.h"
 
-#include "util/record/restate.h"
+#include "util/record/synth-machine.h"
 
 struct world {
 	struct header header;
@@ -262,7 +262,7 @@ static const char *kernel_code_at(struct world *world, u64 address)
 	return span ? span->object->path : "";
 }
 
-static void modules_and_bpf_programs_are_restated(void **state)
+static void modules_and_bpf_programs_are_synthesized(void **state)
 {
 	SCOPED(world) first, second;
 
@@ -274,7 +274,7 @@ static void modules_and_bpf_programs_are_restated(void **state)
 	record_builder__add_ksymbol(AT(&first, 2),
 				    &(struct ksymbol_record){ 200, 10, false, "bpf_prog" });
 	settle(&first);
-	machine__restate(first.machine, AT(&second, 1));
+	machine__synthesize(first.machine, AT(&second, 1));
 	settle(&second);
 	assert_string_equal(kernel_code_at(&second, 109), "[module]");
 	assert_string_equal(kernel_code_at(&second, 209), "bpf_prog");
@@ -282,7 +282,8 @@ static void modules_and_bpf_programs_are_restated(void **state)
 }
 
 RUN_TESTS(TEST(a_process_keeps_its_maps_long_after_its_leader),
-	  TEST(each_of_many_names_holds_at_its_time), TEST(modules_and_bpf_programs_are_restated),
+	  TEST(each_of_many_names_holds_at_its_time),
+	  TEST(modules_and_bpf_programs_are_synthesized),
 	  TEST(overlapping_maps_agree_with_a_replay), TEST(many_maps_agree_with_a_replay),
 	  TEST(fork_copies_and_exec_starts_afresh), TEST(a_reused_pid_is_a_new_process),
 	  TEST(a_sample_waits_for_the_next_rounds_map), TEST(dead_threads_are_forgotten))

@@ -19,7 +19,7 @@ struct recorder {
 	bool unwinds;
 
 	struct header header; /* the file's, which is not quite the live one */
-	struct store *store;
+	struct record_output *output;
 	u64 nr_rounds;
 	u32 rounds_until_snapshot; /* 0 if none has been asked for */
 
@@ -100,7 +100,7 @@ struct error *recorder__open(const struct recorder_options *options,
 	};
 
 	const struct perf_event_attr *first = &live__header(live)->events.data[0]->attr;
-	struct store_setup setup = {
+	struct record_output_setup setup = {
 		.options = options,
 		.header = &recorder->header,
 		.machine = recorder->machine,
@@ -110,7 +110,7 @@ struct error *recorder__open(const struct recorder_options *options,
 	};
 
 	TRY(describe(recorder, sampling));
-	TRY(store__open(&setup, &recorder->store));
+	TRY(record_output__open(&setup, &recorder->output));
 	*opened = TAKE(recorder);
 	return NULL;
 }
@@ -119,7 +119,7 @@ void recorder__delete(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	store__delete(recorder->store);
+	record_output__delete(recorder->output);
 	header__exit(&recorder->header);
 	walker__exit(&recorder->walker);
 	joiner__delete(recorder->walker.joiner);
@@ -133,7 +133,7 @@ void recorder__delete(struct recorder *recorder)
 struct error *recorder__begin(struct recorder *recorder)
 {
 	synth__environment(&recorder->header, recorder->options->command_line);
-	return store__begin(recorder->store);
+	return record_output__begin(recorder->output);
 }
 
 static void count_stack(struct recorder *recorder, enum stack_state state)
@@ -143,14 +143,14 @@ static void count_stack(struct recorder *recorder, enum stack_state state)
 	last -= frame__is_mark(&last->frame);
 	/* The kernel's own chains are judged by their names, which only a report has for all. */
 	if (state != STACK_UNCHECKED)
-		quality__add_stack(&store__stretch(recorder->store)->quality, state,
+		quality__add_stack(&record_output__segment(recorder->output)->quality, state,
 				   object_set__get(recorder->machine->objects, last->frame.object),
 				   1);
 }
 
 static void add_sample(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
 {
-	struct stretch *stretch = store__stretch(recorder->store);
+	struct run_segment *segment = record_output__segment(recorder->output);
 	struct walker *walker = &recorder->walker;
 	struct sample sample;
 
@@ -160,11 +160,11 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 		machine__view(recorder->machine, sample.pid, sample.tid, entry->when);
 	bool is_kept = !entry->event->is_internal;
 	enum stack_state state =
-		capture__add_sample(&stretch->capture, walker, &task, &sample, is_kept);
+		capture__add_sample(&segment->capture, walker, &task, &sample, is_kept);
 
-	stretch__note_time(stretch, sample.time_ns);
+	run_segment__note_time(segment, sample.time_ns);
 	if (sample_types__have_stacks(entry->event->attr.sample_type)) {
-		java_frames__name(&recorder->java, &task, &sample, walker, &stretch->capture);
+		java_frames__name(&recorder->java, &task, &sample, walker, &segment->capture);
 		if (is_kept)
 			count_stack(recorder, state);
 		off_cpu__note_stack(&recorder->off_cpu, &sample, &walker->chain, state);
@@ -177,23 +177,25 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 		strbuf__add(out, entry->record, entry->record->size);
 }
 
-/* The total that ends a run restates every loss, so those of earlier stretches are taken off. */
-static void add_total_loss(struct stretch *stretch, const struct record *record, struct strbuf *out)
+/* The total that ends a run repeats every loss, so those of earlier segments are taken off. */
+static void add_total_loss(struct run_segment *segment, const struct record *record,
+			   struct strbuf *out)
 {
-	u64 total = lost_record__count(record), own = total - MIN(total, stretch->lost_before);
+	u64 total = lost_record__count(record), own = total - MIN(total, segment->lost_before);
 
-	stretch->quality.lost = MAX(stretch->quality.lost, own);
+	segment->quality.lost = MAX(segment->quality.lost, own);
 	strbuf__add(out, record, record->size);
 	memcpy(out->data + out->count - record->size + sizeof(*record), &own, sizeof(own));
 }
 
-static void add_side_band(struct stretch *stretch, const struct record *record, struct strbuf *out)
+static void add_side_band(struct run_segment *segment, const struct record *record,
+			  struct strbuf *out)
 {
-	stretch->quality.throttles += record->type == PERF_RECORD_THROTTLE;
+	segment->quality.throttles += record->type == PERF_RECORD_THROTTLE;
 	if (record->type == PERF_RECORD_LOST)
-		stretch->quality.lost += lost_record__count(record);
+		segment->quality.lost += lost_record__count(record);
 	if (record->type == PERF_RECORD_LOST_SAMPLES)
-		add_total_loss(stretch, record, out);
+		add_total_loss(segment, record, out);
 	else
 		strbuf__add(out, record, record->size);
 }
@@ -201,7 +203,7 @@ static void add_side_band(struct stretch *stretch, const struct record *record, 
 /* A wait is recorded when it ends, so the stacks of those that go on need names here too. */
 static void carry_waits_over(struct recorder *recorder)
 {
-	struct capture *capture = &store__stretch(recorder->store)->capture;
+	struct capture *capture = &record_output__segment(recorder->output)->capture;
 
 	vector__for_each(entry, &recorder->off_cpu.threads) {
 		const struct waiting_thread *thread = &entry->value;
@@ -226,7 +228,7 @@ static void drop_unused_code(struct recorder *recorder)
 	struct unwinder *unwinder = &recorder->walker.unwinder;
 	AUTO_FREE bool *is_used = NEW_ARRAY(bool, recorder->machine->objects->objects.count);
 
-	store__mark_objects(recorder->store, is_used);
+	record_output__mark_objects(recorder->output, is_used);
 	if (sweep__objects(recorder->machine, unwinder->store, is_used))
 		map__free(&unwinder->rules);
 }
@@ -234,27 +236,27 @@ static void drop_unused_code(struct recorder *recorder)
 /* A snapshot waits for all that happened before it was asked for. */
 static struct error *end_round(struct recorder *recorder)
 {
-	bool has_begun_stretch;
+	bool has_begun_segment;
 
 	if (!recorder->rounds_until_snapshot && live__take_snapshot_request(recorder->live))
 		recorder->rounds_until_snapshot = ROUNDS_OF_DELAY;
 
 	bool is_asked = recorder->rounds_until_snapshot && !--recorder->rounds_until_snapshot;
 
-	TRY(store__end_round(recorder->store, is_asked, &has_begun_stretch));
-	if (has_begun_stretch)
+	TRY(record_output__end_round(recorder->output, is_asked, &has_begun_segment));
+	if (has_begun_segment)
 		carry_waits_over(recorder);
 	if (++recorder->nr_rounds % ROUNDS_PER_SWEEP == 0)
 		drop_unused_code(recorder);
-	if (store__is_full(recorder->store))
+	if (record_output__is_full(recorder->output))
 		live__stop(recorder->live);
 	return NULL;
 }
 
 struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 {
-	struct store *store = recorder->store;
-	struct strbuf *out = store__records(store);
+	struct record_output *output = recorder->output;
+	struct strbuf *out = record_output__records(output);
 	const entry_vector *ordered = batch__in_order(batch);
 
 	machine__apply(recorder->machine, batch);
@@ -262,34 +264,34 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 	vector__for_each(entry, ordered) {
 		const struct record *record = entry->record;
 
-		if (store__is_full(store))
+		if (record_output__is_full(output))
 			break;
 		if (record->type != PERF_RECORD_SAMPLE)
-			add_side_band(store__stretch(store), record, out);
+			add_side_band(record_output__segment(output), record, out);
 		else if (!entry__is_repeat(entry, ordered))
 			add_sample(recorder, entry, out);
 		java_frames__follow(&recorder->java, record);
 		off_cpu__follow(&recorder->off_cpu, entry, out);
 		if (record->type == PERF_RECORD_EXIT)
 			joiner__forget(recorder->walker.joiner, task_record__decode(record).tid);
-		TRY(store__flush_if_full(store));
+		TRY(record_output__flush_if_full(output));
 	}
 	return end_round(recorder);
 }
 
 struct error *recorder__finish(struct recorder *recorder)
 {
-	struct store *store = recorder->store;
+	struct record_output *output = recorder->output;
 
 	off_cpu__finish(&recorder->off_cpu,
-			store__is_full(store)
-				? store__stretch(store)->last_ns
+			record_output__is_full(output)
+				? record_output__segment(output)->last_ns
 				: clock__read_ns(recorder->header.events.data[0]->attr.clockid),
-			store__records(store));
-	return store__finish(store);
+			record_output__records(output));
+	return record_output__finish(output);
 }
 
 const struct recording_summary *recorder__summary(const struct recorder *recorder)
 {
-	return store__summary(recorder->store);
+	return record_output__summary(recorder->output);
 }

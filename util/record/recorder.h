@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/live/live.h"
-#include "util/record/store.h"
+#include "util/record/record-output.h"
 
 struct recorder;
 

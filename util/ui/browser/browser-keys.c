@@ -1,7 +1,7 @@
 /* The keys that work in every view. A view gets the first look at each. */
 #include "util/ui/browser/state.h"
 
-#include "util/pipeline/snapshot.h"
+#include "util/pipeline/save.h"
 #include "util/ui/trust.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
-#include "util/record/stretch.h"
+#include "util/record/segment.h"
 
 /* Samples and their names are counted only when the capture is stored. */
-void stretch__add_up(struct stretch *sum, const struct stretch *later)
+void run_segment__add_up(struct run_segment *sum, const struct run_segment *later)
 {
 	vector__for_each(entry, &later->capture.frames)
 		*map__at(&sum->capture.frames, entry->key) += entry->value;
@@ -17,15 +17,15 @@ void stretch__add_up(struct stretch *sum, const struct stretch *later)
 	}
 	sum->quality.lost += later->quality.lost;
 	sum->quality.throttles += later->quality.throttles;
-	stretch__note_time(sum, later->first_ns);
-	stretch__note_time(sum, later->last_ns);
+	run_segment__note_time(sum, later->first_ns);
+	run_segment__note_time(sum, later->last_ns);
 }
 
-void stretch__exit(struct stretch *stretch)
+void run_segment__exit(struct run_segment *segment)
 {
-	strbuf__exit(&stretch->opening);
-	strbuf__exit(&stretch->records);
-	capture__exit(&stretch->capture);
-	quality__exit(&stretch->quality);
-	*stretch = (struct stretch){ 0 };
+	strbuf__exit(&segment->opening);
+	strbuf__exit(&segment->records);
+	capture__exit(&segment->capture);
+	quality__exit(&segment->quality);
+	*segment = (struct run_segment){ 0 };
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/record/rotation.h"
-#include "util/record/stretch.h"
+#include "util/record/segment.h"
 
 struct recording_summary {
 	const char *path;
@@ -27,8 +27,8 @@ struct recorder_options {
 	void (*announce)(const struct recording_summary *summary);
 };
 
-/* All of it outlives the store. */
-struct store_setup {
+/* All of it outlives the output. */
+struct record_output_setup {
 	const struct recorder_options *options;
 	struct header *header;
 	const struct machine *machine;
@@ -36,29 +36,32 @@ struct store_setup {
 	struct recording_summary summary; /* what is the same for every file */
 };
 
-struct store;
+struct record_output;
 
 /* Creates the first file under a temporary name. */
-MUST_CHECK struct error *store__open(const struct store_setup *setup, struct store **opened);
-void store__delete(struct store *store);
+MUST_CHECK struct error *record_output__open(const struct record_output_setup *setup,
+					     struct record_output **opened);
+void record_output__delete(struct record_output *output);
 
 /* The header's description is complete now, and the file takes the old one's place. */
-MUST_CHECK struct error *store__begin(struct store *store);
+MUST_CHECK struct error *record_output__begin(struct record_output *output);
 
-/* Both stay valid until the round ends. Append whole records, then call store__flush_if_full(). */
-struct stretch *store__stretch(struct store *store);
-struct strbuf *store__records(struct store *store);
-MUST_CHECK struct error *store__flush_if_full(struct store *store);
+/* Both stay valid until the round ends. Append whole records, then call
+ * record_output__flush_if_full(). */
+struct run_segment *record_output__segment(struct record_output *output);
+struct strbuf *record_output__records(struct record_output *output);
+MUST_CHECK struct error *record_output__flush_if_full(struct record_output *output);
 /* Sets `is_used[id]` for each object that is still to be named. */
-void store__mark_objects(const struct store *store, bool *is_used);
+void record_output__mark_objects(const struct record_output *output, bool *is_used);
 /* Whether the limit on size has been reached, so that no more should be added. */
-bool store__is_full(const struct store *store);
+bool record_output__is_full(const struct record_output *output);
 
 /*
  * The machine must be as the round's records leave it. If the time, the size or `is_asked` say so,
- * completes a file. Sets whether a new stretch has begun.
+ * completes a file. Sets whether a new segment has begun.
  */
-MUST_CHECK struct error *store__end_round(struct store *store, bool is_asked, bool *has_begun);
-MUST_CHECK struct error *store__finish(struct store *store);
+MUST_CHECK struct error *record_output__end_round(struct record_output *output, bool is_asked,
+						  bool *has_begun);
+MUST_CHECK struct error *record_output__finish(struct record_output *output);
 /* Of the file that was completed last. */
-const struct recording_summary *store__summary(const struct store *store);
+const struct recording_summary *record_output__summary(const struct record_output *output);

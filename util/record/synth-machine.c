@@ -1,4 +1,4 @@
-#include "util/record/restate.h"
+#include "util/record/synth-machine.h"
 
 #include "util/task/synth.h"
 
@@ -66,7 +66,7 @@ static bool is_needed(const struct thread *thread)
 	       (!thread->exited || (thread->pid == thread->tid && thread->space->nr_users > 1));
 }
 
-void machine__restate(const struct machine *machine, const struct record_builder *builder)
+void machine__synthesize(const struct machine *machine, const struct record_builder *builder)
 {
 	add_kernel_image(machine, builder);
 	add_spans(machine->kernel, NO_TASK, builder);

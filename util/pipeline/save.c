@@ -1,4 +1,4 @@
-#include "util/pipeline/snapshot.h"
+#include "util/pipeline/save.h"
 
 #include "util/base/clock.h"
 #include "util/data/writer.h"
@@ -12,7 +12,7 @@ enum {
 	FILE_ROOM_BITS = 33
 };
 
-struct snapshot {
+struct saver {
 	const struct analysis *analysis;
 	struct header header;
 	struct record_builder builder;
@@ -27,39 +27,39 @@ struct snapshot {
 	u64_vector chain;
 };
 
-static void snapshot__exit(struct snapshot *snapshot)
+static void saver__exit(struct saver *saver)
 {
-	header__exit(&snapshot->header);
-	capture__exit(&snapshot->capture);
-	map__free(&snapshot->mapped);
-	vector__free(&snapshot->chain);
+	header__exit(&saver->header);
+	capture__exit(&saver->capture);
+	map__free(&saver->mapped);
+	vector__free(&saver->chain);
 }
 
-static struct error *describe_events(struct snapshot *snapshot)
+static struct error *describe_events(struct saver *saver)
 {
-	vector__for_each(original, &snapshot->analysis->session->header->events) {
+	vector__for_each(original, &saver->analysis->session->header->events) {
 		struct perf_event_attr attr =
 			made_up_attr((*original)->attr.config,
-				     snapshot->analysis->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0);
+				     saver->analysis->has_stacks ? PERF_SAMPLE_CALLCHAIN : 0);
 		struct event *event;
 
 		attr.type = (*original)->attr.type;
 		if (!(*original)->is_internal)
-			TRY(event_table__add_made_up(&snapshot->header.events, &attr,
+			TRY(event_table__add_made_up(&saver->header.events, &attr,
 						     (*original)->name, &event));
 	}
-	feature_set__add(&snapshot->header.features, FEATURE_EVENT_DESC);
+	feature_set__add(&saver->header.features, FEATURE_EVENT_DESC);
 	return NULL;
 }
 
 /* Announces a map for the frame, unless there is one, and returns its address there. */
-static u64 map_frame(struct snapshot *snapshot, s32 pid, const struct frame *frame)
+static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 {
 	const struct object *object =
-		object_set__get(snapshot->analysis->session->objects, frame->object);
+		object_set__get(saver->analysis->session->objects, frame->object);
 	u64 page = object->kind == OBJECT_JIT ? frame->offset & ~(u64)(MIB - 1) : 0;
 	u64 base = object__has_offsets(object) ? BIT(46) + ((u64)object->id << FILE_ROOM_BITS) : 0;
-	bool *is_mapped = map__at(&snapshot->mapped,
+	bool *is_mapped = map__at(&saver->mapped,
 				  { object__is_kernel(object) ? NO_TASK : pid, object->id, page });
 	struct map_record map = {
 		.pid = object__is_kernel(object) ? NO_TASK : pid,
@@ -75,23 +75,23 @@ static u64 map_frame(struct snapshot *snapshot, s32 pid, const struct frame *fra
 
 	if (!*is_mapped && object->kind == OBJECT_KSYMBOL)
 		record_builder__add_ksymbol(
-			&snapshot->builder,
+			&saver->builder,
 			&(struct ksymbol_record){ map.start, (u32)map.length, .name = map.path });
 	else if (!*is_mapped && object->kind != OBJECT_UNKNOWN)
-		record_builder__add_map(&snapshot->builder, &map);
+		record_builder__add_map(&saver->builder, &map);
 	*is_mapped = true;
 	return base + frame->offset;
 }
 
-static void add_tally(struct snapshot *snapshot, const struct tally_key *key, struct weight weight)
+static void add_tally(struct saver *saver, const struct tally_key *key, struct weight weight)
 {
-	const struct analysis *analysis = snapshot->analysis;
+	const struct analysis *analysis = saver->analysis;
 	struct id_list frames = interner__ids(&analysis->profile.stacks, key->stack);
 	struct comm_buffer buffer;
-	u64_vector *chain = &snapshot->chain;
+	u64_vector *chain = &saver->chain;
 
-	snapshot->builder.trailer.time_ns++;
-	record_builder__add_comm(&snapshot->builder,
+	saver->builder.trailer.time_ns++;
+	record_builder__add_comm(&saver->builder,
 				 &(struct comm_record){ key->pid, key->tid,
 							machine__comm(analysis->session->machine,
 								      key->comm, &buffer) },
@@ -107,14 +107,14 @@ static void add_tally(struct snapshot *snapshot, const struct tally_key *key, st
 								      frame->object))
 					    ? PERF_CONTEXT_KERNEL
 					    : PERF_CONTEXT_USER);
-		vector__push(chain, map_frame(snapshot, key->pid, frame));
-		capture__add(&snapshot->capture, *frame, false);
+		vector__push(chain, map_frame(saver, key->pid, frame));
+		capture__add(&saver->capture, *frame, false);
 	}
 
 	struct sample sample = {
-		.event = snapshot->header.events.data[key->event],
+		.event = saver->header.events.data[key->event],
 		.ip = chain->data[1],
-		.time_ns = snapshot->builder.trailer.time_ns,
+		.time_ns = saver->builder.trailer.time_ns,
 		.period = weight.period / weight.samples,
 		.pid = key->pid,
 		.tid = key->tid,
@@ -127,32 +127,32 @@ static void add_tally(struct snapshot *snapshot, const struct tally_key *key, st
 
 	for (u64 i = 0; i < weight.samples; i++)
 		sample__encode(&sample, mode | (u16)(key->stack_state << STACK_STATE_SHIFT),
-			       snapshot->builder.out);
+			       saver->builder.out);
 }
 
 struct error *analysis__save(const struct analysis *analysis, const char *path)
 {
-	SCOPED(snapshot) snapshot = { analysis };
+	SCOPED(saver) saver = { analysis };
 	SCOPED(output) output = { 0 };
 
-	TRY(describe_events(&snapshot));
-	synth__environment(&snapshot.header, (char *[]){ "prof", "top", NULL });
+	TRY(describe_events(&saver));
+	synth__environment(&saver.header, (char *[]){ "prof", "top", NULL });
 	TRY(output__create(&output, path, 0600));
 
-	AUTO(writer) *writer = writer__new(&output, &snapshot.header, 0);
+	AUTO(writer) *writer = writer__new(&output, &saver.header, 0);
 
-	snapshot.builder = (struct record_builder){ writer__records(writer),
-						    snapshot.header.events.data[0],
-						    { clock__now_ns() } };
+	saver.builder = (struct record_builder){ writer__records(writer),
+						 saver.header.events.data[0],
+						 { clock__now_ns() } };
 	TRY(writer__begin(writer));
 	vector__for_each(tally, &analysis->profile.tallies) {
-		add_tally(&snapshot, &tally->key, tally->value);
+		add_tally(&saver, &tally->key, tally->value);
 		TRY(writer__flush_if_full(writer));
 	}
 	capture__store(
-		&snapshot.capture,
+		&saver.capture,
 		&(struct capture_options){ analysis->session->objects, analysis->session->pool },
-		&snapshot.header, NULL);
+		&saver.header, NULL);
 	TRY(writer__finish(writer));
 	return output__put_in_place(&output, KEEP_PREVIOUS_AS_OLD);
 }

@@ -4,4 +4,4 @@
 #include "util/machine/machine.h"
 
 /* Appends records for the kernel's code, and for the living tasks with their names and maps. */
-void machine__restate(const struct machine *machine, const struct record_builder *builder);
+void machine__synthesize(const struct machine *machine, const struct record_builder *builder);

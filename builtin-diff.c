@@ -162,7 +162,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_options__check(&diff.view));
 	diff.comparison.keeps_tree = diff.picture;
 	diff.view.quiet = diff.input.reader.quiet = diff.look.quiet;
-	diff.look.has_colour = colour__is_wanted(AUTO);
+	diff.look.has_colour = colour__is_wanted(UNDECIDED);
 	TRY(add_recordings(&diff, invocation->arguments));
 	comparison__conclude(&diff.comparison);
 	if (diff.picture)
@@ -186,7 +186,7 @@ const struct command cmd_diff = {
 		(const struct option_group[]){
 			OWN_GROUP("Comparison", options),
 			GROUP("Names", symbol, input.symbols),
-			GROUP("Stacks", stack, view),
+			GROUP("Stacks", frame, view),
 			GROUP("After record --off-cpu", waiting, view),
 			GROUP("Filters", filter, filter),
 			{ 0 },

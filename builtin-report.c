@@ -206,7 +206,7 @@ const struct command cmd_report = {
 		(const struct option_group[]){
 			INPUT_GROUPS(input),
 			GROUP("Table", view, view),
-			GROUP("Stacks", stack, view),
+			GROUP("Stacks", frame, view),
 			GROUP("After record --off-cpu", waiting, view),
 			GROUP("Filters", filter, filter),
 			OWN_GROUP("Other views", options),

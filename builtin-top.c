@@ -166,7 +166,7 @@ const struct command cmd_top = {
 			GROUP("What to sample", sampling, live.sampling),
 			GROUP("What to sample", copying, live.sampling),
 			GROUP("Table", view, view),
-			GROUP("Table", stack, view),
+			GROUP("Table", frame, view),
 			GROUP("Filters", filter, filter),
 			GROUP("Names and code", symbol, symbols),
 			GROUP("Names and code", code, look),

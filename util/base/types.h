@@ -54,12 +54,12 @@ static inline double percent(u64 part, u64 whole)
 }
 
 enum tristate {
-	AUTO,
+	UNDECIDED,
 	YES,
 	NO
 };
 
 static inline bool tristate__or(enum tristate value, bool otherwise)
 {
-	return value == AUTO ? otherwise : value == YES;
+	return value == UNDECIDED ? otherwise : value == YES;
 }

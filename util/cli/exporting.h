@@ -14,7 +14,7 @@ struct exporting {
 };
 
 #define EXPORTING_GROUPS(member)                                         \
-	INPUT_GROUPS(member.input), GROUP("Stacks", stack, member.view), \
+	INPUT_GROUPS(member.input), GROUP("Stacks", frame, member.view), \
 		GROUP("After record --off-cpu", waiting, member.view),   \
 		GROUP("Filters", filter, member.filter)
 

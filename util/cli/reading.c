@@ -158,7 +158,7 @@ const struct option_spec view_options[] = {
 	{ 0 },
 };
 
-const struct option_spec stack_options[] = {
+const struct option_spec frame_options[] = {
 	VALUE(0, "max-stack", "N", max_frames, "use at most N frames of each stack"),
 	LACKED(0, "unwind-style", "prof has one unwinder, its own."),
 	SWITCH(0, "inline", inlines, "show inlined functions as frames (the default)"),

@@ -10,12 +10,12 @@ typedef struct session_options input_settings;
 typedef struct symbol_options symbol_settings;
 typedef struct filter filter_settings;
 typedef struct view_options view_settings;
-typedef struct view_options stack_settings;
+typedef struct view_options frame_settings;
 typedef struct view_options waiting_settings;
 typedef struct annotated_options code_settings;
 
 extern const struct option_spec input_options[], symbol_options[], filter_options[], view_options[],
-	stack_options[], waiting_options[], code_options[];
+	frame_options[], waiting_options[], code_options[];
 
 option_setter option__set_colour, option__add_times;
 

@@ -197,7 +197,7 @@ void runtimes__init(struct runtimes *runtimes, char *const *command, enum trista
 		if (is_users_affair(runtime, is_command ? command : NULL)) {
 			runtimes->keeps_files |= is_command || runtimes->reaches_down;
 			runtimes->writes_at_exit |= runtime->writes_at_exit;
-		} else if (runtimes->reaches_down || (reach == AUTO && is_command)) {
+		} else if (runtimes->reaches_down || (reach == UNDECIDED && is_command)) {
 			turn_on(runtimes, runtime, is_command);
 		}
 	}

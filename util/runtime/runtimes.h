@@ -16,8 +16,8 @@ struct runtimes {
 	struct python_hook python;
 };
 
-/* Works out how to run a command. AUTO reaches only the command itself, and YES also runtimes that
- * are started further down. A setting of the user's own is never replaced. */
+/* Works out how to run a command. UNDECIDED reaches only the command itself, and YES also runtimes
+ * that are started further down. A setting of the user's own is never replaced. */
 void runtimes__init(struct runtimes *runtimes, char *const *command, enum tristate reach);
 /* Each removes files that the changes made a process write: once it has a map, and at its end. */
 void runtimes__remove_log(const struct runtimes *runtimes, s32 pid);

@@ -18,7 +18,7 @@ struct pending {
 struct worker {
 	struct profile profile;
 	struct walker walker;
-	u32_vector stack, previous_stack;
+	u32_vector stack; /* the ids of the walker's frames */
 	VECTOR(struct pending) pending;
 } __attribute__((aligned(CACHE_LINE)));
 
@@ -57,7 +57,6 @@ void fold__delete(struct fold *fold)
 		profile__exit(&fold->workers[i].profile);
 		walker__exit(&fold->workers[i].walker);
 		vector__free(&fold->workers[i].stack);
-		vector__free(&fold->workers[i].previous_stack);
 		vector__free(&fold->workers[i].pending);
 	}
 	free(fold->workers);
@@ -95,35 +94,27 @@ static struct particulars particulars_of(const struct fold_options *options,
 	};
 }
 
-static void add_frame(struct worker *worker, struct frame frame)
+static u32 walked_stack(struct worker *worker)
 {
-	vector__push(&worker->stack, map__intern(&worker->profile.frames, frame));
-}
-
-static u32 take_stack(struct worker *worker)
-{
-	u32 id = interner__add_ids(&worker->profile.stacks, &worker->stack);
-	u32_vector spare = worker->previous_stack;
-
-	worker->previous_stack = worker->stack;
-	worker->stack = spare;
-	worker->stack.count = 0;
-	return id;
-}
-
-/* The frames that a stack shares with the one before need no looking up. */
-static void add_walked_frames(struct worker *worker)
-{
-	const struct walker *walker = &worker->walker;
-	const u32_vector *previous = &worker->previous_stack;
-	size_t nr_new = previous->count ? walker->nr_new : walker->frames.count;
-	size_t nr_shared = walker->frames.count - nr_new;
+	struct profile *profile = &worker->profile;
+	const struct walked_frame *frames = worker->walker.frames.data;
+	size_t nr_new = walker__keep_shared(&worker->walker, &worker->stack);
 
 	for (size_t i = 0; i < nr_new; i++)
-		map__prefetch_slot(&worker->profile.frames, &walker->frames.data[i].frame);
+		map__prefetch_slot(&profile->frames, &frames[i].frame);
 	for (size_t i = 0; i < nr_new; i++)
-		add_frame(worker, walker->frames.data[i].frame);
-	vector__append(&worker->stack, previous->data + previous->count - nr_shared, nr_shared);
+		worker->stack.data[i] = map__intern(&profile->frames, frames[i].frame);
+	return interner__add_ids(&profile->stacks, &worker->stack);
+}
+
+static u32 stack_of_branch(struct profile *profile, const struct task_view *task,
+			   const struct branch *branch)
+{
+	u32 ends[2];
+
+	ends[0] = map__intern(&profile->frames, frame__of_branch(task, branch->from));
+	ends[1] = map__intern(&profile->frames, frame__of_branch(task, branch->to));
+	return interner__add(&profile->stacks, ends, sizeof(ends));
 }
 
 static u32 stack_of_one(struct profile *profile, struct frame frame)
@@ -167,9 +158,7 @@ static void fold_branches(const struct fold *fold, struct worker *worker,
 {
 	for (const struct branch *branch = sample->branches;
 	     branch < sample->branches + sample->nr_branches; branch++) {
-		add_frame(worker, frame__of_branch(task, branch->from));
-		add_frame(worker, frame__of_branch(task, branch->to));
-		key.stack = take_stack(worker);
+		key.stack = stack_of_branch(&worker->profile, task, branch);
 		if (fold->options.fields & FIELD_BRANCH_FLAGS) {
 			key.branch_cycles = branch__cycles(branch);
 			key.branch_prediction =
@@ -209,8 +198,7 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
 		pending->key.stack_state =
 			walker__walk(&worker->walker, &task, &sample, options->max_frames);
-		add_walked_frames(worker);
-		pending->key.stack = take_stack(worker);
+		pending->key.stack = walked_stack(worker);
 	} else {
 		pending->key.stack_state = STACK_NONE;
 		pending->key.stack = NO_ID;
@@ -247,7 +235,7 @@ void fold__collect(struct fold *fold, struct profile *profile)
 	for (size_t i = 0; i < pool__size(fold->pool); i++) {
 		struct worker *worker = &fold->workers[i];
 
-		worker->previous_stack.count = 0;
+		worker->stack.count = 0;
 		if (profile->frames.count) {
 			profile__absorb(profile, &worker->profile);
 		} else {

@@ -1,17 +1,22 @@
 #include "util/pipeline/sequence.h"
 
 /* The frame is looked up later, with the chunk's others, so that the cache misses overlap. */
-static void add_address(const struct sequence *sequence, struct sequence_chunk *chunk,
-			const struct walked_frame *walked)
+static struct named_address meet_frame(const struct sequence *sequence,
+				       struct sequence_chunk *chunk,
+				       const struct walked_frame *walked)
 {
 	u32 hash = map__prefetch_slot(&sequence->names.frames, &walked->frame);
 
-	vector__push(&chunk->addresses, { walked->address, (u32)chunk->frames.count });
-	vector__push(&chunk->frames, { walked->frame, NO_ID, hash, walked->address });
+	vector__push(
+		&chunk->frames,
+		{ .frame = walked->frame, .id = NO_ID, .hash = hash, .address = walked->address });
+	return (struct named_address){ .address = walked->address,
+				       .frame = (u32)chunk->frames.count - 1 };
 }
 
-static void walk_sample(const struct sequence *sequence, struct sequence_chunk *chunk,
-			struct walker *walker, const struct entry *entry)
+/* Returns how many outer frames the sample shares with the one before. */
+static size_t walk_sample(const struct sequence *sequence, struct sequence_chunk *chunk,
+			  struct walker *walker, const struct entry *entry)
 {
 	struct sample sample;
 
@@ -22,21 +27,21 @@ static void walk_sample(const struct sequence *sequence, struct sequence_chunk *
 
 	if (sequence->options.frames == OWN_FRAMES ||
 	    !sample_types__have_stacks(entry->event->attr.sample_type)) {
-		add_address(sequence, chunk,
-			    &(struct walked_frame){ frame__of_sample(&task, &sample), sample.ip });
-		return;
+		struct walked_frame own = { .frame = frame__of_sample(&task, &sample),
+					    .address = sample.ip };
+
+		vector__push(&chunk->addresses, meet_frame(sequence, chunk, &own));
+		chunk->stack.count = 0;
+		return 0;
 	}
 	walker__walk(walker, &task, &sample, sequence->options.max_frames ?: SIZE_MAX);
 
-	size_t nr_new = chunk->end_of_walk ? walker->nr_new : walker->frames.count;
-	size_t nr_shared = walker->frames.count - nr_new;
+	size_t nr_new = walker__keep_shared(walker, &chunk->stack);
 
 	for (size_t i = 0; i < nr_new; i++)
-		add_address(sequence, chunk, &walker->frames.data[i]);
-	vector__spare(&chunk->addresses, nr_shared); /* so that what is copied does not move */
-	vector__append(&chunk->addresses, chunk->addresses.data + chunk->end_of_walk - nr_shared,
-		       nr_shared);
-	chunk->end_of_walk = chunk->addresses.count;
+		chunk->stack.data[i] = meet_frame(sequence, chunk, &walker->frames.data[i]);
+	vector__append(&chunk->addresses, chunk->stack.data, chunk->stack.count);
+	return chunk->stack.count - nr_new;
 }
 
 static void find_ids(const struct sequence *sequence, struct sequence_chunk *chunk)
@@ -63,11 +68,14 @@ static void walk_chunk(void *context, size_t index, size_t worker)
 	const struct entry *entries = sequence->entries.data + index * SEQUENCE_CHUNK;
 	size_t count = MIN(sequence->entries.count - index * SEQUENCE_CHUNK, SEQUENCE_CHUNK);
 
-	chunk->addresses.count = chunk->frames.count = chunk->end_of_walk = 0;
+	chunk->addresses.count = chunk->frames.count = chunk->stack.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		entries__prefetch(&sequence->entries, index * SEQUENCE_CHUNK + i);
-		if (entries[i].record->type == PERF_RECORD_SAMPLE)
-			walk_sample(sequence, chunk, &sequence->walkers.data[worker], &entries[i]);
+		chunk->nr_shared[i] =
+			entries[i].record->type == PERF_RECORD_SAMPLE
+				? (u32)walk_sample(sequence, chunk, &sequence->walkers.data[worker],
+						   &entries[i])
+				: 0;
 		chunk->starts[i + 1] = (u32)chunk->addresses.count;
 	}
 	find_ids(sequence, chunk);
@@ -125,6 +133,7 @@ void sequence__exit(struct sequence *sequence)
 	vector__for_each(chunk, &sequence->chunks) {
 		vector__free(&chunk->addresses);
 		vector__free(&chunk->frames);
+		vector__free(&chunk->stack);
 	}
 	vector__for_each(walker, &sequence->walkers)
 		walker__exit(walker);

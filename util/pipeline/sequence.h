@@ -35,10 +35,11 @@ struct met_frame {
 struct sequence_chunk {
 	VECTOR(struct named_address) addresses;
 	u32 starts[SEQUENCE_CHUNK + 1];
+	u32 nr_shared[SEQUENCE_CHUNK];
 
 	/* While it is walked, each address's frame is an index into these. */
 	VECTOR(struct met_frame) frames;
-	size_t end_of_walk; /* where the last stack ends among the addresses, or 0 */
+	VECTOR(struct named_address) stack; /* the walker's last result */
 	bool has_new_frames;
 };
 
@@ -65,6 +66,8 @@ static inline size_t sequence__nr_chunks(const struct sequence *sequence)
 struct named_stack {
 	const struct named_address *data; /* innermost first */
 	size_t count;
+	size_t nr_shared; /* outer frames that it has in common with the stack that ends at `data`
+			   */
 };
 
 static inline struct named_stack sequence__stack(const struct sequence *sequence, size_t entry)
@@ -75,6 +78,9 @@ static inline struct named_stack sequence__stack(const struct sequence *sequence
 	const struct sequence_chunk *chunk = &sequence->chunks.data[entry / SEQUENCE_CHUNK];
 	const u32 *start = &chunk->starts[entry % SEQUENCE_CHUNK];
 
-	return (struct named_stack){ start[1] > start[0] ? chunk->addresses.data + start[0] : NULL,
-				     start[1] - start[0] };
+	return (struct named_stack){
+		.data = start[1] > start[0] ? chunk->addresses.data + start[0] : NULL,
+		.count = start[1] - start[0],
+		.nr_shared = chunk->nr_shared[entry % SEQUENCE_CHUNK],
+	};
 }

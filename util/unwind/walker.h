@@ -70,3 +70,21 @@ static inline bool sample_types__have_stacks(u64 sample_types)
 enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
 			      const struct sample *sample, size_t max_frames);
 void walker__exit(struct walker *walker);
+
+/*
+ * For a vector that has an item for each frame of the result before, or is empty: keeps the items
+ * of the outer frames that the last result shares, and puts room for its other frames in front.
+ * Returns how many those are, for the caller to fill in.
+ */
+#define walker__keep_shared(walker, items) \
+	walker__keep_shared_(walker, (untyped_vector *)(items), sizeof(*(items)->data))
+
+static inline size_t walker__keep_shared_(const struct walker *walker, untyped_vector *items,
+					  size_t item_size)
+{
+	size_t count = walker->frames.count, nr_new = items->count ? walker->nr_new : count;
+
+	if (items->count != count)
+		vector__splice_(items, 0, items->count - (count - nr_new), nr_new, item_size);
+	return nr_new;
+}

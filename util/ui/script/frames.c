@@ -238,20 +238,12 @@ void frame_texts__print_alone(const struct frame_texts *texts, const struct name
 	print_frame(texts, at, &texts->alone, print_own_line, out);
 }
 
-static size_t count_shared_callers(struct named_stack a, struct named_stack b)
-{
-	size_t count = 0;
-
-	while (a.count && b.count && a.data[--a.count].address == b.data[--b.count].address &&
-	       a.data[a.count].frame == b.data[b.count].frame)
-		count++;
-	return count;
-}
-
 void frame_texts__print_stack(const struct frame_texts *texts, struct named_stack stack,
 			      struct printed_stack *previous, struct strbuf *out)
 {
-	size_t nr_shared = count_shared_callers(stack, previous->stack);
+	bool is_next =
+		previous->stack.count && previous->stack.data + previous->stack.count == stack.data;
+	size_t nr_shared = is_next ? stack.nr_shared : 0;
 	size_t nr_new = stack.count - nr_shared, start = out->count;
 
 	if (previous->outer_lengths.count <= stack.count)

@@ -181,13 +181,13 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 	(options->json ? item__print_json : item__print_text)(&item, &piece->text);
 }
 
-/* Stacks are compared from their ends, which hardware does not foresee. */
+/* Only the inner part of each stack is read, in jumps that hardware does not foresee. */
 static void prefetch_stack(const struct sequence *sequence, size_t index)
 {
 	struct named_stack stack =
 		sequence__stack(sequence, MIN(index + STACKS_AHEAD, sequence->entries.count - 1));
 
-	for (size_t i = 0; i < stack.count; i += CACHE_LINE / sizeof(*stack.data))
+	for (size_t i = 0; i < stack.count - stack.nr_shared; i += CACHE_LINE / sizeof(*stack.data))
 		__builtin_prefetch(&stack.data[i]);
 }
 

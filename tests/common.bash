@@ -2,6 +2,9 @@
 # shellcheck disable=SC2154 # bats sets $output and $stderr
 bats_require_minimum_version 1.7.0
 
+# In seconds. A file may set another after it loads this one.
+TIME_LIMIT=180
+
 setup() {
 	chmod a+x "$BATS_RUN_TMPDIR"/test
 	chmod a+rwx "$BATS_TEST_TMPDIR"
@@ -9,11 +12,51 @@ setup() {
 	export HOME=$PWD
 	started=()
 	exec </dev/null # both perf and prof would take a pipe here for their input
+	# watch/failures.c writes here.
+	export TEST_FAILURES=$BATS_TEST_TMPDIR.failures
+	install -m 666 /dev/null "$TEST_FAILURES"
+	trap 'exit 1' ALRM
+	enforce_time_limit 3>&- &
+	watchdog=$!
+	disown
 }
 
 teardown() {
-	((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+	kill -KILL "$watchdog" 2>/dev/null || true
+	((${#started[@]} == 0)) || kill_descendants
+	[[ ! -s $TEST_FAILURES ]] || fail "$(<"$TEST_FAILURES")"
 }
+
+# Kills the test's children, theirs, and so on, except for the caller.
+kill_descendants() {
+	local caller=$BASHPID generation=$$ all=''
+	while generation=$(pgrep -P "${generation//$'\n'/,}" | grep -vx "$caller"); do
+		all+=" $generation"
+	done
+	# shellcheck disable=SC2086 # there are several
+	kill -KILL $all 2>/dev/null || true
+}
+
+# bats's own limit sends only SIGTERM, and only to the test's children, so it ends no real hang.
+enforce_time_limit() {
+	read -rt "$TIME_LIMIT" <> <(:) || true
+	echo "No end after $TIME_LIMIT seconds" >>"$TEST_FAILURES"
+	kill_descendants
+	kill -ALRM $$
+}
+
+# may_fail COMMAND...: an error from prof in a pipeline or $(...) fails the test, except under this.
+may_fail() {
+	TEST_EXPECTS_ERROR=1 "$@"
+}
+
+# bats's `run` keeps the status for the test to check.
+if ! declare -F bats_run >/dev/null; then
+	eval "bats_$(declare -f run)"
+	run() {
+		may_fail bats_run "$@"
+	}
+fi
 
 fail() {
 	echo "$*" >&2
@@ -42,6 +85,25 @@ needs_corpus() {
 
 needs_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+}
+
+has_pmu() {
+	printf '%s\n' /sys/bus/event_source/devices/* | grep -qE '/(cpu|cpu_core|armv[0-9].*)$'
+}
+
+needs_pmu() {
+	has_pmu || skip "needs a PMU"
+}
+
+# with_tracefs COMMAND...: in a mount namespace where tracefs is mounted.
+with_tracefs() {
+	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; exec "$@"' - "$@"
+}
+
+# needs_tracepoint SYSTEM/NAME
+needs_tracepoint() {
+	needs_root
+	with_tracefs test -e "/sys/kernel/tracing/events/$1" || skip "needs the tracepoint $1"
 }
 
 needs_paranoia() {
@@ -76,25 +138,29 @@ start_job() {
 	started+=("$job")
 }
 
-# Waits up to 20 seconds for a command to succeed.
+# Waits up to a minute for a command to succeed.
 eventually() {
-	local tries=1000
-	until "$@"; do
-		((--tries)) || fail "never happened: $*" || return
+	local deadline=$((SECONDS + 60))
+	until may_fail "$@"; do
+		((SECONDS < deadline)) || fail "never happened: $*" || return
 		sleep 0.02
 	done
 }
 
 start_threads() {
+	rm -f ready
 	start "${AS_USER[@]}" "$BIN/threads" "$@" >ready
 	eventually test -s ready
 }
 
 contains() {
+	[[ -n $2 ]] || fail "there is nothing to look for in: $1" || return
 	[[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"
 }
 
+# Empty text would lack everything: compare it with `same`.
 lacks() {
+	[[ -n $1 ]] || fail "there is no text to look for '$2' in" || return
 	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
 }
 
@@ -102,8 +168,13 @@ same() {
 	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
 }
 
+# between VALUE LOW HIGH: each is one number, perhaps padded or with a percent sign.
 between() {
-	awk -v value="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(value != "" && value + 0 >= low && value + 0 <= high) }' ||
+	local number
+	for number in "$1" "$2" "$3"; do
+		[[ $number =~ ^\ *[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?%?\ *$ ]] || fail "'$number' is not a number" || return
+	done
+	awk -v value="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(value + 0 >= low + 0 && value + 0 <= high + 0) }' ||
 		fail "'$1' is not between $2 and $3"
 }
 
@@ -116,12 +187,13 @@ refuses() {
 	contains "$output" "$text"
 }
 
-# figure COLUMN KEY VALUE [OPTION...]: one figure of a report by one key.
+# figure COLUMN KEY VALUE [OPTION...]: one figure of a report by one key, or nothing if prof fails.
 figure() {
-	local column=$1 key=$2 value=$3
+	local column=$1 key=$2 value=$3 report
 	shift 3
-	prof report -f -q -g none -t '|' -F "$column,$key" "$@" |
-		VALUE=$value awk -F'|' '{ sub(/^\[.\] /, "", $2) } $2 == ENVIRON["VALUE"] { sum += $1 } END { print sum + 0 }'
+	report=$(prof report -f -q -g none -t '|' -F "$column,$key" "$@") || return
+	VALUE=$value awk -F'|' '{ sub(/^\[.\] /, "", $2) } $2 == ENVIRON["VALUE"] { sum += $1 }
+		END { printf "%.15g\n", sum }' <<<"$report"
 }
 
 self() {
@@ -136,11 +208,13 @@ children() {
 quality() {
 	local label=$1
 	shift
-	prof report -f --quality "$@" | awk -v label="  $label  " 'index($0, label) == 1 { print $NF + 0 }'
+	prof report -f --quality "$@" | awk -v label="  $label  " 'index($0, label) == 1 { sub(/%$/, "", $NF); print $NF }'
 }
 
 nr_samples() {
-	prof report -f --stats "$@" | awk '$1 == "SAMPLE" { count = $3; exit } END { print count + 0 }'
+	local stats
+	stats=$(prof report -f --stats "$@") || return
+	awk '$1 == "SAMPLE" { count = $3; exit } END { print count + 0 }' <<<"$stats"
 }
 
 # Rows of `-t '|'` output, whichever tool printed them, trimmed and in order.

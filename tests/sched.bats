@@ -148,7 +148,7 @@ wall_ms() {
 	copy_sleeper
 	unshare -pf --mount-proc prof record -q -e dummy --switch-events -- sh -c "
 		echo 499 >/proc/sys/kernel/ns_last_pid; sleep 0.01
-		echo 499 >/proc/sys/kernel/ns_last_pid; ./$name; :"
+		echo 499 >/proc/sys/kernel/ns_last_pid; ./$name naps; :"
 	same "$(query 'map(.comm)' timehist -s -t 500)" "[\"sleep\",\"$name\"]"
 }
 

@@ -3,7 +3,7 @@ load common
 
 setup_file() {
 	export BUSY=$BATS_FILE_TMPDIR/busy.data COPIES=$BATS_FILE_TMPDIR/copies.data
-	local work="$BIN/stacks threads 0.2 & $BIN/stacks dlopen 0.2 & $BIN/split 0.2; wait"
+	local work="$BIN/stacks thread 0.2 & $BIN/stacks dlopen 0.2 & $BIN/split 0.2; wait"
 	PROF_WORKERS=4 prof record -q -o "$BUSY" -g -z --off-cpu -F 10000 sh -c "$work"
 	# Large enough for many batches, so that reading runs ahead.
 	PROF_WORKERS=4 prof record -q -o "$COPIES" --call-graph dwarf -F 5000 sh -c "$work"

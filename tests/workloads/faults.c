@@ -29,7 +29,7 @@ int main(int argc, char **argv)
 	pthread_t threads[NR_THREADS];
 	sigset_t go;
 
-	lingers = argc > 1;
+	lingers = *mode_argument(argc, argv, 1, "||linger|");
 	sigemptyset(&go);
 	sigaddset(&go, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &go, NULL);

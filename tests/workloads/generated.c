@@ -72,17 +72,19 @@ static int run_precompiled(void)
 
 int main(int argc, char **argv)
 {
-	if (argc == 2 && strcmp(argv[1], "precompiled") == 0)
+	const char *mode = mode_argument(argc, argv, 1, "|own|link|foreign|twice|precompiled|");
+
+	if (strcmp(mode, "precompiled") == 0)
 		return run_precompiled();
 
 	void *code = mmap(NULL, sizeof(count_down), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (argc != 2 || code == MAP_FAILED || announce(argv[1], code, sizeof(count_down)) != 0)
+	if (code == MAP_FAILED || announce(mode, code, sizeof(count_down)) != 0)
 		return 1;
 	memcpy(code, count_down, sizeof(count_down));
 	for_cpu_seconds(0.25)((void (*)(long))code)(1000000);
-	if (strcmp(argv[1], "twice") == 0) {
+	if (strcmp(mode, "twice") == 0) {
 		dprintf(open(path, O_WRONLY | O_APPEND), "%p %zx second\n", code,
 			sizeof(count_down));
 		for_cpu_seconds(0.25)((void (*)(long))code)(1000000);

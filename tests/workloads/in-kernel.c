@@ -103,8 +103,8 @@ static int hash(double seconds)
 
 int main(int argc, char **argv)
 {
-	double seconds = argc > 2 ? strtod(argv[2], NULL) : 0;
-	int is_bpf = argc > 1 && strcmp(argv[1], "bpf") == 0;
+	double seconds = argument(argc, argv, 2, 0);
+	int is_bpf = strcmp(mode_argument(argc, argv, 1, "|bpf|hash|"), "bpf") == 0;
 
 	if ((is_bpf && !getenv("IS_LOADED") && load_program() < 0) ||
 	    (argc > 3 && (setenv("IS_LOADED", "", 1) != 0 || execvp(argv[3], argv + 3) != 0)) ||

@@ -34,7 +34,7 @@ FUNCTION int polls(void)
 
 int main(int argc, char **argv)
 {
-	const char *mode = argc > 1 ? argv[1] : "";
+	const char *mode = mode_argument(argc, argv, 1, "|naps|halves|epoll|");
 
 	for (int i = 0; i < 25 && strcmp(mode, "naps") == 0; i++)
 		sleeps(20);

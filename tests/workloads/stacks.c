@@ -1,9 +1,11 @@
-/* stacks KIND [SECONDS [TURN]]: spends its time under a stack that is hard to unwind. */
+/* stacks KIND [SECONDS [TURN]]: spends CPU time under a stack that is hard to unwind. */
 #include "work.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 enum {
@@ -156,6 +158,17 @@ FUNCTION void via_turns(void)
 	STAY("turns");
 }
 
+static double cpu_seconds_with_children(void)
+{
+	struct rusage children;
+	struct timeval sum;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	timeradd(&children.ru_utime, &children.ru_stime, &sum);
+	return seconds_on(CLOCK_PROCESS_CPUTIME_ID) + (double)sum.tv_sec +
+	       (double)sum.tv_usec / 1e6;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -167,11 +180,16 @@ int main(int argc, char **argv)
 		{ "child", via_child },	  { "jit", via_jit },	    { "deep", caller_a },
 		{ "turns", via_turns },	  { "hole", via_hole },
 	};
-	double end = seconds_on(CLOCK_MONOTONIC) + argument(argc, argv, 2, 0.3);
+	const char *kind = argc > 1 ? argv[1] : "";
+	double seconds = argument(argc, argv, 2, 0.3);
 
 	turn = argument(argc, argv, 3, 0.3);
-	for (size_t i = 0; argc > 1 && i < sizeof(kinds) / sizeof(kinds[0]); i++)
-		while (strcmp(argv[1], kinds[i].name) == 0 && seconds_on(CLOCK_MONOTONIC) < end)
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+		if (strcmp(kind, kinds[i].name) != 0)
+			continue;
+		while (cpu_seconds_with_children() < seconds)
 			kinds[i].run();
-	return 0;
+		return 0;
+	}
+	refuse("there is no kind '%s'", kind);
 }

@@ -14,7 +14,6 @@ FUNCTION void *idle(void *unused)
 
 FUNCTION void *busy(void *unused)
 {
-	pthread_setname_np(pthread_self(), "b) PPid:\t7\n\\");
 	for (;;) {
 		spin(3000000);
 		usleep(2000);
@@ -30,7 +29,7 @@ FUNCTION void *brief(void *unused)
 
 int main(int argc, char **argv)
 {
-	const char *mode = argc > 2 ? argv[2] : "";
+	const char *mode = mode_argument(argc, argv, 2, "||idle|zombie|churn|");
 	pthread_attr_t small;
 	pthread_t thread;
 
@@ -40,8 +39,10 @@ int main(int argc, char **argv)
 	for (int i = 0; i < (int)argument(argc, argv, 1, 0); i++)
 		if (pthread_create(&thread, &small, idle, NULL) != 0)
 			return 1;
-	if (strcmp(mode, "idle") != 0)
+	if (strcmp(mode, "idle") != 0) {
 		pthread_create(&thread, NULL, busy, NULL);
+		pthread_setname_np(thread, "b) PPid:\t7\n\\");
+	}
 	dprintf(STDOUT_FILENO, "ready\n");
 	if (strcmp(mode, "zombie") == 0)
 		pthread_exit(NULL);

@@ -1,6 +1,7 @@
 /* What the workloads share. Their profiles are known by construction. */
 #pragma once
 
+#include <err.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -45,7 +46,31 @@ static inline __attribute__((always_inline)) void touch_pages(size_t count)
 	munmap((void *)memory, count * page);
 }
 
+/* A workload that did nothing instead would let its test pass. */
+#define refuse(...) errx(2, __VA_ARGS__)
+
 static inline double argument(int argc, char **argv, int index, double otherwise)
 {
-	return index < argc ? strtod(argv[index], NULL) : otherwise;
+	char *end;
+
+	if (index >= argc)
+		return otherwise;
+
+	double number = strtod(argv[index], &end);
+
+	if (end == argv[index] || *end)
+		refuse("'%s' is not a number", argv[index]);
+	return number;
+}
+
+/* The argument, which must be one of the modes. Each stands between bars; "||" allows none. */
+static inline const char *mode_argument(int argc, char **argv, int index, const char *modes)
+{
+	const char *mode = index < argc ? argv[index] : "";
+	char barred[64];
+
+	snprintf(barred, sizeof(barred), "|%s|", mode);
+	if (!strstr(modes, barred))
+		refuse("there is no mode '%s'", mode);
+	return mode;
 }

@@ -5,6 +5,7 @@
 
 struct archive_command {
 	struct session_options input;
+	struct archive_options archive;
 	const char *path;
 };
 
@@ -13,6 +14,8 @@ struct archive_command {
 static const struct option_spec options[] = {
 	VALUE('o', "output", "FILE", path,
 	      "the archive (default: the recording's name + .archive)"),
+	SWITCH(0, "keep-arguments", archive.keeps_arguments,
+	       "include the command's arguments, which may hold secrets"),
 	LACKED(0, "unpack", "An archive is a recording: give it to any command with -i."),
 	{ 0 },
 };
@@ -36,7 +39,7 @@ static struct error *run(struct invocation *invocation)
 		return error__remedy(error__usage("a pipe cannot be archived"),
 				     "Save it to a file first.");
 	TRY(output__create(&output, command.path ?: usual_path, input->mode));
-	TRY(archive__write(session, &output));
+	TRY(archive__write(session, &command.archive, &output));
 	TRY(output__put_in_place(&output, KEEP_PREVIOUS_AS_OLD));
 	notice("wrote %s", output.path);
 	return reader__verdict(session->reader);

@@ -16,6 +16,8 @@ static const struct option_spec options[] = {
 	VALUE(0, "format", "FORMAT", format, FORMATS),
 	VALUE('o', "output", "FILE", common.path, "the file to write; - for standard output"),
 	VALUE('e', "event", "NAME", common.event, "the event, for formats that hold only one"),
+	SWITCH(0, "keep-arguments", common.keeps_arguments,
+	       "include the command's arguments, which may hold secrets"),
 	{ 0 },
 };
 

@@ -18,6 +18,8 @@ static const struct option_spec options[] = {
 	VALUE('o', "output", "FILE", page.path,
 	      "a page, or a picture if it ends in .svg (default flame.html)"),
 	VALUE(0, "title", "TEXT", page.title, "the heading"),
+	SWITCH(0, "keep-arguments", page.keeps_arguments,
+	       "include the command's arguments, which may hold secrets"),
 	SWITCH(0, "source", page.with_source,
 	       "put the hottest functions' code and source in the page"),
 	VALUE('e', "event", "NAME", page.event,
@@ -61,16 +63,11 @@ static struct error *run(struct invocation *invocation)
 
 	AUTO_FD recording = invocation->arguments[0] ? memfd_create("recording", MFD_CLOEXEC) : -1;
 	AUTO_FREE char *path = format_new("/proc/self/fd/%d", recording);
-	SCOPED(strbuf) command = { 0 };
 
-	for (char **word = invocation->arguments; *word; word++)
-		strbuf__join(&command, " ", *word);
-	if (!command.count && flame.recording.live.sampling.frequency)
+	if (!invocation->arguments[0] && flame.recording.live.sampling.frequency)
 		return error__usage("-F needs a command: a recording's rate is fixed");
-	if (command.count) {
-		flame.page.title = flame.page.title ?: strbuf__str(&command);
+	if (invocation->arguments[0])
 		TRY(record_into(recording, path, &flame, invocation));
-	}
 	return exporting__run(&flame.page,
 			      flame.page.path && text__ends_with(flame.page.path, ".svg")
 				      ? &format_svg

@@ -30,6 +30,22 @@ of the original.
 	The archive, _RECORDING.archive_ by default. An earlier _FILE_ becomes
 	_FILE.old_.
 
+; include arguments
+
+# WHAT IS SHARED
+
+A recording holds the whole command line of its recorder. An archive, a page, a
+picture or an export holds only the program's name, without its folder. prof
+looks through wrappers such as *env*, *sudo* and *taskset*. It adds the script's
+name for Python, Node, Java, shells and other common interpreters, unless an
+option that it does not know comes first. Copies of the stack, where arguments
+and the environment lie, are dropped.
+
+What the profile consists of stays: the names of events, threads, functions and
+mapped files, even those that a program made from its arguments. An archive also
+keeps the host's name, and any registers and tracepoint fields that were asked
+for, such as those of *--user-regs*.
+
 # WHERE NAMES COME FROM
 
 *prof record* gets hold of each file as it is mapped, through _/proc_, so

@@ -27,6 +27,8 @@ gets the recording's mode.
 	The event, for a format that holds only one; for pprof, the one that is shown
 	first. The default is the first that has samples.
 
+; include arguments
+
 # FORMATS
 
 *pprof* (_profile.pb.gz_)

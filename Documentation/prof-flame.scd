@@ -21,7 +21,7 @@ Given a command, prof records it with whole stacks, as *prof record -g* would.
 That recording is kept in memory, so no _perf.data_ is made or replaced. With
 *--wall* or *--off-cpu*, time off the CPU is recorded too.
 
-The page names functions, objects, threads and the recorded command. It holds
+The page names functions, objects, threads and the recorded program. It holds
 source and machine code only with *--source*. It gets the recording's file mode,
 which is normally 0600: use *chmod*(1) before serving it.
 
@@ -33,8 +33,10 @@ which is normally 0600: use *chmod*(1) before serving it.
 	script, for a README or a ticket.
 
 *--title* _TEXT_
-	The heading. The default is the command, if it was given after --, or else
-	the name of the recording.
+	The heading. The default is the name of the recorded program, or else that of
+	the recording.
+
+; include arguments
 
 *--source*
 	Put the 30 hottest functions in the page, as *prof-annotate*(1) shows them.

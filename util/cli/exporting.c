@@ -1,5 +1,7 @@
 #include "util/cli/exporting.h"
 
+#include "util/data/command-line.h"
+
 #include <sys/stat.h>
 
 void exporting__exit(struct exporting *settings)
@@ -8,15 +10,23 @@ void exporting__exit(struct exporting *settings)
 	view_options__exit(&settings->view);
 }
 
-/* The recorded command, without the recorder's own words. */
-static char *title_for(const struct session *session, const char *path)
+/* The session must have been read to its end. */
+static char *title_for(const struct exporting *settings, const struct session *session)
 {
 	const struct strlist *words = &session->header->command_line;
+	SCOPED(strlist) shown = { 0 };
 	struct strbuf title = { 0 };
 
-	for (size_t i = strlist__position(words, "--") + 1; i < words->count; i++)
-		strbuf__join(&title, " ", words->data[i]);
-	return title.count ? strbuf__take(&title) : text__printable(lbasename(path));
+	if (settings->title)
+		return text__printable(settings->title);
+	if (settings->keeps_arguments)
+		command_line__add_command(words, &session->machine->comms, &shown);
+	else
+		command_line__add_names(words, &session->machine->comms, &shown);
+	vector__for_each(word, &shown)
+		strbuf__join(&title, " ", *word);
+	return title.count ? strbuf__take(&title)
+			   : text__printable(lbasename(settings->input.reader.path));
 }
 
 struct error *exporting__check_path(const char *path, const char *recording)
@@ -68,9 +78,7 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 	ask(settings, format, &layout.analysis);
 
 	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);
-	AUTO_FREE char *title = settings->title ? text__printable(settings->title)
-						: title_for(session, settings->input.reader.path);
-	SCOPED(export) export = { .analysis = analysis, .title = title, .output = &output };
+	SCOPED(export) export = { .analysis = analysis, .output = &output };
 
 	if (settings->with_source)
 		export.source = &settings->look;
@@ -79,6 +87,10 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 	else
 		analysis__read_all(analysis);
 	analysis__sort(analysis);
+
+	AUTO_FREE char *title = title_for(settings, session);
+
+	export.title = title;
 	TRY(export__prepare(&export, settings->event));
 	format->write(&export);
 	TRY(export__finish(&export));

@@ -10,7 +10,7 @@ struct exporting {
 	struct view_options view;
 	struct annotated_options look;
 	const char *path, *event, *title;
-	bool with_source;
+	bool with_source, keeps_arguments;
 };
 
 #define EXPORTING_GROUPS(member)                                         \

@@ -1,5 +1,6 @@
 #include "util/pipeline/archive.h"
 
+#include "util/data/command-line.h"
 #include "util/data/writer.h"
 #include "util/hist/annotation.h"
 #include "util/record/capture.h"
@@ -9,14 +10,28 @@
 
 struct archive {
 	struct session *session;
+	const struct archive_options *options;
+	/* It owns its events, command line, names and build ids, and borrows the rest. */
+	struct header header;
 	struct walker walker;
 	struct capture capture;
 	struct annotator annotator;
 	struct error *error; /* the first that storing code met */
 };
 
+static void release_header(struct header *header)
+{
+	vector__for_each(event, &header->events)
+		free(*event);
+	vector__free(&header->events);
+	strlist__exit(&header->command_line);
+	strbuf__exit(&header->names);
+	header__forget_build_ids(header);
+}
+
 static void archive__exit(struct archive *archive)
 {
+	release_header(&archive->header);
 	walker__exit(&archive->walker);
 	capture__exit(&archive->capture);
 	annotator__exit(&archive->annotator);
@@ -135,42 +150,67 @@ static void store_details(void *context, struct object *object, const place_vect
 	add_chunk(names, STORED_LABELS, &needs.labels);
 }
 
-static void describe_as_unwound(struct event_table *events)
+static void copy_command_line(const struct archive *archive, struct strlist *copy)
 {
-	vector__for_each(event, events)
-		attr__describe_as_unwound(&(*event)->attr);
+	const struct session *session = archive->session;
+	const struct strlist *words = &session->header->command_line;
+
+	if (archive->options->keeps_arguments) {
+		vector__for_each(word, words)
+			strlist__add(copy, *word);
+	} else if (words->count) {
+		strlist__add(copy, lbasename(words->data[0]));
+		strlist__add(copy, "--");
+		command_line__add_names(words, &session->machine->comms, copy);
+	}
 }
 
-/* The file gets the events as they are once unwound, while the reader needs them as they were. */
-static struct error *begin_file(struct writer *writer, struct event_table *events)
+/* Derives the archive's header from the recording's, which reading a pipe's records may change. */
+static void derive_header(struct archive *archive)
 {
-	AUTO_VECTOR VECTOR(struct perf_event_attr) originals = { 0 };
+	const struct header *original = archive->session->header;
+	struct header header = *original;
 
-	vector__for_each(event, events)
-		vector__push(&originals, (*event)->attr);
-	describe_as_unwound(events);
+	header.events = (struct event_table){ 0 };
+	header.command_line = (struct strlist){ 0 };
+	header.names = (struct strbuf){ 0 };
+	header.build_ids = (typeof(header.build_ids)){ 0 };
+	header.compression = archive->header.compression; /* the writer sets it */
+	vector__for_each(event, &original->events) {
+		struct event *copy = xmemdup(*event, sizeof(*copy), sizeof(*copy));
 
-	struct error *error = writer__begin(writer);
-
-	vector__for_each(event, events)
-		(*event)->attr = originals.data[vector__index(events, event)];
-	return error;
+		attr__describe_as_unwound(&copy->attr);
+		vector__push(&header.events, copy);
+	}
+	copy_command_line(archive, &header.command_line);
+	release_header(&archive->header);
+	archive->header = header;
 }
 
-struct error *archive__write(struct session *session, struct output *output)
+struct error *archive__write(struct session *session, const struct archive_options *options,
+			     struct output *output)
 {
-	struct header *header = session->header;
-	AUTO(writer) *writer = writer__new(output, header, header__has(header, FEATURE_COMPRESSED));
 	SCOPED(archive)
-	archive = { session, { .arch = session->arch, .unwinder.store = session->cfi } };
+	archive = {
+		.session = session,
+		.options = options,
+		.walker = { .arch = session->arch, .unwinder.store = session->cfi },
+	};
+	struct header *header = &archive.header;
 
-	TRY(begin_file(writer, &header->events));
+	derive_header(&archive);
+
+	AUTO(writer) *writer = writer__new(output, header, header__has(header, FEATURE_COMPRESSED));
+
+	TRY(writer__begin(writer));
 	TRY(copy_records(&archive, writer));
+	derive_header(&archive);
 	capture__store(&archive.capture,
-		       &(struct capture_options){ session->objects, session->pool, store_details,
-						  &archive },
+		       &(struct capture_options){ .objects = session->objects,
+						  .pool = session->pool,
+						  .add_extra = store_details,
+						  .context = &archive },
 		       header, NULL);
 	TRY(archive.error);
-	describe_as_unwound(&header->events);
 	return writer__finish(writer);
 }

@@ -39,12 +39,12 @@ build/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
 	@scripts/check-libraries $(CC) $(CPPFLAGS)
 	@touch $@
 
-$(GENERATED): util/ui/export/pprof.proto | build/libraries-found
+$(GENERATED): util/export/pprof.proto | build/libraries-found
 	@mkdir -p $(@D)
 	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 # The assembler embeds these, which dependency tracking does not see.
-$(call objects,util/ui/export/page.c): $(wildcard util/ui/export/page/*)
+$(call objects,util/export/page.c): $(wildcard util/export/page/*)
 
 $(PROGRAM): $(call objects,$(COMMANDS) $(CORE) $(GENERATED))
 	@echo "  LINK  $@"

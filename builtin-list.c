@@ -1,9 +1,9 @@
 #include "builtin.h"
 
+#include "util/base/json.h"
 #include "util/event/catalog.h"
 #include "util/event/parse.h"
 #include "util/event/probe.h"
-#include "util/ui/json.h"
 
 #include <fnmatch.h>
 

@@ -2,8 +2,8 @@
 
 #include "util/cli/measuring.h"
 #include "util/event/parse.h"
-#include "util/event/stat-runs.h"
-#include "util/ui/stat/print.h"
+#include "util/stat/runs.h"
+#include "util/ui/stat.h"
 
 #include <fcntl.h>
 

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "arch/arch.h"
-#include "util/event/counts.h"
 #include "util/event/parse.h"
+#include "util/stat/counts.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
 

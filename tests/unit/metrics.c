@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "util/event/parse.h"
-#include "util/ui/stat/metrics.h"
+#include "util/stat/metrics.h"
 
 /* The figure for the last of the events, which counted these values in two seconds. */
 static struct metric derive(const char *events, const double *values)

@@ -1,7 +1,7 @@
 /* Names that are too long for their place. */
 #include "unit.h"
 
-#include "util/ui/short-name.h"
+#include "util/symbol/short-name.h"
 
 #define MAP_FIND "std::map<std::vector<int>, std::less<std::vector<int> > >::find"
 

@@ -36,5 +36,11 @@ static inline double series__error_percent(const struct series *series)
 	return series->mean != 0 ? 100 * series__error(series) / series->mean : 0;
 }
 
+/* A key for vector__sort_by() that puts the largest share first. */
+static inline u64 share__rank(double percent)
+{
+	return (u64)(1e9 - 1e6 * percent);
+}
+
 /* What Student's |T| exceeds with this chance. With 0 degrees of freedom, a normal |Z| is meant. */
 double statistics__critical_value(double chance, unsigned int degrees);

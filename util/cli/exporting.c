@@ -1,6 +1,7 @@
 #include "util/cli/exporting.h"
 
 #include "util/data/command-line.h"
+#include "util/ui/trust.h"
 
 #include <sys/stat.h>
 
@@ -52,6 +53,20 @@ static struct error *create_output(const struct exporting *settings,
 	return output__create(output, path, reader__input(session->reader)->mode);
 }
 
+static void describe_trust(struct analysis *analysis, struct strlist *lines)
+{
+	SCOPED(quality) quality = { 0 };
+	SCOPED(strbuf) summary = { 0 };
+	SCOPED(strlist) advice = { 0 };
+
+	analysis__measure_quality(analysis, &quality);
+	trust__summarize(&quality, &summary);
+	trust__advise(&quality, &advice);
+	strlist__add(lines, strbuf__str(&summary));
+	vector__for_each(line, &advice)
+		strlist__add(lines, *line);
+}
+
 static void ask(const struct exporting *settings, const struct export_format *format,
 		struct analysis_options *analysis)
 {
@@ -92,6 +107,8 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 
 	export.title = title;
 	TRY(export__prepare(&export, settings->event));
+	if (format->needs_trust)
+		describe_trust(analysis, &export.trust);
 	format->write(&export);
 	TRY(export__finish(&export));
 	if (!settings->view.quiet && !text__equal(output.path, "-"))

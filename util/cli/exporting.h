@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/cli/reading.h"
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 struct exporting {
 	struct session_options input;

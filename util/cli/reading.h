@@ -3,7 +3,7 @@
 
 #include "util/cli/input.h"
 #include "util/cli/options.h"
-#include "util/ui/annotated.h"
+#include "util/hist/annotated.h"
 #include "util/ui/layout.h"
 
 typedef struct session_options input_settings;

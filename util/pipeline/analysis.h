@@ -1,11 +1,11 @@
 /* The path from a session's samples to hists: fold, name, sort. Every profile view stands on it. */
 #pragma once
 
-#include "util/event/counts.h"
 #include "util/hist/fold.h"
 #include "util/hist/hists.h"
 #include "util/hist/quality.h"
 #include "util/pipeline/session.h"
+#include "util/stat/counts.h"
 
 struct analysis_options {
 	struct hist_options hists;

@@ -1,7 +1,7 @@
 /* Annotations as plain text, in perf's layout. */
 #pragma once
 
-#include "util/ui/annotated.h"
+#include "util/hist/annotated.h"
 
 struct annotated_text {
 	const struct annotated_options *options;

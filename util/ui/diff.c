@@ -1,7 +1,7 @@
 #include "util/ui/diff.h"
 
-#include "util/ui/flame-picture.h"
-#include "util/ui/json.h"
+#include "util/base/json.h"
+#include "util/export/flame-picture.h"
 #include "util/ui/terminal.h"
 
 #define LARGE_CHANGE_PERCENT 10

@@ -1,6 +1,6 @@
 #include "util/ui/graph.h"
 
-#include "util/ui/short-name.h"
+#include "util/symbol/short-name.h"
 
 #include <ctype.h>
 

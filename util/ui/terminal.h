@@ -17,12 +17,6 @@ bool colour__is_wanted(enum tristate setting);
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
-/* For vector__sort_by(): puts the largest share first. */
-static inline u64 share__rank(double percent)
-{
-	return (u64)(1e9 - 1e6 * percent);
-}
-
 /* As in perf: red if hot, green if warm, else NULL. */
 const char *colour__for_share(double percent);
 

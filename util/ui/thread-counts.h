@@ -1,7 +1,7 @@
 /* The table of `report -T`: each thread's exact totals. */
 #pragma once
 
-#include "util/event/counts.h"
+#include "util/stat/counts.h"
 
 /* With `raw`, one line per thread and event. Sorts the counts. */
 void thread_counts__print(struct counts *counts, const struct event_table *events, bool raw,

@@ -1,6 +1,6 @@
 #include "util/ui/trust.h"
 
-#include "util/ui/terminal.h"
+#include "util/base/statistics.h"
 
 #include <math.h>
 

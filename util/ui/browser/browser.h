@@ -1,7 +1,7 @@
 /* The terminal browser, for `report`, `top` and `annotate` alike. */
 #pragma once
 
-#include "util/ui/annotated.h"
+#include "util/hist/annotated.h"
 #include "util/ui/layout.h"
 
 /* Feeds the browser a profile that keeps changing. */

@@ -1,6 +1,6 @@
 #include "util/ui/browser/line.h"
 
-#include "util/ui/short-name.h"
+#include "util/symbol/short-name.h"
 #include "util/ui/terminal.h"
 
 void line__start(struct line *line, size_t width)

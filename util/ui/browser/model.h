@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/ui/annotated.h"
+#include "util/hist/annotated.h"
 #include "util/ui/layout.h"
 
 struct model {

@@ -2,7 +2,7 @@
 #include "util/ui/sched/views.h"
 
 #include "util/base/choice.h"
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 enum {
 	MOST_EXPLAINED = 5,

@@ -1,7 +1,7 @@
 /* timehist's summary: each task's run times, the process tree, and the CPUs' idle time. */
 #include "util/ui/sched/views.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 #include "util/ui/tasks.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "util/ui/sched/views.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 #include <ctype.h>
 

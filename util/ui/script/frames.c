@@ -1,6 +1,6 @@
 #include "util/ui/script/frames.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 struct spot {
 	const struct named_frame *named;

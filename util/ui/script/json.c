@@ -1,9 +1,9 @@
 /* An object on each line. There can be millions, so Jansson gets only text that needs it. */
 #include "util/ui/script/item.h"
 
+#include "util/base/json.h"
 #include "util/ui/data-source.h"
 #include "util/ui/dump.h"
-#include "util/ui/json.h"
 
 static void add_number(const struct item *item, u32 field, const char *key, s64 value,
 		       struct strbuf *out)

@@ -1,7 +1,7 @@
 /* Picks the records to show, and has all cores format them, a few chunks at a time. */
 #include "util/ui/script/script.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 #include "util/ui/script/item.h"
 #include "util/ui/script/payloads.h"
 

@@ -1,7 +1,7 @@
 /* The course of `stat`: one run or several, each counted whole or interval by interval. */
 #pragma once
 
-#include "util/event/stat-results.h"
+#include "util/stat/results.h"
 
 struct stat_plan {
 	u64 repeats;		    /* 0 repeats until a signal comes */

@@ -1,4 +1,4 @@
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 #include "util/base/text.h"
 

@@ -1,7 +1,7 @@
 /* One line per stack: "command;outermost;...;innermost weight". */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
-#include "util/ui/export/stack-tree.h"
+#include "util/export/stack-tree.h"
 
 struct folded_stack {
 	const char *comm;

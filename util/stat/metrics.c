@@ -1,4 +1,4 @@
-#include "util/ui/stat/metrics.h"
+#include "util/stat/metrics.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define LOADS(cache) PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache

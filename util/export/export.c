@@ -1,4 +1,4 @@
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 const char *export__file_of(const struct export *export, u32 site)
 {
@@ -195,6 +195,7 @@ struct error *export__finish(struct export *export)
 
 void export__exit(struct export *export)
 {
+	strlist__exit(&export->trust);
 	vector__free(&export->threads);
 	vector__free(&export->traces);
 	vector__free(&export->timeline);

@@ -1,4 +1,4 @@
-#include "util/event/stat-results.h"
+#include "util/stat/results.h"
 
 static struct count timer_count(enum timer timer, const struct run_times *times)
 {

@@ -1,4 +1,4 @@
-#include "util/event/stat-runs.h"
+#include "util/stat/runs.h"
 
 #include "util/base/clock.h"
 

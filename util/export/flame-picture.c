@@ -1,6 +1,6 @@
-#include "util/ui/flame-picture.h"
+#include "util/export/flame-picture.h"
 
-#include "util/ui/short-name.h"
+#include "util/symbol/short-name.h"
 
 enum {
 	WIDTH = 1200,

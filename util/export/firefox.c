@@ -1,8 +1,8 @@
 /* The Firefox Profiler's processed format, version 49, in which each thread has its own tables. */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
-#include "util/ui/export/stack-tree.h"
-#include "util/ui/json.h"
+#include "util/base/json.h"
+#include "util/export/stack-tree.h"
 
 enum {
 	CATEGORY_OTHER, /* the profiler needs a grey one to fall back on */

@@ -1,4 +1,4 @@
-#include "util/ui/stat/lines.h"
+#include "util/stat/lines.h"
 
 static const char *absence_of(const struct counting *counting, const struct counter *counter,
 			      const struct stat_result *result)

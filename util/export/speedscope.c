@@ -1,7 +1,7 @@
 /* speedscope's own format: one sampled profile for each thread and event. */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 static void add_profile(struct export *export, const struct ordered_trace *first,
 			const struct ordered_trace *end, u32 table, bool *is_first)

@@ -1,7 +1,7 @@
-#include "util/ui/annotated.h"
+#include "util/hist/annotated.h"
 
-#include "util/ui/short-name.h"
-#include "util/ui/terminal.h"
+#include "util/base/statistics.h"
+#include "util/symbol/short-name.h"
 
 enum {
 	CONTEXT = 3, /* lines kept around a hot one when cold stretches are folded */

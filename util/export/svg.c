@@ -1,8 +1,8 @@
 /* A profile as a flame graph picture. */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
-#include "util/ui/export/stack-tree.h"
-#include "util/ui/flame-picture.h"
+#include "util/export/flame-picture.h"
+#include "util/export/stack-tree.h"
 
 static u32 colour_of(const struct function *function)
 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 struct stack_node {
 	u32 parent; /* NO_ID in a root */

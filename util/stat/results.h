@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/statistics.h"
-#include "util/event/counting.h"
+#include "util/stat/counting.h"
 
 struct stat_result {
 	struct series value;

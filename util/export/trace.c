@@ -2,9 +2,9 @@
  * The trace format of Chrome and Perfetto. Each thread's samples become nested slices, and what the
  * scheduler did becomes a track for each CPU.
  */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
-#include "util/ui/json.h"
+#include "util/base/json.h"
 
 /* The made-up process that the CPUs' tracks belong to: above any real one. */
 enum {

@@ -1,4 +1,4 @@
-#include "util/event/counts.h"
+#include "util/stat/counts.h"
 
 struct count *counts__at(struct counts *counts, struct count_place place, size_t event)
 {

@@ -1,5 +1,5 @@
 /* Callgrind's format, for KCachegrind and callgrind_annotate. */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 #include <ctype.h>
 

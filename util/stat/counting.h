@@ -1,8 +1,8 @@
 /* Counts events over a run, with no samples: what `stat` does. */
 #pragma once
 
-#include "util/event/counts.h"
 #include "util/event/evlist.h"
+#include "util/stat/counts.h"
 #include "util/task/proc.h"
 #include "util/task/run.h"
 #include "util/task/topology.h"

@@ -1,4 +1,4 @@
-#include "util/ui/short-name.h"
+#include "util/symbol/short-name.h"
 
 #define ELLIPSIS "…"
 

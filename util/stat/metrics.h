@@ -1,7 +1,7 @@
 /* What `stat` derives from a count: CPUs utilized, instructions per cycle, a miss rate. */
 #pragma once
 
-#include "util/event/stat-results.h"
+#include "util/stat/results.h"
 
 struct metric {
 	double value;

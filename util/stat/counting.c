@@ -1,4 +1,4 @@
-#include "util/event/counting.h"
+#include "util/stat/counting.h"
 
 #include "util/event/open.h"
 #include "util/event/probe.h"

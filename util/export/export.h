@@ -2,9 +2,9 @@
 #pragma once
 
 #include "util/data/output.h"
+#include "util/hist/annotated.h"
 #include "util/pipeline/analysis.h"
 #include "util/sched/schedule.h"
-#include "util/ui/annotated.h"
 
 /* A trace, in an order that does not depend on how the work was shared out. */
 struct ordered_trace {
@@ -38,7 +38,8 @@ struct export
 	const struct hist_set *set;
 	const struct names *names;
 	const char *title;
-	u32 table; /* for the formats that hold one event */
+	struct strlist trust; /* the trust line, then the advice; only if the format needs them */
+	u32 table;	      /* for the formats that hold one event */
 	bool table_was_chosen;
 	struct annotated_options *source;  /* NULL unless code is to go in */
 	VECTOR(struct cpu_slice) schedule; /* filled by a format's own read() */
@@ -82,7 +83,7 @@ const char *export__file_of(const struct export *export, u32 site);
 
 struct export_format {
 	const char *name, *usual_path;
-	bool needs_timeline, needs_lines, is_binary;
+	bool needs_timeline, needs_lines, needs_trust, is_binary;
 	/* Stands in for analysis__read_all() if the format needs more than samples. May be NULL. */
 	void (*read)(struct export *export, struct analysis *analysis);
 	void (*write)(struct export *export);

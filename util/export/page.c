@@ -1,12 +1,11 @@
 /* The web page: one file that holds its data, script and style. page/page.js describes the data. */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 #include "util/base/embed.h"
-#include "util/ui/export/stack-tree.h"
-#include "util/ui/flame-picture.h"
-#include "util/ui/json.h"
-#include "util/ui/short-name.h"
-#include "util/ui/trust.h"
+#include "util/base/json.h"
+#include "util/export/flame-picture.h"
+#include "util/export/stack-tree.h"
+#include "util/symbol/short-name.h"
 
 #include <math.h>
 
@@ -15,9 +14,9 @@ enum {
 	MOST_ANNOTATED = 30
 };
 
-EMBED(page_body, "util/ui/export/page/page.html");
-EMBED(page_style, "util/ui/export/page/page.css");
-EMBED(page_script, "util/ui/export/page/page.js");
+EMBED(page_body, "util/export/page/page.html");
+EMBED(page_style, "util/export/page/page.css");
+EMBED(page_script, "util/export/page/page.js");
 
 static json_t *describe_events(const struct export *export)
 {
@@ -45,16 +44,9 @@ static json_t *describe_threads(const struct export *export)
 
 static json_t *describe_trust(const struct export *export)
 {
-	SCOPED(quality) quality = { 0 };
-	SCOPED(strbuf) summary = { 0 };
-	SCOPED(strlist) advice = { 0 };
 	json_t *lines = json_array();
 
-	analysis__measure_quality(export->analysis, &quality);
-	trust__summarize(&quality, &summary);
-	trust__advise(&quality, &advice);
-	json_array_append_new(lines, json__text(strbuf__str(&summary)));
-	vector__for_each(line, &advice)
+	vector__for_each(line, &export->trust)
 		json_array_append_new(lines, json__text(*line));
 	return lines;
 }
@@ -242,4 +234,4 @@ static void write_page(struct export *export)
 }
 
 const struct export_format format_page = { "html", "flame.html", .needs_timeline = true,
-					   .write = write_page };
+					   .needs_trust = true, .write = write_page };

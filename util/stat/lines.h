@@ -1,7 +1,7 @@
 /* What `stat` has to say about each counter in each place, ready for any format. */
 #pragma once
 
-#include "util/ui/stat/metrics.h"
+#include "util/stat/metrics.h"
 
 struct stat_line {
 	char *place; /* "CPU0", "S0-D0", "name-1234", or NULL */

@@ -2,7 +2,7 @@
  * pprof's format, gzipped. Protocol buffers that are put end to end read as one, so each part is
  * encoded by itself as it is made.
  */
-#include "util/ui/export/export.h"
+#include "util/export/export.h"
 
 #include <libdeflate.h>
 #include <pprof.pb-c.h>

@@ -1,7 +1,7 @@
-#include "util/ui/stat/print.h"
+#include "util/ui/stat.h"
 
-#include "util/ui/json.h"
-#include "util/ui/stat/lines.h"
+#include "util/base/json.h"
+#include "util/stat/lines.h"
 
 #include <langinfo.h>
 #include <locale.h>

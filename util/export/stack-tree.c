@@ -1,4 +1,4 @@
-#include "util/ui/export/stack-tree.h"
+#include "util/export/stack-tree.h"
 
 u32 stack_tree__add(struct stack_tree *tree, const struct export *export, struct id_list path)
 {

@@ -1,7 +1,7 @@
 /* Counts as `stat` shows them: perf's table, CSV, or JSON lines. */
 #pragma once
 
-#include "util/event/stat-results.h"
+#include "util/stat/results.h"
 
 struct stat_format {
 	const char *separator; /* for CSV; may be NULL */

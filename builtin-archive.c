@@ -38,9 +38,11 @@ static struct error *run(struct invocation *invocation)
 	if (text__equal(command.input.reader.path, "-") || !input->file_size)
 		return error__remedy(error__usage("a pipe cannot be archived"),
 				     "Save it to a file first.");
-	TRY(output__create(&output, command.path ?: usual_path, input->mode));
+	TRY(output__create(&output, &(struct output_options){ .path = command.path ?: usual_path,
+							      .kind = OUTPUT_RECORDING,
+							      .mode = input->mode }));
 	TRY(archive__write(session, &command.archive, &output));
-	TRY(output__put_in_place(&output, KEEP_PREVIOUS_AS_OLD));
+	TRY(output__put_in_place(&output));
 	notice("wrote %s", output.path);
 	return reader__verdict(session->reader);
 }

@@ -1,7 +1,7 @@
 #include "builtin.h"
 
 #include "util/base/choice.h"
-#include "util/cli/exporting.h"
+#include "util/cli/reading.h"
 #include "util/data/output.h"
 #include "util/ui/diff.h"
 
@@ -14,10 +14,10 @@ struct diff {
 	struct filter filter;
 	struct view_options view;
 	struct diff_look look;
-	const char *event, *picture;
+	const char *event;
+	struct output_options picture;
 	double fail_above; /* negative if it never fails */
 	bool json;
-	mode_t mode;
 	struct comparison comparison;
 };
 
@@ -25,7 +25,7 @@ static const struct diff defaults = {
 	.view = { .branches = NO, .inlines = NO, .graph.style = GRAPH_NONE, .across_builds = true },
 	.look.percent_limit = 0.1,
 	.fail_above = -1,
-	.mode = 0666,
+	.picture = { .kind = OUTPUT_EXPORT, .mode = 0666 },
 };
 
 static struct error *set_compute(void *field, const char *argument)
@@ -52,7 +52,7 @@ static const struct option_spec options[] = {
 	VALUE(0, "fail-above", "PERCENT", fail_above,
 	      "exit with 3 on a significant regression this large"),
 	SWITCH('j', "json", json, "print JSON"),
-	VALUE(0, "flame", "FILE", picture, "also draw a differential flame graph, as SVG"),
+	VALUE(0, "flame", "FILE", picture.path, "also draw a differential flame graph, as SVG"),
 	SWITCH('f', "force", input.reader.force, "read other users' recordings too"),
 	SWITCH('q', "quiet", look.quiet, "print no headings"),
 	IMPLIED(0, "stdio"),
@@ -94,14 +94,12 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 	AUTO(session) *session = NULL;
 	SCOPED(layout) layout = { 0 };
 
-	if (diff->picture)
-		TRY(exporting__check_path(diff->picture, path));
 	diff->input.reader.path = path;
 	TRY(input__open_session(&diff->input, &diff->filter, &session));
 	TRY(error__prefix(
 		layout__init(&layout, &diff->view, &diff->filter, session->header, "name"), "%s",
 		path));
-	diff->mode &= reader__input(session->reader)->mode;
+	diff->picture.mode &= reader__input(session->reader)->mode;
 
 	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);
 
@@ -136,9 +134,9 @@ static struct error *draw(const struct diff *diff)
 	SCOPED(strbuf) picture = { 0 };
 
 	diff__draw(&diff->comparison, &picture);
-	TRY(output__create(&output, diff->picture, diff->mode));
+	TRY(output__create(&output, &diff->picture));
 	TRY(output__write(&output, picture.data, picture.count));
-	return output__put_in_place(&output, REPLACE_PREVIOUS);
+	return output__put_in_place(&output);
 }
 
 static struct error *judge(const struct diff *diff)
@@ -160,12 +158,14 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(invocation__parse(invocation, &diff));
 	TRY(view_options__check(&diff.view));
-	diff.comparison.keeps_tree = diff.picture;
+	if (diff.picture.path)
+		TRY(output__check(&diff.picture));
+	diff.comparison.keeps_tree = diff.picture.path;
 	diff.view.quiet = diff.input.reader.quiet = diff.look.quiet;
 	diff.look.has_colour = colour__is_wanted(UNDECIDED);
 	TRY(add_recordings(&diff, invocation->arguments));
 	comparison__conclude(&diff.comparison);
-	if (diff.picture)
+	if (diff.picture.path)
 		TRY(draw(&diff));
 	if (diff.json)
 		diff__print_json(&diff.comparison, &text);

@@ -61,17 +61,19 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(invocation__parse(invocation, &flame));
 
+	const struct export_format *format =
+		flame.page.path && text__ends_with(flame.page.path, ".svg") ? &format_svg
+									    : &format_page;
 	AUTO_FD recording = invocation->arguments[0] ? memfd_create("recording", MFD_CLOEXEC) : -1;
 	AUTO_FREE char *path = format_new("/proc/self/fd/%d", recording);
 
 	if (!invocation->arguments[0] && flame.recording.live.sampling.frequency)
 		return error__usage("-F needs a command: a recording's rate is fixed");
-	if (invocation->arguments[0])
+	if (invocation->arguments[0]) {
+		TRY(exporting__check(&flame.page, format));
 		TRY(record_into(recording, path, &flame, invocation));
-	return exporting__run(&flame.page,
-			      flame.page.path && text__ends_with(flame.page.path, ".svg")
-				      ? &format_svg
-				      : &format_page);
+	}
+	return exporting__run(&flame.page, format);
 }
 
 const struct command cmd_flame = {

@@ -1,6 +1,7 @@
 #include "builtin.h"
 
 #include "util/cli/measuring.h"
+#include "util/data/output.h"
 #include "util/event/parse.h"
 #include "util/stat/runs.h"
 #include "util/ui/stat.h"
@@ -169,16 +170,30 @@ static struct error *open_descriptor(const char *text, FILE **out)
 	return *out ? NULL : error__system(errno, "cannot write to descriptor %s", text);
 }
 
+static struct error *open_file(const char *path, bool appends, FILE **out)
+{
+	struct output_options options = {
+		.path = path,
+		.kind = appends ? OUTPUT_APPENDED_LOG : OUTPUT_LOG,
+		.mode = 0666,
+	};
+	SCOPED(output) output = { 0 };
+
+	TRY(output__create(&output, &options));
+	*out = fdopen(TAKE_FD(output.fd), "w");
+	return *out ? NULL : error__system(errno, "cannot write to %s", path);
+}
+
 static struct error *open_output(struct stat_command *stat)
 {
 	if (stat->format.separator && text__equal(stat->format.separator, "\\t"))
 		stat->format.separator = "\t";
 	if (stat->descriptor)
 		return open_descriptor(stat->descriptor, &stat->format.out);
-	stat->format.out = stat->path && !text__equal(stat->path, "-")
-				   ? fopen(stat->path, stat->append ? "ae" : "we")
-				   : stderr;
-	return stat->format.out ? NULL : error__system(errno, "cannot create %s", stat->path);
+	if (stat->path && !text__equal(stat->path, "-"))
+		return open_file(stat->path, stat->append, &stat->format.out);
+	stat->format.out = stderr;
+	return NULL;
 }
 
 static void print_interval(void *context, const struct stat_results *results, u64 end_ns,

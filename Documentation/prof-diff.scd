@@ -84,7 +84,8 @@ functions did not change. A change that they all share shows only in the
 *--flame* _FILE_
 	Also draw a flame graph of the new side as SVG: red where a stack grew, and
 	blue where it shrank. The colours show the size of a change, not its
-	significance. The file gets the strictest of the recordings' modes.
+	significance. The file gets the strictest of the recordings' modes. A _FILE_
+	that is itself a recording is refused.
 
 *-f*, *--force*
 	Read recordings that belong to another ordinary user.

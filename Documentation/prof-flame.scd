@@ -30,7 +30,8 @@ which is normally 0600: use *chmod*(1) before serving it.
 *-o*, *--output* _FILE_
 	The page, _flame.html_ by default, or - for standard output. If the name ends
 	in _.svg_, it is a plain picture of one event instead, with tooltips and no
-	script, for a README or a ticket.
+	script, for a README or a ticket. A _FILE_ that is a recording, or that cannot
+	be written, is refused before the command runs.
 
 *--title* _TEXT_
 	The heading. The default is the name of the recorded program, or else that of

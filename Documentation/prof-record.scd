@@ -80,7 +80,8 @@ With no command and none of these, the whole system is recorded.
 	Complete the file, rename it to _FILE_._YYYYMMDDhhmmsscc_ and begin another:
 	at SIGUSR2 or the control command *snapshot*, and also every _WHEN_, which is
 	a time (30s, 5m, 1h) or a size (100M, 1G). Each file has its own tasks, maps
-	and names, and no sample falls between two.
+	and names, and no sample falls between two. A file outgrows the size until at
+	most half of it is the tasks and maps that it begins with.
 
 *--switch-max-files* _N_
 	Keep only the latest _N_ of the dated files that this run wrote.
@@ -101,6 +102,12 @@ machine. It reads perf's unfinished files in the same way.
 A full disk, a limit on file size or a closed pipe ends the recording with an
 error, and the command is sent SIGTERM. What was written can be read, and the
 previous recording is still there as _FILE.old_.
+
+A flight recorder whose snapshot fails says so and goes on, with all that it
+holds. It writes that snapshot to _prof-snapshot-PID.data_ in *TMPDIR* or _/tmp_
+instead; of several failures in a row, only the first. If the snapshot at the
+end fails, it goes there too, and prof exits with 1. If that fails as well, the
+part that fitted is kept as a dated file.
 
 # WITHOUT PERF EVENTS
 

@@ -92,7 +92,8 @@ With no command and none of these, the whole system is counted.
 	Do not group digits. By default they are grouped if the locale does that.
 
 *-o*, *--output* _FILE_; *--append*; *--log-fd* _N_
-	Print to a file; add to it; print to an open descriptor.
+	Print to a file; add to it; print to an open descriptor. A _FILE_ that is a
+	recording is refused.
 
 # EXAMPLES
 

@@ -70,6 +70,22 @@ its page.
 *prof-doctor*(1)
 	Tell what this machine lets you profile.
 
+# OUTPUT FILES
+
+Every command checks its output before it runs a command or reads a recording.
+
+Only *record*, *sched record* and *archive* replace a recording, and they keep it
+as _FILE.old_. They leave alone one that a concurrent run writes, and take the
+name _FILE-2_, _FILE-3_ and so on. Other commands refuse an output that is a
+recording, or that they may not read to find out.
+
+Root follows no symbolic link of another user, anywhere in an output's path, and
+writes to no FIFO or device that another user made. Those of the user who ran
+sudo are trusted. Other users refuse them in sticky folders such as _/tmp_.
+
+FIFOs, devices and _/dev/fd/N_ are written directly, as is the file of *stat -o*.
+Other outputs take the place of the name, even if it is a link to a file.
+
 # ENVIRONMENT
 
 *PROF_WORKERS*
@@ -89,6 +105,9 @@ its page.
 
 *SUDO_UID*, *SUDO_GID*
 	Under sudo, the files that prof writes go to this user.
+
+*TMPDIR*
+	Where a flight recorder's snapshot goes if it cannot be written to its folder.
 
 *SYSFS_PATH*
 	Where to look for PMUs and CPUs in place of _/sys_.

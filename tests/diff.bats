@@ -112,6 +112,6 @@ field() {
 	((status != 3))
 	refuses "old: it has no samples of the event 'cycles'" prof diff -e cycles old old
 	refuses "delta" prof diff -c wdiff old old
-	refuses "is the recording itself" prof diff old old --flame old
+	refuses "is a recording" prof diff old old --flame old
 	cmp old "$RUNS"/old1
 }

@@ -141,7 +141,7 @@ merged() {
 	refuses "Did you mean 'pprof'?" prof export --format prof
 	refuses "These have: cpu-clock:u" prof export --format folded -e cycles -o out
 	refuses "none pass the filters" prof export --format pprof --symbols nothing -o out
-	refuses "is the recording itself" prof export --format folded -o ./perf.data
+	refuses "is a recording" prof export --format folded -o ./perf.data
 	refuses "No space left" prof export --format trace -o /dev/full
 	cmp "$SPLIT" perf.data
 	same "$(cat out*)" earlier

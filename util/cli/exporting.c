@@ -3,8 +3,6 @@
 #include "util/data/command-line.h"
 #include "util/ui/trust.h"
 
-#include <sys/stat.h>
-
 void exporting__exit(struct exporting *settings)
 {
 	filter__exit(&settings->filter);
@@ -30,27 +28,31 @@ static char *title_for(const struct exporting *settings, const struct session *s
 			   : text__printable(lbasename(settings->input.reader.path));
 }
 
-struct error *exporting__check_path(const char *path, const char *recording)
+static struct output_options output_for(const struct exporting *settings,
+					const struct export_format *format)
 {
-	struct stat first, second;
+	return (struct output_options){ .path = settings->path ?: format->usual_path,
+					.kind = OUTPUT_EXPORT };
+}
 
-	if (stat(path, &first) == 0 && stat(recording, &second) == 0 &&
-	    first.st_dev == second.st_dev && first.st_ino == second.st_ino)
-		return error__usage("%s is the recording itself: name another file", path);
-	return NULL;
+struct error *exporting__check(const struct exporting *settings, const struct export_format *format)
+{
+	struct output_options options = output_for(settings, format);
+
+	if (format->is_binary && text__equal(options.path, "-") && isatty(STDOUT_FILENO))
+		return error__usage("%s's format is not for a terminal: name a file with -o",
+				    format->name);
+	return output__check(&options);
 }
 
 static struct error *create_output(const struct exporting *settings,
 				   const struct export_format *format,
 				   const struct session *session, struct output *output)
 {
-	const char *path = settings->path ?: format->usual_path;
+	struct output_options options = output_for(settings, format);
 
-	TRY(exporting__check_path(path, settings->input.reader.path));
-	if (format->is_binary && text__equal(path, "-") && isatty(STDOUT_FILENO))
-		return error__usage("%s's format is not for a terminal: name a file with -o",
-				    format->name);
-	return output__create(output, path, reader__input(session->reader)->mode);
+	options.mode = reader__input(session->reader)->mode;
+	return output__create(output, &options);
 }
 
 static void describe_trust(struct analysis *analysis, struct strlist *lines)
@@ -87,6 +89,7 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 	settings->view.children = settings->view.branches = NO;
 	settings->view.graph.style = GRAPH_NONE;
 	settings->view.quiet = settings->input.reader.quiet;
+	TRY(exporting__check(settings, format));
 	TRY(input__open_session(&settings->input, &settings->filter, &session));
 	TRY(layout__init(&layout, &settings->view, &settings->filter, session->header, ""));
 	TRY(create_output(settings, format, session, &output));

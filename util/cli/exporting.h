@@ -18,9 +18,9 @@ struct exporting {
 		GROUP("After record --off-cpu", waiting, member.view),   \
 		GROUP("Filters", filter, member.filter)
 
+/* Fails if the output could not be written. For callers with costly work before the export. */
+MUST_CHECK struct error *exporting__check(const struct exporting *settings,
+					  const struct export_format *format);
 MUST_CHECK struct error *exporting__run(struct exporting *settings,
 					const struct export_format *format);
 void exporting__exit(struct exporting *settings);
-
-/* Fails if writing to `path` would destroy the recording. */
-MUST_CHECK struct error *exporting__check_path(const char *path, const char *recording);

@@ -1,5 +1,6 @@
 #include "util/cli/recording.h"
 
+#include "util/base/clock.h"
 #include "util/ui/describe.h"
 #include "util/ui/trust.h"
 
@@ -81,6 +82,12 @@ static void announce_file(const struct recording_summary *summary)
 	print_summary(summary, 0);
 }
 
+static void warn_of_failed_snapshot(const struct error *error)
+{
+	notice("a snapshot failed, and recording goes on: %s. %s", error->message,
+	       error->remedy ?: "Ask for another later.");
+}
+
 static u64 count_switches(const struct batch *batch)
 {
 	u64 count = 0;
@@ -114,6 +121,8 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	if (settings->live.sampling.off_cpu && !settings->live.sampling.stacks.method)
 		settings->live.sampling.stacks.method = STACKS_UNWOUND;
 	settings->recorder.announce = settings->live.quiet ? NULL : announce_file;
+	settings->recorder.warn = warn_of_failed_snapshot;
+	settings->recorder.started_ns = clock__read_ns(CLOCK_REALTIME);
 	settings->recorder.command_line = invocation->command_line;
 	settings->live.stdout_is_taken = text__equal(settings->recorder.path, "-");
 	if (settings->live.stdout_is_taken && isatty(STDOUT_FILENO))
@@ -127,6 +136,10 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	TRY(live__start(live));
 	TRY(write_batches(live, recorder, &nr_switches));
 	invocation->exit_status = live__finish(live);
+	/* Even with -q: whoever reads the usual file next would get another run's profile. */
+	if (recorder__summary(recorder)->is_displaced)
+		notice("another run was writing %s, so this recording is %s",
+		       settings->recorder.path, recorder__summary(recorder)->path);
 	if (!settings->live.quiet)
 		print_summary(recorder__summary(recorder), nr_switches);
 	return NULL;

@@ -88,7 +88,7 @@ static struct feature_set add_features(const struct header *header, struct strbu
 		if (header__has(header, feature) &&
 		    header__encode_feature(header, feature, &payloads)) {
 			feature_set__add(&written, feature);
-			vector__push(&table, { start, payloads.count - start });
+			vector__push(&table, { .offset = start, .size = payloads.count - start });
 		}
 	}
 	vector__for_each(section, &table)
@@ -133,9 +133,11 @@ static void begin_file(struct writer *writer, struct strbuf *out)
 	memcpy(file->magic, FILE_MAGIC, MAGIC_SIZE);
 	file->size = sizeof(*file);
 	file->attr_entry_size = WRITTEN_ATTR_SIZE + sizeof(ids);
-	file->attrs = (struct section){ out->count, events->count * file->attr_entry_size };
+	file->attrs = (struct section){ .offset = out->count,
+					.size = events->count * file->attr_entry_size };
 	vector__for_each(event, events) {
-		ids = (struct section){ ids.offset + ids.size, (*event)->ids.count * sizeof(u64) };
+		ids = (struct section){ .offset = ids.offset + ids.size,
+					.size = (*event)->ids.count * sizeof(u64) };
 		add_attr(out, *event);
 		strbuf__add(out, &ids, sizeof(ids));
 	}
@@ -213,8 +215,10 @@ static struct error *compress_frame(struct writer *writer, const char *bytes, si
 	ZSTD_CCtx_setPledgedSrcSize(writer->zstd, size);
 	for (size_t at = 0; at < size; at += PACKED_PER_RECORD) {
 		size_t start = record__begin(out, RECORD_COMPRESSED, 0);
-		ZSTD_inBuffer plain = { bytes + at, MIN(size - at, PACKED_PER_RECORD) };
-		ZSTD_outBuffer packed = { vector__spare(out, MAX_RECORD_BODY), MAX_RECORD_BODY };
+		ZSTD_inBuffer plain = { .src = bytes + at,
+					.size = MIN(size - at, PACKED_PER_RECORD) };
+		ZSTD_outBuffer packed = { .dst = vector__spare(out, MAX_RECORD_BODY),
+					  .size = MAX_RECORD_BODY };
 		size_t left =
 			ZSTD_compressStream2(writer->zstd, &packed, &plain,
 					     at + plain.size < size ? ZSTD_e_flush : ZSTD_e_end);

@@ -190,7 +190,7 @@ struct error *export__finish(struct export *export)
 {
 	write_out(export);
 	TRY(TAKE(export->failure));
-	return output__put_in_place(export->output, REPLACE_PREVIOUS);
+	return output__put_in_place(export->output);
 }
 
 void export__exit(struct export *export)

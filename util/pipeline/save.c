@@ -3,6 +3,7 @@
 #include "util/base/clock.h"
 #include "util/data/writer.h"
 #include "util/record/capture.h"
+#include "util/record/synth-machine.h"
 #include "util/task/synth.h"
 
 #include <sys/mman.h>
@@ -52,7 +53,7 @@ static struct error *describe_events(struct saver *saver)
 	return NULL;
 }
 
-/* Announces a map for the frame, unless there is one, and returns its address there. */
+/* Writes a map record that covers the frame, once, and returns the frame's address in that map. */
 static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 {
 	const struct object *object =
@@ -66,19 +67,11 @@ static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 		.tid = pid,
 		.start = base ?: page ?: object->start,
 		.length = base ? BIT(FILE_ROOM_BITS) : page ? MIB : object->end - object->start,
-		.inode = object->identity.inode_or_address,
-		.build_id = object->identity.build_id,
 		.protection = PROT_READ | PROT_EXEC,
-		.path = object->kind == OBJECT_JIT ? "//anon" : object->path,
-		.in_kernel = object__is_kernel(object),
 	};
 
-	if (!*is_mapped && object->kind == OBJECT_KSYMBOL)
-		record_builder__add_ksymbol(
-			&saver->builder,
-			&(struct ksymbol_record){ map.start, (u32)map.length, .name = map.path });
-	else if (!*is_mapped && object->kind != OBJECT_UNKNOWN)
-		record_builder__add_map(&saver->builder, &map);
+	if (!*is_mapped && object->kind != OBJECT_UNKNOWN)
+		object__synthesize_map(object, map, &saver->builder);
 	*is_mapped = true;
 	return base + frame->offset;
 }
@@ -91,11 +84,13 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 	u64_vector *chain = &saver->chain;
 
 	saver->builder.trailer.time_ns++;
-	record_builder__add_comm(&saver->builder,
-				 &(struct comm_record){ key->pid, key->tid,
-							machine__comm(analysis->session->machine,
-								      key->comm, &buffer) },
-				 0);
+	record_builder__add_comm(
+		&saver->builder,
+		&(struct comm_record){
+			.pid = key->pid,
+			.tid = key->tid,
+			.name = machine__comm(analysis->session->machine, key->comm, &buffer) },
+		0);
 	chain->count = 0;
 	for (size_t i = 0; i < frames.count; i++) {
 		const struct frame *frame = profile__frame(&analysis->profile, frames.data[i]);
@@ -130,29 +125,35 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 			       saver->builder.out);
 }
 
-struct error *analysis__save(const struct analysis *analysis, const char *path)
+struct error *analysis__save(const struct analysis *analysis, const char *path, char **saved_path)
 {
-	SCOPED(saver) saver = { analysis };
+	SCOPED(saver) saver = { .analysis = analysis };
 	SCOPED(output) output = { 0 };
 
 	TRY(describe_events(&saver));
 	synth__environment(&saver.header, (char *[]){ "prof", "top", NULL });
-	TRY(output__create(&output, path, 0600));
+	TRY(output__create(&output, &(struct output_options){ .path = path,
+							      .kind = OUTPUT_NEW_RECORDING,
+							      .mode = 0600 }));
 
 	AUTO(writer) *writer = writer__new(&output, &saver.header, 0);
 
-	saver.builder = (struct record_builder){ writer__records(writer),
-						 saver.header.events.data[0],
-						 { clock__now_ns() } };
+	saver.builder = (struct record_builder){
+		.out = writer__records(writer),
+		.event = saver.header.events.data[0],
+		.trailer.time_ns = clock__now_ns(),
+	};
 	TRY(writer__begin(writer));
 	vector__for_each(tally, &analysis->profile.tallies) {
 		add_tally(&saver, &tally->key, tally->value);
 		TRY(writer__flush_if_full(writer));
 	}
-	capture__store(
-		&saver.capture,
-		&(struct capture_options){ analysis->session->objects, analysis->session->pool },
-		&saver.header, NULL);
+	capture__store(&saver.capture,
+		       &(struct capture_options){ .objects = analysis->session->objects,
+						  .pool = analysis->session->pool },
+		       &saver.header, NULL);
 	TRY(writer__finish(writer));
-	return output__put_in_place(&output, KEEP_PREVIOUS_AS_OLD);
+	TRY(output__put_in_place(&output));
+	*saved_path = xstrdup(output.path);
+	return NULL;
 }

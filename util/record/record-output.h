@@ -11,8 +11,9 @@ struct recording_summary {
 	const char *path;
 	u64 size;
 	bool has_stacks;
-	bool is_sampled; /* as opposed to tracing every occurrence of something */
-	bool is_full;	 /* it is the last, because of `most_bytes` */
+	bool is_sampled;   /* as opposed to tracing every occurrence of something */
+	bool is_full;	   /* it is the last, because of `most_bytes` */
+	bool is_displaced; /* another recorder has the path that was asked for */
 	const struct quality *quality;
 };
 
@@ -23,8 +24,11 @@ struct recorder_options {
 	bool overwrites;
 	struct rotation_options rotation;
 	char *const *command_line; /* prof's own */
+	u64 started_ns;		   /* CLOCK_REALTIME; files written since then are not replaced */
 	/* Called for each file but the last, once it is complete. May be NULL. */
 	void (*announce)(const struct recording_summary *summary);
+	/* Called when a snapshot has failed and the flight recorder goes on. */
+	void (*warn)(const struct error *error);
 };
 
 /* All of it outlives the output. */
@@ -43,7 +47,7 @@ MUST_CHECK struct error *record_output__open(const struct record_output_setup *s
 					     struct record_output **opened);
 void record_output__delete(struct record_output *output);
 
-/* The header's description is complete now, and the file takes the old one's place. */
+/* Writes the header, which must be complete by now, and puts the file in place. */
 MUST_CHECK struct error *record_output__begin(struct record_output *output);
 
 /* Both stay valid until the round ends. Append whole records, then call

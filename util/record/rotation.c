@@ -23,7 +23,7 @@ struct error *rotation_options__parse(struct rotation_options *options, const ch
 	return *limit ? NULL : error__usage("it must be more than 0");
 }
 
-char *rotation__next_path(struct rotation *rotation, const char *path)
+static char *next_suffix(struct rotation *rotation)
 {
 	u64 stamp = MAX(clock__read_ns(CLOCK_REALTIME) / STAMP_NS, rotation->latest_stamp + 1);
 	time_t seconds = (time_t)(stamp / 100);
@@ -32,23 +32,33 @@ char *rotation__next_path(struct rotation *rotation, const char *path)
 
 	rotation->latest_stamp = stamp;
 	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &local));
-	return format_new("%s.%s%02u", path, date, (unsigned int)(stamp % 100));
+	return format_new(".%s%02u", date, (unsigned int)(stamp % 100));
 }
 
-void rotation__add(struct rotation *rotation, const char *path, u64 most_files)
+struct error *rotation__add(struct rotation *rotation, struct output *file, u64 most_files)
 {
-	if (!most_files)
-		return;
-	strlist__add(&rotation->paths, path);
-	if (rotation->paths.count > most_files) {
-		AUTO_FREE char *oldest = rotation->paths.data[0];
+	AUTO_FREE char *suffix = next_suffix(rotation);
+	struct error *error;
 
-		unlink(oldest);
-		vector__splice(&rotation->paths, 0, 1, 0);
+	/* Another recorder may have finished a file in the same hundredth of a second. */
+	while ((error = output__rename(file, suffix)) && error->errnum == EEXIST) {
+		error__delete(error);
+		free(suffix);
+		suffix = next_suffix(rotation);
 	}
+	if (error || !most_files)
+		return error;
+	strlist__add(&rotation->suffixes, suffix);
+	if (rotation->suffixes.count > most_files) {
+		AUTO_FREE char *oldest = rotation->suffixes.data[0];
+
+		output__remove_renamed(file, oldest);
+		vector__splice(&rotation->suffixes, 0, 1, 0);
+	}
+	return NULL;
 }
 
 void rotation__exit(struct rotation *rotation)
 {
-	strlist__exit(&rotation->paths);
+	strlist__exit(&rotation->suffixes);
 }

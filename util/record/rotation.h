@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/text.h"
+#include "util/data/output.h"
 
 struct rotation_options {
 	bool is_wanted;	 /* by --switch-output */
@@ -16,12 +17,14 @@ MUST_CHECK struct error *rotation_options__parse(struct rotation_options *option
 
 /* All zeroes is empty. */
 struct rotation {
-	struct strlist paths; /* oldest first */
+	struct strlist suffixes; /* of the files that are kept, oldest first */
 	u64 latest_stamp;
 };
 
-/* The path with the date and time appended, as perf does it. Each sorts after the one before. */
-char *rotation__next_path(struct rotation *rotation, const char *path);
-/* Takes note of a finished file, and removes those that are now too many. */
-void rotation__add(struct rotation *rotation, const char *path, u64 most_files);
+/*
+ * Appends the date and time to a finished file's name, as perf does, and removes this run's oldest
+ * file if there are now more than `most_files`. Each name sorts after the one before.
+ */
+MUST_CHECK struct error *rotation__add(struct rotation *rotation, struct output *file,
+				       u64 most_files);
 void rotation__exit(struct rotation *rotation);

@@ -1,6 +1,8 @@
 #include "util/record/segment.h"
 
-/* Samples and their names are counted only when the capture is stored. */
+#include "util/record/synth-machine.h"
+
+/* The counts of samples and of named ones are filled in later, when names are resolved. */
 void run_segment__add_up(struct run_segment *sum, const struct run_segment *later)
 {
 	vector__for_each(entry, &later->capture.frames)
@@ -23,9 +25,49 @@ void run_segment__add_up(struct run_segment *sum, const struct run_segment *late
 
 void run_segment__exit(struct run_segment *segment)
 {
-	strbuf__exit(&segment->opening);
+	strbuf__exit(&segment->synthesized);
 	strbuf__exit(&segment->records);
 	capture__exit(&segment->capture);
 	quality__exit(&segment->quality);
 	*segment = (struct run_segment){ 0 };
+}
+
+void segment_list__begin_next(segment_list *segments, const struct machine *machine,
+			      const struct event *event)
+{
+	const struct run_segment *latest = vector__last(segments);
+	u64 lost_before = latest->lost_before + latest->quality.lost;
+	struct run_segment *next = vector__push(segments, { .lost_before = lost_before });
+
+	machine__synthesize(machine,
+			    &(struct record_builder){ .out = &next->synthesized, .event = event });
+}
+
+void segment_list__drop_oldest(segment_list *segments)
+{
+	run_segment__exit(&segments->data[0]);
+	vector__splice(segments, 0, 1, 0);
+}
+
+static u64 size_of_records(const segment_list *segments)
+{
+	u64 bytes = 0;
+
+	vector__for_each(segment, segments)
+		bytes += segment->records.count;
+	return bytes;
+}
+
+void segment_list__trim(segment_list *segments, u64 most_bytes)
+{
+	while (segments->count > 1 && vector__last(segments)->records.count &&
+	       size_of_records(segments) > most_bytes)
+		segment_list__drop_oldest(segments);
+}
+
+void segment_list__exit(segment_list *segments)
+{
+	vector__for_each(segment, segments)
+		run_segment__exit(segment);
+	vector__free(segments);
 }

@@ -4,26 +4,37 @@
 
 #include <sys/mman.h>
 
+void object__synthesize_map(const struct object *object, struct map_record map,
+			    const struct record_builder *builder)
+{
+	if (object->kind == OBJECT_KSYMBOL) {
+		record_builder__add_ksymbol(builder,
+					    &(struct ksymbol_record){ .start = map.start,
+								      .length = (u32)map.length,
+								      .name = object->path });
+		return;
+	}
+	map.inode = object->kind == OBJECT_FILE ? object->identity.inode_or_address : 0;
+	map.build_id = object->identity.build_id;
+	map.flags = MAP_PRIVATE;
+	map.path = map.path ?: object->kind == OBJECT_JIT ? "//anon" : object->path;
+	map.in_kernel = map.pid == NO_TASK;
+	record_builder__add_map(builder, &map);
+}
+
 static struct map_record map_of(const struct span *span, s32 pid)
 {
-	const struct object *object = span->object;
-
 	return (struct map_record){
 		.pid = pid,
 		.tid = pid,
 		.start = span->start,
 		.length = span->end - span->start,
-		.file_offset = object__has_offsets(object) ? span->start - span->bias : 0,
-		.inode = object->kind == OBJECT_FILE ? object->identity.inode_or_address : 0,
-		.build_id = object->identity.build_id,
+		.file_offset = object__has_offsets(span->object) ? span->start - span->bias : 0,
 		.protection = span->protection,
-		.flags = MAP_PRIVATE,
-		.path = object->kind == OBJECT_JIT ? "//anon" : object->path,
-		.in_kernel = pid == NO_TASK,
 	};
 }
 
-/* The other code cuts the kernel's own map into pieces, so that one goes first, and whole. */
+/* Modules and BPF programs split the kernel's map into spans, so it is written first, and whole. */
 static void add_kernel_image(const struct machine *machine, const struct record_builder *builder)
 {
 	const struct kernel_symbols *symbols = &machine->objects->kernel;
@@ -39,7 +50,7 @@ static void add_kernel_image(const struct machine *machine, const struct record_
 		map.length = span->object->end - map.start;
 		map.file_offset = symbols->anchor_address;
 		map.path = name;
-		record_builder__add_map(builder, &map);
+		object__synthesize_map(span->object, map, builder);
 		return;
 	}
 }
@@ -48,14 +59,10 @@ static void add_spans(const struct space *space, s32 pid, const struct record_bu
 {
 	space__for_each_span(span, space) {
 		const struct object *object = span->object;
-		struct map_record map = map_of(span, pid);
 
-		if (object->kind == OBJECT_KSYMBOL)
-			record_builder__add_ksymbol(
-				builder, &(struct ksymbol_record){ map.start, (u32)map.length,
-								   false, object->path });
-		else if (!map.in_kernel || object->kind == OBJECT_MODULE)
-			record_builder__add_map(builder, &map);
+		if (pid != NO_TASK || object->kind == OBJECT_MODULE ||
+		    object->kind == OBJECT_KSYMBOL)
+			object__synthesize_map(object, map_of(span, pid), builder);
 	}
 }
 
@@ -87,8 +94,9 @@ void machine__synthesize(const struct machine *machine, const struct record_buil
 			record_builder__add_comm(
 				builder,
 				&(struct comm_record){
-					thread->pid, thread->tid,
-					interner__str(&machine->comms, thread->comm) },
+					.pid = thread->pid,
+					.tid = thread->tid,
+					.name = interner__str(&machine->comms, thread->comm) },
 				0);
 	}
 }

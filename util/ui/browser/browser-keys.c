@@ -128,12 +128,13 @@ static void save(struct browser *browser)
 
 	strftime(path, sizeof(path), "prof-top-%Y%m%d-%H%M%S.data", localtime(&now));
 
-	AUTO(error) *error = analysis__save(browser->model.analysis, path);
+	AUTO_FREE char *saved_path = NULL;
+	AUTO(error) *error = analysis__save(browser->model.analysis, path, &saved_path);
 
 	if (error)
 		browser__say(browser, "%s", error->message);
 	else
-		browser__say(browser, "Saved. Open it with: prof report -i %s", path);
+		browser__say(browser, "Saved. Open it with: prof report -i %s", saved_path);
 }
 
 static void act_on_function(struct browser *browser, int key)

@@ -73,7 +73,7 @@ static void ask(const struct exporting *settings, const struct export_format *fo
 		struct analysis_options *analysis)
 {
 	analysis->stacks = true;
-	analysis->fields = FIELD_COMM | FIELD_PID | FIELD_TID;
+	analysis->threads = true;
 	analysis->timeline = format->needs_timeline;
 	analysis->hists.instructions = settings->with_source;
 	if (format->needs_lines)

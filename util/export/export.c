@@ -23,9 +23,9 @@ static int compare_threads_plainly(const void *first, const void *second)
 
 static struct exported_thread thread_in(const struct hist_set *set, const struct context *context)
 {
-	return (struct exported_thread){ context->pid, context->tid,
-					 interner__str(&set->strings, context->comm),
-					 interner__str(&set->strings, context->process_comm) };
+	return (struct exported_thread){ context->task.pid, context->task.tid,
+					 interner__str(&set->strings, context->task.comm),
+					 interner__str(&set->strings, context->task.process_comm) };
 }
 
 static void list_threads(struct export *export, u32_vector *thread_of_context)

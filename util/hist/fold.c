@@ -1,5 +1,7 @@
 #include "util/hist/fold.h"
 
+#include "util/hist/sort.h"
+
 /* Enough work for a task that handing it to another thread pays. */
 #define CHUNK_BYTES (64 * KIB)
 
@@ -19,7 +21,10 @@ struct worker {
 	struct profile profile;
 	struct walker walker;
 	u32_vector stack; /* the ids of the walker's frames */
+	u64_vector tuple; /* the last sample's fields */
+	u32 tuple_id;	  /* NO_ID if there is none in the profile */
 	VECTOR(struct pending) pending;
+	weight_matrix pending_weights;
 } __attribute__((aligned(CACHE_LINE)));
 
 struct fold {
@@ -43,9 +48,13 @@ struct fold *fold__new(const struct fold_options *options, const struct arch *ar
 		xmalloc_failed(size);
 	if (!options->max_frames)
 		fold->options.max_frames = SIZE_MAX;
-	for (size_t i = 0; i < pool__size(pool); i++)
-		fold->workers[i] =
-			(struct worker){ .walker = { .arch = arch, .unwinder.store = cfi } };
+	for (struct worker *worker = fold->workers; worker < fold->workers + pool__size(pool);
+	     worker++) {
+		*worker = (struct worker){ .walker = { .arch = arch, .unwinder.store = cfi },
+					   .tuple_id = NO_ID };
+		profile__init(&worker->profile, options->layout);
+		vector__resize(&worker->tuple, options->layout->fields.count);
+	}
 	return fold;
 }
 
@@ -57,41 +66,52 @@ void fold__delete(struct fold *fold)
 		profile__exit(&fold->workers[i].profile);
 		walker__exit(&fold->workers[i].walker);
 		vector__free(&fold->workers[i].stack);
+		vector__free(&fold->workers[i].tuple);
 		vector__free(&fold->workers[i].pending);
+		vector__free(&fold->workers[i].pending_weights);
 	}
 	free(fold->workers);
 	free(fold);
 }
 
-static struct tally_key key_of(enum tally_field fields, const struct task_view *task,
-			       const struct sample *sample)
+/* A sample mostly has the fields of the one before, which spares a lookup. */
+static inline u32 intern_fields(struct worker *worker, const struct sample_view *view)
 {
-	struct tally_key key = { .event = sample->event->index };
+	const sort_keys *keys = &worker->profile.layout->fields;
+	u64_vector *tuple = &worker->tuple;
+	size_t count = keys->count;
+	u64 changes = worker->tuple_id == NO_ID;
 
-	if (fields & (FIELD_COMM | FIELD_TID))
-		key.comm = task_view__comm(task, sample->tid);
-	if (fields & FIELD_PID) {
-		struct task_view leader =
-			machine__view(task->machine, sample->pid, sample->pid, task->when);
+	for (size_t i = 0; i < count; i++) {
+		u64 value = keys->data[i]->extract(view);
 
-		key.pid = sample->pid;
-		key.process_comm = task_view__comm(&leader, sample->pid);
+		changes |= value ^ tuple->data[i];
+		tuple->data[i] = value;
 	}
-	if (fields & FIELD_TID)
-		key.tid = sample->tid;
-	if (fields & FIELD_CPU)
-		key.cpu = sample->cpu;
-	return key;
+	if (changes || tuple->count > count) {
+		worker->tuple_id =
+			interner__add(&worker->profile.tuples, tuple->data ?: (const void *)"",
+				      tuple->count * sizeof(u64));
+		tuple->count = count;
+	}
+	return worker->tuple_id;
 }
 
-static struct particulars particulars_of(const struct fold_options *options,
-					 const struct sample *sample)
+/* The caller fills in the stack. */
+static inline struct pending *add_pending(struct worker *worker, const struct sample_view *view,
+					  u64 period)
 {
-	return (struct particulars){
-		options->fields & FIELD_TIME ? sample->time_ns - sample->time_ns % options->slice_ns
-					     : 0,
-		cursor__over(sample->raw, options->fields & FIELD_PAYLOAD ? sample->raw_size : 0),
-	};
+	const sort_keys *weights = &worker->profile.layout->weights;
+	struct pending *pending = vector__extend(&worker->pending, 1);
+
+	pending->key.event = view->sample->event->index;
+	pending->key.fields = intern_fields(worker, view);
+	pending->key.stack_state = STACK_NONE;
+	pending->period = period;
+	pending->time_ns = view->sample->time_ns;
+	for (size_t i = 0; i < weights->count; i++)
+		vector__push(&worker->pending_weights, weights->data[i]->extract(view));
+	return pending;
 }
 
 static u32 walked_stack(struct worker *worker)
@@ -145,27 +165,22 @@ static void count_pending(const struct fold *fold, struct worker *worker)
 
 		weight__add(&profile->tallies.data[tally].value,
 			    (struct weight){ pending->period, 1 });
+		weight_matrix__add(&profile->extra_weights, profile->layout, tally,
+				   &worker->pending_weights,
+				   vector__index(&worker->pending, pending));
 		if (fold->options.timeline)
 			vector__push(&profile->timeline,
 				     { pending->time_ns, pending->period, tally });
 	}
-	worker->pending.count = 0;
+	worker->pending.count = worker->pending_weights.count = 0;
 }
 
-static void fold_branches(const struct fold *fold, struct worker *worker,
-			  const struct task_view *task, const struct sample *sample,
-			  struct tally_key key)
+static void fold_branches(struct worker *worker, struct sample_view view)
 {
-	for (const struct branch *branch = sample->branches;
-	     branch < sample->branches + sample->nr_branches; branch++) {
-		key.stack = stack_of_branch(&worker->profile, task, branch);
-		if (fold->options.fields & FIELD_BRANCH_FLAGS) {
-			key.branch_cycles = branch__cycles(branch);
-			key.branch_prediction =
-				branch->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED);
-		}
-		vector__push(&worker->pending,
-			     { .key = key, .period = 1, .time_ns = sample->time_ns });
+	for (size_t i = 0; i < view.sample->nr_branches; i++) {
+		view.branch = &view.sample->branches[i];
+		add_pending(worker, &view, 1)->key.stack =
+			stack_of_branch(&worker->profile, view.task, view.branch);
 	}
 }
 
@@ -179,28 +194,23 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 		return;
 
 	struct task_view task = machine__view(fold->machine, sample.pid, sample.tid, entry->when);
-	struct tally_key key = key_of(options->fields, &task, &sample);
+	struct sample_view view = { .sample = &sample,
+				    .task = &task,
+				    .slice_ns = options->slice_ns,
+				    .tuple = &worker->tuple };
 
-	if (unlikely(options->fields & (FIELD_TIME | FIELD_PAYLOAD)))
-		key.particulars = profile__add_particulars(&worker->profile,
-							   particulars_of(options, &sample));
 	if (options->branches) {
-		key.stack_state = STACK_NONE;
-		if (sample.nr_branches)
-			fold_branches(fold, worker, &task, &sample, key);
+		fold_branches(worker, view);
 		return;
 	}
 
-	struct pending *pending =
-		vector__push(&worker->pending,
-			     { .key = key, .period = sample.period, .time_ns = sample.time_ns });
+	struct pending *pending = add_pending(worker, &view, sample.period);
 
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
 		pending->key.stack_state =
 			walker__walk(&worker->walker, &task, &sample, options->max_frames);
 		pending->key.stack = walked_stack(worker);
 	} else {
-		pending->key.stack_state = STACK_NONE;
 		pending->key.stack = NO_ID;
 		pending->frame = frame__of_sample(&task, &sample);
 		pending->hash = map__prefetch_slot(&worker->profile.frames, &pending->frame);
@@ -236,12 +246,13 @@ void fold__collect(struct fold *fold, struct profile *profile)
 		struct worker *worker = &fold->workers[i];
 
 		worker->stack.count = 0;
+		worker->tuple_id = NO_ID;
 		if (profile->frames.count) {
 			profile__absorb(profile, &worker->profile);
 		} else {
 			profile__exit(profile);
 			*profile = worker->profile;
-			worker->profile = (struct profile){ 0 };
+			profile__init(&worker->profile, profile->layout);
 		}
 	}
 }

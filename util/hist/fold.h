@@ -7,11 +7,11 @@
 
 struct fold_options {
 	const struct filter *filter; /* only its times and CPUs apply here */
-	enum tally_field fields;
+	const struct tally_layout *layout;
 	bool stacks;   /* else only each sample's own frame */
 	bool branches; /* counts each sample's branches in its place */
 	bool timeline;
-	u64 slice_ns;	   /* for FIELD_TIME */
+	u64 slice_ns;	   /* of the key `time` */
 	size_t max_frames; /* 0 is no limit */
 };
 

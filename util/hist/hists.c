@@ -1,17 +1,18 @@
 #include "util/hist/hists.h"
 
-#include "util/event/formats.h"
-
 /* Nearly always a site comes up in the context that it last did, which spares a lookup. */
 struct recent_row {
 	u32 context_plus_1, row;
 };
 
+struct event_tuple {
+	u32 event, tuple;
+};
+
 struct builder {
 	struct hist_set *set;
 	const struct hist_input *input;
-	MAP(comm_ref, u32) comms;
-	struct formats *formats; /* NULL until a payload is met */
+	MAP(struct event_tuple, struct context) resolved;
 	MAP(struct row_origin, u32) row_of;
 	u32_vector last_trace; /* by row: the last one that it was given, + 1 */
 	u64_vector values;
@@ -20,24 +21,11 @@ struct builder {
 
 static void builder__exit(struct builder *builder)
 {
-	map__free(&builder->comms);
-	formats__delete(builder->formats);
+	map__free(&builder->resolved);
 	map__free(&builder->row_of);
 	vector__free(&builder->last_trace);
 	vector__free(&builder->values);
 	vector__free(&builder->recent);
-}
-
-static u32 name_comm(struct builder *builder, comm_ref comm)
-{
-	const u32 *known = map__find(&builder->comms, comm);
-	struct comm_buffer buffer;
-
-	if (known)
-		return *known;
-	return *map__at(&builder->comms, comm) =
-		       interner__add_str(&builder->set->strings,
-					 machine__comm(builder->input->machine, comm, &buffer));
 }
 
 /* The row that has the first `depth` of the builder's values. */
@@ -56,6 +44,15 @@ static u32 row_for_values(struct builder *builder, struct row_origin origin, siz
 	return row;
 }
 
+static u64 value_of(struct hist_set *set, const struct sort_key *key, const struct context *context,
+		    u32 site)
+{
+	if (key->extract)
+		return tally_layout__field(set->layout,
+					   set->tuples.items.data[context->fields].bytes, key);
+	return key->value(&set->key_source, context, key->at_target ? context->target : site);
+}
+
 static u32 make_row(struct builder *builder, struct row_origin origin)
 {
 	struct hist_set *set = builder->set;
@@ -67,9 +64,7 @@ static u32 make_row(struct builder *builder, struct row_origin origin)
 		return NO_ID;
 	builder->values.count = 0;
 	vector__for_each(key, &set->options->keys)
-		vector__push(&builder->values,
-			     (*key)->value(&set->key_source, context,
-					   (*key)->at_target ? context->target : origin.site));
+		vector__push(&builder->values, value_of(set, *key, context, origin.site));
 	return row_for_values(builder, origin, builder->values.count);
 }
 
@@ -92,21 +87,29 @@ static inline u32 row_at(struct builder *builder, u32 context, u32 site)
 
 static const struct event *event_of(const struct builder *builder, const struct tally_key *key)
 {
-	return builder->set->key_source.events->data[key->event];
+	return builder->input->machine->objects->header->events.data[key->event];
 }
 
-static u32 word_payload(struct builder *builder, const struct tally_key *key, struct cursor payload)
+/* The part of a tally's context that does not depend on its stack. */
+static struct context resolve_fields(struct builder *builder, const struct tally_key *key)
 {
-	struct sample sample = { .event = event_of(builder, key),
-				 .cpu = key->cpu,
-				 .raw = payload.at,
-				 .raw_size = cursor__left(&payload) };
-	SCOPED(strbuf) words = { 0 };
+	struct hist_set *set = builder->set;
+	const sort_keys *fields = &set->layout->fields;
+	struct extracted field = { .tuple = profile__tuple(builder->input->profile, key),
+				   .event = event_of(builder, key) };
+	u64 *values = vector__spare(&builder->values, fields->count);
 
-	builder->formats =
-		builder->formats ?: formats__new(builder->input->machine->objects->header);
-	formats__print(builder->formats, &sample, &words);
-	return interner__add_str(&builder->set->strings, strbuf__str(&words));
+	for (size_t i = 0; i < fields->count; i++) {
+		field.value = field.tuple[i];
+		values[i] = fields->data[i]->resolve
+				    ? fields->data[i]->resolve(&set->key_source, &field)
+				    : field.value;
+	}
+	return (struct context){
+		.fields = interner__add(&set->tuples, values, fields->count * sizeof(u64)),
+		.task = task_fields__of(set->layout, values),
+		.event = key->event,
+	};
 }
 
 /* Every wait ends in the scheduler, so it is billed to the user function that led there. */
@@ -128,26 +131,16 @@ static struct context context_of(struct builder *builder, const struct tally_key
 				 const struct stack_path *path)
 {
 	const struct hist_input *input = builder->input;
-	struct context context = {
-		.comm = name_comm(builder, key->comm),
-		.process_comm = name_comm(builder, key->process_comm),
-		.pid = key->pid,
-		.tid = key->tid,
-		.cpu = key->cpu,
-		.parent = path->parent,
-		.event = key->event,
-		.branch_cycles = key->branch_cycles,
-		.branch_prediction = key->branch_prediction,
-	};
+	size_t nr_known = builder->resolved.count;
+	struct context *resolved =
+		map__at(&builder->resolved, { .event = key->event, .tuple = key->fields });
 
-	if (key->particulars) {
-		struct particulars particulars = profile__particulars(input->profile, key);
+	if (builder->resolved.count > nr_known)
+		*resolved = resolve_fields(builder, key);
 
-		context.slice_ns = particulars.slice_ns;
-		context.payload = cursor__left(&particulars.payload)
-					  ? word_payload(builder, key, particulars.payload)
-					  : interner__add_str(&builder->set->strings, "");
-	}
+	struct context context = *resolved;
+
+	context.parent = path->parent;
 	if (builder->set->options->branches) {
 		u32 target = interner__ids(&input->profile->stacks, key->stack).data[1];
 
@@ -158,9 +151,12 @@ static struct context context_of(struct builder *builder, const struct tally_key
 }
 
 /* Returns its trace, or NO_ID. */
-static u32 add_tally(struct builder *builder, const struct tally_key *key, struct weight weight)
+static u32 add_tally(struct builder *builder, u32 tally)
 {
 	struct hist_set *set = builder->set;
+	const struct profile *profile = builder->input->profile;
+	const struct tally_key *key = &profile->tallies.data[tally].key;
+	struct weight weight = profile->tallies.data[tally].value;
 	u32 table = builder->input->plan->table_of_event.data[key->event];
 
 	if (table == NO_ID)
@@ -172,8 +168,8 @@ static u32 add_tally(struct builder *builder, const struct tally_key *key, struc
 
 	weight__add(&hists->all, weight);
 	if (path->path == NO_ID || (set->options->only_with_parent && path->parent == NO_ID) ||
-	    !filter__wants_task(set->options->paths.filter, key->pid, key->tid,
-				interner__str(&set->strings, context.comm)))
+	    !filter__wants_task(set->options->paths.filter, context.task.pid, context.task.tid,
+				interner__str(&set->strings, context.task.comm)))
 		return NO_ID;
 
 	struct trace trace = { map__intern(&set->contexts, context), path->path, path->own_site };
@@ -185,8 +181,9 @@ static u32 add_tally(struct builder *builder, const struct tally_key *key, struc
 	u32 id = map__intern(&hists->traces, trace);
 
 	weight__add(&hists->traces.data[id].value, weight);
+	weight_matrix__add(&hists->trace_weights, set->layout, id, &profile->extra_weights, tally);
 	if (set->options->instructions) {
-		u32 own_frame = interner__ids(&builder->input->profile->stacks, key->stack).data[0];
+		u32 own_frame = interner__ids(&profile->stacks, key->stack).data[0];
 
 		weight__add(
 			map__at(&hists->instructions, builder->input->frame_ids->data[own_frame]),
@@ -232,6 +229,8 @@ static void credit_own_row(struct builder *builder, struct hists *hists, u32 id)
 	for (; row != NO_ID; row = hist_set__above(set, row)) {
 		credit(builder, hists, row, whole);
 		weight__add(&hists->rows.data[row].self, weight);
+		weight_matrix__add(&hists->row_weights, set->layout, row, &hists->trace_weights,
+				   id);
 		hists->rows.data[row].kernel_period += in_kernel ? weight.period : 0;
 	}
 }
@@ -270,16 +269,19 @@ struct hist_set *hist_set__new(const struct hist_options *options, const struct 
 
 	set->options = options;
 	set->names = input->names;
-	set->key_source =
-		(struct key_source){ input->names, &input->machine->objects->header->events,
-				     &set->strings, options->texts };
+	set->layout = input->profile->layout;
+	set->key_source = (struct key_source){ .names = input->names,
+					       .machine = input->machine,
+					       .strings = &set->strings,
+					       .options = options->texts };
+	interner__add_str(&set->strings, ""); /* as id 0, it is the comm where that is not kept */
 	set->paths = input->paths;
 	vector__for_each(info, &input->plan->tables)
-		vector__push(&set->tables, { .info = info });
+		vector__push(&set->tables, { .info = info, .layout = set->layout });
 
 	vector__resize(&builder.recent, input->names->sites.count);
-	vector__for_each(tally, &input->profile->tallies)
-		vector__push(&set->trace_of_tally, add_tally(&builder, &tally->key, tally->value));
+	for (u32 tally = 0; tally < input->profile->tallies.count; tally++)
+		vector__push(&set->trace_of_tally, add_tally(&builder, tally));
 	vector__for_each(hists, &set->tables) {
 		accumulate(&builder, hists);
 		if (options->paths.filter->relative)
@@ -295,6 +297,8 @@ void hist_set__delete(struct hist_set *set)
 	vector__for_each(hists, &set->tables) {
 		map__free(&hists->traces);
 		map__free(&hists->instructions);
+		vector__free(&hists->trace_weights);
+		vector__free(&hists->row_weights);
 		vector__free(&hists->rows);
 		vector__for_each(graph, &hists->graphs)
 			vector__free(graph);
@@ -304,21 +308,32 @@ void hist_set__delete(struct hist_set *set)
 	vector__free(&set->trace_of_tally);
 	map__free(&set->contexts);
 	interner__exit(&set->strings);
-	strbuf__exit(&set->key_source.scratch);
+	interner__exit(&set->tuples);
+	key_source__exit(&set->key_source);
 	interner__exit(&set->row_keys);
 	vector__free(&set->origins);
 	vector__free(&set->rows_above);
 	free(set);
 }
 
-u64 hists__measure(const struct hists *hists, u32 row, enum measure measure)
+static u64 extra_weight(const struct hists *hists, u32 row, const struct sort_key *column)
+{
+	const sort_keys *weights = &hists->layout->weights;
+
+	if (row * weights->count >= hists->row_weights.count)
+		return 0;
+	return weight_matrix__row(&hists->row_weights, hists->layout,
+				  row)[sort_keys__find(weights, column)];
+}
+
+u64 hists__measure(const struct hists *hists, u32 row, const struct sort_key *column)
 {
 	if (row >= hists->rows.count)
 		return 0;
 
 	const struct row_weights *weights = &hists->rows.data[row];
 
-	switch (measure) {
+	switch (column->measure) {
 	case MEASURE_CHILDREN:
 		return weights->total.period;
 	case MEASURE_KERNEL:
@@ -327,6 +342,9 @@ u64 hists__measure(const struct hists *hists, u32 row, enum measure measure)
 		return weights->self.period - weights->kernel_period;
 	case MEASURE_SAMPLES:
 		return weights->self.samples;
+	case MEASURE_SUM:
+	case MEASURE_MAXIMUM:
+		return extra_weight(hists, row, column);
 	default:
 		return weights->self.period;
 	}

@@ -37,8 +37,11 @@ struct hists {
 	struct weight all;   /* what counts as 100% */
 	struct weight shown; /* what the filters let through */
 	MAP(struct trace, struct weight) traces;
-	MAP(u32,
-	    struct weight) instructions; /* by the id of each sample's own frame, if asked for */
+	/* By the id of each sample's own frame, if asked for. */
+	MAP(u32, struct weight) instructions;
+	const struct tally_layout *layout;
+	weight_matrix trace_weights,
+		row_weights;		 /* the extra ones; of a row, for its own samples */
 	VECTOR(struct row_weights) rows; /* by row id; it may end before the last row */
 	VECTOR(occurrences) graphs;	 /* by row id, if the options ask for them */
 };
@@ -64,7 +67,9 @@ struct hist_set {
 	const struct hist_options *options;
 	const struct names *names;
 	const struct paths *paths;
+	const struct tally_layout *layout;
 	MAP(struct context, bool) contexts;
+	struct interner tuples; /* the profile's, resolved */
 	struct interner strings;
 	struct key_source key_source;
 
@@ -134,7 +139,14 @@ static inline void hist_set__format(const struct hist_set *set, u32 row, size_t 
 						  hist_set__value(set, row, position), out);
 }
 
-u64 hists__measure(const struct hists *hists, u32 row, enum measure measure);
+/* A row's figure in a column that is a measure. */
+u64 hists__measure(const struct hists *hists, u32 row, const struct sort_key *column);
+
+/* The period of the samples that have the row anywhere in their stack. */
+static inline u64 hists__total_period(const struct hists *hists, u32 row)
+{
+	return row < hists->rows.count ? hists->rows.data[row].total.period : 0;
+}
 
 /* Whether its periods are nanoseconds. */
 static inline bool hists__count_time(const struct hists *hists)

@@ -10,11 +10,12 @@ struct ordering {
 	VECTOR(struct criterion) criteria;
 };
 
-static int compare_measures(const struct listing *listing, enum measure measure, u32 a, u32 b)
+static int compare_measures(const struct listing *listing, const struct sort_key *column, u32 a,
+			    u32 b)
 {
 	vector__for_each(hists, listing->group) {
-		u64 of_a = hists__measure(*hists, a, measure),
-		    of_b = hists__measure(*hists, b, measure);
+		u64 of_a = hists__measure(*hists, a, column),
+		    of_b = hists__measure(*hists, b, column);
 
 		if (of_a != of_b)
 			return COMPARE(of_b, of_a);
@@ -25,7 +26,7 @@ static int compare_measures(const struct listing *listing, enum measure measure,
 	u32 height_a = a < first->rows.count ? first->rows.data[a].height : 0;
 	u32 height_b = b < first->rows.count ? first->rows.data[b].height : 0;
 
-	return measure == MEASURE_CHILDREN ? COMPARE(height_b, height_a) : 0;
+	return column->measure == MEASURE_CHILDREN ? COMPARE(height_b, height_a) : 0;
 }
 
 static int compare_ranks(const struct hist_set *set, const struct criterion *by, u32 a, u32 b,
@@ -64,7 +65,7 @@ static int compare_siblings(const struct ordering *ordering, u32 a, u32 b)
 		const struct criterion *by = &ordering->criteria.data[i];
 
 		if (by->key->measure)
-			order = compare_measures(listing, by->key->measure, a, b);
+			order = compare_measures(listing, by->key, a, b);
 		else if (by->position < depth && hist_set__value(set, a, by->position) !=
 							 hist_set__value(set, b, by->position))
 			order = compare_texts(listing, by, a, b);

@@ -1,27 +1,7 @@
 #include "util/hist/profile.h"
 
-u32 profile__add_particulars(struct profile *profile, struct particulars particulars)
-{
-	SCOPED(strbuf) bytes = { 0 };
-
-	strbuf__add_u64(&bytes, particulars.slice_ns);
-	strbuf__add(&bytes, particulars.payload.at, cursor__left(&particulars.payload));
-	return interner__add(&profile->particulars, bytes.data, bytes.count) + 1;
-}
-
-struct particulars profile__particulars(const struct profile *profile, const struct tally_key *key)
-{
-	const struct interned *stored =
-		key->particulars ? &profile->particulars.items.data[key->particulars - 1]
-				 : &(struct interned){ 0 };
-	struct cursor bytes = cursor__over(stored->bytes, stored->size);
-	u64 slice_ns = cursor__u64(&bytes);
-
-	return (struct particulars){ slice_ns, bytes };
-}
-
 struct translation {
-	u32_vector frames, stacks; /* the new id + 1, or 0 until it is needed */
+	u32_vector frames, stacks, tuples; /* the new id + 1, or 0 until it is needed */
 	u32_vector tallies, scratch;
 };
 
@@ -45,27 +25,40 @@ static u32 translate_stack(struct profile *to, const struct profile *from, u32 s
 	return ids->stacks.data[stack] - 1;
 }
 
+static u32 translate_tuple(struct profile *to, const struct profile *from, u32 tuple,
+			   struct translation *ids)
+{
+	const struct interned *stored = &from->tuples.items.data[tuple];
+
+	if (!ids->tuples.data[tuple])
+		ids->tuples.data[tuple] =
+			interner__add(&to->tuples, stored->bytes, stored->size) + 1;
+	return ids->tuples.data[tuple] - 1;
+}
+
 void profile__absorb(struct profile *profile, struct profile *other)
 {
 	struct translation ids = { 0 };
 
 	vector__resize(&ids.frames, other->frames.count);
 	vector__resize(&ids.stacks, other->stacks.items.count);
+	vector__resize(&ids.tuples, other->tuples.items.count);
 	vector__resize(&ids.tallies, other->tallies.count);
 	vector__for_each(tally, &other->tallies) {
+		size_t old_id = vector__index(&other->tallies, tally);
 		struct tally_key key = tally->key;
 
 		if (!tally->value.samples)
 			continue;
 		key.stack = translate_stack(profile, other, key.stack, &ids);
-		if (key.particulars)
-			key.particulars = profile__add_particulars(
-				profile, profile__particulars(other, &key));
+		key.fields = translate_tuple(profile, other, key.fields, &ids);
 
 		u32 id = map__intern(&profile->tallies, key);
 
 		weight__add(&profile->tallies.data[id].value, tally->value);
-		ids.tallies.data[vector__index(&other->tallies, tally)] = id;
+		weight_matrix__add(&profile->extra_weights, profile->layout, id,
+				   &other->extra_weights, old_id);
+		ids.tallies.data[old_id] = id;
 	}
 	vector__for_each(moment, &other->timeline)
 		vector__push(&profile->timeline,
@@ -73,6 +66,7 @@ void profile__absorb(struct profile *profile, struct profile *other)
 
 	vector__free(&ids.frames);
 	vector__free(&ids.stacks);
+	vector__free(&ids.tuples);
 	vector__free(&ids.tallies);
 	vector__free(&ids.scratch);
 	profile__exit(other);
@@ -87,11 +81,14 @@ void profile__decay(struct profile *profile, double chance, unsigned short rando
 		struct weight *weight = &tally->value;
 		u64 kept = (u64)((double)weight->samples * chance + erand48(random_state));
 
+		weight_matrix__scale(&old.extra_weights, old.layout,
+				     vector__index(&old.tallies, tally),
+				     (double)kept / (double)weight->samples);
 		*weight = (struct weight){
 			(u64)((double)weight->period / (double)weight->samples * (double)kept), kept
 		};
 	}
-	*profile = (struct profile){ 0 };
+	profile__init(profile, old.layout);
 	profile__absorb(profile, &old);
 }
 
@@ -99,7 +96,8 @@ void profile__exit(struct profile *profile)
 {
 	map__free(&profile->frames);
 	interner__exit(&profile->stacks);
-	interner__exit(&profile->particulars);
+	interner__exit(&profile->tuples);
+	vector__free(&profile->extra_weights);
 	map__free(&profile->tallies);
 	vector__free(&profile->timeline);
 }

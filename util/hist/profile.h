@@ -5,40 +5,8 @@
 #pragma once
 
 #include "util/base/interner.h"
+#include "util/hist/tally.h"
 #include "util/unwind/walker.h"
-
-struct weight {
-	u64 period;
-	u64 samples;
-};
-
-static inline void weight__add(struct weight *sum, struct weight more)
-{
-	sum->period += more.period;
-	sum->samples += more.samples;
-}
-
-/* The fields of a tally that are kept apart only on request. The others are 0. */
-enum tally_field {
-	FIELD_COMM = 1 << 0,
-	FIELD_PID = 1 << 1, /* with the process's name */
-	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_BRANCH_FLAGS = 1 << 4,
-	FIELD_TIME = 1 << 5,
-	FIELD_PAYLOAD = 1 << 6,
-};
-
-struct tally_key {
-	u32 event;
-	u32 stack; /* for a branch: its source, then its target */
-	comm_ref comm, process_comm;
-	s32 pid, tid, cpu;
-	u32 particulars; /* see profile__particulars() */
-	u16 branch_cycles;
-	u8 branch_prediction; /* BRANCH_PREDICTED, BRANCH_MISPREDICTED or 0 */
-	u8 stack_state;
-};
 
 /* One sample, for views along time. */
 struct moment {
@@ -46,30 +14,33 @@ struct moment {
 	u32 tally;
 };
 
-/* All zeroes is an empty profile. A frame's or tally's id is its index. */
+/* A frame's or tally's id is its index. */
 struct profile {
-	MAP(struct frame,
-	    u32) frames;	/* with the id + 1 of the stack that is just that frame, or 0 */
+	const struct tally_layout *layout;
+	/* With the id + 1 of the stack that is just that frame, or 0. */
+	MAP(struct frame, u32) frames;
 	struct interner stacks; /* of frame ids, innermost first */
-	struct interner particulars;
+	struct interner tuples;
 	MAP(struct tally_key, struct weight) tallies;
+	weight_matrix extra_weights; /* by tally */
 	VECTOR(struct moment) timeline;
 };
+
+/* The layout must outlive the profile. */
+static inline void profile__init(struct profile *profile, const struct tally_layout *layout)
+{
+	*profile = (struct profile){ .layout = layout };
+}
 
 static inline const struct frame *profile__frame(const struct profile *profile, u32 id)
 {
 	return &profile->frames.data[id].key;
 }
 
-/* What few views tell samples apart by. It is kept out of the key, which every sample pays for. */
-struct particulars {
-	u64 slice_ns;	       /* when its slice of time starts */
-	struct cursor payload; /* of a tracepoint */
-};
-
-/* Returns what goes into a tally's key. A key that has 0 there has zeroed particulars. */
-u32 profile__add_particulars(struct profile *profile, struct particulars particulars);
-struct particulars profile__particulars(const struct profile *profile, const struct tally_key *key);
+static inline const u64 *profile__tuple(const struct profile *profile, const struct tally_key *key)
+{
+	return profile->tuples.items.data[key->fields].bytes;
+}
 
 /* Adds the other's tallies, except those of no weight, and empties it. */
 void profile__absorb(struct profile *profile, struct profile *other);

@@ -1,6 +1,13 @@
 #include "util/hist/sort.h"
 
 #include "util/base/choice.h"
+#include "util/event/formats.h"
+
+void key_source__exit(struct key_source *source)
+{
+	strbuf__exit(&source->scratch);
+	formats__delete(source->formats);
+}
 
 static void format_string(const struct key_source *source, u64 value, struct strbuf *out)
 {
@@ -20,19 +27,31 @@ static u64 rank_by_value(const struct key_source *source, u64 value, bool as_tie
 	return value;
 }
 
-static u64 comm_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_comm(const struct sample_view *view)
 {
-	return context->comm;
+	return task_view__comm(view->task, view->sample->tid);
 }
 
-static u64 pid_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_pid(const struct sample_view *view)
 {
-	return (u64)(u32)context->pid << 32 | context->process_comm;
+	s32 pid = view->sample->pid;
+	struct task_view leader = machine__view(view->task->machine, pid, pid, view->task->when);
+
+	return (u64)(u32)pid << 32 | task_view__comm(&leader, pid);
 }
 
-static u64 tid_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_tid(const struct sample_view *view)
 {
-	return (u64)(u32)context->tid << 32 | context->comm;
+	return (u64)(u32)view->sample->tid << 32 | extract_comm(view);
+}
+
+/* The comm is the value's low half. */
+static u64 resolve_comm(struct key_source *source, const struct extracted *field)
+{
+	struct comm_buffer buffer;
+	const char *comm = machine__comm(source->machine, (comm_ref)field->value, &buffer);
+
+	return (field->value & ~(u64)UINT32_MAX) | interner__add_str(source->strings, comm);
 }
 
 static void format_task(const struct key_source *source, u64 value, struct strbuf *out)
@@ -41,9 +60,30 @@ static void format_task(const struct key_source *source, u64 value, struct strbu
 	format_string(source, value, out);
 }
 
-static u64 cpu_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_cpu(const struct sample_view *view)
 {
-	return (u32)context->cpu;
+	return (u32)view->sample->cpu;
+}
+
+struct task_fields task_fields__of(const struct tally_layout *layout, const u64 *tuple)
+{
+	struct task_fields task = { 0 };
+
+	for (size_t i = 0; i < layout->fields.count; i++) {
+		const struct sort_key *key = layout->fields.data[i];
+
+		if (key->extract == extract_comm) {
+			task.comm = (u32)tuple[i];
+		} else if (key->extract == extract_pid) {
+			task.pid = (s32)(tuple[i] >> 32);
+			task.process_comm = (u32)tuple[i];
+		} else if (key->extract == extract_tid) {
+			task.tid = (s32)(tuple[i] >> 32);
+		} else if (key->extract == extract_cpu) {
+			task.cpu = (s32)tuple[i];
+		}
+	}
+	return task;
 }
 
 static void format_cpu(const struct key_source *source, u64 value, struct strbuf *out)
@@ -51,9 +91,9 @@ static void format_cpu(const struct key_source *source, u64 value, struct strbuf
 	strbuf__printf(out, "%03d", (s32)value);
 }
 
-static u64 time_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_time(const struct sample_view *view)
 {
-	return context->slice_ns;
+	return view->sample->time_ns - view->sample->time_ns % view->slice_ns;
 }
 
 static void format_time(const struct key_source *source, u64 value, struct strbuf *out)
@@ -64,9 +104,23 @@ static void format_time(const struct key_source *source, u64 value, struct strbu
 		strbuf__seconds(out, value, 0);
 }
 
-static u64 payload_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_payload(const struct sample_view *view)
 {
-	return context->payload;
+	return tuple__add_bytes(view->tuple, view->sample->raw, view->sample->raw_size);
+}
+
+static u64 resolve_payload(struct key_source *source, const struct extracted *field)
+{
+	struct cursor payload = tuple__bytes(field->tuple, field->value);
+	struct sample sample = { .event = field->event,
+				 .raw = payload.at,
+				 .raw_size = cursor__left(&payload) };
+
+	if (sample.raw_size) {
+		source->formats = source->formats ?: formats__new(source->machine->objects->header);
+		formats__print(source->formats, &sample, &source->scratch);
+	}
+	return take_scratch(source);
 }
 
 static u64 object_value(struct key_source *source, const struct context *context, u32 site)
@@ -184,24 +238,28 @@ static u64 parent_value(struct key_source *source, const struct context *context
 
 static u64 state_value(struct key_source *source, const struct context *context, u32 site)
 {
-	const struct event *event = source->events->data[context->event];
+	const struct event *event = source->machine->objects->header->events.data[context->event];
 
 	return interner__add_str(source->strings, event__is_off_cpu(event)
 							  ? event->name + strlen(OFF_CPU_PREFIX)
 							  : "running");
 }
 
-static u64 mispredict_value(struct key_source *source, const struct context *context, u32 site)
+static u64 extract_prediction(const struct sample_view *view)
 {
-	return interner__add_str(source->strings,
-				 context->branch_prediction & BRANCH_PREDICTED	    ? "N"
-				 : context->branch_prediction & BRANCH_MISPREDICTED ? "Y"
-										    : "N/A");
+	u64 flags = view->branch->flags;
+
+	return flags & BRANCH_PREDICTED ?: flags & BRANCH_MISPREDICTED;
 }
 
-static u64 cycles_value(struct key_source *source, const struct context *context, u32 site)
+static void format_prediction(const struct key_source *source, u64 value, struct strbuf *out)
 {
-	return context->branch_cycles;
+	strbuf__puts(out, value == BRANCH_PREDICTED ? "N" : value ? "Y" : "N/A");
+}
+
+static u64 extract_cycles(const struct sample_view *view)
+{
+	return branch__cycles(view->branch);
 }
 
 static void format_number(const struct key_source *source, u64 value, struct strbuf *out)
@@ -219,44 +277,90 @@ static void format_number(const struct key_source *source, u64 value, struct str
 #define TO .is_for_branches = true, .at_target = true
 
 static const struct sort_key all_keys[] = {
-	{ "overhead", "self", "Overhead", .measure = MEASURE_SELF },
-	{ "overhead_children", "children", "Children", .measure = MEASURE_CHILDREN },
-	{ "overhead_sys", NULL, "sys", .measure = MEASURE_KERNEL },
-	{ "overhead_us", NULL, "usr", .measure = MEASURE_USER },
-	{ "sample", "samples", "Samples", .measure = MEASURE_SAMPLES },
-	{ "period", NULL, "Period", .measure = MEASURE_PERIOD },
-	{ "comm", "command", "Command", .value = comm_value, .format = format_string,
-	  .needs_fields = FIELD_COMM },
-	{ "pid", "tgid", "    Pid:Command", .value = pid_value, .format = format_task,
-	  .needs_fields = FIELD_PID },
-	{ "tid", "thread", "    Tid:Command", .value = tid_value, .format = format_task,
-	  .needs_fields = FIELD_TID },
-	{ "cpu", NULL, "CPU", .value = cpu_value, .format = format_cpu, .rank = rank_by_value,
-	  .needs_fields = FIELD_CPU },
-	{ "time", NULL, "Time", .value = time_value, .format = format_time, .rank = rank_by_value,
-	  .needs_fields = FIELD_TIME, .needs_sample_type = PERF_SAMPLE_TIME },
-	{ "trace", NULL, "Trace output", .value = payload_value, .format = format_string,
-	  .needs_fields = FIELD_PAYLOAD, .needs_sample_type = PERF_SAMPLE_RAW },
-	{ "dso", NULL, "Shared Object", OBJECT_KEY },
-	{ "sym", "symbol", "Symbol", FUNCTION_KEY },
-	{ "name", NULL, "Function", .value = name_value, .format = format_string },
-	{ "symbol_size", NULL, "Symbol size", .value = size_value, .format = format_number,
+	{ .name = "overhead", .alias = "self", .title = "Overhead", .measure = MEASURE_SELF },
+	{ .name = "overhead_children",
+	  .alias = "children",
+	  .title = "Children",
+	  .measure = MEASURE_CHILDREN },
+	{ .name = "overhead_sys", .title = "sys", .measure = MEASURE_KERNEL },
+	{ .name = "overhead_us", .title = "usr", .measure = MEASURE_USER },
+	{ .name = "sample", .alias = "samples", .title = "Samples", .measure = MEASURE_SAMPLES },
+	{ .name = "period", .title = "Period", .measure = MEASURE_PERIOD },
+	{ .name = "comm",
+	  .alias = "command",
+	  .title = "Command",
+	  .extract = extract_comm,
+	  .resolve = resolve_comm,
+	  .format = format_string },
+	{ .name = "pid",
+	  .alias = "tgid",
+	  .title = "    Pid:Command",
+	  .extract = extract_pid,
+	  .resolve = resolve_comm,
+	  .format = format_task },
+	{ .name = "tid",
+	  .alias = "thread",
+	  .title = "    Tid:Command",
+	  .extract = extract_tid,
+	  .resolve = resolve_comm,
+	  .format = format_task },
+	{ .name = "cpu",
+	  .title = "CPU",
+	  .extract = extract_cpu,
+	  .format = format_cpu,
 	  .rank = rank_by_value },
-	{ "srcline", NULL, "Source:Line", LINE_KEY },
-	{ "srcfile", NULL, "Source File", .value = file_value, .format = format_string,
+	{ .name = "time",
+	  .title = "Time",
+	  .extract = extract_time,
+	  .format = format_time,
+	  .rank = rank_by_value,
+	  .needs_sample_type = PERF_SAMPLE_TIME },
+	{ .name = "trace",
+	  .title = "Trace output",
+	  .extract = extract_payload,
+	  .resolve = resolve_payload,
+	  .format = format_string,
+	  .needs_sample_type = PERF_SAMPLE_RAW },
+	{ .name = "dso", .title = "Shared Object", OBJECT_KEY },
+	{ .name = "sym", .alias = "symbol", .title = "Symbol", FUNCTION_KEY },
+	{ .name = "name", .title = "Function", .value = name_value, .format = format_string },
+	{ .name = "symbol_size",
+	  .title = "Symbol size",
+	  .value = size_value,
+	  .format = format_number,
+	  .rank = rank_by_value },
+	{ .name = "srcline", .title = "Source:Line", LINE_KEY },
+	{ .name = "srcfile",
+	  .title = "Source File",
+	  .value = file_value,
+	  .format = format_string,
 	  .needs_details = DETAIL_LINES },
-	{ "parent", NULL, "Parent symbol", .value = parent_value, .format = format_string },
-	{ "state", NULL, "State", .value = state_value, .format = format_string },
-	{ "dso_from", NULL, "Source Shared Object", OBJECT_KEY, FROM },
-	{ "dso_to", NULL, "Target Shared Object", OBJECT_KEY, TO },
-	{ "symbol_from", "sym_from", "Source Symbol", FUNCTION_KEY, FROM },
-	{ "symbol_to", "sym_to", "Target Symbol", FUNCTION_KEY, TO },
-	{ "srcline_from", NULL, "From Source:Line", LINE_KEY, FROM },
-	{ "srcline_to", NULL, "To Source:Line", LINE_KEY, TO },
-	{ "mispredict", NULL, "Branch Mispredicted", .value = mispredict_value,
-	  .format = format_string, .needs_fields = FIELD_BRANCH_FLAGS, FROM },
-	{ "cycles", NULL, "Basic Block Cycles", .value = cycles_value, .format = format_number,
-	  .rank = rank_by_value, .needs_fields = FIELD_BRANCH_FLAGS, FROM },
+	{ .name = "parent",
+	  .title = "Parent symbol",
+	  .value = parent_value,
+	  .format = format_string },
+	{ .name = "state", .title = "State", .value = state_value, .format = format_string },
+	{ .name = "dso_from", .title = "Source Shared Object", OBJECT_KEY, FROM },
+	{ .name = "dso_to", .title = "Target Shared Object", OBJECT_KEY, TO },
+	{ .name = "symbol_from",
+	  .alias = "sym_from",
+	  .title = "Source Symbol",
+	  FUNCTION_KEY,
+	  FROM },
+	{ .name = "symbol_to", .alias = "sym_to", .title = "Target Symbol", FUNCTION_KEY, TO },
+	{ .name = "srcline_from", .title = "From Source:Line", LINE_KEY, FROM },
+	{ .name = "srcline_to", .title = "To Source:Line", LINE_KEY, TO },
+	{ .name = "mispredict",
+	  .title = "Branch Mispredicted",
+	  .extract = extract_prediction,
+	  .format = format_prediction,
+	  FROM },
+	{ .name = "cycles",
+	  .title = "Basic Block Cycles",
+	  .extract = extract_cycles,
+	  .format = format_number,
+	  .rank = rank_by_value,
+	  FROM },
 };
 
 const struct sort_key *sort_key__named(const char *name)

@@ -4,16 +4,38 @@
 #include "util/hist/filter.h"
 #include "util/hist/names.h"
 
-/* All that a row may be keyed by besides its site. Names are ids in the hists' strings. */
-struct context {
-	u64 slice_ns;
-	u32 payload; /* of a tracepoint, in words */
-	u32 comm, process_comm;
+/* What a key may read of a sample. */
+struct sample_view {
+	const struct sample *sample;
+	const struct task_view *task;
+	const struct branch *branch; /* if branches are counted */
+	u64 slice_ns;		     /* how long a row of the key `time` lasts */
+	u64_vector *tuple;	     /* for tuple__add_bytes() */
+};
+
+/* What a key extracted, and what from. */
+struct extracted {
+	u64 value;
+	const u64 *tuple; /* for tuple__bytes() */
+	const struct event *event;
+};
+
+/* The values of the keys `comm`, `pid`, `tid` and `cpu`, which filters and exports go by. */
+struct task_fields {
+	u32 comm, process_comm; /* comm_refs; once resolved, ids in the hists' strings */
 	s32 pid, tid, cpu;
+};
+
+/* Those that the layout lacks are 0. */
+struct task_fields task_fields__of(const struct tally_layout *layout, const u64 *tuple);
+
+/* All that a row may be keyed by besides its site. */
+struct context {
+	u32 fields; /* the id of its resolved tuple */
+	struct task_fields task;
 	u32 parent; /* the function that --parent found, or NO_ID */
 	u32 event;
 	u32 target; /* the site that a branch went to */
-	u16 branch_cycles, branch_prediction;
 };
 
 struct key_options {
@@ -24,11 +46,14 @@ struct key_options {
 /* What keys are computed from, and where their strings are kept. */
 struct key_source {
 	const struct names *names;
-	const struct event_table *events;
+	const struct machine *machine;
 	struct interner *strings;
 	struct key_options options;
 	struct strbuf scratch;
+	struct formats *formats; /* NULL until a payload is met */
 };
+
+void key_source__exit(struct key_source *source);
 
 enum measure {
 	MEASURE_NONE, /* the column is a key, not a figure */
@@ -38,32 +63,38 @@ enum measure {
 	MEASURE_USER,
 	MEASURE_SAMPLES,
 	MEASURE_PERIOD,
+	MEASURE_SUM,	 /* of what the key extracts from each sample */
+	MEASURE_MAXIMUM, /* likewise */
 };
 
 /* Else it is shown as a share. */
 static inline bool measure__is_count(enum measure measure)
 {
-	return measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD;
+	return measure >= MEASURE_SAMPLES;
 }
 
 struct sort_key {
 	const char *name, *alias, *title;
 	enum measure measure;
 
-	/* Samples with equal values of all keys share a row. */
+	/*
+	 * Samples with equal values of all keys share a row. A key has either `extract`, which
+	 * reads its value from each sample and runs on all cores, or `value`, which goes by the
+	 * code.
+	 */
+	u64 (*extract)(const struct sample_view *view);
+	/* Replaces an extracted value that needs names, once all samples are in. May be NULL. */
+	u64 (*resolve)(struct key_source *source, const struct extracted *field);
 	u64 (*value)(struct key_source *source, const struct context *context, u32 site);
 	void (*format)(const struct key_source *source, u64 value, struct strbuf *out);
 	/* Rows are ordered by this, then by the value's text. May be NULL. */
 	u64 (*rank)(const struct key_source *source, u64 value, bool as_tie_break);
 
-	enum tally_field needs_fields;
 	enum place_detail needs_details;
 	u64 needs_sample_type;
 	bool is_for_branches; /* reads the branch's target or flags */
 	bool at_target;	      /* is computed at the branch's target */
 };
-
-typedef VECTOR(const struct sort_key *) sort_keys;
 
 const struct sort_key *sort_key__named(const char *name);
 /* Adds the keys of a comma-separated list that are not there yet. */

@@ -2,16 +2,20 @@
 
 #include "util/hist/sweep.h"
 
-static enum tally_field needed_fields(const struct analysis_options *options)
+static void lay_out_tallies(struct tally_layout *layout, const struct analysis_options *options)
 {
 	const struct filter *filter = options->hists.paths.filter;
-	enum tally_field fields = options->fields | (filter->comms.count ? FIELD_COMM : 0) |
-				  (filter->pids.count ? FIELD_PID : 0) |
-				  (filter->tids.count ? FIELD_TID : 0);
 
+	if (options->threads || filter->comms.count)
+		tally_layout__add(layout, sort_key__named("comm"));
+	if (options->threads || filter->pids.count)
+		tally_layout__add(layout, sort_key__named("pid"));
+	if (options->threads || filter->tids.count)
+		tally_layout__add(layout, sort_key__named("tid"));
 	vector__for_each(key, &options->hists.keys)
-		fields |= (*key)->needs_fields;
-	return fields;
+		tally_layout__add(layout, *key);
+	vector__for_each(key, &options->measures)
+		tally_layout__add(layout, *key);
 }
 
 static bool looks_at_callers(const struct analysis_options *options)
@@ -29,7 +33,7 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 	struct analysis *analysis = NEW(struct analysis);
 	struct fold_options fold = {
 		.filter = options->hists.paths.filter,
-		.fields = needed_fields(options),
+		.layout = &analysis->layout,
 		.stacks = looks_at_callers(options) && !options->hists.branches &&
 			  sample_types__have_stacks(
 				  event_table__sample_types(&session->header->events)),
@@ -39,6 +43,8 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 		.max_frames = options->max_frames,
 	};
 
+	lay_out_tallies(&analysis->layout, options);
+	profile__init(&analysis->profile, &analysis->layout);
 	analysis->options = options;
 	analysis->session = session;
 	analysis->has_stacks = fold.stacks;
@@ -64,6 +70,7 @@ void analysis__delete(struct analysis *analysis)
 	profile__exit(&analysis->profile);
 	counts__exit(&analysis->thread_counts);
 	fold__delete(analysis->fold);
+	tally_layout__exit(&analysis->layout);
 	free(analysis);
 }
 

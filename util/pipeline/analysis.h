@@ -9,22 +9,24 @@
 
 struct analysis_options {
 	struct hist_options hists;
-	u64 max_frames; /* 0 is no limit */
-	u64 slice_ns;	/* of the key `time` */
-	bool inlines;	/* as frames of stacks */
+	sort_keys measures; /* that will be asked of the hists */
+	u64 max_frames;	    /* 0 is no limit */
+	u64 slice_ns;	    /* of the key `time` */
+	bool inlines;	    /* as frames of stacks */
 	enum time_view time_view;
 	bool keeps_core_types_apart;
 	bool shows_progress;
 
 	/* What a view needs beyond what follows from the above. */
 	bool stacks, timeline;
-	enum tally_field fields;
+	bool threads; /* are kept apart, with their names and processes */
 	enum place_detail details;
 };
 
 struct analysis {
 	const struct analysis_options *options;
 	struct session *session;
+	struct tally_layout layout;
 	struct fold *fold;
 	bool has_stacks; /* they were both recorded and asked for */
 	struct counts thread_counts;

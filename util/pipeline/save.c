@@ -80,6 +80,8 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 {
 	const struct analysis *analysis = saver->analysis;
 	struct id_list frames = interner__ids(&analysis->profile.stacks, key->stack);
+	struct task_fields task =
+		task_fields__of(&analysis->layout, profile__tuple(&analysis->profile, key));
 	struct comm_buffer buffer;
 	u64_vector *chain = &saver->chain;
 
@@ -87,9 +89,9 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 	record_builder__add_comm(
 		&saver->builder,
 		&(struct comm_record){
-			.pid = key->pid,
-			.tid = key->tid,
-			.name = machine__comm(analysis->session->machine, key->comm, &buffer) },
+			.pid = task.pid,
+			.tid = task.tid,
+			.name = machine__comm(analysis->session->machine, task.comm, &buffer) },
 		0);
 	chain->count = 0;
 	for (size_t i = 0; i < frames.count; i++) {
@@ -102,7 +104,7 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 								      frame->object))
 					    ? PERF_CONTEXT_KERNEL
 					    : PERF_CONTEXT_USER);
-		vector__push(chain, map_frame(saver, key->pid, frame));
+		vector__push(chain, map_frame(saver, task.pid, frame));
 		capture__add(&saver->capture, *frame, false);
 	}
 
@@ -111,9 +113,9 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 		.ip = chain->data[1],
 		.time_ns = saver->builder.trailer.time_ns,
 		.period = weight.period / weight.samples,
-		.pid = key->pid,
-		.tid = key->tid,
-		.cpu = key->cpu,
+		.pid = task.pid,
+		.tid = task.tid,
+		.cpu = task.cpu,
 		.chain = chain->data,
 		.chain_length = MIN(chain->count, LONGEST_MADE_UP_CHAIN),
 	};

@@ -128,8 +128,7 @@ static struct error *choose_keys(struct layout *layout, u64 sample_types)
 			return error__remedy(
 				error__new("the samples do not have the key %s", (*key)->name),
 				"Every sample that prof records has a time, and a tracepoint's has a trace.");
-		if (!(*key)->measure)
-			vector__push(&hists->keys, *key);
+		vector__push((*key)->measure ? &layout->analysis.measures : &hists->keys, *key);
 	}
 	hists->hierarchy = layout->options->hierarchy && hists->keys.count > 1;
 	/* Rows for callers alone would be all zeroes without this column. */
@@ -214,6 +213,7 @@ void layout__exit(struct layout *layout)
 	vector__free(&layout->columns);
 	vector__free(&layout->order);
 	vector__free(&layout->analysis.hists.keys);
+	vector__free(&layout->analysis.measures);
 }
 
 void layout__group(const struct layout *layout, const struct hist_set *set,
@@ -271,13 +271,13 @@ const char *layout__title(const struct layout *layout, const struct sort_key *co
 										  : column->title;
 }
 
-double layout__format_measure(const struct hists *hists, u32 row, enum measure measure,
+double layout__format_measure(const struct hists *hists, u32 row, const struct sort_key *column,
 			      struct strbuf *out)
 {
-	u64 value = hists__measure(hists, row, measure);
+	u64 value = hists__measure(hists, row, column);
 	double share = percent(value, hists->all.period);
 
-	if (measure__is_count(measure)) {
+	if (measure__is_count(column->measure)) {
 		strbuf__printf(out, "%" PRIu64, value);
 		return 0;
 	}

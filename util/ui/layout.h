@@ -68,5 +68,5 @@ size_t layout__figure_width(enum measure measure);
 /* The heading of a column. */
 const char *layout__title(const struct layout *layout, const struct sort_key *column);
 /* Appends a row's figure, unpadded. Returns its share in percent, or 0 if it is no share. */
-double layout__format_measure(const struct hists *hists, u32 row, enum measure measure,
+double layout__format_measure(const struct hists *hists, u32 row, const struct sort_key *column,
 			      struct strbuf *out);

@@ -112,8 +112,7 @@ static void add_figures(struct table *table, const struct column *column, u32 ro
 	vector__for_each(hists, table->listing.group) {
 		table->cell.count = 0;
 
-		double share =
-			layout__format_measure(*hists, row, column->key->measure, &table->cell);
+		double share = layout__format_measure(*hists, row, column->key, &table->cell);
 		const char *colour = table->layout->has_colour ? colour__for_share(share) : NULL;
 
 		if (hists != table->listing.group->data)
@@ -260,7 +259,7 @@ static void make_graph(void *context, size_t index, size_t worker)
 	u32 row = table->listing.rows.data[table->first_row + index];
 
 	if (!hist_set__is_leaf(tree->set, row) ||
-	    percent(hists__measure(tree->hists, row, MEASURE_CHILDREN), tree->hists->all.period) <
+	    percent(hists__total_period(tree->hists, row), tree->hists->all.period) <
 		    options->threshold)
 		return;
 	call_tree__plant_row(tree, row);

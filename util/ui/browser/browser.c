@@ -14,8 +14,7 @@ bool browser__is_available(void)
 
 void browser__ask(struct analysis_options *options)
 {
-	options->fields |= FIELD_COMM | FIELD_PID | FIELD_TID;
-	options->stacks = options->hists.instructions = true;
+	options->threads = options->stacks = options->hists.instructions = true;
 }
 
 void browser__push(struct browser *browser, struct view *view)

@@ -110,11 +110,11 @@ s32 model__heaviest_thread(const struct model *model, u32 row)
 	u64 most = 0;
 
 	for (u32 candidate = 0; candidate < hists->rows.count; candidate++) {
-		u64 period = hists__measure(hists, candidate, MEASURE_CHILDREN);
+		u64 period = hists__total_period(hists, candidate);
 		AUTO_FREE char *text = period > most ? first_keys_of(set, candidate, depth) : NULL;
 
 		if (text && text__equal(text, wanted)) {
-			heaviest = hist_set__context(set, candidate)->tid;
+			heaviest = hist_set__context(set, candidate)->task.tid;
 			most = period;
 		}
 	}

@@ -70,14 +70,15 @@ static const char *fold_mark(const struct outline_item *item)
 
 static void draw_figures(const struct outline *self, u32 row, size_t column, struct line *line)
 {
-	enum measure measure = outline__columns(self)->data[column]->measure;
+	const struct sort_key *key = outline__columns(self)->data[column];
 
 	vector__for_each(hists, &self->group) {
 		SCOPED(strbuf) figure = { 0 };
-		double share = layout__format_measure(*hists, row, measure, &figure);
+		double share = layout__format_measure(*hists, row, key, &figure);
 
 		line__printf(line,
-			     measure__is_count(measure) ? STYLE_PLAIN : style__for_share(share),
+			     measure__is_count(key->measure) ? STYLE_PLAIN
+							     : style__for_share(share),
 			     "%*s", (int)self->widths.data[column], strbuf__str(&figure));
 	}
 }

@@ -27,7 +27,7 @@ double outline__share(const struct outline *self, const struct outline_item *ite
 	const struct hists *hists = self->group.data[0];
 
 	return percent(item->tree ? call_tree__node(item->tree, item->node)->total.period
-				  : hists__measure(hists, item->row, MEASURE_CHILDREN),
+				  : hists__total_period(hists, item->row),
 		       hists->all.period);
 }
 

@@ -256,7 +256,7 @@ s32 outline_view__thread(struct view *view)
 	if (!item)
 		return NO_TASK;
 	return self_of(view)->kind == THREADS
-		       ? hist_set__context(self_of(view)->thread_set, item->row)->tid
+		       ? hist_set__context(self_of(view)->thread_set, item->row)->task.tid
 		       : model__heaviest_thread(view->model, item->row);
 }
 

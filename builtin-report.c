@@ -73,13 +73,22 @@ static void report__exit(struct report *report)
 	view_options__exit(&report->view);
 }
 
-/* The views that are about the recording itself, rather than about its samples. */
+/* Whether the view is about the recording itself, rather than about its samples. */
+static bool is_about_records(const struct report *report)
+{
+	return report->header_only || report->stats || report->dump || report->tasks ||
+	       report->maps;
+}
+
+static bool no_event(const struct event *event)
+{
+	return false;
+}
+
 static struct error *show_records(struct report *report)
 {
 	struct session *session = report->session;
 
-	vector__for_each(event, &session->header->events)
-		(*event)->is_unwanted = true;
 	while (!report->header_only && !ferror(stdout) && session__next(session))
 		;
 	if (report->tasks || report->maps)
@@ -188,12 +197,13 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_options__check(&report.view));
 	report.view.quiet = report.input.reader.quiet;
 	report.input.keeps_dead_threads = report.tasks || report.maps;
+	report.input.reader.wants_samples = is_about_records(&report) ? no_event : NULL;
 	if (report.dump) {
 		pager__start(&report.pager);
 		report.input.reader.observer = dump__print;
 	}
 	TRY(input__open_session(&report.input, &report.filter, &report.session));
-	if (!report.header_only && !report.stats && !report.dump && !report.tasks && !report.maps)
+	if (!is_about_records(&report))
 		return show_profile(&report);
 	start_text(&report);
 	return show_records(&report);

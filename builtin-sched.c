@@ -46,7 +46,9 @@ static struct error *run_view(struct invocation *invocation,
 			      struct error *(*show)(struct sched_walk *))
 {
 	SCOPED(sched_view)
-	view = { .input.reader = { .in_order = true, .is_used_serially = true } };
+	view = { .input.reader = { .in_order = true,
+				   .is_used_serially = true,
+				   .wants_samples = sched_decoder__may_use } };
 
 	view.options.stacks = show == sched__timehist;
 	TRY(invocation__parse(invocation, &view));

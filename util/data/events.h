@@ -14,7 +14,6 @@ struct event {
 	struct perf_event_attr attr;
 	char *name;
 	u64_vector ids;	  /* one per descriptor that the event was opened with */
-	bool is_unwanted; /* a reader has no use for its samples, so they are counted and dropped */
 	bool is_internal; /* while recording: it serves the recorder, and is not for the file */
 	u32 index;
 	u32 leader;	  /* the index of its group's first event, or its own */

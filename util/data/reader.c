@@ -70,6 +70,7 @@ struct error *reader__open(const struct reader_options *options, struct reader *
 
 	reader->options = *options;
 	reader->scan = scan__new(&reader->header);
+	scan__keep_samples_if(reader->scan, options->wants_samples);
 	TRY(error__prefix(
 		input__open(&reader->input, options->path, options->force, &reader->header), "%s",
 		display_name(options->path)));

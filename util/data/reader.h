@@ -18,6 +18,7 @@ struct reader_options {
 	/* With one thread at each end, uneven batches would keep both waiting, so more are held. */
 	bool is_used_serially;
 	record_observer *observer; /* may be NULL */
+	event_test *wants_samples; /* if set, other events' samples are only counted */
 };
 
 struct reader;

@@ -29,6 +29,8 @@ struct counter_key {
 struct scan {
 	struct header *header;
 	struct scan_counts counts;
+	event_test *wants_samples;  /* may be NULL */
+	VECTOR(bool) keeps_samples; /* by event: the test's answers */
 
 	entry_vector samples, side_band; /* not yet released */
 	struct batch batches[LONGEST_LEAD + 1];
@@ -55,6 +57,11 @@ struct scan *scan__new(struct header *header)
 	return scan;
 }
 
+void scan__keep_samples_if(struct scan *scan, event_test *wants_samples)
+{
+	scan->wants_samples = wants_samples;
+}
+
 static void block__empty(struct block *block)
 {
 	if (block->is_mapped)
@@ -72,6 +79,7 @@ void scan__delete(struct scan *scan)
 		block__empty(*block);
 		free(*block);
 	}
+	vector__free(&scan->keeps_samples);
 	vector__free(&scan->blocks);
 	vector__free(&scan->spare);
 	vector__free(&scan->sealed);
@@ -172,14 +180,24 @@ static u64 place_in_order(struct scan *scan, u64 time_ns)
 	return time_ns;
 }
 
+static void meet_new_events(struct scan *scan)
+{
+	const struct event_table *events = &scan->header->events;
+
+	vector__resize(&scan->counts.samples_by_event, events->count);
+	for (size_t i = scan->keeps_samples.count; i < events->count; i++)
+		vector__push(&scan->keeps_samples,
+			     !scan->wants_samples || scan->wants_samples(events->data[i]));
+}
+
 static inline void queue_sample(struct scan *scan, struct entry entry)
 {
 	u64_vector *counts = &scan->counts.samples_by_event;
 
 	if (unlikely(entry.counted->index >= counts->count))
-		vector__resize(counts, scan->header->events.count);
+		meet_new_events(scan);
 	counts->data[entry.counted->index]++;
-	if (!entry.counted->is_unwanted)
+	if (scan->keeps_samples.data[entry.counted->index])
 		*vector__extend(&scan->samples, 1) = entry;
 }
 

@@ -67,6 +67,11 @@ struct scan *scan__new(struct header *header);
 void scan__delete(struct scan *scan);
 DEFINE_AUTO(scan)
 
+typedef bool event_test(const struct event *event);
+
+/* Before any record is added: the samples of events that fail the test are only counted. */
+void scan__keep_samples_if(struct scan *scan, event_test *wants_samples);
+
 /* An empty block that lives until it is sealed and all the records in it have been released. */
 struct block *scan__open_block(struct scan *scan);
 /* The same, over a part of a file that the caller has mapped and the scan will unmap. */

@@ -100,9 +100,10 @@ void sched_decoder__delete(struct sched_decoder *decoder)
 	free(decoder);
 }
 
-bool sched_decoder__uses(const struct sched_decoder *decoder, const struct event *event)
+bool sched_decoder__may_use(const struct event *event)
 {
-	return decoder->layouts.data[event->index].kind;
+	return event->attr.type == PERF_TYPE_TRACEPOINT &&
+	       !text__after(event->name ?: "", "sched:sched_stat_");
 }
 
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)

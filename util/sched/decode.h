@@ -52,7 +52,8 @@ MUST_CHECK struct error *sched_decoder__new(const struct header *header,
 					    struct sched_decoder **created);
 void sched_decoder__delete(struct sched_decoder *decoder);
 
-bool sched_decoder__uses(const struct sched_decoder *decoder, const struct event *event);
+/* False for events whose samples say nothing to the decoder, such as the frequent statistics. */
+bool sched_decoder__may_use(const struct event *event);
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder);
 void sched_decoder__decode(struct sched_decoder *decoder, const struct entry *entry,
 			   struct sched_event *event);

@@ -26,10 +26,7 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 		.filters_moments = filter->times.count || filter->cpus.count,
 		.filters_tasks = filter->pids.count || filter->tids.count || filter->comms.count,
 	};
-	TRY(sched_decoder__new(session->header, &walk->schedule.decoder));
-	vector__for_each(event, &session->header->events)
-		(*event)->is_unwanted = !sched_decoder__uses(walk->schedule.decoder, *event);
-	return NULL;
+	return sched_decoder__new(session->header, &walk->schedule.decoder);
 }
 
 static const struct entry *next_entry(struct sched_walk *walk)

@@ -199,8 +199,8 @@ mount_small_disk() {
 
 @test "recorders in one folder each keep their recording, and the previous one" {
 	for options in --no-inherit --overwrite; do
-		mkdir "./$options"
-		cd "./$options"
+		mkdir "$BATS_TEST_TMPDIR/$options"
+		cd "$BATS_TEST_TMPDIR/$options"
 		prof record -q true
 		cp perf.data previous
 		start_recorders 6 "$options"
@@ -210,7 +210,6 @@ mount_small_disk() {
 		done
 		same "$(cat log? | grep -c 'another run was writing perf.data')" 5
 		cmp previous perf.data.old
-		cd ..
 	done
 }
 

@@ -60,8 +60,6 @@ static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 		object_set__get(saver->analysis->session->objects, frame->object);
 	u64 page = object->kind == OBJECT_JIT ? frame->offset & ~(u64)(MIB - 1) : 0;
 	u64 base = object__has_offsets(object) ? BIT(46) + ((u64)object->id << FILE_ROOM_BITS) : 0;
-	bool *is_mapped = map__at(&saver->mapped,
-				  { object__is_kernel(object) ? NO_TASK : pid, object->id, page });
 	struct map_record map = {
 		.pid = object__is_kernel(object) ? NO_TASK : pid,
 		.tid = pid,
@@ -69,6 +67,8 @@ static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 		.length = base ? BIT(FILE_ROOM_BITS) : page ? MIB : object->end - object->start,
 		.protection = PROT_READ | PROT_EXEC,
 	};
+	bool *is_mapped =
+		map__at(&saver->mapped, { .pid = map.pid, .object = object->id, .page = page });
 
 	if (!*is_mapped && object->kind != OBJECT_UNKNOWN)
 		object__synthesize_map(object, map, &saver->builder);

@@ -4,6 +4,8 @@
 #include "util/base/choice.h"
 #include "util/cli/manual.h"
 
+#include <fcntl.h>
+
 static struct error *run_help(struct invocation *invocation);
 static struct error *run_version(struct invocation *invocation);
 
@@ -183,6 +185,17 @@ static void print_lines(const char *prefix, char *text)
 	}
 }
 
+/*
+ * A file that got one of these numbers would get what is meant for the standard stream. Each
+ * stand-in fails as a closed descriptor does, and is closed again in the workload.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	/* Parsing reorders the arguments, and a recording keeps them as they were typed. */
@@ -191,6 +204,7 @@ int main(int argc, char **argv)
 	struct invocation invocation = { &prof, command_line, argv, EXIT_SUCCESS };
 
 	xmalloc_set_program_name("prof");
+	reserve_standard_descriptors();
 
 	AUTO(error) *error = dispatch(&invocation);
 

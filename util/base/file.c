@@ -17,6 +17,14 @@ int file__open_regular(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
+/* The kernel hands out the lowest free number, so that tells how many are in use. */
+bool file__may_keep_open(int fd, bool is_costly_to_close)
+{
+	long limit = sysconf(_SC_OPEN_MAX);
+
+	return fd < (is_costly_to_close ? limit - limit / 8 : limit / 2);
+}
+
 static void report_shrinking(int number)
 {
 	static const char message[] =

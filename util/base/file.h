@@ -11,6 +11,13 @@
  */
 int file__open_regular(const char *path);
 
+/*
+ * Whether a descriptor that has just been opened may be kept for long. As they run short, only
+ * those that are costly to do without may, and then none, so that there are always some for short
+ * use.
+ */
+bool file__may_keep_open(int fd, bool is_costly_to_close);
+
 /* From now on, reading past the end of a mapped file ends prof with a message, not with a crash. */
 void file__guard_mappings(void);
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #define LARGEST_CHUNK (256 * MIB)
+#define LARGE_FILE (2 * MIB)
 
 struct chunk_key {
 	u64 offset, size;
@@ -92,9 +93,16 @@ struct elf_file *elf_file__open(const char *path, enum elf_access access)
 	if (file->fd < 0 || fstat(file->fd, &status) != 0)
 		return NULL;
 	file->modified = status.st_mtim;
+	file->inode = status.st_ino;
 	file->elf = elf_begin(file->fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
-	/* A recording can name more files than a process may have open. */
-	if (access == ELF_MAPPED && elf_cntl(file->elf, ELF_C_FDREAD) == 0)
+
+	/* A recording can name more files than may be open. One that is not mapped is read whole.
+	 */
+	bool keeps_open = access == ELF_COPIED &&
+			  file__may_keep_open(file->fd, (size_t)status.st_size > LARGE_FILE);
+
+	if (!keeps_open && elf_kind(file->elf) == ELF_K_ELF &&
+	    elf_cntl(file->elf, ELF_C_FDREAD) == 0)
 		fd__close(&file->fd);
 	return read_headers(file) ? TAKE(file) : NULL;
 }

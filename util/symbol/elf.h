@@ -25,6 +25,7 @@ struct elf_file {
 	int fd;			   /* -1 if all of the file is in memory */
 	struct elf_chunks *chunks; /* else what has been read of it */
 	void *image;		   /* if it was opened from memory */
+	u64 inode;
 	struct timespec modified;
 };
 

@@ -59,12 +59,38 @@ static bool read_identity(struct jit_files *files, s32 pid, u64 *own_pid)
 	return true;
 }
 
+static bool is_own_folder(int fd, const char *path)
+{
+	struct stat held, own;
+
+	return fstat(fd, &held) == 0 && stat(path, &own) == 0 && held.st_dev == own.st_dev &&
+	       held.st_ino == own.st_ino;
+}
+
+/* Only a folder that prof cannot reach by its path takes a descriptor. */
 static void hold_map(struct jit_files *files, s32 pid, const char *folder, const char *name)
 {
-	files->folder = open_as_process(pid, folder, O_PATH | O_DIRECTORY);
-	files->has_folder = files->folder >= 0;
-	if (files->has_folder)
+	AUTO_FD fd = open_as_process(pid, folder, O_PATH | O_DIRECTORY);
+
+	if (fd < 0)
+		return;
+	if (is_own_folder(fd, folder)) {
+		files->map.name = format_new("%s/%s", folder, name);
+	} else if (file__may_keep_open(fd, true)) {
+		files->has_folder = true;
+		files->folder = TAKE_FD(fd);
 		files->map.name = xstrdup(name);
+	} else {
+		files->map.name = format_new("/proc/%d/root%s/%s", pid, folder, name);
+	}
+}
+
+static void close_if_short_of_descriptors(struct jit_file *file)
+{
+	if (!file->stream || file__may_keep_open(fileno(file->stream), false))
+		return;
+	file->offset = ftello(file->stream);
+	fclose(TAKE(file->stream));
 }
 
 void jit_files__hold_folder(struct jit_files *files, s32 pid)
@@ -137,9 +163,10 @@ static FILE *open_if_trusted(const struct jit_files *files, int opened, uid_t tr
 void jit_files__hold_dump(struct jit_files *files, const struct map_record *map)
 {
 	jit_files__hold_folder(files, map->pid);
-	if (!files->dump.stream && files->has_owner)
+	if (!files->dump.stream && !files->dump.offset && files->has_owner)
 		files->dump.stream = open_if_trusted(
 			files, open_as_process(map->pid, map->path, O_PATH | O_NOFOLLOW), 0);
+	close_if_short_of_descriptors(&files->dump);
 }
 
 /* "start size name": hexadecimal, with or without 0x, and a name that may hold spaces. */
@@ -194,6 +221,8 @@ static void open_file(const struct jit_files *files, struct jit_file *file, cons
 
 	file->stream = open_if_trusted(
 		files, openat(folder_of(files), path, O_PATH | O_NOFOLLOW | O_CLOEXEC), trusted);
+	if (file->stream)
+		fseeko(file->stream, file->offset, SEEK_SET);
 }
 
 void jit_files__read(struct jit_files *files, const char *symfs, uid_t trusted,
@@ -206,6 +235,8 @@ void jit_files__read(struct jit_files *files, const char *symfs, uid_t trusted,
 		read_map(files, code);
 	if (files->dump.stream)
 		jitdump__read(&files->dump_reader, files->dump.stream, code);
+	close_if_short_of_descriptors(&files->map);
+	close_if_short_of_descriptors(&files->dump);
 }
 
 void jit_files__peek(struct jit_files *files, char *name, size_t size)
@@ -217,6 +248,7 @@ void jit_files__peek(struct jit_files *files, char *name, size_t size)
 	if (files->map.stream && pread(fileno(files->map.stream), line, sizeof(line) - 1, 0) > 0)
 		sscanf(line, "%*s %*s %n", &name_at);
 	snprintf(name, size, "%s", line + name_at);
+	close_if_short_of_descriptors(&files->map);
 }
 
 static void remove_if_trusted(const struct jit_files *files, const char *name)

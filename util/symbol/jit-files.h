@@ -10,7 +10,8 @@
 
 struct jit_file {
 	FILE *stream;
-	char *name; /* within `folder`, or a whole path */
+	off_t offset; /* how far it had been read when it was closed for lack of descriptors */
+	char *name;   /* within `folder`, or a whole path */
 };
 
 /* The lines of a map from `offset` on were written after `since_ns`. */
@@ -23,7 +24,7 @@ struct map_growth {
 struct jit_files {
 	struct jit_file map, dump;
 	bool has_folder;
-	int folder; /* the process's own /tmp */
+	int folder; /* the process's own /tmp, if that is not prof's */
 	bool has_owner;
 	uid_t owner;
 	struct jitdump dump_reader;

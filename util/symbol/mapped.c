@@ -2,20 +2,16 @@
 
 #include "util/base/file.h"
 
-#include <sys/stat.h>
-
 /* The device is not compared: overlay filesystems report one in maps and another to stat(). */
 static struct elf_file *try_path(const struct map_record *map, char *path)
 {
 	AUTO(elf_file) *file = elf_file__open(path, ELF_COPIED);
-	struct stat status;
 
 	free(path);
-
 	if (!file)
 		return NULL;
 	if (map->build_id.size ? build_id__equal(&file->build_id, &map->build_id)
-			       : fstat(file->fd, &status) == 0 && status.st_ino == map->inode)
+			       : file->inode == map->inode)
 		return TAKE(file);
 	return NULL;
 }

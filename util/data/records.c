@@ -247,6 +247,13 @@ void record_builder__add_ksymbol(const struct record_builder *builder,
 	finish(builder, start);
 }
 
+void record_builder__add_lost(const struct record_builder *builder, u64 count)
+{
+	const u64 body[] = { builder->event->ids.count ? builder->event->ids.data[0] : 0, count };
+
+	record_builder__add(builder, PERF_RECORD_LOST, 0, body, sizeof(body));
+}
+
 void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,
 			      const struct counter_value *value, u16 misc)
 {

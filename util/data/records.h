@@ -91,5 +91,6 @@ void record_builder__add_comm(const struct record_builder *builder, const struct
 void record_builder__add_map(const struct record_builder *builder, const struct map_record *map);
 void record_builder__add_ksymbol(const struct record_builder *builder,
 				 const struct ksymbol_record *symbol);
+void record_builder__add_lost(const struct record_builder *builder, u64 count);
 void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,
 			      const struct counter_value *value, u16 misc);

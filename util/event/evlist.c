@@ -129,14 +129,45 @@ struct error *evlist__describe(const struct evlist *list, struct header *header)
 	return NULL;
 }
 
+/* Where the modifiers at the end of a name begin, or NULL if it has none and cannot take any. */
+static char *modifiers_of(char *name)
+{
+	char *start = name + strlen(name);
+
+	while (start > name && strchr(EVENT_MODIFIERS, start[-1]))
+		start--;
+	return start > name && strchr(":/", start[-1]) ? start : NULL;
+}
+
 static void add_modifier(char **name, char modifier)
 {
 	AUTO_FREE char *old = *name;
-	const char *end = old + strlen(old);
 
-	while (end > old && strchr(EVENT_MODIFIERS, end[-1]))
-		end--;
-	*name = format_new("%s%s%c", old, end > old && strchr(":/", end[-1]) ? "" : ":", modifier);
+	*name = format_new("%s%s%c", old, modifiers_of(old) ? "" : ":", modifier);
+}
+
+static bool remove_precision(char *name)
+{
+	char *start = name ? modifiers_of(name) : NULL, *kept = start;
+
+	if (!start || !strpbrk(start, "pP"))
+		return false;
+	for (const char *modifier = start; *modifier; modifier++)
+		if (!strchr("pP", *modifier))
+			*kept++ = *modifier;
+	kept[kept == start && start[-1] == ':' ? -1 : 0] = '\0';
+	return true;
+}
+
+bool evsel__drop_precision(struct evsel *evsel)
+{
+	bool had_precision = evsel->attr.precise_ip || evsel->wants_most_precise;
+
+	evsel->attr.precise_ip = evsel->wants_most_precise = false;
+	if (!had_precision)
+		return false;
+	remove_precision(evsel->shared_name);
+	return remove_precision(evsel->name);
 }
 
 void evsel__add_modifier(struct evsel *evsel, char modifier)

@@ -44,7 +44,8 @@ struct evsel {
 	bool is_tracker;     /* only brings side-band records, and is never paused */
 	bool is_internal;
 	bool is_unsupported;
-	int probe; /* a descriptor from trying it out, or -1 */
+	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
+	int probe;		   /* a descriptor from trying it out, or -1 */
 };
 
 struct descriptor {
@@ -91,6 +92,8 @@ static inline bool evsel__is_uncore(const struct evsel *evsel)
 void evsel__restrict(struct evsel *evsel, char level);
 /* Adds a modifier to the event's name. */
 void evsel__add_modifier(struct evsel *evsel, char modifier);
+/* Asks for no precise IP. Returns whether the event's name had asked for one. */
+bool evsel__drop_precision(struct evsel *evsel);
 /* False if the read fails. For a group's leader this gives its own value. */
 bool descriptor__read(const struct descriptor *descriptor, const struct evsel *evsel,
 		      struct counter_value *value);

@@ -4,31 +4,19 @@
 #include "util/task/topology.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
-/* For rings, the output, and the binaries that the recorder holds. */
+/* For the output, and for files that are open for a moment. */
 enum {
 	SPARE_DESCRIPTORS = 32
 };
 
-/* Raises the limit on descriptors as far as it goes, and returns it. */
-static u64 raise_limit(void)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_max;
-}
-
-struct error *evlist__check_limit(const struct evlist *list, const struct target *target,
+struct error *events__check_limit(size_t nr_events, const struct target *target,
 				  enum cpu_binding binding)
 {
-	u64 per_thread = list->count * (binding == ON_EACH_CPU ? target->cpus.count : 1);
+	u64 per_thread = nr_events * (binding == ON_EACH_CPU ? target->cpus.count : 1);
 	u64 needed = (target->is_cpu_wide ? 1 : target->threads.count) * per_thread +
 		     target->cpus.count + SPARE_DESCRIPTORS;
-	u64 limit = raise_limit();
+	u64 limit = (u64)sysconf(_SC_OPEN_MAX);
 
 	if (needed <= limit)
 		return NULL;
@@ -45,11 +33,12 @@ struct opening {
 	struct evlist *list;
 	const struct target *target;
 	struct target_thread thread;
+	bool has_met_barred;
 };
 
 static bool runs_on(const struct opening *opening, const struct evsel *evsel, int cpu)
 {
-	if (evsel->is_unsupported)
+	if (evsel->is_unsupported || evsel->is_counted_elsewhere)
 		return false;
 	if (cpu == NO_CPU)
 		return !evsel__is_uncore(evsel);
@@ -59,23 +48,42 @@ static bool runs_on(const struct opening *opening, const struct evsel *evsel, in
 	return !evsel->pmu || !evsel->pmu->cpus.count || number__in_list(&evsel->pmu->cpus, cpu);
 }
 
-static struct error *explain(const struct opening *opening, const struct evsel *evsel, int errnum)
+/*
+ * A group starts and stops at one instant, by one call. Tracepoints come in hundreds, and switching
+ * each would take long. They need no counter, so those that are in no group are made into one.
+ */
+static bool joins_tracepoints(const struct evlist *list, u32 index)
 {
-	if ((errnum == EACCES || errnum == EPERM) && !opening->target->is_cpu_wide)
-		return error__remedy(
-			error__system(
-				errnum,
-				"you may not watch process %d, which is another user's or has changed its credentials",
-				opening->thread.pid),
-			"Run it with sudo.");
-	return evsel__explain(evsel, errnum, opening->target->is_cpu_wide);
+	const struct evsel *evsel = list->data[index];
+
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT && !evsel->leader && !evsel->attr.pinned &&
+	       !evsel->attr.exclusive && !(evsel->attr.read_format & PERF_FORMAT_GROUP) &&
+	       (index + 1 == list->count || list->data[index + 1]->leader != evsel);
 }
 
-static struct error *open_on_cpu(const struct opening *opening, int cpu)
+/* A thread may have exited, and a user may be barred from some of their own processes. */
+static struct error *skip_or_explain(struct opening *opening, const struct evsel *evsel, int errnum)
+{
+	bool is_barred = (errnum == EACCES || errnum == EPERM) && !opening->target->is_cpu_wide;
+
+	opening->has_met_barred |= is_barred;
+	if (errnum == ESRCH || (is_barred && opening->target->options->user))
+		return NULL;
+	if (!is_barred)
+		return evsel__explain(evsel, errnum, opening->target->is_cpu_wide);
+	return error__remedy(
+		error__system(
+			errnum,
+			"you may not watch process %d, which is another user's or has changed its credentials",
+			opening->thread.pid),
+		"Run it with sudo.");
+}
+
+static struct error *open_on_cpu(struct opening *opening, int cpu)
 {
 	struct evlist *list = opening->list;
 	const struct target *target = opening->target;
-	int leader_fd = -1;
+	int own_group = -1, tracepoint_group = -1;
 
 	for (u32 index = 0; index < list->count; index++) {
 		const struct evsel *evsel = list->data[index];
@@ -84,26 +92,22 @@ static struct error *open_on_cpu(const struct opening *opening, int cpu)
 					     .tid = opening->thread.tid,
 					     .cpu = cpu };
 		bool in_cgroup = target->cgroup >= 0;
+		int *leader_fd = joins_tracepoints(list, index) ? &tracepoint_group : &own_group;
 
 		if (!evsel->leader)
-			leader_fd = -1;
+			own_group = -1;
 		if (!runs_on(opening, evsel, cpu))
 			continue;
 
 		struct perf_event_attr attr = evsel->attr;
 
-		/* A group starts and stops with its first event. */
-		if (leader_fd >= 0)
+		opened.leads = *leader_fd < 0;
+		if (!opened.leads)
 			attr.disabled = attr.enable_on_exec = false;
-		opened.leads = leader_fd < 0;
 		opened.fd = perf_event_open(&attr, in_cgroup ? target->cgroup : opened.tid, cpu,
-					    leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-		/* A thread may have exited, and some of a user's processes may be barred. */
+					    *leader_fd, in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 		if (opened.fd < 0)
-			return errno == ESRCH || (errno == EACCES && target->options->user &&
-						  geteuid() != 0 && list->descriptors.count)
-				       ? NULL
-				       : explain(opening, evsel, errno);
+			return skip_or_explain(opening, evsel, errno);
 		ioctl(opened.fd, PERF_EVENT_IOC_ID, &opened.id);
 		vector__push(&list->descriptors, opened);
 		if (evsel->filter &&
@@ -112,13 +116,13 @@ static struct error *open_on_cpu(const struct opening *opening, int cpu)
 				error__new("the kernel rejects the filter '%s' for %s",
 					   evsel->filter, evsel->name),
 				"Its fields are listed in the tracepoint's `format` file in tracefs.");
-		if (leader_fd < 0)
-			leader_fd = opened.fd;
+		if (opened.leads)
+			*leader_fd = opened.fd;
 	}
 	return NULL;
 }
 
-static struct error *open_on_cpus(const struct opening *opening, const int_vector *cpus)
+static struct error *open_on_cpus(struct opening *opening, const int_vector *cpus)
 {
 	vector__for_each(cpu, cpus)
 		TRY(open_on_cpu(opening, *cpu));
@@ -128,7 +132,9 @@ static struct error *open_on_cpus(const struct opening *opening, const int_vecto
 struct error *evlist__open(struct evlist *list, const struct target *target,
 			   enum cpu_binding binding, size_t first_thread)
 {
-	struct opening opening = { list, target, { NO_TASK, NO_TASK } };
+	struct opening opening = { .list = list,
+				   .target = target,
+				   .thread = { .pid = NO_TASK, .tid = NO_TASK } };
 	AUTO_VECTOR int_vector cpus = { 0 };
 
 	if (binding == ON_EACH_CPU || target->is_cpu_wide || target->options->cpus.count)
@@ -141,5 +147,10 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 		opening.thread = target->threads.data[i];
 		TRY(open_on_cpus(&opening, &cpus));
 	}
+	if (opening.has_met_barred && !list->descriptors.count)
+		return error__remedy(error__system(EACCES,
+						   "you may not watch any process of user %s",
+						   target->options->user),
+				     "Run it with sudo, or give a command.");
 	return NULL;
 }

@@ -9,8 +9,8 @@ enum cpu_binding {
 	ON_EACH_CPU, /* needed for rings, which an inherited event can only have per CPU */
 };
 
-/* Refuses at once if the target's threads need more descriptors than the limit allows. */
-MUST_CHECK struct error *evlist__check_limit(const struct evlist *list, const struct target *target,
+/* Refuses at once if so many events on the target need more descriptors than the limit allows. */
+MUST_CHECK struct error *events__check_limit(size_t nr_events, const struct target *target,
 					     enum cpu_binding binding);
 /* Opens the supported events on the target's CPUs, or on its threads from `first_thread` on. */
 MUST_CHECK struct error *evlist__open(struct evlist *list, const struct target *target,

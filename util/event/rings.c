@@ -1,5 +1,6 @@
 #include "util/event/rings.h"
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/task/topology.h"
 
@@ -10,6 +11,7 @@
 #define SMALLEST_RING (128 * KIB)
 #define LARGEST_RING (32 * MIB)
 #define ALL_RINGS (512 * MIB)
+#define SMALL_RECORD 64
 /* The reader is woken early, so that it has time to get a CPU on a busy machine. */
 #define WAKE_AT(size) ((size) / 4)
 
@@ -31,19 +33,27 @@ size_t rings__largest_default_size(void)
 
 static void unmap_all(struct rings *rings)
 {
-	vector__for_each(ring, rings) {
-		if (ring->control != MAP_FAILED)
-			munmap(ring->control, (size_t)getpagesize() + rings->size);
-		fd__close(&ring->fd);
-	}
-	rings->count = 0;
+	vector__for_each(ring, rings)
+		munmap(ring->control, (size_t)getpagesize() + ring->size);
+	vector__for_each(fd, &rings->owners)
+		fd__close(fd);
+	rings->count = rings->owners.count = 0;
 }
 
-/*
- * Each ring belongs to an idle event on prof itself. One that belonged to a watched thread would
- * report a hang-up, for ever, once that thread had exited.
- */
-static int map_all(struct rings *rings, const struct perf_event_attr *model, const int_vector *cpus)
+int rings__add(struct rings *rings, int fd, int cpu, size_t size)
+{
+	void *control =
+		mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (control == MAP_FAILED)
+		return errno;
+	vector__push(rings, { .fd = fd, .cpu = cpu, .size = size, .control = control });
+	return 0;
+}
+
+/* The ring belongs to an idle event on prof itself, so it can be polled whichever tasks exit. */
+static int add_shared(struct rings *rings, const struct perf_event_attr *model, int cpu,
+		      size_t size)
 {
 	struct perf_event_attr owner = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -51,54 +61,44 @@ static int map_all(struct rings *rings, const struct perf_event_attr *model, con
 		.disabled = true,
 		.exclude_kernel = true,
 		.watermark = true,
-		.wakeup_watermark = (u32)WAKE_AT(rings->size),
+		.wakeup_watermark = (u32)WAKE_AT(size),
 		.use_clockid = model->use_clockid,
 		.clockid = model->clockid,
 	};
+	int fd = perf_event_open(&owner, 0, cpu, -1, 0);
 
-	vector__for_each(cpu, cpus) {
-		struct ring *ring = vector__push(
-			rings, { perf_event_open(&owner, 0, *cpu, -1, 0), *cpu, MAP_FAILED });
-
-		if (ring->fd >= 0)
-			ring->control = mmap(NULL, (size_t)getpagesize() + rings->size,
-					     PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-		if (ring->control == MAP_FAILED)
-			return errno;
-	}
-	return 0;
+	return fd < 0 ? errno : rings__add(rings, *vector__push(&rings->owners, fd), cpu, size);
 }
 
-struct error *rings__map(struct rings *rings, const struct perf_event_attr *model, size_t size,
-			 bool may_shrink)
+struct error *rings__add_per_cpu(struct rings *rings, const struct perf_event_attr *model,
+				 size_t size, bool may_shrink)
 {
 	AUTO_VECTOR int_vector cpus = { 0 };
 
 	cpus__read_online(&cpus);
-	for (rings->size = size;; rings->size /= 2) {
-		int errnum = map_all(rings, model, &cpus);
+	for (;; size /= 2) {
+		int errnum = 0;
 
+		for (size_t i = 0; !errnum && i < cpus.count; i++)
+			errnum = add_shared(rings, model, cpus.data[i], size);
 		if (!errnum)
 			return NULL;
 		unmap_all(rings);
-		if (!may_shrink || rings->size <= SMALLEST_RING ||
-		    (errnum != EPERM && errnum != ENOMEM))
+		if (!may_shrink || size <= SMALLEST_RING || (errnum != EPERM && errnum != ENOMEM))
 			return error__remedy(
 				error__system(
 					errnum,
 					"cannot lock %zu KiB per CPU for the kernel's buffers",
-					rings->size / KIB),
+					size / KIB),
 				"Ask for less with -m, or raise `ulimit -l` or kernel.perf_event_mlock_kb.");
 	}
 }
 
-struct error *rings__attach(const struct rings *rings, const struct evlist *list, size_t first)
+struct error *rings__attach(const struct rings *rings, const struct evlist *list)
 {
 	const struct ring *ring = rings->data;
 
-	for (size_t i = first; i < list->descriptors.count; i++) {
-		const struct descriptor *descriptor = &list->descriptors.data[i];
-
+	vector__for_each(descriptor, &list->descriptors) {
 		for (size_t tried = 0; ring->cpu != descriptor->cpu && tried < rings->count;
 		     tried++)
 			ring = ring == vector__last(rings) ? rings->data : ring + 1;
@@ -110,61 +110,97 @@ struct error *rings__attach(const struct rings *rings, const struct evlist *list
 	return NULL;
 }
 
-static void copy_out(const u8 *data, size_t size, u64 from, size_t length, struct strbuf *out)
+/*
+ * The record at a position, or NULL if its size cannot be right. Records are multiples of 8 bytes,
+ * so a header never wraps around the end, though a body may.
+ */
+static const struct record *record_at(struct rings *rings, const struct ring *ring, u64 position,
+				      u64 head)
 {
-	size_t at = from % size, before_end = MIN(length, size - at);
+	const u8 *data = (const u8 *)ring->control + ring->control->data_offset;
+	size_t at = position & (ring->size - 1), before_end = ring->size - at;
+	const struct record *record = (const struct record *)(data + at);
 
-	strbuf__add(out, data + at, before_end);
-	strbuf__add(out, data, length - before_end);
+	if (at % sizeof(u64) || record->size < sizeof(*record) || record->size % sizeof(u64) ||
+	    record->size > head - position)
+		return NULL;
+	if (record->size <= before_end)
+		return record;
+	rings->unwrapped.count = 0;
+	strbuf__add(&rings->unwrapped, record, before_end);
+	strbuf__add(&rings->unwrapped, data, record->size - before_end);
+	return (const struct record *)rings->unwrapped.data;
 }
 
-/* Records are multiples of 8 bytes, so a header never wraps around the end, though a body may. */
-static void copy_compacted(struct rings *rings, const u8 *data, u64 from, u64 to,
-			   const struct event_table *events, struct strbuf *out)
+/* False if the record is damaged. */
+static bool copy_record(struct rings *rings, const struct record *record,
+			const struct event_table *events, struct strbuf *out)
 {
-	while (from < to) {
-		const struct record *record = (const struct record *)(data + from % rings->size);
+	if (record->type == PERF_RECORD_SAMPLE) {
+		const struct event *event = event_table__of(events, record);
 		struct sample sample;
 
-		if (from % rings->size + record->size > rings->size) {
-			rings->unwrapped.count = 0;
-			copy_out(data, rings->size, from, record->size, &rings->unwrapped);
-			record = (const struct record *)rings->unwrapped.data;
-		}
-
-		const struct event *event =
-			record->type == PERF_RECORD_SAMPLE ? event_table__of(events, record) : NULL;
-
-		if (event && sample__decode(&sample, event, record))
+		if (!event || !sample__decode(&sample, event, record))
+			return false;
+		if (sample.time_ns < rings->paused_from_ns ||
+		    sample.time_ns >= rings->paused_until_ns)
 			sample__compact(&sample, out);
-		else
-			strbuf__add(out, record, record->size);
-		from += record->size;
+		return true;
 	}
+	if (!record->type || record->type >= RECORD_FIRST_USER_TYPE || !record__is_complete(record))
+		return false;
+	if (record->type == PERF_RECORD_LOST)
+		rings->nr_lost += lost_record__count(record);
+	strbuf__add(out, record, record->size);
+	return true;
+}
+
+/* Where the next sound record starts cannot be known, so the count is an estimate. */
+static void report_damage(const struct ring *ring, const struct event_table *events, u64 nr_bytes,
+			  u64 usual_size, struct strbuf *out)
+{
+	const struct event *event = events->data[0];
+	struct record_builder builder = {
+		.out = out,
+		.event = event,
+		.trailer = { .time_ns = clock__read_ns(event->attr.clockid), .cpu = ring->cpu },
+	};
+
+	record_builder__add_lost(&builder, MAX(MIN(nr_bytes, ring->size) / usual_size, 1));
+}
+
+static void drain(struct rings *rings, const struct ring *ring, const struct event_table *events,
+		  struct strbuf *out)
+{
+	/* Pairs with the kernel's write barrier before it moves the head. */
+	u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	u64 tail = ring->control->data_tail, position = tail, nr_records = 0;
+
+	for (const struct record *record; position != head && head - tail <= ring->size;
+	     position += record->size, nr_records++) {
+		record = record_at(rings, ring, position, head);
+		if (!record || !copy_record(rings, record, events, out))
+			break;
+	}
+	if (position != head)
+		report_damage(ring, events, head - position,
+			      nr_records ? (position - tail) / nr_records
+					 : SMALL_RECORD + events->data[0]->attr.sample_stack_user,
+			      out);
+	/* Pairs with the kernel's read of the tail: the copy comes before the reuse. */
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
 
 void rings__drain(struct rings *rings, const struct event_table *events, struct strbuf *out)
 {
-	bool has_stacks = event_table__sample_types(events) & PERF_SAMPLE_STACK_USER;
-
-	vector__for_each(ring, rings) {
-		const u8 *data = (const u8 *)ring->control + getpagesize();
-		/* Pairs with the kernel's write barrier before it moves the head. */
-		u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-		u64 tail = ring->control->data_tail;
-
-		if (has_stacks)
-			copy_compacted(rings, data, tail, head, events, out);
-		else
-			copy_out(data, rings->size, tail, head - tail, out);
-		/* Pairs with the kernel's read of the tail: the copy comes before the reuse. */
-		__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
-	}
+	vector__for_each(ring, rings)
+		drain(rings, ring, events, out);
 }
 
 void rings__exit(struct rings *rings)
 {
 	unmap_all(rings);
+	vector__free(&rings->owners);
 	vector__free(rings);
 	strbuf__exit(&rings->unwrapped);
 }

@@ -1,11 +1,18 @@
-/* The buffers through which the kernel hands over records: one per CPU, shared by all events. */
+/*
+ * The buffers through which the kernel hands over records.
+ *
+ * A ring takes one writer at a time, which the kernel ensures only for writers on one CPU. Nothing
+ * in a ring is trusted: damage is skipped, and reported as a loss.
+ */
 #pragma once
 
+#include "util/data/records.h"
 #include "util/event/evlist.h"
 
 struct ring {
-	int fd;
+	int fd; /* borrowed */
 	int cpu;
+	size_t size;			      /* of its data: a power of two */
 	struct perf_event_mmap_page *control; /* the data follows it, one page on */
 };
 
@@ -14,19 +21,24 @@ struct rings {
 	struct ring *data;
 	size_t count;
 	size_t capacity;
-	size_t size; /* of each one's data: a power of two */
+	int_vector owners; /* descriptors that exist only for their rings */
+	u64 nr_lost;	   /* by the kernel's LOST records so far */
+	/* Samples in this span of time are dropped, as only some of the events were running. */
+	u64 paused_from_ns, paused_until_ns;
 	struct strbuf unwrapped;
 };
 
 /* The largest rings that this user may lock in memory, and that prof takes unasked. */
 size_t rings__largest_default_size(void);
 
-/* With `may_shrink`, smaller rings do if memory is short. `model` gives the clock. */
-MUST_CHECK struct error *rings__map(struct rings *rings, const struct perf_event_attr *model,
-				    size_t size, bool may_shrink);
-/* Sends the records of the list's descriptors, from `first` on, to the rings. */
-MUST_CHECK struct error *rings__attach(const struct rings *rings, const struct evlist *list,
-				       size_t first);
+/* Gives a descriptor a ring of its own. Returns 0 or why it cannot. */
+int rings__add(struct rings *rings, int fd, int cpu, size_t size);
+/* Adds one ring for each CPU. With `may_shrink`, smaller ones do if memory is short. */
+MUST_CHECK struct error *rings__add_per_cpu(struct rings *rings,
+					    const struct perf_event_attr *model, size_t size,
+					    bool may_shrink);
+/* Sends the records of each descriptor to the ring of its CPU. */
+MUST_CHECK struct error *rings__attach(const struct rings *rings, const struct evlist *list);
 /* Moves all that is in the rings to `out`, without the unused parts of stack copies. */
 void rings__drain(struct rings *rings, const struct event_table *events, struct strbuf *out);
 void rings__exit(struct rings *rings);

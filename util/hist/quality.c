@@ -32,6 +32,9 @@ void quality__add_stack(struct quality *quality, enum stack_state state, const s
 
 void quality__add_losses(struct quality *quality, const struct scan_counts *counts)
 {
+	quality->records = 0;
+	for (u32 type = 0; type < RECORD_FIRST_USER_TYPE; type++)
+		quality->records += counts->by_type[type];
 	quality->lost = scan_counts__lost(counts);
 	quality->throttles = counts->by_type[PERF_RECORD_THROTTLE];
 }

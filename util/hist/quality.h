@@ -11,11 +11,12 @@ struct object_quality {
 	u64 unfinished;	 /* the kernel's own stacks that end in it, short of any entry point */
 };
 
-/* All zeroes is empty. Everything counts samples. */
+/* All zeroes is empty. Everything else counts samples. */
 struct quality {
 	u64 samples, named;
 	u64 stacks[NR_STACK_STATES]; /* STACK_UNCHECKED has those that seem to end early */
-	u64 lost, throttles;
+	u64 records, lost;	     /* of all kinds, as the kernel does not say which it lost */
+	u64 throttles;
 	MAP(u32, struct object_quality) objects;
 };
 

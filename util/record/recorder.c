@@ -177,27 +177,24 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 		strbuf__add(out, entry->record, entry->record->size);
 }
 
-/* The total that ends a run repeats every loss, so those of earlier segments are taken off. */
-static void add_total_loss(struct run_segment *segment, const struct record *record,
-			   struct strbuf *out)
+/* perf's total of lost samples comes from LOST_SAMPLES records alone, so each loss gets one. */
+static void add_side_band(struct quality *quality, const struct entry *entry, struct strbuf *out)
 {
-	u64 total = lost_record__count(record), own = total - MIN(total, segment->lost_before);
+	const struct record *record = entry->record;
 
-	segment->quality.lost = MAX(segment->quality.lost, own);
+	quality->throttles += record->type == PERF_RECORD_THROTTLE;
 	strbuf__add(out, record, record->size);
-	memcpy(out->data + out->count - record->size + sizeof(*record), &own, sizeof(own));
-}
+	if (record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_LOST_SAMPLES)
+		return;
 
-static void add_side_band(struct run_segment *segment, const struct record *record,
-			  struct strbuf *out)
-{
-	segment->quality.throttles += record->type == PERF_RECORD_THROTTLE;
+	u64 count = lost_record__count(record);
+	struct record_builder builder = { .out = out,
+					  .event = entry->event,
+					  .trailer = trailer__decode(entry->event, record) };
+
+	quality->lost += count;
 	if (record->type == PERF_RECORD_LOST)
-		segment->quality.lost += lost_record__count(record);
-	if (record->type == PERF_RECORD_LOST_SAMPLES)
-		add_total_loss(segment, record, out);
-	else
-		strbuf__add(out, record, record->size);
+		record_builder__add(&builder, PERF_RECORD_LOST_SAMPLES, 0, &count, sizeof(count));
 }
 
 /* A wait is recorded when it ends, so the stacks of those that go on need names here too. */
@@ -266,8 +263,9 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 
 		if (record_output__is_full(output))
 			break;
+		record_output__segment(output)->quality.records++;
 		if (record->type != PERF_RECORD_SAMPLE)
-			add_side_band(record_output__segment(output), record, out);
+			add_side_band(&record_output__segment(output)->quality, entry, out);
 		else if (!entry__is_repeat(entry, ordered))
 			add_sample(recorder, entry, out);
 		java_frames__follow(&recorder->java, record);

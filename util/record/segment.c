@@ -17,6 +17,7 @@ void run_segment__add_up(struct run_segment *sum, const struct run_segment *late
 		object->broken += entry->value.broken;
 		object->unfinished += entry->value.unfinished;
 	}
+	sum->quality.records += later->quality.records;
 	sum->quality.lost += later->quality.lost;
 	sum->quality.throttles += later->quality.throttles;
 	run_segment__note_time(sum, later->first_ns);
@@ -35,9 +36,7 @@ void run_segment__exit(struct run_segment *segment)
 void segment_list__begin_next(segment_list *segments, const struct machine *machine,
 			      const struct event *event)
 {
-	const struct run_segment *latest = vector__last(segments);
-	u64 lost_before = latest->lost_before + latest->quality.lost;
-	struct run_segment *next = vector__push(segments, { .lost_before = lost_before });
+	struct run_segment *next = vector__push(segments, { 0 });
 
 	machine__synthesize(machine,
 			    &(struct record_builder){ .out = &next->synthesized, .event = event });

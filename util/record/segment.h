@@ -13,7 +13,6 @@ struct run_segment {
 	struct capture capture;
 	struct quality quality;
 	u64 first_ns, last_ns; /* of its samples */
-	u64 lost_before;       /* records that the run had lost when it began */
 };
 
 static inline void run_segment__note_time(struct run_segment *segment, u64 time_ns)

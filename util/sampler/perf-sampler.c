@@ -26,9 +26,25 @@ static struct perf_sampler *self_of(struct sampler *sampler)
 	return (struct perf_sampler *)sampler;
 }
 
+static u64 now_ns(const struct perf_sampler *self)
+{
+	return clock__read_ns(self->setup.events->data[0]->attr.clockid);
+}
+
+/* Descriptors are switched one by one, so only the time in which all of them ran is kept. */
 static void set_enabled(struct sampler *sampler, bool enabled)
 {
-	evlist__set_enabled(self_of(sampler)->setup.events, enabled);
+	struct perf_sampler *self = self_of(sampler);
+	struct rings *rings = &self->rings;
+
+	if (!enabled && rings->paused_until_ns != UINT64_MAX) {
+		rings->paused_from_ns = now_ns(self);
+		rings->paused_until_ns = UINT64_MAX;
+	}
+	evlist__set_enabled(self->setup.events, enabled);
+	evlist__set_enabled(&self->totals.counters, enabled);
+	if (enabled && rings->paused_until_ns == UINT64_MAX)
+		rings->paused_until_ns = now_ns(self);
 }
 
 static void drain(struct perf_sampler *self, struct strbuf *round)
@@ -38,8 +54,7 @@ static void drain(struct perf_sampler *self, struct strbuf *round)
 	rings__drain(&self->rings, &self->setup.header->events, round);
 	if (self->polls_blocked)
 		blocked_threads__observe(&self->blocked, &self->setup.header->events, round, start);
-	if (self->setup.options->per_thread_counts)
-		thread_totals__observe(&self->totals, &self->setup.header->events, round, start);
+	thread_totals__drain(&self->totals, &self->setup.header->events, round, start);
 }
 
 static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *round)
@@ -55,33 +70,41 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 					    : deadline_ns);
 		drain(self, round);
 	} while (self->polls_blocked && goes_on && clock__now_ns() < deadline_ns &&
-		 round->count < self->rings.size);
+		 round->count < self->rings.data[0].size);
 	return goes_on;
+}
+
+static u64 count_lost(const struct evlist *list)
+{
+	u64 lost = 0;
+
+	vector__for_each(descriptor, &list->descriptors) {
+		struct counter_value value = { 0 };
+
+		descriptor__read(descriptor, list->data[descriptor->evsel], &value);
+		lost += value.lost;
+	}
+	return lost;
 }
 
 /* The kernel reports a loss with the next record that fits, so the last must be asked for. */
 static void finish(struct sampler *sampler, struct strbuf *round)
 {
 	struct perf_sampler *self = self_of(sampler);
-	const struct evlist *list = self->setup.events;
-	AUTO_VECTOR counter_values values = { 0 };
-	u64 lost = 0;
+	const struct event_table *events = &self->setup.header->events;
 
-	evlist__set_enabled(list, false);
-	vector__for_each(descriptor, &list->descriptors) {
-		descriptor__read(descriptor, list->data[descriptor->evsel],
-				 vector__push(&values, { 0 }));
-		lost += vector__last(&values)->lost;
-	}
+	set_enabled(sampler, false);
 	drain(self, round);
 
-	struct record_builder builder = { round, self->setup.header->events.data[0] };
+	u64 lost = count_lost(self->setup.events) + count_lost(&self->totals.counters);
+	u64 reported = self->rings.nr_lost + self->totals.rings.nr_lost;
+	struct record_builder builder = { .out = round,
+					  .event = events->data[0],
+					  .trailer.time_ns = now_ns(self) };
 
-	if (lost)
-		record_builder__add(&builder, PERF_RECORD_LOST_SAMPLES, 0, &lost, sizeof(lost));
-	if (self->setup.options->per_thread_counts)
-		thread_totals__add_attached(&self->totals, list, &self->setup.header->events,
-					    &values, lost, round);
+	if (lost > reported)
+		record_builder__add_lost(&builder, lost - reported);
+	thread_totals__finish(&self->totals, events, lost || reported, round);
 }
 
 static void release(struct sampler *sampler)
@@ -107,12 +130,20 @@ static struct error *choose_events(const struct sampler_setup *setup)
 	return NULL;
 }
 
+/* With -s, each event has a copy that counts. */
+static struct error *check_limit(const struct sampler_setup *setup)
+{
+	return events__check_limit(setup->events->count *
+					   (setup->options->per_thread_counts ? 2 : 1),
+				   &setup->run->target, ON_EACH_CPU);
+}
+
 /* With too many threads, samples whole CPUs and filters them, or else does without the tracker. */
 static struct error *fit_into_limit(const struct sampler_setup *setup)
 {
 	struct evlist *list = setup->events;
 	struct target *target = &setup->run->target;
-	AUTO(error) *too_many = evlist__check_limit(list, target, ON_EACH_CPU);
+	AUTO(error) *too_many = check_limit(setup);
 
 	if (!too_many)
 		return NULL;
@@ -125,7 +156,7 @@ static struct error *fit_into_limit(const struct sampler_setup *setup)
 	}
 	attr__take_over_tracking(&list->data[0]->attr, &(*vector__last(list))->attr);
 	evlist__remove(list, list->count - 1);
-	return evlist__check_limit(list, target, ON_EACH_CPU);
+	return check_limit(setup);
 }
 
 /*
@@ -162,17 +193,24 @@ struct error *perf_sampler__open(const struct sampler_setup *setup, struct sampl
 	TRY(sampling__configure(setup->options, setup->run, list, &ring_size));
 	TRY(choose_events(setup));
 	TRY(fit_into_limit(setup));
-	TRY(rings__map(&self->rings, &list->data[0]->attr, ring_size, !setup->options->ring_size));
 	if (setup->options->per_thread_counts)
-		TRY(thread_totals__prepare(&self->totals, &setup->run->target));
+		TRY(thread_totals__open(&self->totals, list, setup->run));
+	vector__for_each(evsel, list)
+		(*evsel)->is_counted_elsewhere = setup->options->no_samples &&
+						 setup->options->per_thread_counts &&
+						 !(*evsel)->attr.task;
+	TRY(rings__add_per_cpu(&self->rings, &list->data[0]->attr, ring_size,
+			       !setup->options->ring_size));
+	self->rings.paused_until_ns = run__starts_at_exec(setup->run) ? 0 : UINT64_MAX;
 	TRY(evlist__open(list, &setup->run->target, ON_EACH_CPU, 0));
 	if (!list->descriptors.count)
 		return error__new("the target has exited");
 	TRY(open_late_threads(setup));
-	TRY(rings__attach(&self->rings, list, 0));
+	TRY(rings__attach(&self->rings, list));
 	vector__for_each(ring, &self->rings)
 		run__watch(setup->run, ring->fd);
 	TRY(evlist__describe(list, setup->header));
+	thread_totals__describe(&self->totals, &setup->header->events);
 	self->polls_blocked = setup->options->off_cpu && !probe__may_watch_kernel();
 	return setup->options->off_cpu
 		       ? blocked_threads__init(&self->blocked, setup->header, &setup->run->target)

@@ -145,6 +145,14 @@ static void set_stacks(struct perf_event_attr *attr, const struct stack_options 
 	}
 }
 
+/* PEBS and IBS correct only the IP. The other registers and the stack are from a later instant. */
+static void give_up_precision(struct evsel *evsel)
+{
+	if (evsel__drop_precision(evsel))
+		notice("sampling %s without :p, as a precise IP does not match the copied stack (--call-graph fp keeps it)",
+		       evsel->name);
+}
+
 static void set_fields(struct evsel *evsel, const struct sampling_options *options,
 		       const struct arch *arch)
 {
@@ -168,11 +176,11 @@ static void set_fields(struct evsel *evsel, const struct sampling_options *optio
 			   arch);
 	else if (evsel->stacks == STACKS_AS_FOR_ALL && options->stacks.method != STACKS_NONE)
 		set_stacks(attr, &options->stacks, arch);
-	if (options->per_thread_counts) {
-		attr->inherit_stat = true;
+	if (attr->sample_stack_user)
+		give_up_precision(evsel);
+	if (options->per_thread_counts)
 		attr->read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	}
 	if (options->user_only || options->kernel_only)
 		evsel__restrict(evsel, options->user_only ? 'u' : 'k');
 }

@@ -99,7 +99,7 @@ struct error *counting__start(struct counting *counting)
 	struct run *run = counting->run;
 
 	TRY(run__prepare(run, (struct workload_options){ .argv = run->target.options->command }));
-	TRY(evlist__check_limit(counting->events, &run->target, ON_ANY_CPU));
+	TRY(events__check_limit(counting->events->count, &run->target, ON_ANY_CPU));
 	TRY(evlist__open(counting->events, &run->target, ON_ANY_CPU, 0));
 	counting->previous.count = 0;
 	vector__resize(&counting->previous, counting->events->descriptors.count);

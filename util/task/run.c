@@ -7,7 +7,8 @@
 
 enum {
 	SIGNAL_FD,
-	CONTROL_FD
+	CONTROL_FD,
+	NR_OWN_FDS
 };
 
 struct error *run__init(struct run *run, const struct run_options *options,
@@ -15,6 +16,8 @@ struct error *run__init(struct run *run, const struct run_options *options,
 {
 	*run = (struct run){ .options = options };
 	getrlimit(RLIMIT_NOFILE, &run->file_limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ .rlim_cur = run->file_limit.rlim_max,
+						   .rlim_max = run->file_limit.rlim_max });
 	TRY(target__init(&run->target, target));
 	if (options->control)
 		TRY(error__prefix(control__open(&run->control, options->control), "--control"));
@@ -123,6 +126,10 @@ bool run__wait(struct run *run, u64 deadline_ns)
 			obey_signal(run);
 		if (run->fds.data[CONTROL_FD].revents)
 			obey_control(run);
+		/* A ring whose thread has exited reports a hang-up for ever. */
+		for (size_t i = NR_OWN_FDS; i < run->fds.count; i++)
+			if (run->fds.data[i].revents & POLLHUP)
+				run->fds.data[i].fd = -1;
 	}
 	obey_clock(run);
 	return !run->should_stop;

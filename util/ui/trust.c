@@ -150,7 +150,7 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 			advice,
 			"too few samples to mean much: record for longer, or at a higher rate");
 	add_finding(
-		&list, quality->lost, quality->samples + quality->lost,
+		&list, quality->lost, quality->records + quality->lost,
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");
 	add_finding(
 		&list, quality->stacks[STACK_CUT], quality__nr_stacks(quality),
@@ -201,7 +201,7 @@ void trust__print_table(const struct quality *quality, FILE *out)
 	fprintf(out, "# Quality\n");
 	print_total(out, "samples", quality->samples, quality->samples);
 	print_total(out, "named", quality->named, quality->samples);
-	print_total(out, "lost", quality->lost, quality->samples + quality->lost);
+	print_total(out, "lost", quality->lost, quality->records + quality->lost);
 	fprintf(out, "  %-18s %12" PRIu64 "\n", "throttles", quality->throttles);
 	array__for_each(kind, kinds)
 		if (nr_stacks)

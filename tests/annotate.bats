@@ -24,7 +24,7 @@ counts() {
 }
 
 decode() {
-	"$PROF_BUILD/tests/tools/decode" "$@"
+	"$PROF_BUILD/tests/tools/decode" "$@" || echo "decode $*: status $?" >>"$TEST_FAILURES"
 }
 
 @test "each event has a column, and each function its samples in the right ones" {
@@ -120,7 +120,9 @@ decode() {
 	contains "$output" " : ..."
 	contains "$output" "memory[i * page] = 1;"
 	lacks "$output" getpagesize
-	lacks "$(prof annotate -i "$KINDS" --by-line --percent-limit 101 only_faults)" two-kinds.c
+	by_line=(prof annotate -i "$KINDS" --by-line --percent-type global-period only_computes)
+	contains "$("${by_line[@]}" --percent-limit 50)" "the hot line"
+	lacks "$("${by_line[@]}" --percent-limit 100)" "the hot line"
 	lacks "$output" $'\e'
 	contains "$(prof annotate -i "$KINDS" --stdio-color only_faults)" $'\e[31m'
 }
@@ -181,21 +183,22 @@ decode() {
 @test "stripped code, libraries and the vdso" {
 	cat >app.c <<-'EOF'
 		#include <time.h>
-		int main(void)
+		#include <unistd.h>
+		void _start(void)
 		{
 			struct timespec now;
 
 			for (volatile int i = 0; i < 20000000; i++)
 				if (i % 10 == 0)
 					clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+			_exit(0);
 		}
 	EOF
-	gcc -O2 -s app.c -o app
+	# The usual start-up code has no known extent once it is stripped, and may get a sample.
+	gcc -O2 -s -nostartfiles app.c -o app
 	prof record -q -e cpu-clock:u -c 50000 ./app
 	for object in app libc.so.6 '[vdso]'; do
-		# Stripped start-up code such as _init has no known extent, and may get a sample.
-		total=$(figure sample dso "$object")
-		between "$(prof annotate -n -d "$object" | sums)" $((total > 5 ? total - 5 : total)) "$total"
+		same "$(prof annotate -n -d "$object" | sums)" "$(figure sample dso "$object")"
 	done
 	name=$(prof annotate -d app | functions | head -1)
 	same "$(prof annotate "$(printf %#x "$name")" | functions)" "$name"

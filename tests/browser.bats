@@ -3,7 +3,7 @@ load terminal
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data
-	prof record -q -o "$SPLIT" -e cpu-clock:u -g -F 4000 "$BIN/split" 0.3
+	prof record -q -o "$SPLIT" -e cpu-clock:u -g -F 4000 "$BIN/split" 0.6
 	prof record -q -o "$KINDS" -e cpu-clock:u,page-faults/period=1/u sh -c "$BIN/split 0.1; $BIN/two-kinds 0.1"
 }
 
@@ -340,7 +340,7 @@ has_left() {
 	open "sh -c 'echo \$\$ >pid; exec prof report -i $SPLIT'"
 	shows 'q quit'
 	kill "$(<pid)"
-	shows '^status'
+	shows '^status [1-9]'
 	is_restored
 }
 

@@ -1,9 +1,5 @@
 load common
 
-commands() {
-	prof | awk '/^  [a-z]/ { print $1 }'
-}
-
 @test "prof alone lists the commands, and each has help" {
 	contains "$(commands)" record
 	for command in $(commands); do
@@ -62,6 +58,7 @@ commands() {
 }
 
 @test "each command's manual page has exactly the options of its help" {
+	contains "$(commands)" record
 	for command in $(commands | grep -vx 'help\|version'); do
 		help=$(prof "$command" -h | awk -v name="$command" '$1 == name { print $2 }' | xargs -r -I{} prof "$command" {} -h)
 		diff <(printf '%s\n' "$help" "$(prof "$command" -h)" | grep -oP '^  (-., |    )\K--[a-z0-9-]+' | sort -u) \
@@ -74,6 +71,7 @@ commands() {
 	mapfile -t layers < <(grep -oP '^\| `\K(arch|util/\w+)(?=` \|)' "$ROOT/Documentation/architecture.md")
 	same "$(cd "$ROOT" && printf '%s\n' util/* | grep -vxF "$(printf '%s\n' "${layers[@]}")")" ""
 	for i in "${!layers[@]}"; do
+		[[ -d $ROOT/${layers[i]} ]]
 		for later in "${layers[@]:i+1}" builtin; do
 			same "$(grep -rls "#include \"$later" "$ROOT/${layers[i]}")" ""
 		done

@@ -23,7 +23,10 @@ setup() {
 
 teardown() {
 	kill -KILL "$watchdog" 2>/dev/null || true
-	((${#started[@]} == 0)) || kill_descendants
+	if ((${#started[@]})); then
+		kill_descendants
+		kill -KILL "${started[@]}" 2>/dev/null || true
+	fi
 	[[ ! -s $TEST_FAILURES ]] || fail "$(<"$TEST_FAILURES")"
 }
 
@@ -147,6 +150,29 @@ eventually() {
 	done
 }
 
+# is_called PID NAME: a process has its program's name once it has called exec.
+is_called() {
+	[[ $(<"/proc/$1/comm") == "$2" ]]
+}
+
+# Whether all threads of a process sleep.
+is_asleep() {
+	[[ -e /proc/$1 ]] && ! grep -qs '^State:.[^S]' "/proc/$1"/task/*/status
+}
+
+# The CPU time that a process has used, to within two ticks of 10 ms.
+cpu_ms() {
+	sed 's/.*) //' "/proc/$1/stat" | awk '{ print ($12 + $13) * 10 }'
+}
+
+# timed COMMAND...: sets $took_ms, which bounds the times that it reports under any load.
+timed() {
+	local began=${EPOCHREALTIME/./}
+	"$@" || return
+	# shellcheck disable=SC2034 # the tests use it
+	took_ms=$(((${EPOCHREALTIME/./} - began) / 1000 + 1))
+}
+
 start_threads() {
 	rm -f ready
 	start "${AS_USER[@]}" "$BIN/threads" "$@" >ready
@@ -215,6 +241,21 @@ nr_samples() {
 	local stats
 	stats=$(prof report -f --stats "$@") || return
 	awk '$1 == "SAMPLE" { count = $3; exit } END { print count + 0 }' <<<"$stats"
+}
+
+nr_lost() {
+	prof report -f --quality "$@" | awk '$1 == "lost" { print $2 }'
+}
+
+# has_samples COUNT [FUNCTION]: whether perf.data, which may still be growing, has so many.
+has_samples() {
+	local count
+	count=$(if (($# > 1)); then figure sample sym "$2"; else nr_samples -i perf.data; fi 2>/dev/null) && ((count >= $1))
+}
+
+# The names of prof's commands.
+commands() {
+	prof | awk '/^  [a-z]/ { print $1 }'
 }
 
 # Rows of `-t '|'` output, whichever tool printed them, trimmed and in order.

@@ -3,15 +3,15 @@ load common
 
 build_32() {
 	needs_x86
-	gcc -m32 -O2 -g -fomit-frame-pointer -fno-ipa-cp -pthread -D_GNU_SOURCE -o "$1" "$ROOT/tests/workloads/$1.c" "${@:2}" ||
-		skip "needs the 32-bit libc and libgcc"
-	"./$1" 0 || skip "needs a kernel that runs 32-bit programs"
+	gcc -m32 -x c -o probe - <<<'int main(void) { return 0; }' || skip "needs the 32-bit libc and libgcc"
+	./probe || skip "needs a kernel that runs 32-bit programs"
+	gcc -m32 -O2 -g -fomit-frame-pointer -fno-ipa-cp -pthread -D_GNU_SOURCE -o "$1" "$ROOT/tests/workloads/$1.c" "${@:2}"
 }
 
 @test "a 32-bit process is named and unwound" {
 	build_32 split
 	for method in -g --call-graph=dwarf; do
-		prof record -q "$method" -F 2000 -e cpu-clock:u ./split 0.4
+		prof record -q "$method" -F 4000 -e cpu-clock:u ./split 0.4
 		between "$(self burn)" 95 100
 		between "$(children heavy)" 68 82
 		between "$(children light)" 18 32

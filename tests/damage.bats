@@ -68,6 +68,8 @@ survives() {
 		forge_record 9 >>perf.data
 	for reader in "${READERS[@]}" "report -g caller" "flame -o -"; do
 		survives "$reader" perf.data
+		# It has no context switches, and no code.
+		[[ $reader == sched* || $reader == annotate* || $errors != *"prof: error"* ]] || fail "$reader: $errors"
 	done
 	same "$(capped script -F ip --max-stack 9000 | grep -c '[0-9]')" 8186
 }
@@ -96,7 +98,7 @@ survives() {
 }
 
 @test "records whose time stands still do not pile up" {
-	[[ $CAPS == *data* ]] || skip "needs a cap on memory"
+	[[ $CAPS == *data* ]] || skip "needs a cap on memory, which the sanitizers exceed"
 	head -c 32760 /dev/zero | forge_record 5 | doubled 9 >piece
 	CAPS=--data=$((200 << 20)) PROF_WORKERS=2 capped report --stats -i - < <(forge_start && yes piece | head -20 | xargs cat) >out
 	grep -q 'THROTTLE.* 10240' out

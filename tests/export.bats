@@ -4,7 +4,7 @@ load hostile
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data HOSTILE=$BATS_FILE_TMPDIR/hostile.data
-	prof record -q -g -e cpu-clock:u -F 2000 -o "$SPLIT" "$BIN/split" 0.4
+	prof record -q -g -e cpu-clock:u -F 4000 -o "$SPLIT" "$BIN/split" 0.4
 	prof record -q -g -e cpu-clock:u,page-faults/period=10/u -o "$KINDS" "$BIN/two-kinds" 0.1
 	record_hostile "$HOSTILE"
 }
@@ -84,7 +84,7 @@ merged() {
 @test "firefox gets each sample's CPU time, where there is one" {
 	needs jq
 	same "$(as firefox -i "$SPLIT" | jq '[.threads[].samples.threadCPUDelta[]] | add')" "$(figure period comm split -i "$SPLIT")"
-	lacks "$(as firefox -i "$KINDS" -e page-faults)" '"threadCPUDelta":['
+	lacks "$(as firefox -i "$KINDS" -e page-faults/period=10/u)" '"threadCPUDelta":['
 }
 
 @test "a trace's slices nest, and add up to the split" {
@@ -98,18 +98,17 @@ merged() {
 
 @test "a trace shows each time that the scheduler ran a thread" {
 	needs jq
-	needs_root
+	needs_tracepoint sched/sched_switch
 	cp "$BIN/sleeper" "nap$$"
-	run prof sched record -q "./nap$$" naps
-	[[ $output != *"take root"* ]] || skip "needs the scheduler's tracepoints"
+	prof sched record -q "./nap$$" naps
 	as trace | jq -r '.traceEvents[] | .args.name // .name' >names
 	grep -q '^CPU [0-9]' names
-	between "$(grep -c "^nap$$\[" names)" 20 10000
+	between "$(grep -c "^nap$$\[" names)" 20 60
 }
 
 @test "-e chooses the event, and filters apply" {
 	between "$(as folded -i "$KINDS" | folded_share only_computes)" 80 100
-	between "$(as folded -i "$KINDS" -e page-faults | folded_share only_faults)" 50 100
+	between "$(as folded -i "$KINDS" -e page-faults/period=10/u | folded_share only_faults)" 50 100
 	same "$(as folded -i "$SPLIT" --focus light | folded_share ';light')" 100.00
 	same "$(as folded -i "$SPLIT" --symbols burn | folded_share ';burn')" 100.00
 	lacks "$(as folded -i "$SPLIT" --hide recurse --no-inline)" "recurse"

@@ -3,7 +3,7 @@ load hostile
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data HOSTILE=$BATS_FILE_TMPDIR/hostile.data
-	prof record -q -g -e cpu-clock:u -F 2000 -o "$SPLIT" "$BIN/split" 0.3
+	prof record -q -g -e cpu-clock:u -F 4000 -o "$SPLIT" "$BIN/split" 0.4
 	record_hostile "$HOSTILE"
 }
 
@@ -70,7 +70,7 @@ box_width() {
 	same "$(said zoomed)" true
 	contains "$(said inverted)" "spin (inlined)"
 	between "$(said top)" 99 100
-	between "$(said matched)" 18 32
+	between "$(said matched | sed 's/ match$//')" 18 32
 	same "$(said found)" light
 }
 

@@ -56,11 +56,13 @@ follow() {
 	for page in "$ROOT"/*.md "$ROOT"/Documentation/*.md; do
 		while read -r target; do
 			[[ -e ${page%/*}/$target ]] || fail "$page links to $target"
+			((++links))
 		done < <(grep -oP '\]\(\K[^):#]+(?=[)#])' "$page")
 	done
+	((links > 10))
 }
 
 @test "prof(1) names every command" {
-	diff <(prof | awk '/^  [a-z]/ && $1 != "help" && $1 != "version" { print $1 }' | sort) \
+	diff <(commands | grep -vx 'help\|version' | sort) \
 		<(grep -oP '^\*prof-\K[a-z-]+(?=\*\(1\)$)' "$ROOT/Documentation/prof.scd" | sort)
 }

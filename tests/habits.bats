@@ -37,9 +37,12 @@ check_option() {
 
 @test "each command of the newest perf's exists, or is refused with advice" {
 	needs_newest_perf
-	for command in $("$NEWEST_PERF" --list-cmds) $("$NEWEST_PERF" --list-opts) sched\ {record,script,replay,stats}; do
+	theirs=$("$NEWEST_PERF" --list-cmds && "$NEWEST_PERF" --list-opts)
+	contains "$theirs" record
+	for command in $theirs sched\ {record,script,replay,stats}; do
 		read -ra words <<<"$command"
-		lacks "$(prof "${words[@]}" -h 2>&1)" "there is no command"
+		run prof "${words[@]}" -h
+		((status == 0)) || [[ $output == *"does not have perf's "*$'\n  '?* ]] || fail "$command: $output"
 	done
 }
 

@@ -46,7 +46,8 @@ in_zsh() {
 }
 
 @test "bash completes every option of every command" {
-	for command in $(prof | awk '/^  [a-z]/ && $1 != "sched" { print $1 }') "sched latency"; do
+	contains "$(commands)" record
+	for command in $(commands | grep -vx sched) "sched latency"; do
 		# shellcheck disable=SC2086
 		same "$(in_bash "prof $command --")" "$(prof $command -h | grep -oP '^  (-., |    )\K--[\w-]+' | xargs -I{} printf '%s ' {})--help"
 	done

@@ -11,11 +11,15 @@ share() {
 	prof report -f -q -g none -t '|' -F "$1,sym" | grep -E "$2" | sort -rn | awk -F'|' 'NR == 1 { print $1 + 0 }'
 }
 
+has_no_map() {
+	[[ $1 =~ ^[0-9]+$ && ! -e /tmp/perf-$1.map ]] || fail "'$1' is no pid, or its map is still there"
+}
+
 @test "node's code is named with no flags, and nothing is left behind" {
 	needs node
 	write_script
 	run -0 --separate-stderr prof record -g -e cpu-clock:u -- node hot.js
-	[[ $output =~ ^[0-9]+$ && ! -e /tmp/perf-$output.map ]]
+	has_no_map "$output"
 	contains "${stderr-}" "--perf-basic-prof"
 	same "$(echo isolate*)" 'isolate*'
 	between "$(quality named)" 98 100
@@ -38,7 +42,7 @@ share() {
 	NODE_OPTIONS=--title=mine prof record -q --jit -e cpu-clock:u -- \
 		sh -c 'cd elsewhere; node ../hot.js; node -r ../hot.js -p process.title' >out
 	same "$(tail -1 out)" mine
-	[[ ! -e /tmp/perf-$(head -1 out).map ]]
+	has_no_map "$(head -1 out)"
 	same "$(ls elsewhere)" ""
 	between "$(share overhead crunch)" 20 100
 }
@@ -76,7 +80,7 @@ share() {
 }
 
 @test "interpreted methods have their own names and callers, also in perf's eyes" {
-	needs java javac
+	needs java javac perf
 	javac -d . "$ROOT/tests/workloads/Twins.java"
 	prof record -q -g -e cpu-clock:u -- java -Xint Twins
 	prof export --format folded -o - | sed -n 's/.*Twins.main([^;]*;//p' >stacks
@@ -97,9 +101,8 @@ needs_python() {
 	needs_python
 	mkdir temporary
 	TMPDIR=temporary prof record -q -g -e cpu-clock:u -- "$python" "$ROOT/tests/workloads/forks.py" >pids
-	while read -r pid; do
-		[[ ! -e /tmp/perf-$pid.map ]]
-	done <pids
+	has_no_map "$(sed -n 1p pids)"
+	has_no_map "$(sed -n 2p pids)"
 	same "$(ls temporary)" ""
 	between "$(share overhead_children py::parent)" 25 60
 	between "$(share overhead_children py::child)" 25 60
@@ -191,7 +194,7 @@ record_generated() {
 	for how in link foreign; do
 		LINE='%lx %x made up.' record_generated "./generated $how"
 		same "$(self 'made up')" 0
-		between "$(nr_samples)" 100 100000
+		between "$(figure period comm generated)" 2e8 4e8
 	done
 }
 
@@ -200,7 +203,7 @@ record_generated() {
 	write_script
 	prof top --stdio -d 60 -e cpu-clock:u -- node hot.js >out
 	between "$(awk '/crunch/ { sum += $1 } END { print sum }' out)" 25 100
-	[[ ! -e /tmp/perf-$(grep -xE '[0-9]+' out).map ]]
+	has_no_map "$(grep -xE '[0-9]+' out)"
 }
 
 @test "the reader of a pipe names code that is generated as it reads" {

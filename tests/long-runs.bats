@@ -3,12 +3,31 @@ load common
 # A sample of its page faults is a fixed amount of work, whatever the machine's load.
 FAULTS=(-e page-faults -c 1)
 
-has_files() {
-	(($(compgen -G 'perf.data.[0-9]*' | wc -l) >= $1))
+nr_files() {
+	compgen -G 'perf.data.[0-9]*' | wc -l
 }
 
-has_samples() {
-	(($(nr_samples 2>/dev/null) >= $1))
+has_files() {
+	(($(nr_files) >= $1))
+}
+
+# start_in_steps FIRST EACH OPTION...: records a shell that runs FIRST, and EACH for each `step`.
+# It waits without a page fault, until `last_step`.
+start_in_steps() {
+	mkfifo steps answers
+	start_job prof record -q "${@:3}" sh -c "exec 7<steps 8>answers; $1; echo >&8; while read -r _ <&7; do $2; echo >&8; done"
+	exec 7>steps 8<answers
+	read -r -u 8
+}
+
+step() {
+	echo >&7
+	read -r -u 8
+}
+
+last_step() {
+	exec 7>&-
+	wait "$job"
 }
 
 is_gone() {
@@ -23,25 +42,27 @@ is_gone() {
 }
 
 @test "switching files loses no sample and repeats none, and each file stands alone" {
-	cp "$BIN/faults" .
-	three_runs='for i in 1 2 3; do ./faults; sleep 0.2; done >/dev/null'
-	prof record -q "${FAULTS[@]}" -m 8M -o one sh -c "$three_runs"
-	prof record -q "${FAULTS[@]}" -m 8M --switch-output=300K sh -c "$three_runs"
-	rm faults
-	has_files 2
+	cp "$BIN/fixed-faults" .
+	start_in_steps : "./fixed-faults 15000 1" "${FAULTS[@]}" -m 8M --switch-output=300K
+	for count in 1 2 3; do
+		step
+		eventually has_files "$count"
+	done
+	last_step
+	rm fixed-faults
 	[[ ! -e perf.data && ! -e perf.data.old ]]
 	total=0
 	for file in perf.data.*; do
 		[[ $file =~ ^perf\.data\.[0-9]{16}$ ]]
-		total=$((total + $(nr_samples -i "$file")))
-		(($(nr_samples -i "$file") < 1000)) || between "$(quality named -i "$file")" 95 100
+		total=$((total + $(figure sample sym first -i "$file")))
 	done
-	between $((total - $(nr_samples -i one))) -100 100
+	same "$total" 45000
 }
 
 @test "by time, only the latest files are kept, and perf finds their tasks and maps" {
-	run -0 prof record -g -z --switch-output=200ms --switch-max-files 3 "$BIN/split" 1.1
-	between "$(grep -c 'wrote.*perf.data.[0-9]' <<<"$output")" 4 1000
+	needs perf
+	timed run -0 prof record -g -z --switch-output=200ms --switch-max-files 3 "$BIN/split" 1.1
+	between "$(grep -c 'wrote.*perf.data.[0-9]' <<<"$output")" 4 $((took_ms / 200 + 1))
 	files=(perf.data*)
 	same "${#files[@]}" 3
 	between "$(children main -i "${files[0]}")" 95 100
@@ -67,10 +88,17 @@ is_gone() {
 }
 
 @test "a flight recorder keeps the end, within its size" {
-	prof record -q "${FAULTS[@]}" --overwrite --max-size 16K -g sh -c "$BIN/faults >/dev/null; for i in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep 0.06; done; exec $BIN/split 0.01"
-	same "$(echo perf.data*)" perf.data
+	mkfifo commands
+	start_in_steps "$BIN/faults >/dev/null" "$BIN/fixed-faults 20 1" "${FAULTS[@]}" --overwrite --max-size 16K -g --control fifo:commands
+	# A snapshot shows that the recorder has caught up.
+	for count in {1..6}; do
+		echo snapshot >commands
+		eventually has_files "$count"
+		step
+	done
+	last_step
 	same "$(figure sample comm faults)" 0
-	between "$(figure sample comm split)" 20 1000
+	between "$(figure sample sym first)" 20 120
 	between "$(quality named)" 95 100
 	between "$(stat -c %s perf.data)" 1 100000
 }
@@ -89,14 +117,18 @@ is_gone() {
 }
 
 @test "losses are counted once, in the file that has them" {
-	prof record -q "${FAULTS[@]}" -m 1 --switch-output=100ms sh -c "kill -STOP \$PPID; $BIN/faults >/dev/null; kill -CONT \$PPID; sleep 0.1; sleep 0.4"
-	has_files 2
-	total=0
+	start_in_steps "kill -STOP \$PPID; $BIN/faults >/dev/null; kill -CONT \$PPID" /bin/true "${FAULTS[@]}" -m 1 --switch-output=100ms
+	# The kernel tells of a loss with the next record that fits.
+	eventually has_files $(($(nr_files) + 1))
+	step
+	eventually has_files $(($(nr_files) + 2))
+	last_step
+	lost=0 kept=0
 	for file in perf.data.*; do
-		lost=$(prof report -i "$file" --quality 2>/dev/null | awk '$1 == "lost" { print $2 }')
-		total=$((total + lost + $(nr_samples -i "$file")))
+		lost=$((lost + $(nr_lost -i "$file"))) kept=$((kept + $(nr_samples -i "$file")))
 	done
-	between "$total" 15000 15800
+	((lost > kept))
+	between $((lost + kept)) 15000 15800
 }
 
 @test "options for long runs that make no sense are refused" {
@@ -112,7 +144,11 @@ is_gone() {
 	for options in "" "-g -z"; do
 		rm -f perf.data
 		# shellcheck disable=SC2086 # the options are to be split
-		run -137 prof record -q -e cpu-clock:u -F 1000 $options sh -c "$BIN/split 0.3; sleep 0.7; kill -KILL \$PPID"
+		start_job prof record -q -e cpu-clock:u -F 1000 $options sh -c "$BIN/split 0.3; exec sleep 600"
+		eventually has_samples 250 burn
+		started+=("$(pgrep -P "$job")")
+		kill -KILL "$job"
+		wait "$job" || same $? 137
 		contains "$(prof report 2>&1)" "cut short"
 		between "$(figure sample sym burn)" 250 400
 		[[ -z $options ]] || between "$(children heavy)" 60 90
@@ -163,15 +199,16 @@ is_gone() {
 
 @test "rings shrink to what a user may lock, unless their size was given" {
 	needs_paranoia
-	as_user prlimit --memlock=0 prof record -q -g "$BIN/split" 0.05
-	between "$(nr_samples)" 1 9999
+	as_user prlimit --memlock=0 prof record -q -g -e cpu-clock:u "$BIN/split" 0.05
+	has_samples 1 burn
+	between $(($(nr_samples) + $(nr_lost))) 35 100
 	refuses "ulimit -l" as_user prlimit --memlock=0 prof record -m 256M true
 }
 
 @test "a closed pipe ends the recording and the command" {
-	prof record -o - sh -c "echo \$\$ >pid; exec $BIN/split 60" 2>errors | head -c 20000 >part
+	may_fail prof record -o - sh -c "echo \$\$ >pid; exec $BIN/split 60" 2>errors | head -c 20000 >part
 	same "${PIPESTATUS[0]}" 1
 	contains "$(cat errors)" "Broken pipe"
 	is_gone "$(cat pid)"
-	contains "$(prof report -i part 2>&1)" burn
+	contains "$(may_fail prof report -i part 2>&1)" burn
 }

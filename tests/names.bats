@@ -3,7 +3,7 @@ load common
 
 @test "names outlast a rebuild" {
 	build_split -o split
-	prof record -q -g -e cpu-clock:u ./split 0.1
+	prof record -q -g -e cpu-clock:u -F 4000 ./split 0.1
 	build_split -DLEAF=impostor -o split
 	between "$(self burn)" 90 100
 	between "$(children heavy)" 55 90
@@ -42,8 +42,8 @@ load common
 }
 
 @test "an archive has lines, inlined calls and code without the binary" {
+	needs perf
 	for recorder in "prof record -g" "prof record -z -g" "perf record --call-graph dwarf -F 999"; do
-		needs "${recorder%% *}"
 		build_split -o split
 		$recorder -q -e cpu-clock:u ./split 0.2
 		chmod 640 perf.data
@@ -69,18 +69,20 @@ load common
 @test "an archive of each public recording reports the same" {
 	needs_corpus
 	count=0
-	for file in $(find "$CORPUS" -type f -name '*.data*' -size -300k | sort | awk 'NR % 4 == 0'); do
-		prof report -f -q -n -i "$file" >before 2>/dev/null || continue
+	while read -r file; do
+		(($(stat -c %s "$file") < 300000)) || continue
+		prof report -f -q -n -i "$file" >before
 		prof archive -f -o copy "$file" 2>/dev/null
 		prof report -q -n -i copy | diff before - || fail "$file"
 		count=$((count + 1))
-	done
-	between "$count" 3 1000
+	done < <(awk -F'\t' -v corpus="$CORPUS" '$9 ~ /^[1-9]/ && ++count % 3 == 0 { print corpus "/" $1 }' "$CORPUS/INDEX.tsv")
+	((count >= 5))
 }
 
 @test "buildid-list agrees with perf" {
 	needs perf
 	perf record -q -e cpu-clock:u "$BIN/split" 0.05
+	contains "$(prof buildid-list -qH)" /split
 	same "$(prof buildid-list -qH | grep /split)" "$(perf buildid-list -H | grep /split)"
 	same "$(prof buildid-list -q | sort)" "$(perf buildid-list | sort)"
 }

@@ -46,7 +46,7 @@ workload() {
 
 @test "tracepoints in a pipe, and build ids that perf injects into one, are read" {
 	needs perf
-	needs_root
+	needs_tracepoint sched/sched_process_exec
 	prof record -q -o - -e sched:sched_process_exec "$BIN/split" 0 >piped
 	for tool in prof $(perfs); do
 		contains "$("$tool" script -i piped 2>&1)" "filename=$BIN/split"
@@ -105,7 +105,9 @@ workload() {
 	clipped() { rows | sed -E 's/\|([^|]{20})[^|]*/|\1/g' | sort; } # as perf clips these columns
 	for file in autofdo/test.lbr perf_data_converter/perf.data.raw_callgraph_branch-3.4; do
 		options=(report -f --stdio -q -b -g none --no-children -t '|' -F "sample,dso_from,dso_to" -s "dso_from,dso_to" -i "$CORPUS/$file")
-		diff <(prof "${options[@]}" | clipped) <(perf "${options[@]}" 2>/dev/null | clipped)
+		perf "${options[@]}" 2>/dev/null | clipped >expected
+		[[ -s expected ]]
+		prof "${options[@]}" | clipped | diff - expected
 	done
 	run -0 prof report -f -i "$CORPUS/autofdo/test.lbr" --symfs "$CORPUS/autofdo" -s symbol_from,symbol_to,mispredict
 	contains "$output" "Target Symbol"
@@ -131,8 +133,9 @@ workload() {
 	needs_root
 	needs_newest_perf
 	build_split -fno-omit-frame-pointer -o split
-	"$NEWEST_PERF" record -q --call-graph fp,defer -e page-faults -c 1 ./split 0.01 || skip "needs Linux 6.19"
-	prof report --stats | grep -q CALLCHAIN_DEFERRED || skip "needs Linux 6.19"
+	printf '%s\n' 6.19 "$(uname -r)" | sort -CV || skip "needs Linux 6.19"
+	"$NEWEST_PERF" record -q --call-graph fp,defer -e page-faults -c 1 ./split 0.01
+	contains "$(prof report --stats)" CALLCHAIN_DEFERRED
 	same "$(prof report -q -F sample,comm -t '|' -g none | awk '{ sum += $1 } END { print sum }')" "$(nr_samples)"
 	between "$(figure overhead_children dso ld-linux-x86-64.so.2)" 30 100
 }

@@ -9,7 +9,8 @@ load common
 }
 
 @test "without a PMU, cycles becomes cpu-clock and other hardware events are left out" {
-	lacks "$(prof list --raw-dump)" cycles || skip "this machine has a PMU"
+	! has_pmu || skip "this machine has a PMU"
+	lacks "$(prof list --raw-dump)" cycles
 	run -0 prof record -e cycles,branches true
 	contains "$output" "left out as not available on this machine: branches"
 	[[ $(prof evlist) == cpu-clock* && $(prof evlist | wc -l) == 1 ]]
@@ -43,11 +44,13 @@ load common
 @test "a signal reaches the workload and leaves a whole file" {
 	for signal in INT TERM; do
 		rm -f perf.data
-		start_job prof record -q "$BIN/split" 60
-		eventually test -s perf.data
-		sleep 0.2
+		# A shell starts its jobs with SIGINT ignored.
+		start_job env --default-signal prof record -q "$BIN/split" 600
+		eventually has_samples 1 burn
 		kill -"$signal" "$job"
-		wait "$job" || (($? > 128))
+		status=0
+		wait "$job" || status=$?
+		same "$status" $((128 + $(kill -l "$signal")))
 		run -0 prof report
 		lacks "$output" "cut short"
 		contains "$output" burn
@@ -88,50 +91,60 @@ load common
 
 @test "-p attaches to a running process and names all of its objects" {
 	start "${AS_USER[@]}" "$BIN/stacks" plt 60
-	sleep 0.1
-	as_user prof record -q -p "$pid" -- sleep 0.3
+	"$BIN/await-cpu" "$pid" 0.05
+	as_user prof record -q -g -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.2
 	between "$(quality named)" 99 100
-	between "$(figure overhead dso libc.so.6)" 5 95
+	between "$(children via_plt)" 95 100
+	between "$(figure overhead_children dso libc.so.6)" 95 100
 	same "$(prof report -f --tasks | awk -v pid="$pid" '$2 == pid { print $3 }')" $BASHPID
 }
 
 @test "-p ends when its process does" {
-	start "$BIN/split" 0.3
-	timeout 20 prof record -q -p "$pid"
+	start "$BIN/split" 600
+	start_job prof record -q -p "$pid"
+	eventually has_samples 200
+	kill "$pid"
+	wait "$job"
 	between "$(self burn)" 80 100
 }
 
 @test "-t takes one thread, whose odd name stays text" {
 	start_threads 2
 	busy=$(grep -l PPid /proc/"$pid"/task/*/comm | cut -d/ -f5)
-	prof record -q -t "$busy" -- sleep 0.2
+	prof record -q -t "$busy" -- "$BIN/await-cpu" "$pid" 0.05
 	same "$(figure overhead tid "$busy:b) PPid:\\x097\\x0a\\")" 100
 }
 
 @test "a process whose leader has exited still gets its maps" {
 	start_threads 1 zombie
 	eventually grep -q zombie "/proc/$pid/status"
-	prof record -q -e cpu-clock:u -p "$pid" -- sleep 0.2
+	prof record -q -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.05
 	between "$(self busy)" 80 100
 }
 
 @test "threads that come and go while attaching are sampled once" {
 	start_threads 300 churn
-	prof record -q -e cpu-clock:u -F 1000 -p "$pid" -- sleep 0.3
-	between "$(figure sample sym brief)" 1 330
+	before=$(cpu_ms "$pid")
+	prof record -q -e cpu-clock:u -F 1000 -p "$pid" -- "$BIN/await-cpu" "$pid" 0.4
+	between "$(nr_samples)" 300 $(($(cpu_ms "$pid") - before + 20))
+	between "$(self brief)" 40 100
 }
 
 @test "-a, -C, -u and -G" {
 	needs_root
-	start "${AS_USER[@]}" taskset -c 0 "$BIN/split" 60
-	sleep 0.1
-	prof record -q -a sleep 0.2
-	between "$(figure sample sym burn)" 1 100000
+	# Other tests run programs as nobody.
+	uid=$((3000000 + $$))
+	start setpriv --reuid="$uid" --regid=65534 --clear-groups taskset -c 0 "$BIN/split" 60
+	eventually is_called "$pid" split
+	before=$(cpu_ms "$pid")
+	prof record -q -a -e cpu-clock -F 1000 "$BIN/await-cpu" "$pid" 0.2
+	between "$(figure sample sym burn --pid "$pid")" 150 $(($(cpu_ms "$pid") - before + 20))
+	prof record -q -a "$BIN/faults" >/dev/null
 	contains "$(prof report -q -s dso)" "[kernel.kallsyms]"
-	prof record -q -C 0 sleep 0.1
+	prof record -q -C 0 "$BIN/await-cpu" "$pid" 0.02
 	same "$(figure overhead cpu 000)" 100
-	prof record -q -u nobody sleep 0.2
-	between "$(self burn)" 50 100
+	prof record -q -u "$uid" "$BIN/await-cpu" "$pid" 0.1
+	between "$(self burn)" 90 100
 	refuses "cannot open the cgroup" prof record -G no-such-group true
 }
 
@@ -155,24 +168,35 @@ load common
 @test "--control pauses and resumes" {
 	mkfifo commands acks
 	start_job prof record -q -e cpu-clock:u -F 1000 -D -1 --control fifo:commands,acks "$BIN/split" 60
-	sleep 0.5
-	exec 7<acks
-	for command in enable disable stop; do
-		echo "$command" >commands
+	exec 7<>acks
+	tell() {
+		echo "$1" >commands
 		read -r -d '' -u 7 answer
-		same "$answer" $'ack'
-		sleep 0.15
-	done
+		same "${answer%$'\n'}" ack
+	}
+	eventually pgrep -x -P "$job" split >pid
+	pid=$(<pid)
+	"$BIN/await-cpu" "$pid" 0.2
+	before=$(cpu_ms "$pid")
+	tell enable
+	"$BIN/await-cpu" "$pid" 0.15
+	tell disable
+	after=$(cpu_ms "$pid")
+	"$BIN/await-cpu" "$pid" 0.2
+	tell stop
 	wait "$job"
-	between "$(nr_samples)" 20 400
+	between "$(nr_samples)" 110 $((after - before + 20))
 }
 
 @test "SIGUSR1 resumes" {
-	start_job prof record -q -e cpu-clock:u -D -1 "$BIN/split" 0.7 2>log
-	eventually test -s perf.data
+	mkfifo go
+	start_job prof record -q -e cpu-clock:u -D -1 sh -c "$BIN/two-kinds 0.05; touch paused; read -r _ <go; exec $BIN/split 0.2" 2>log
+	eventually test -e paused
 	kill -USR1 "$job"
+	eventually grep -q resumed log
+	echo >go
 	wait "$job"
-	contains "$(cat log)" resumed
+	same "$(self only_computes)" 0
 	between "$(self burn)" 90 100
 }
 
@@ -185,7 +209,6 @@ load common
 
 @test "records that do not fit are counted as lost" {
 	run -0 prof record -e page-faults -c 1 -m 1 sh -c "kill -STOP \$PPID; $BIN/faults; kill -CONT \$PPID"
-	lost=$(prof report --quality | awk '$1 == "lost" { print $2 }')
-	between $((lost + $(nr_samples))) 15000 15500
+	between $(($(nr_lost) + $(nr_samples))) 15000 15500
 	contains "$output" "records were lost"
 }

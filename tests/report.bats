@@ -32,6 +32,7 @@ setup_file() {
 
 @test "filters keep shares absolute, unless asked" {
 	all=$(self burn -i "$FLAT")
+	between "$all" 35 65
 	same "$(self burn -i "$FLAT" --comms split)" "$all"
 	same "$(self burn -i "$FLAT" --dsos two-kinds,libc.so.6)" 0
 	same "$(self only_computes -i "$FLAT" --symbols burn)" 0
@@ -48,14 +49,21 @@ setup_file() {
 }
 
 @test "--time and --cpu" {
-	same "$(self only_computes -i "$FLAT" --time 0%-20%)" 0
-	same "$(self burn -i "$FLAT" --time 10%/10)" 0
+	handover=$(prof script -i "$FLAT" -F time --comms two-kinds | awk 'NR == 1 { print $1 }' | tr -d :)
+	same "$(self only_computes -i "$FLAT" --time ",$handover")" 0
+	same "$(figure sample sym burn -i "$FLAT" --time ",$handover")" "$(figure sample sym burn -i "$FLAT")"
+	same "$(self burn -i "$FLAT" --time "$handover,")" 0
+	same "$(self only_computes -i "$FLAT" --time 0%-2%)" 0
+	same "$(self burn -i "$FLAT" --time 2%/50)" 0
 	first=$(figure sample comm split -i "$FLAT" --time 25%/1)
 	rest=$(figure sample comm split -i "$FLAT" --time 25%-100%)
 	same $((first + rest)) "$(figure sample comm split -i "$FLAT")"
 	run -0 prof report -i "$FLAT" --time 0.1,0.2
 	contains "$output" "no samples pass"
-	same "$(figure sample cpu 001 -i "$FLAT" --cpu 0)" 0
+	prof record -q --sample-cpu sh -c "$BIN/split 0.05 & $BIN/split 0.05; wait"
+	cpu=$(prof report -q -F cpu | awk 'NR == 1 { print $1 }')
+	same "$(prof report -q -F cpu --cpu $((10#$cpu)) | xargs)" "$cpu"
+	same "$(figure sample cpu "$cpu" --cpu $((10#$cpu + 1)))" 0
 	refuses "ends before it starts" prof report -i "$FLAT" --time 5,4
 }
 
@@ -83,9 +91,8 @@ setup_file() {
 }
 
 @test "tracepoints are counted by payload" {
-	needs_root
-	run prof record -q -e syscalls:sys_enter_write dd if=/dev/zero of=/dev/null bs=77 count=50 status=none
-	((status == 0)) || skip "needs the system calls' tracepoints"
+	needs_tracepoint syscalls/sys_enter_write
+	prof record -q -e syscalls:sys_enter_write dd if=/dev/zero of=/dev/null bs=77 count=50 status=none
 	grep -qE '^50\|.*count(: 0x0*4d|=77)' <(prof report -q -t '|' -F sample,trace)
 }
 
@@ -93,7 +100,8 @@ setup_file() {
 	build_split -s -o stripped
 	prof record -q -e cpu-clock sh -c "./stripped 0.05; $BIN/two-kinds 0.1"
 	prof report -q -t '|' -s sym --show-cpu-utilization | awk -F'|' '
-		NF && $1 != ($4 ~ /^\[k/ ? $2 : $3) { exit 1 }'
+		NF { rows++; wrong += $1 != ($4 ~ /^\[k/ ? $2 : $3) }
+		END { exit wrong || !rows }'
 	contains "$(prof report -s sym)" "[.] 0x"
 	lacks "$(prof report -s sym -U)" "[.] 0x"
 	same "$(self only_computes -U)" "$(self only_computes)"

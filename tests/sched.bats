@@ -3,14 +3,7 @@
 load common
 
 needs_tracepoints() {
-	needs_root
-	prof sched record -o probe true 2>&1 | grep -q "take root" && skip "needs the scheduler's tracepoints"
-	return 0
-}
-
-# with_tracefs COMMAND...: perf records tracepoints only where tracefs is mounted.
-with_tracefs() {
-	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing 2>/dev/null; exec "$@"' - "$@"
+	needs_tracepoint sched/sched_switch
 }
 
 # query FILTER VIEW [OPTION...]: jq's answer about all of a view's JSON.
@@ -47,14 +40,14 @@ wall_ms() {
 	run -0 as_user prof sched record -- "./$name" naps
 	contains "$output" "wakeup delays will be unknown"
 	[[ $output =~ perf.data:\ [0-9]+\ context\ switches\;\ none\ lost ]]
-	between "$(grep -oP '[0-9]+(?= context)' <<<"$output")" 25 1000
+	between "$(grep -oP '[0-9]+(?= context)' <<<"$output")" 25 60
 	same "$(naps)" 25
 	same "$(prof sched timehist -f -q -s --state | awk -v name="$name" 'index($1, name) { print $6 }')" "?"
 	same "$(query 'map(select(.wait_ns >= 19e6 and .delay_ns == null)) | length' timehist)" 25
 	run -0 as_user prof sched timehist
 	contains "$output" "has no wakeups"
 	same "$(awk '$4 >= 19 && $5 == "?"' <<<"$output" | wc -l)" 25
-	between "$(query '.[0].run_ns / 1e6' timehist -s)" 0.01 400
+	between "$(query '.[0].run_ns / 1e6' timehist -s)" 0.01 50
 	same "$(as_user prof sched timehist -sj | jq .iowait_ns)" null
 	lacks "$(as_user prof sched latency)" " 0.000000 s"
 	contains "$(as_user prof sched map)" "A0 => $name"
@@ -65,22 +58,23 @@ wall_ms() {
 	needs jq
 	needs_tracepoints
 	copy_sleeper
-	prof sched record -q -g -- "./$name" naps
+	timed prof sched record -q -g -- "./$name" naps
 	same "$(query 'map(select(.state == "S" and (.stack | contains("<- sleeps <- main")))) | length' timehist -c "$name" --max-stack 30)" 25
 	between "$(query 'map(select(.wait_ns >= 19e6 and .delay_ns > 0 and .delay_ns < .wait_ns)) | length' timehist -c "$name")" 20 30
 	between "$(prof sched timehist -w | grep -c "awakened: $name")" 20 40
 	between "$(prof sched timehist -c "$name" | grep -c 'nanosleep <- \.\.\. <- .*<- sleeps')" 25 100
 	lacks "$(prof sched timehist -c "$name" --max-stack 3)" "<- sleeps"
 	lacks "$(prof sched timehist -c "$name" --no-call-graph)" "<-"
-	between "$(query 'map(select(.type == "wakeup" and .by_tid >= 0)) | length' timehist -w -c "$name")" 20 1000
+	between "$(query 'map(select(.type == "wakeup" and .by_tid >= 0)) | length' timehist -w -c "$name")" 20 60
 	grep -qE "${name}\[[0-9]+\] +$((120 + $(nice))) " <(prof sched timehist --show-prio -c "$name")
 	same "$(query 'map(.tid) | . == (sort | reverse)' latency -p -s pid)" true
 	same "$(query 'map(.delays) | . == (sort | reverse)' latency -s switch)" true
-	# Under load the CPUs may never be idle, so both sums can be 0.
 	prof sched timehist -I -S >idle
 	lacks "$(<idle)" "${name}["
-	between "$(awk '/^Idle stats by/ { by_stack = 1 } $3 == "idle" { total += $5 } by_stack { total -= $2 } END { print total + 0 }' idle)" -0.1 1e6
-	between "$(query '.[0].sleep_ns / 1e6' timehist -s -c "$name")" 400 1e6
+	# The stacks share out the idle rows' time, which under load is none.
+	rows_ms=$(query 'map(.run_ns // 0) | (add // 0) / 1e6' timehist -I)
+	between "$(awk -v rows="$rows_ms" '/^Idle stats by/ { by_stack = 1 } by_stack { sum += $2 } END { print sum - rows }' idle)" -0.2 0.2
+	between "$(query '.[0].sleep_ns / 1e6' timehist -s -c "$name")" 480 "$took_ms"
 }
 
 @test "tasks keep their names in a pid namespace" {
@@ -103,7 +97,7 @@ wall_ms() {
 			read -ra options <<<"$options"
 			prof sched timehist -i "$file" "${options[@]}" | tr -s ' ' >got
 			"$NEWEST_PERF" sched timehist -i "$file" "${options[@]}" 2>/dev/null | grep -a 'sched-pipe\[' | tr -s ' ' >expected
-			between "$(wc -l <expected)" 1000 1e9
+			(($(wc -l <expected) >= 1000))
 			between "$(awk 'FNR == NR { got[$0]; next } { equal += $0 in got } END { print 100 * equal / FNR }' got expected)" 99 100 ||
 				fail "$file ${options[*]}: $(grep -vxFf got expected | head -3) $(grep -vxFf expected got | grep -m3 sched-pipe)"
 		done
@@ -211,7 +205,10 @@ wall_ms() {
 	needs jq perf
 	needs_paranoia
 	# shellcheck disable=SC2016 # the inner shell stops the recorder
-	as_user prof sched record -q -m 1 -- sh -c 'kill -STOP $PPID; perf bench sched pipe -l 2000; kill -CONT $PPID; sleep 0.1; perf bench sched pipe -l 10'
+	as_user prof sched record -q -m 1 -- sh -c 'kill -STOP $PPID; perf bench sched pipe -l 2000
+		size=$(cat perf.data* | wc -c); kill -CONT $PPID
+		until [ "$(cat perf.data* | wc -c)" -gt $((size + 2048)) ]; do sleep 0.01; done
+		perf bench sched pipe -l 10'
 	run -0 prof sched timehist -f
 	contains "$output" "records were lost"
 	same "$(query 'map(select(.comm == "sh" and .wait_ns == null)) | length > 1' timehist)" true
@@ -233,9 +230,9 @@ wall_ms() {
 # Load adds only runnable time, so the other two kinds are what is known by construction.
 check_halves() {
 	needs jq
-	"$@" prof record -q --off-cpu -g "$BIN/sleeper" halves
+	timed "$@" prof record -q --off-cpu -g "$BIN/sleeper" halves
 	between "$(wall_ms spins clock)" 240 400
-	between "$(wall_ms sleeps blocked)" 299 1e5
+	between "$(wall_ms sleeps blocked)" 299 $((took_ms - 300))
 	between "$(jq -n "$(wall_ms sleeps .) / $(wall_ms main .) * 100 - $(children sleeps --wall)")" -2 2
 	between "$(jq -n "$(children sleeps --wall) + $(children spins --wall)")" 80 100.1
 	between "$(children sleeps --off-cpu)" "$(children sleeps --wall)" 100
@@ -253,11 +250,14 @@ check_halves() {
 @test "off-CPU time tells runnable from blocked" {
 	needs jq
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
-	as_user prof record -q --off-cpu -g taskset -c "$cpu" sh -c "$BIN/split 0.15 & $BIN/split 0.15; wait"
-	between "$(wall_ms main runnable)" 100 1e6
+	timed as_user prof record -q --off-cpu -g taskset -c "$cpu" sh -c "$BIN/split 0.15 & $BIN/split 0.15; wait"
+	between "$(wall_ms main runnable)" 200 $((2 * took_ms - 300))
 }
 
 @test "reading a blocked thread's stack does not interrupt it" {
-	as_user prof record -q --off-cpu -g "$BIN/sleeper" epoll
-	between "$(children polls --off-cpu)" 10 100
+	needs jq
+	timed as_user prof record -q --off-cpu -g "$BIN/sleeper" epoll
+	# Each wait keeps its time, but one so short may be over before its stack is read.
+	between "$(figure period state blocked --off-cpu --no-children)" 4e8 "${took_ms}e6"
+	between "$(wall_ms polls blocked)" 1 "$took_ms"
 }

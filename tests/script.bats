@@ -16,12 +16,14 @@ record_split() {
 		read -ra options <<<"$options"
 		for file in flat stacks; do
 			prof script --no-inline -i "$file" "${options[@]}" >got
-			between "$(wc -l <got)" 50 1e6
+			(($(wc -l <got) >= 300))
 			diff got <("$NEWEST_PERF" script --no-inline -i "$file" "${options[@]}")
 		done
 	done
 	for fields in +pid -period,-symoff -dso; do
-		diff <(prof script -i flat -S spin,main -F "$fields") <("$NEWEST_PERF" script -i flat -S spin,main -F "$fields")
+		prof script -i flat -S burn,main -F "$fields" >got
+		grep -q burn got
+		diff got <("$NEWEST_PERF" script -i flat -S burn,main -F "$fields")
 	done
 }
 
@@ -47,7 +49,7 @@ record_split() {
 }
 
 @test "tracepoints' payloads and side-band records are the newest perf's" {
-	needs_root
+	needs_tracepoint sched/sched_switch
 	needs_newest_perf
 	prof record -q -e sched:sched_switch,sched:sched_process_exec --switch-events "$BIN/sleeper" naps
 	contains "$(prof script)" "sched:sched_process_exec: filename=$BIN/sleeper"
@@ -75,7 +77,7 @@ record_split() {
 	prof script --json -F +srcline >lines
 	same "$(jq -s length lines)" "$(nr_samples)"
 	same "$(jq -s 'map(.time_ns) | . == sort' lines)" true
-	between "$(jq -s 'map(select(any(.stack[]; .sym == "main" and (.file | endswith("split.c"))))) | length' lines)" 50 1e4
+	between "$(jq -s 'map(select(any(.stack[]; .sym == "main" and (.file | endswith("split.c"))))) | length' lines)" $(($(nr_samples) * 9 / 10)) "$(nr_samples)"
 	same "$(prof script --json -F tid,period | jq -c keys | sort -u)" '["period","tid","type"]'
 	contains "$(prof script --json --show-task-events | jq -r .type)" EXIT
 }

@@ -19,13 +19,13 @@ setup_file() {
 @test "perf sees the same stacks" {
 	needs perf
 	for perf in $(perfs); do
-		between "$("$perf" script -i "$SPLIT" -F ip,sym --no-inline | grep -c ' _start$')" $(($(nr_samples -i "$SPLIT") * 99 / 100)) 99999
+		between "$("$perf" script -i "$SPLIT" -F ip,sym --no-inline | grep -c ' _start$')" $(($(nr_samples -i "$SPLIT") * 99 / 100)) "$(nr_samples -i "$SPLIT")"
 	done
 }
 
-@test "stacks are whole through signals, alloca, dlopen, threads, children and generated code" {
+@test "stacks are whole through signals, alloca, dlopen, stubs, threads, children and generated code" {
 	needs_x86
-	for kind in signal:via_signal alloca:via_alloca dlopen:via_dlopen thread:in_thread child:via_child jit:via_jit; do
+	for kind in signal:via_signal alloca:via_alloca dlopen:via_dlopen plt:via_plt thread:in_thread child:via_child jit:via_jit; do
 		prof record -q -g -F 2000 -e cpu-clock:u "$BIN/stacks" "${kind%:*}" 0.25
 		between "$(quality 'whole stacks')" 98 100 || fail "$kind"
 		between "$(children "${kind#*:}")" 90 100 || fail "$kind"
@@ -90,8 +90,9 @@ setup_file() {
 	needs_x86
 	prof record -q --call-graph dwarf,32768 -F 2000 -e cpu-clock:u sh -c \
 		"for kind in signal alloca dlopen plt thread; do $BIN/stacks \$kind 0.1; done; ls -lR /usr/include >/dev/null"
-	read -r equal different < <("$PROF_BUILD/tests/tools/unwind-oracle" perf.data)
-	between "$equal" 100 99999
+	"$PROF_BUILD/tests/tools/unwind-oracle" perf.data >counts
+	read -r equal different <counts
+	between "$equal" $(($(nr_samples) * 9 / 10)) "$(nr_samples)"
 	same "$different" 0
 }
 

@@ -36,13 +36,14 @@ count() {
 }
 
 @test "intervals add up to the whole" {
-	prof stat -x, -I 100 -o out -e task-clock "$BIN/split" 0.35
-	between "$(wc -l <out)" 2 1000
+	timed prof stat -x, -I 100 -o out -e task-clock "$BIN/split" 0.35
+	between "$(wc -l <out)" 2 $((took_ms / 100 + 1))
 	between "$(awk -F, '{ sum += $2 } END { print sum }' out)" 345 420
 }
 
 @test "--per-thread and --timeout" {
 	start_threads 2
+	eventually is_asleep "$pid"
 	prof stat -x, -o out --per-thread --timeout 200 -e task-clock -p "$pid"
 	same "$(wc -l <out)" 4
 	same "$(grep -c '^threads-[0-9]*,0.00,' out)" 3
@@ -54,12 +55,12 @@ count() {
 
 @test "-a and -A" {
 	needs_root
-	prof stat -x, -o out -a -A -e cpu-clock sleep 0.1
+	timed prof stat -x, -o out -a -A -e cpu-clock sleep 0.1
 	same "$(cut -d, -f1 out | sort -u | wc -l)" "$(getconf _NPROCESSORS_ONLN)"
-	between "$(head -1 out | cut -d, -f2)" 99 400
+	between "$(head -1 out | cut -d, -f2)" 99 "$took_ms"
 	start "$BIN/split" 60
-	prof stat -o out -a --per-thread -e task-clock sleep 0.1
-	between "$(awk -v name="-$pid" 'index($1, name) { print $2 }' out)" 0.01 1e4
+	timed prof stat -o out -a --per-thread -e task-clock "$BIN/await-cpu" "$pid" 0.1
+	between "$(awk -v name="-$pid$" '$1 ~ name { print $2 }' out)" 90 "$took_ms"
 }
 
 # place_cpu CPU SOCKET CORE NODE: in a made-up sysfs.
@@ -73,7 +74,7 @@ place_cpu() {
 }
 
 @test "cores, dies, sockets and nodes add up their own CPUs" {
-	needs_root
+	needs_tracepoint syscalls/sys_enter_write
 	needs jq
 	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
 	place_cpu 0 10 0 3
@@ -112,7 +113,8 @@ place_cpu() {
 }
 
 @test "times are events too, and events can be restricted or hidden" {
-	between "$(count duration_time sleep 0.05)" 5e7 2e10
+	timed count duration_time sleep 0.05 >out
+	between "$(<out)" 5e7 "${took_ms}e6"
 	between "$(count user_time,system_time "$BIN/split" 0.05 | awk '{ sum += $1 } END { print sum }')" 4.5e7 2e8
 	same "$(count user_time -a -p $$ true | tail -1)" "<not counted>"
 	same "$(prof stat -x, --all-user --hide-zero-events -e faults,dummy true 2>&1 | cut -d, -f3)" faults:u
@@ -138,7 +140,7 @@ place_cpu() {
 }
 
 @test "tracepoints, with wildcards and filters" {
-	needs_root
+	needs_tracepoint syscalls/sys_enter_write
 	same "$(count syscalls:sys_enter_write --filter 'count == 7' dd if=/dev/zero of=/dev/null bs=7 count=11 status=none)" 11
 	same "$(count 'sched:sched_process_f*' true | wc -l)" 2
 	refuses "rejects the filter" prof stat -e sched:sched_switch --filter 'nonsense ==' true
@@ -146,8 +148,8 @@ place_cpu() {
 }
 
 @test "breakpoints" {
-	build_split -no-pie -o split
-	between "$(count "mem:0x$(nm split | awk '$3 == "light" { print $1 }'):x" ./split 0.05)" 1 1000
+	gcc -O2 -fno-ipa-cp -D_GNU_SOURCE -no-pie "$ROOT/tests/workloads/fixed-work.c" -o app
+	same "$(count "mem:0x$(nm app | awk '$3 == "steady_1" { print $1 }'):x" ./app 37)" 37
 }
 
 @test "terms, names, aliases and modifiers" {
@@ -158,7 +160,8 @@ place_cpu() {
 @test "a group with :S reads its members at the leader's samples" {
 	prof record -q -e '{cpu-clock,page-faults}:Su' "$BIN/two-kinds" 0.2
 	same "$(prof evlist -g)" "{cpu-clock,page-faults}"
-	between "$(prof report -q --no-group -F period,comm -t '|' | awk -F'|' 'NF { last = $1 } END { print last }')" 200 100000
+	# Each round has 200 faults, and takes at least 3 ms.
+	between "$(prof report -q --no-group -F period,comm -t '|' | awk -F'|' 'NF { last = $1 } END { print last }')" 200 14000
 }
 
 @test "an error points at the character, and suggests" {
@@ -195,7 +198,9 @@ place_cpu() {
 }
 
 @test "list shows what opens" {
-	for event in $(as_user prof list --raw-dump); do
+	events=$(as_user prof list --raw-dump)
+	contains "$events" task-clock
+	for event in $events; do
 		lacks "$(as_user prof stat -e "$event" true 2>&1)" "not supported"
 	done
 	same "$(prof list --raw-dump '*-clock' | xargs)" "cpu-clock task-clock"

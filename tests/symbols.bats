@@ -4,11 +4,11 @@ load common
 	needs_x86
 	needs ld.gold ld.lld mold
 	for linker in bfd gold lld mold; do
-		gcc -O2 -pthread -D_GNU_SOURCE -fuse-ld=$linker "$ROOT/tests/workloads/stacks.c" -o $linker
-		prof record -q -g -e cpu-clock:u -F 4000 ./$linker plt 0.25
-		between "$(children via_plt)" 95 100
-		between "$(self pthread_testcancel@plt)" 0.1 80
-		between "$(quality named)" 99 100
+		gcc -O2 -pthread -D_GNU_SOURCE -fuse-ld=$linker -Wl,-z,lazy "$ROOT/tests/workloads/stub.c" -o $linker
+		prof record -q -g -e cpu-clock:u -F 4000 ./$linker
+		between "$(self pthread_testcancel@plt)" 90 100 || fail $linker
+		between "$(children main)" 90 100 || fail $linker
+		between "$(quality named)" 99 100 || fail $linker
 	done
 }
 

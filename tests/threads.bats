@@ -1,11 +1,14 @@
 load common
 
-# Each thread that `faults` printed must have its own count in the first column of counts.
+# check_counts [THREADS]: each that `faults` printed has its own count in the first column of counts.
 check_counts() {
+	local tid pages checked=0
 	prof report -f -q -T >table
 	while read -r tid pages; do
 		between "$(awk -v tid="$tid" '$2 == tid && !/sum/ { print $3 }' table)" "$pages" $((pages + 30)) || return
+		((++checked))
 	done
+	same "$checked" "${1:-5}"
 }
 
 @test "five threads each get their own count, ten times in ten" {
@@ -29,15 +32,18 @@ check_counts() {
 
 @test "when attaching, a thread that is still alive makes its starter's row a labelled sum" {
 	start "$BIN/faults" linger >truth
-	sleep 0.1
-	prof record -q -s -n -e page-faults -p "$pid" -- sh -c "kill -USR1 $pid; until [ \$(wc -l <truth) = 5 ]; do sleep 0.05; done; sleep 0.1"
-	check_counts < <(grep -v ' 5000$' truth)
+	eventually is_called "$pid" faults
+	eventually is_asleep "$pid"
+	prof record -q -s -n -e page-faults -p "$pid" -- sh -c "kill -USR1 $pid
+		until [ \$(wc -l <truth) = 5 ] && grep -q '^Threads:.2\$' /proc/$pid/status; do sleep 0.02; done"
+	check_counts 4 < <(grep -v ' 5000$' truth)
 	between "$(awk -v pid="$pid" '$2 == pid && /sum/ { print $3 }' table)" 5000 5100
 }
 
 @test "threads that were there at the start get exact rows" {
 	start_threads 3
-	prof record -q -s -n -e task-clock -p "$pid" -- sleep 0.2
+	eventually is_asleep "$pid"
+	prof record -q -s -n -e task-clock -p "$pid" -- "$BIN/await-cpu" "$pid" 0.02
 	prof report -q -T >table
 	same "$(grep -vc '^#' table)" 5
 	same "$(awk '$3 > 0 && $1 > 0' table | wc -l)" 1
@@ -65,18 +71,18 @@ check_counts() {
 	needs_root
 	start "$BIN/split" 60
 	start_threads 200
-	(ulimit -n 100 && prof record -q -g -p "$pid" -- sh -c "sleep 0.3; $BIN/two-kinds 0.05")
-	between "$(figure sample sym busy)" 5 999
+	(ulimit -n 100 && prof record -q -g -e cpu-clock -p "$pid" -- sh -c "$BIN/await-cpu $pid 0.1; $BIN/two-kinds 0.05")
+	between "$(figure sample sym busy)" 50 $(($(cpu_ms "$pid") + 20))
 	same "$(prof report -q -g none -s pid | grep -c .)" 1
-	same "$(grep -ac 'split\|sleep\|two-kinds' <(prof report -D))" 0
+	same "$(grep -ac 'split\|await-cpu\|two-kinds' <(prof report -D))" 0
 }
 
 @test "whole CPUs are sieved by thread too, and for time off the CPU" {
 	needs_root
 	start "$BIN/split" 60
 	start_threads 200
-	(ulimit -n 100 && prof record -q -g --off-cpu -t "$(cd "/proc/$pid/task" && printf '%s,' * | sed 's/,$//')" sleep 0.3)
-	between "$(figure sample sym busy --on-cpu)" 5 9999
+	(ulimit -n 100 && prof record -q -g --off-cpu -t "$(cd "/proc/$pid/task" && printf '%s,' * | sed 's/,$//')" "$BIN/await-cpu" "$pid" 0.1)
+	between "$(figure sample sym busy --on-cpu)" 50 $(($(cpu_ms "$pid") + 20))
 	same "$(prof script -F pid -G | sort -u | xargs)" "$pid"
 	between "$(prof report -q -g none --off-cpu -s tid | grep -c .)" 200 202
 }
@@ -85,6 +91,6 @@ check_counts() {
 	needs_paranoia
 	start_threads 200
 	refuses "ulimit -Hn" as_user sh -c "ulimit -n 100 && prof record -p $pid true"
-	as_user sh -c "ulimit -Sn 100 && prof record -q -p $pid sleep 0.2"
-	between "$(figure sample sym busy)" 5 999
+	as_user sh -c "ulimit -Sn 100 && prof record -q -p $pid $BIN/await-cpu $pid 0.1"
+	between "$(self busy)" 70 100
 }

@@ -28,7 +28,7 @@ last_rows() {
 	start "$BIN/split" 60
 	open prof top -g --children -d 0.5 -F 4000 -p "$pid"
 	shows '^ Functions · .* samples/s'
-	eventually has_seen 1000
+	eventually has_seen 2500
 	press f
 	shows FROZEN
 	shows 'Children +Self'
@@ -40,7 +40,8 @@ last_rows() {
 
 @test "a frozen screen stays, and w saves it for report" {
 	start "$BIN/split" 60
-	open prof top -g -d 0.1 -p "$pid"
+	target=$pid
+	open prof top -g -d 0.1 -p "$target"
 	shows ' light$'
 	press f
 	shows FROZEN
@@ -48,7 +49,7 @@ last_rows() {
 	press w
 	shows 'Saved'
 	between "$(children heavy -i prof-top-*.data)" "$heavy" "$heavy"
-	sleep 0.2
+	"$BIN/await-cpu" "$target" 0.25
 	same "$(samples_seen)" "$seen"
 	press f
 	hides "^ $seen samples|FROZEN"

@@ -37,14 +37,14 @@ alike() {
 }
 
 @test "so does a program with many units of debug info, prof itself" {
-	prof record -q -g -e cpu-clock:u sh -c "for view in report annotate flame; do prof \$view -i $BUSY; done" >/dev/null
+	prof record -q -g -F 4000 -e cpu-clock:u sh -c "for view in report annotate flame; do prof \$view -i $BUSY; done" >/dev/null
 	alike script -F ip,sym,srcline
-	between "$(grep -o '[a-z-]*\.c:' one | sort -u | wc -l)" 8 1000
+	(($(grep -o '[a-z-]*\.c:' one | sort -u | wc -l) >= 8))
 }
 
 @test "a recording that shrinks while it is read ends in a message" {
 	cp "$COPIES" perf.data
-	prof script 2>error | { head -c 1 && truncate -s 4096 perf.data && cat; } >/dev/null
+	may_fail prof script 2>error | { head -c 1 && truncate -s 4096 perf.data && cat; } >/dev/null
 	same "${PIPESTATUS[0]}" 1
 	contains "$(cat error)" "shrank"
 }

@@ -1,7 +1,10 @@
 // Spends its time in a Go function, on a goroutine, and some in the collector.
 package main
 
-import "time"
+import (
+	"syscall"
+	"time"
+)
 
 var kept [][]int
 
@@ -14,10 +17,16 @@ func sweep() (sum int) {
 	return sum
 }
 
+func userTime() time.Duration {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano())
+}
+
 func main() {
 	done := make(chan bool)
 	go func() {
-		for start := time.Now(); time.Since(start) < 400*time.Millisecond; {
+		for userTime() < 400*time.Millisecond {
 			sweep()
 		}
 		done <- true

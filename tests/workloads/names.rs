@@ -15,10 +15,14 @@ fn step(grid: &mut Grid) {
     grid.sweep();
 }
 
+extern "C" {
+    /// The CPU time used, in microseconds.
+    fn clock() -> std::os::raw::c_long;
+}
+
 fn main() {
-    let start = std::time::Instant::now();
     let mut grid = Grid(0);
-    while start.elapsed().as_millis() < 250 {
+    while unsafe { clock() } < 250_000 {
         step(&mut grid);
     }
 }

@@ -10,7 +10,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -isystem build/generated -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
 # Loading these as shared libraries would double the time that prof takes to start.
-LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -ljansson -lncursesw -ltinfo -ltraceevent -lprotobuf-c -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
+LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -lncursesw -ltinfo -ltraceevent -lprotobuf-c -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
 
 CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c util/*/*/*.c))
 GENERATED := build/generated/pprof.pb-c.c

@@ -24,7 +24,8 @@ struct list {
 	struct evlist trial;
 	bool has_core_pmu;
 	size_t nr_shown, nr_unavailable;
-	json_t *objects;
+	struct strbuf text;
+	struct json array; /* writes to `text` */
 	struct pager pager;
 };
 
@@ -47,7 +48,7 @@ static void list__exit(struct list *list)
 {
 	pager__exit(&list->pager);
 	evlist__exit(&list->trial);
-	json_decref(list->objects);
+	strbuf__exit(&list->text);
 }
 
 static bool matches(const char *pattern, const char *name)
@@ -100,6 +101,18 @@ static void print_entry(const struct list *list, const struct catalog_entry *ent
 		printf("       [%s]\n", entry->description);
 }
 
+static void add_json_entry(struct json *json, const struct catalog_entry *entry)
+{
+	json__begin_object(json, NULL);
+	json__text(json, "EventName", entry->name);
+	if (entry->alias)
+		json__text(json, "EventAlias", entry->alias);
+	json__text(json, "EventType", kinds[entry->kind].label);
+	if (entry->description)
+		json__text(json, "BriefDescription", entry->description);
+	json__end_object(json);
+}
+
 static void show(void *context, const struct catalog_entry *entry)
 {
 	struct list *list = context;
@@ -112,11 +125,7 @@ static void show(void *context, const struct catalog_entry *entry)
 	}
 	list->nr_shown++;
 	if (list->json)
-		json_array_append_new(list->objects,
-				      json_pack("{so ss* ss ss*}", "EventName",
-						json__text(entry->name), "EventAlias", entry->alias,
-						"EventType", kinds[entry->kind].label,
-						"BriefDescription", entry->description));
+		add_json_entry(&list->array, entry);
 	else if (list->names_only)
 		puts(entry->name);
 	else
@@ -147,7 +156,7 @@ static struct error *explain_emptiness(struct list *list, bool has_tracepoints)
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(list) list = { .objects = json_array() };
+	SCOPED(list) list = { .array = { .out = &list.text, .is_spaced = true, .line_depth = 2 } };
 	SCOPED(pmu_list) pmus = { 0 };
 
 	TRY(invocation__parse(invocation, &list));
@@ -157,13 +166,15 @@ static struct error *run(struct invocation *invocation)
 	AUTO(error) *no_tracepoints = tracefs__open(&list.trial.tracefs);
 
 	pager__start(&list.pager);
+	json__begin_array(&list.array, NULL);
 	catalog__walk(&pmus, show, &list);
 	if (list.has_core_pmu)
 		catalog__walk_vendor(show, &list);
 	if (!no_tracepoints)
 		catalog__walk_tracepoints(&list.trial.tracefs, show, &list);
-	if (list.json && json_dumpf(list.objects, stdout, JSON_INDENT(1)) == 0)
-		putchar('\n');
+	json__end_array(&list.array);
+	if (list.json)
+		puts(strbuf__str(&list.text));
 	pager__exit(&list.pager);
 
 	if (!list.nr_shown)

@@ -2,56 +2,63 @@
 
 #include "util/base/text.h"
 
-json_t *json__text(const char *text)
-{
-	AUTO_FREE char *printable = text__printable(text);
+#include <math.h>
 
-	return json_string_nocheck(printable);
+void json__address(struct json *json, const char *key, u64 address)
+{
+	struct strbuf *out = json__start_value(json, key);
+
+	strbuf__puts(out, "\"0x");
+	strbuf__hex(out, address, 0);
+	strbuf__putc(out, '"');
 }
 
-json_t *json__id(s32 id)
+void json__real(struct json *json, const char *key, double value)
 {
-	return id < 0 ? json_null() : json_integer(id);
+	char digits[32];
+
+	if (!isfinite(value)) {
+		json__null(json, key);
+		return;
+	}
+	snprintf(digits, sizeof(digits), "%.15g", value);
+	strbuf__printf(json__start_value(json, key), "%s%s", digits,
+		       strpbrk(digits, ".e") ? "" : ".0");
 }
 
-void json__append_printable(struct strbuf *out, const char *text)
+void json__quote_printable_(struct strbuf *out, const char *text)
 {
-	if (strpbrk(text, "\"\\")) {
-		json__append(out, json_string_nocheck(text));
+	size_t length = strcspn(text, "\"\\");
+
+	if (!text[length]) {
+		json__quote_plain_(out, text, length);
 		return;
 	}
 	strbuf__putc(out, '"');
-	strbuf__puts(out, text);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			strbuf__putc(out, '\\');
+		strbuf__putc(out, *text);
+	}
 	strbuf__putc(out, '"');
 }
 
-static int add_to_buffer(const char *bytes, size_t size, void *out)
+void json__quote_(struct strbuf *out, const char *text)
 {
-	strbuf__add(out, bytes, size);
-	return 0;
-}
+	const char *rest = text;
 
-void json__append(struct strbuf *out, json_t *value)
-{
-	json_dump_callback(value, add_to_buffer, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-	json_decref(value);
-}
+	if (!text) {
+		strbuf__puts(out, "null");
+		return;
+	}
+	while (*rest >= ' ' && *rest <= '~' && *rest != '"' && *rest != '\\')
+		rest++;
+	if (!*rest) {
+		json__quote_plain_(out, text, (size_t)(rest - text));
+		return;
+	}
 
-void json__append_open(struct strbuf *out, json_t *object)
-{
-	json__append(out, object);
-	out->count--;
-}
+	AUTO_FREE char *printable = text__printable(text);
 
-void json_list__flush(struct json_list *list, const char *key, struct strbuf *out)
-{
-	strbuf__printf(out, ",\"%s\":[", key);
-	strbuf__add(out, list->text.data, list->text.count);
-	strbuf__putc(out, ']');
-	list->text.count = 0;
-}
-
-void json_list__exit(struct json_list *list)
-{
-	strbuf__exit(&list->text);
+	json__quote_printable_(out, printable);
 }

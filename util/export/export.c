@@ -165,6 +165,8 @@ struct error *export__prepare(struct export *export, const char *event)
 {
 	export->set = export->analysis->hists;
 	export->names = &export->analysis->names;
+	vector__for_each(site, &export->names->sites)
+		vector__push(&export->function_of_site, site->key.function);
 	list_traces(export);
 	TRY(choose_table(export, event));
 	if (export->analysis->options->timeline)
@@ -196,6 +198,7 @@ struct error *export__finish(struct export *export)
 void export__exit(struct export *export)
 {
 	strlist__exit(&export->trust);
+	vector__free(&export->function_of_site);
 	vector__free(&export->threads);
 	vector__free(&export->traces);
 	vector__free(&export->timeline);

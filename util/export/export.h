@@ -3,6 +3,7 @@
 
 #include "util/data/output.h"
 #include "util/hist/annotated.h"
+#include "util/hist/stack-tree.h"
 #include "util/pipeline/analysis.h"
 #include "util/sched/schedule.h"
 
@@ -45,6 +46,7 @@ struct export
 	VECTOR(struct cpu_slice) schedule; /* filled by a format's own read() */
 	struct schedule tasks;
 
+	u32_vector function_of_site;
 	VECTOR(struct exported_thread) threads; /* by pid, tid and name */
 	VECTOR(struct ordered_trace) traces;	/* by thread, then by path from the outside in */
 	VECTOR(struct timed_trace) timeline;	/* by time */
@@ -67,15 +69,16 @@ static inline const struct hists *export__hists(const struct export *export, u32
 	return &export->set->tables.data[table];
 }
 
-/* The site that lies `depth` steps in from a path's outer end. */
-static inline u32 path__from_outside(struct id_list path, size_t depth)
+/* The function that lies `depth` steps in from a path's outer end. */
+static inline u32 export__function_at(const struct export *export, struct id_list path,
+				      size_t depth)
 {
-	return path.data[path.count - 1 - depth];
+	return path__function_at(path, depth, &export->function_of_site);
 }
 
 static inline u32 export__function_of(const struct export *export, u32 site)
 {
-	return names__site(export->names, site)->function;
+	return export->function_of_site.data[site];
 }
 
 /* The file of a site, or NULL. */

@@ -2,7 +2,7 @@
 #include "util/export/export.h"
 
 #include "util/base/json.h"
-#include "util/export/stack-tree.h"
+#include "util/hist/stack-tree.h"
 
 enum {
 	CATEGORY_OTHER, /* the profiler needs a grey one to fall back on */
@@ -14,8 +14,7 @@ struct thread_tables {
 	struct stack_tree tree;
 	MAP(u32, bool) functions;		  /* there is one frame for each */
 	MAP(const struct object *, bool) objects; /* and one resource for each */
-	struct json_list times, stacks, weights, cpu_times;
-	size_t nr_samples;
+	VECTOR(struct timed_trace) samples;
 };
 
 static void thread_tables__exit(struct thread_tables *tables)
@@ -23,27 +22,38 @@ static void thread_tables__exit(struct thread_tables *tables)
 	stack_tree__exit(&tables->tree);
 	map__free(&tables->functions);
 	map__free(&tables->objects);
-	json_list__exit(&tables->times);
-	json_list__exit(&tables->stacks);
-	json_list__exit(&tables->weights);
-	json_list__exit(&tables->cpu_times);
+	vector__free(&tables->samples);
 }
 
-/* Starts a table, with the columns that have one value throughout: "name=value name=value". */
-static void start_table(struct strbuf *out, const char *name, size_t length, const char *constants)
+static void add_empty_array(struct json *json, const char *key)
+{
+	json__begin_array(json, key);
+	json__end_array(json);
+}
+
+static void add_sequence(struct json *json, const char *key, size_t first, size_t count)
+{
+	json__begin_array(json, key);
+	for (size_t i = 0; i < count; i++)
+		json__int(json, NULL, (s64)(first + i));
+	json__end_array(json);
+}
+
+/* Begins a table, with the columns that have one value throughout: "name=value name=value". */
+static void begin_table(struct json *json, const char *name, size_t length, const char *constants)
 {
 	SCOPED(strlist) columns = { 0 };
-	SCOPED(json_list) list = { 0 };
 
-	strbuf__printf(out, ",\"%s\":{\"length\":%zu", name, length);
+	json__begin_object(json, name);
+	json__int(json, "length", (s64)length);
 	strlist__split(&columns, constants, " ");
 	vector__for_each(column, &columns) {
 		char *value = *column;
-		const char *key = strsep(&value, "=");
 
-		for (size_t i = 0; i < length; i++)
-			strbuf__puts(json_list__next(&list), value);
-		json_list__flush(&list, key, out);
+		json__begin_array(json, strsep(&value, "="));
+		for (size_t i = 0, size = strlen(value); i < length; i++)
+			json__splice(json, value, size);
+		json__end_array(json);
 	}
 }
 
@@ -53,175 +63,186 @@ static int category_of(const struct export *export, u32 function)
 										   : CATEGORY_USER;
 }
 
-static void add_stacks(struct export *export, struct thread_tables *tables)
+static void add_stacks(const struct export *export, struct json *json, struct thread_tables *tables)
 {
-	SCOPED(json_list) prefixes = { 0 }, frames = { 0 }, categories = { 0 };
-	struct strbuf *out = &export->out;
-
-	vector__for_each(node, &tables->tree.nodes) {
-		if (node->key.parent == NO_ID)
-			strbuf__puts(json_list__next(&prefixes), "null");
-		else
-			json_list__add_number(&prefixes, node->key.parent);
-		json_list__add_number(&frames, map__intern(&tables->functions, node->key.function));
-		json_list__add_number(&categories, category_of(export, node->key.function));
-	}
-	start_table(out, "stackTable", tables->tree.nodes.count, "subcategory=0");
-	json_list__flush(&prefixes, "prefix", out);
-	json_list__flush(&frames, "frame", out);
-	json_list__flush(&categories, "category", out);
-	strbuf__putc(out, '}');
+	begin_table(json, "stackTable", tables->tree.nodes.count, "subcategory=0");
+	json__begin_array(json, "prefix");
+	vector__for_each(node, &tables->tree.nodes)
+		json__int_or_null(json, NULL, node->key.parent, node->key.parent != NO_ID);
+	json__end_array(json);
+	json__int_array(json, "frame", node, &tables->tree.nodes,
+			map__intern(&tables->functions, node->key.function));
+	json__int_array(json, "category", node, &tables->tree.nodes,
+			category_of(export, node->key.function));
+	json__end_object(json);
 }
 
 /* The strings are the functions' names, in their order, and then the objects'. */
-static void add_functions(struct export *export, struct thread_tables *tables)
+static void add_functions(const struct export *export, struct json *json,
+			  struct thread_tables *tables)
 {
-	SCOPED(json_list) indexes = { 0 }, names = { 0 }, categories = { 0 };
-	SCOPED(json_list) resources = { 0 }, strings = { 0 };
-	struct strbuf *out = &export->out;
+	const struct names *names = export->names;
 	size_t count = tables->functions.count;
 
-	vector__for_each(entry, &tables->functions) {
-		const struct function *function = names__function(export->names, entry->key);
-
-		json_list__add_number(&indexes, (s64)vector__index(&tables->functions, entry));
-		json_list__add_number(&names, (s64)vector__index(&tables->functions, entry));
-		json_list__add_number(&categories, category_of(export, entry->key));
-		json_list__add_number(&resources, map__intern(&tables->objects, function->object));
-		json__append_printable(json_list__next(&strings), function->name);
-	}
-	start_table(
-		out, "frameTable", count,
+	begin_table(
+		json, "frameTable", count,
 		"address=-1 inlineDepth=0 subcategory=0 nativeSymbol=null innerWindowID=null implementation=null line=null column=null");
-	json_list__flush(&indexes, "func", out);
-	json_list__flush(&categories, "category", out);
-	strbuf__putc(out, '}');
-	start_table(
-		out, "funcTable", count,
+	add_sequence(json, "func", 0, count);
+	json__int_array(json, "category", entry, &tables->functions,
+			category_of(export, entry->key));
+	json__end_object(json);
+
+	begin_table(
+		json, "funcTable", count,
 		"isJS=false relevantForJS=false fileName=null lineNumber=null columnNumber=null");
-	json_list__flush(&names, "name", out);
-	json_list__flush(&resources, "resource", out);
-	strbuf__putc(out, '}');
+	add_sequence(json, "name", 0, count);
+	json__int_array(json, "resource", entry, &tables->functions,
+			map__intern(&tables->objects, names__function(names, entry->key)->object));
+	json__end_object(json);
 
-	vector__for_each(entry, &tables->objects) {
-		json_list__add_number(&names,
-				      (s64)(count + vector__index(&tables->objects, entry)));
-		json__append_printable(json_list__next(&strings), entry->key->name);
+	begin_table(json, "resourceTable", tables->objects.count, "lib=null host=null type=0");
+	add_sequence(json, "name", count, tables->objects.count);
+	json__end_object(json);
+
+	json__begin_array(json, "stringArray");
+	vector__for_each(entry, &tables->functions)
+		json__printable(json, NULL, names__function(names, entry->key)->name);
+	vector__for_each(entry, &tables->objects)
+		json__printable(json, NULL, entry->key->name);
+	json__end_array(json);
+}
+
+static void add_samples(const struct export *export, struct json *json,
+			const struct thread_tables *tables, const u32_vector *node_of_trace)
+{
+	bool counts_time = hists__count_time(export__hists(export, export->table));
+
+	begin_table(json, "samples", tables->samples.count, "");
+	json__printable(json, "weightType", counts_time ? "tracing-ms" : "samples");
+	json__begin_array(json, "time");
+	vector__for_each(sample, &tables->samples)
+		json__fixed_point(json, NULL, sample->time_ns / NSEC_PER_USEC, 3);
+	json__end_array(json);
+	json__int_array(json, "stack", sample, &tables->samples,
+			node_of_trace->data[sample->trace]);
+	if (counts_time) {
+		json__begin_array(json, "weight");
+		vector__for_each(sample, &tables->samples)
+			json__fixed_point(json, NULL, sample->period, 6);
+		json__end_array(json);
+		/* The profiler ranks threads and draws their activity by this. */
+		json__int_array(json, "threadCPUDelta", sample, &tables->samples,
+				sample->is_wait ? 0 : sample->period);
+	} else {
+		json__int_array(json, "weight", sample, &tables->samples, sample->period);
 	}
-	start_table(out, "resourceTable", tables->objects.count, "lib=null host=null type=0");
-	json_list__flush(&names, "name", out);
-	strbuf__putc(out, '}');
-	json_list__flush(&strings, "stringArray", out);
+	json__end_object(json);
 }
 
-static void add_thread(struct export *export, const struct exported_thread *thread,
-		       struct thread_tables *tables)
+static void describe_thread(const struct export *export, struct json *json,
+			    const struct exported_thread *thread)
 {
-	AUTO_FREE char *pid = format_new("%d", thread->pid),
-		       *tid = format_new("%d.%zu", thread->tid,
-					 vector__index(&export->threads, thread));
 	bool is_renamed = thread > export->threads.data && thread[-1].tid == thread->tid;
-	struct strbuf *out = &export->out;
+	AUTO_FREE char *pid = format_new("%d", thread->pid);
+	AUTO_FREE char *tid = is_renamed ? format_new("%d.%zu", thread->tid,
+						      vector__index(&export->threads, thread))
+					 : format_new("%d", thread->tid);
 
-	if (!is_renamed)
-		*strchr(tid, '.') = '\0';
-	json__append_open(out, json_pack("{so so ss ss sb ss si sn si sn s[]}", "name",
-					 json__text(thread->comm), "processName",
-					 json__text(thread->process_comm), "pid", pid, "tid", tid,
-					 "isMainThread", thread->pid == thread->tid, "processType",
-					 "default", "processStartupTime", 0, "processShutdownTime",
-					 "registerTime", 0, "unregisterTime", "pausedRanges"));
-	start_table(out, "markers", 0, "category= data= endTime= name= phase= startTime=");
-	strbuf__putc(out, '}');
-	start_table(out, "nativeSymbols", 0, "address= functionSize= libIndex= name=");
-	strbuf__putc(out, '}');
-	start_table(out, "samples", tables->nr_samples, "");
-	strbuf__printf(out, ",\"weightType\":\"%s\"",
-		       hists__count_time(export__hists(export, export->table)) ? "tracing-ms"
-									       : "samples");
-	json_list__flush(&tables->times, "time", out);
-	json_list__flush(&tables->stacks, "stack", out);
-	json_list__flush(&tables->weights, "weight", out);
-	if (tables->cpu_times.text.count)
-		json_list__flush(&tables->cpu_times, "threadCPUDelta", out);
-	strbuf__putc(out, '}');
-	add_stacks(export, tables);
-	add_functions(export, tables);
-	strbuf__putc(out, '}');
+	json__text(json, "name", thread->comm);
+	json__text(json, "processName", thread->process_comm);
+	json__text(json, "pid", pid);
+	json__text(json, "tid", tid);
+	json__bool(json, "isMainThread", thread->pid == thread->tid);
+	json__literal(json, "processType", "default");
+	json__int(json, "processStartupTime", 0);
+	json__null(json, "processShutdownTime");
+	json__int(json, "registerTime", 0);
+	json__null(json, "unregisterTime");
+	add_empty_array(json, "pausedRanges");
+	begin_table(json, "markers", 0, "category= data= endTime= name= phase= startTime=");
+	json__end_object(json);
+	begin_table(json, "nativeSymbols", 0, "address= functionSize= libIndex= name=");
+	json__end_object(json);
 }
 
-static json_t *category(const char *name, const char *colour)
+static void add_category(struct json *json, const char *name, const char *colour)
 {
-	return json_pack("{ss ss s[s]}", "name", name, "color", colour, "subcategories", "Other");
+	json__begin_object(json, NULL);
+	json__text(json, "name", name);
+	json__text(json, "color", colour);
+	json__begin_array(json, "subcategories");
+	json__literal(json, NULL, "Other");
+	json__end_array(json);
+	json__end_object(json);
 }
 
-static json_t *describe(const struct export *export)
+static void add_meta(const struct export *export, struct json *json)
 {
 	const struct header *header = export->analysis->session->header;
 	const struct hists *hists = export__hists(export, export->table);
-	double interval_ms = hists__count_time(hists)
-				     ? (double)hists->all.period /
-					       (double)MAX(hists->all.samples, 1) / NSEC_PER_MSEC
-				     : 1;
+	double mean_period = (double)hists->all.period / (double)MAX(hists->all.samples, 1);
 
-	return json_pack("{s{s{ss ss ss} s[ooo] sf sf si si si so sb sb sb sb s[]} s[]}", "meta",
-			 "sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns",
-			 "categories", category("Other", "grey"), category("User", "yellow"),
-			 category("Kernel", "orange"), "interval", interval_ms, "startTime",
-			 (double)header->clock.wall_ns / NSEC_PER_MSEC,
-			 "preprocessedProfileVersion", 49, "version", 24, "processType", 0,
-			 "product", json__text(export->title), "symbolicated", true,
-			 "usesOnlyOneStackType", true, "doesNotUseFrameImplementation", true,
-			 "sourceCodeIsNotOnSearchfox", true, "markerSchema", "libs");
-}
-
-static void add_sample(struct thread_tables *tables, const struct timed_trace *moment, u32 node,
-		       bool counts_time)
-{
-	tables->nr_samples++;
-	strbuf__fixed_point(json_list__next(&tables->times), moment->time_ns / NSEC_PER_USEC, 3, 0);
-	json_list__add_number(&tables->stacks, node);
-	if (!counts_time) {
-		json_list__add_number(&tables->weights, (s64)moment->period);
-		return;
-	}
-	strbuf__fixed_point(json_list__next(&tables->weights), moment->period, 6, 0);
-	/* The profiler ranks threads and draws their activity by this. */
-	json_list__add_number(&tables->cpu_times, moment->is_wait ? 0 : (s64)moment->period);
+	json__begin_object(json, "meta");
+	json__begin_object(json, "sampleUnits");
+	json__literal(json, "time", "ms");
+	json__literal(json, "eventDelay", "ms");
+	json__literal(json, "threadCPUDelta", "ns");
+	json__end_object(json);
+	json__begin_array(json, "categories");
+	add_category(json, "Other", "grey");
+	add_category(json, "User", "yellow");
+	add_category(json, "Kernel", "orange");
+	json__end_array(json);
+	json__real(json, "interval", hists__count_time(hists) ? mean_period / NSEC_PER_MSEC : 1);
+	json__real(json, "startTime", (double)header->clock.wall_ns / NSEC_PER_MSEC);
+	json__int(json, "preprocessedProfileVersion", 49);
+	json__int(json, "version", 24);
+	json__int(json, "processType", 0);
+	json__text(json, "product", export->title);
+	json__bool(json, "symbolicated", true);
+	json__bool(json, "usesOnlyOneStackType", true);
+	json__bool(json, "doesNotUseFrameImplementation", true);
+	json__bool(json, "sourceCodeIsNotOnSearchfox", true);
+	add_empty_array(json, "markerSchema");
+	json__end_object(json);
 }
 
 static void write_firefox(struct export *export)
 {
 	AUTO_FREE struct thread_tables *tables =
 		NEW_ARRAY(struct thread_tables, export->threads.count);
-	AUTO_VECTOR u32_vector nodes = { 0 };
-	bool counts_time = hists__count_time(export__hists(export, export->table)), is_first = true;
+	AUTO_VECTOR u32_vector node_of_trace = { 0 };
+	struct json json = { .out = &export->out };
 
 	vector__for_each(trace, &export->traces)
-		vector__push(&nodes, trace->table == export->table
-					     ? stack_tree__add(&tables[trace->thread].tree, export,
-							       trace->path)
-					     : NO_ID);
-	vector__for_each(moment, &export->timeline) {
-		struct thread_tables *own = &tables[export->traces.data[moment->trace].thread];
+		vector__push(&node_of_trace,
+			     trace->table == export->table
+				     ? stack_tree__add(&tables[trace->thread].tree, trace->path,
+						       &export->function_of_site)
+				     : NO_ID);
+	vector__for_each(moment, &export->timeline)
+		if (node_of_trace.data[moment->trace] != NO_ID)
+			vector__push(&tables[export->traces.data[moment->trace].thread].samples,
+				     *moment);
 
-		if (nodes.data[moment->trace] == NO_ID)
-			continue;
-		add_sample(own, moment, nodes.data[moment->trace], counts_time);
-	}
-
-	json__append_open(&export->out, describe(export));
-	strbuf__puts(&export->out, ",\"threads\":[");
+	json__begin_object(&json, NULL);
+	add_meta(export, &json);
+	add_empty_array(&json, "libs");
+	json__begin_array(&json, "threads");
 	for (size_t i = 0; i < export->threads.count; i++) {
-		if (tables[i].nr_samples) {
-			strbuf__puts(&export->out, is_first ? "" : ",");
-			add_thread(export, &export->threads.data[i], &tables[i]);
-			is_first = false;
+		if (tables[i].samples.count) {
+			json__begin_object(&json, NULL);
+			describe_thread(export, &json, &export->threads.data[i]);
+			add_samples(export, &json, &tables[i], &node_of_trace);
+			add_stacks(export, &json, &tables[i]);
+			add_functions(export, &json, &tables[i]);
+			json__end_object(&json);
 		}
 		thread_tables__exit(&tables[i]);
 		export__spill(export);
 	}
-	strbuf__puts(&export->out, "]}\n");
+	json__end_array(&json);
+	json__end_line(&json);
 }
 
 const struct export_format format_firefox = { "firefox", "profile.firefox.json",

@@ -1,7 +1,7 @@
 /* One line per stack: "command;outermost;...;innermost weight". */
 #include "util/export/export.h"
 
-#include "util/export/stack-tree.h"
+#include "util/hist/stack-tree.h"
 
 struct folded_stack {
 	const char *comm;
@@ -28,7 +28,7 @@ static void write_folded(struct export *export)
 		if (trace->table != export->table)
 			continue;
 
-		u32 node = stack_tree__add(&tree, export, trace->path);
+		u32 node = stack_tree__add(&tree, trace->path, &export->function_of_site);
 
 		*map__at(&stacks, { export->threads.data[trace->thread].comm, node }) +=
 			trace->weight.period;

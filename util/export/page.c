@@ -4,7 +4,7 @@
 #include "util/base/embed.h"
 #include "util/base/json.h"
 #include "util/export/flame-picture.h"
-#include "util/export/stack-tree.h"
+#include "util/hist/stack-tree.h"
 #include "util/symbol/short-name.h"
 
 #include <math.h>
@@ -18,71 +18,76 @@ EMBED(page_body, "util/export/page/page.html");
 EMBED(page_style, "util/export/page/page.css");
 EMBED(page_script, "util/export/page/page.js");
 
-static json_t *describe_events(const struct export *export)
+static void add_events(const struct export *export, struct json *json)
 {
-	json_t *events = json_array();
-
-	vector__for_each(hists, &export->set->tables)
-		json_array_append_new(events, json_pack("{so sb sb sI}", "name",
-							json__text(hists->info->name), "isTime",
-							hists__count_time(hists), "isOffCpu",
-							event__is_off_cpu(hists->info->event),
-							"samples", (json_int_t)hists->all.samples));
-	return events;
+	json__int_or_null(json, "firstEvent", export->table, export->table_was_chosen);
+	json__begin_array(json, "events");
+	vector__for_each(hists, &export->set->tables) {
+		json__begin_object(json, NULL);
+		json__text(json, "name", hists->info->name);
+		json__bool(json, "isTime", hists__count_time(hists));
+		json__bool(json, "isOffCpu", event__is_off_cpu(hists->info->event));
+		json__int(json, "samples", (s64)hists->all.samples);
+		json__end_object(json);
+	}
+	json__end_array(json);
 }
 
-static json_t *describe_threads(const struct export *export)
+static void add_threads(const struct export *export, struct json *json)
 {
-	json_t *threads = json_array();
-
-	vector__for_each(thread, &export->threads)
-		json_array_append_new(threads,
-				      json_pack("{so si si}", "name", json__text(thread->comm),
-						"pid", thread->pid, "tid", thread->tid));
-	return threads;
+	json__begin_array(json, "threads");
+	vector__for_each(thread, &export->threads) {
+		json__begin_object(json, NULL);
+		json__text(json, "name", thread->comm);
+		json__int(json, "pid", thread->pid);
+		json__int(json, "tid", thread->tid);
+		json__end_object(json);
+	}
+	json__end_array(json);
 }
 
-static json_t *describe_trust(const struct export *export)
+static void add_trust(const struct export *export, struct json *json)
 {
-	json_t *lines = json_array();
-
+	json__begin_array(json, "trust");
 	vector__for_each(line, &export->trust)
-		json_array_append_new(lines, json__text(*line));
-	return lines;
+		json__text(json, NULL, *line);
+	json__end_array(json);
 }
 
-static json_t *describe_annotation(const struct export *export, const struct annotation *annotation,
-				   struct sources *sources)
+static void add_annotation(const struct export *export, struct json *json, const char *key,
+			   const struct annotation *annotation, struct sources *sources)
 {
 	SCOPED(annotated_lines) lines = { 0 };
-	json_t *rows = json_array();
 
 	annotated_lines__build(&lines, annotation, export->source, sources);
+	json__begin_array(json, key);
 	vector__for_each(line, &lines) {
-		json_t *shares = json_array();
+		size_t nr_shares = line->weights == NO_ID ? 0 : annotation->columns->count;
 
-		for (size_t column = 0;
-		     line->weights != NO_ID && column < annotation->columns->count; column++)
-			json_array_append_new(
-				shares,
-				json_real(round(100 * annotated__share(annotation, export->source,
-								       line->weights, column)) /
-					  100));
-		json_array_append_new(rows, json_pack("{so sb so}", "text", json__text(line->text),
-						      "isSource", line->kind == LINE_SOURCE,
-						      "shares", shares));
+		json__begin_object(json, NULL);
+		json__text(json, "text", line->text);
+		json__bool(json, "isSource", line->kind == LINE_SOURCE);
+		json__begin_array(json, "shares");
+		for (size_t column = 0; column < nr_shares; column++) {
+			double share =
+				annotated__share(annotation, export->source, line->weights, column);
+
+			json__real(json, NULL, round(100 * share) / 100);
+		}
+		json__end_array(json);
+		json__end_object(json);
 	}
-	return rows;
+	json__end_array(json);
 }
 
-static json_t *describe_code(struct export *export)
+static void add_code(struct export *export, struct json *json)
 {
 	SCOPED(routines) routines = { 0 };
 	AUTO_VECTOR hists_group columns = { 0 };
 	SCOPED(annotator) annotator = { export->analysis->session->pool, export->source->syntax };
 	SCOPED(sources) sources = { export->source->sources };
+	AUTO_MAP MAP(u32, bool) added = { 0 };
 	struct annotation annotations[MOST_ANNOTATED] = { 0 };
-	json_t *code = json_object();
 
 	vector__for_each(hists, &export->set->tables)
 		vector__push(&columns, hists);
@@ -91,70 +96,75 @@ static json_t *describe_code(struct export *export)
 	size_t count = MIN(routines.count, MOST_ANNOTATED);
 
 	export->failure = annotator__run(&annotator, &columns, routines.data, count, annotations);
-	for (size_t i = count; i--;) {
+	json__begin_object(json, "code");
+	for (size_t i = 0; i < count; i++) {
 		AUTO_FREE char *key = format_new("%u", routines.data[i].function);
+		bool *is_added = map__at(&added, routines.data[i].function);
 
-		if (!export->failure && !annotations[i].absence)
-			json_object_set_new(code, key,
-					    describe_annotation(export, &annotations[i], &sources));
+		/* A function may have several routines, of which the first is the hottest. */
+		if (!export->failure && !annotations[i].absence && !*is_added) {
+			add_annotation(export, json, key, &annotations[i], &sources);
+			*is_added = true;
+		}
 		annotation__exit(&annotations[i]);
 	}
-	return code;
+	json__end_object(json);
 }
 
-static void add_functions(const struct export *export, struct strbuf *out)
+static const char *kind_of(const struct function *function)
 {
-	SCOPED(json_list) names = { 0 }, simple_names = { 0 }, kinds = { 0 };
-	SCOPED(json_list) objects = { 0 }, object_names = { 0 };
-	AUTO_MAP MAP(const struct object *, bool) known = { 0 };
+	if (function->is_mark)
+		return "mark";
+	if (function->is_inlined)
+		return "inlined";
+	if (object__is_kernel(function->object))
+		return "kernel";
+	return function->object->kind == OBJECT_JIT ? "jit" : "";
+}
+
+static void add_functions(const struct export *export, struct json *json)
+{
+	const struct names *names = export->names;
+	AUTO_MAP MAP(const struct object *, bool) objects = { 0 };
 	SCOPED(strbuf) simple = { 0 };
 
-	vector__for_each(entry, &export->names->functions) {
-		const struct function *function = &entry->value;
+	json__begin_array(json, "functionName");
+	vector__for_each(function, &names->functions)
+		json__printable(json, NULL, function->value.name);
+	json__end_array(json);
+	json__begin_array(json, "functionSimpleName");
+	vector__for_each(function, &names->functions) {
+		const char *name = function->value.name;
 
-		json__append_printable(json_list__next(&names), function->name);
 		simple.count = 0;
-		name__simplify(function->name, &simple);
-		json__append_printable(
-			json_list__next(&simple_names),
-			text__equal(strbuf__str(&simple), function->name) ? "" : simple.data);
-		json_list__add_number(&objects, map__intern(&known, function->object));
-		json__append_printable(json_list__next(&kinds),
-				       function->is_mark		      ? "mark"
-				       : function->is_inlined		      ? "inlined"
-				       : object__is_kernel(function->object)  ? "kernel"
-				       : function->object->kind == OBJECT_JIT ? "jit"
-									      : "");
+		name__simplify(name, &simple);
+		json__printable(json, NULL,
+				text__equal(strbuf__str(&simple), name) ? "" : simple.data);
 	}
-	vector__for_each(object, &known)
-		json__append_printable(json_list__next(&object_names), object->key->name);
-	json_list__flush(&names, "functionName", out);
-	json_list__flush(&simple_names, "functionSimpleName", out);
-	json_list__flush(&objects, "functionObject", out);
-	json_list__flush(&kinds, "functionKind", out);
-	json_list__flush(&object_names, "objects", out);
+	json__end_array(json);
+	json__int_array(json, "functionObject", function, &names->functions,
+			map__intern(&objects, function->value.object));
+	json__begin_array(json, "functionKind");
+	vector__for_each(function, &names->functions)
+		json__printable(json, NULL, kind_of(&function->value));
+	json__end_array(json);
+	json__begin_array(json, "objects");
+	vector__for_each(object, &objects)
+		json__printable(json, NULL, object->key->name);
+	json__end_array(json);
 }
 
-static void add_traces(const struct export *export, struct strbuf *out)
+static void add_traces(const struct export *export, struct json *json)
 {
-	SCOPED(json_list) nodes = { 0 }, threads = { 0 }, events = { 0 };
-	SCOPED(json_list) parents = { 0 }, functions = { 0 };
 	SCOPED(stack_tree) tree = { 0 };
 
-	vector__for_each(trace, &export->traces) {
-		json_list__add_number(&nodes, stack_tree__add(&tree, export, trace->path));
-		json_list__add_number(&threads, trace->thread);
-		json_list__add_number(&events, trace->table);
-	}
-	for (u32 id = 0; id < tree.nodes.count; id++) {
-		json_list__add_number(&parents, (s64)id - (s32)tree.nodes.data[id].key.parent);
-		json_list__add_number(&functions, tree.nodes.data[id].key.function);
-	}
-	json_list__flush(&nodes, "traceNode", out);
-	json_list__flush(&threads, "traceThread", out);
-	json_list__flush(&events, "traceEvent", out);
-	json_list__flush(&parents, "nodeParentDistance", out);
-	json_list__flush(&functions, "nodeFunction", out);
+	json__int_array(json, "traceNode", trace, &export->traces,
+			stack_tree__add(&tree, trace->path, &export->function_of_site));
+	json__int_array(json, "traceThread", trace, &export->traces, trace->thread);
+	json__int_array(json, "traceEvent", trace, &export->traces, trace->table);
+	json__int_array(json, "nodeParentDistance", node, &tree.nodes,
+			(s64)vector__index(&tree.nodes, node) - (s32)node->key.parent);
+	json__int_array(json, "nodeFunction", node, &tree.nodes, node->key.function);
 }
 
 struct cell {
@@ -162,10 +172,9 @@ struct cell {
 };
 
 /* Weights by trace and slot of time, so that a long recording makes no larger a page. */
-static void add_timeline(const struct export *export, struct strbuf *out)
+static void add_timeline(const struct export *export, struct json *json)
 {
 	AUTO_MAP MAP(struct cell, u64) cells = { 0 };
-	SCOPED(json_list) slots = { 0 }, traces = { 0 }, periods = { 0 };
 	u64 end_ns = 0;
 
 	vector__for_each(moment, &export->timeline)
@@ -180,15 +189,11 @@ static void add_timeline(const struct export *export, struct strbuf *out)
 			*map__at(&cells, { (u32)(time_ns / slot_ns), moment->trace }) += part;
 		}
 	}
-	vector__for_each(cell, &cells) {
-		json_list__add_number(&slots, cell->key.slot);
-		json_list__add_number(&traces, cell->key.trace);
-		json_list__add_number(&periods, (s64)cell->value);
-	}
-	strbuf__printf(out, ",\"slotCount\":%d,\"slotNs\":%" PRIu64, NR_TIME_SLOTS, slot_ns);
-	json_list__flush(&slots, "cellSlot", out);
-	json_list__flush(&traces, "cellTrace", out);
-	json_list__flush(&periods, "cellWeight", out);
+	json__int(json, "slotCount", NR_TIME_SLOTS);
+	json__int(json, "slotNs", (s64)slot_ns);
+	json__int_array(json, "cellSlot", cell, &cells, cell->key.slot);
+	json__int_array(json, "cellTrace", cell, &cells, cell->key.trace);
+	json__int_array(json, "cellWeight", cell, &cells, cell->value);
 }
 
 /* JSON has '<' only within strings. Spelled out, it cannot end the script that holds them. */
@@ -206,19 +211,22 @@ static void add_data(struct export *export, const struct strbuf *json)
 static void write_page(struct export *export)
 {
 	struct strbuf *out = &export->out;
-	SCOPED(strbuf) json = { 0 };
+	SCOPED(strbuf) data = { 0 };
+	struct json json = { .out = &data };
 
-	json__append_open(
-		&json,
-		json_pack("{so so so so so so}", "title", json__text(export->title), "firstEvent",
-			  export->table_was_chosen ? json_integer(export->table) : json_null(),
-			  "events", describe_events(export), "threads", describe_threads(export),
-			  "trust", describe_trust(export), "code",
-			  export->source ? describe_code(export) : json_null()));
+	json__begin_object(&json, NULL);
+	json__text(&json, "title", export->title);
+	add_events(export, &json);
+	add_threads(export, &json);
+	add_trust(export, &json);
+	if (export->source)
+		add_code(export, &json);
+	else
+		json__null(&json, "code");
 	add_functions(export, &json);
 	add_traces(export, &json);
 	add_timeline(export, &json);
-	strbuf__putc(&json, '}');
+	json__end_object(&json);
 
 	strbuf__puts(
 		out,
@@ -229,7 +237,7 @@ static void write_page(struct export *export)
 		out,
 		"</title>\n<style>\n%s</style>\n%s<script type=\"application/json\" id=\"data\">",
 		page_style, page_body);
-	add_data(export, &json);
+	add_data(export, &data);
 	strbuf__printf(out, "</script>\n<script>\n%s</script>\n</html>\n", page_script);
 }
 

@@ -3,71 +3,96 @@
 
 #include "util/base/json.h"
 
-static void add_profile(struct export *export, const struct ordered_trace *first,
-			const struct ordered_trace *end, u32 table, bool *is_first)
+/* The traces of one thread. */
+struct trace_range {
+	const struct ordered_trace *data;
+	size_t count;
+};
+
+static void add_stack(struct export *export, struct json *json, struct id_list path)
 {
-	const struct exported_thread *thread = &export->threads.data[first->thread];
+	json__begin_array(json, NULL);
+	for (size_t depth = 0; depth < path.count; depth++)
+		json__int(json, NULL, export__function_at(export, path, depth));
+	json__end_array(json);
+	export__spill(export);
+}
+
+static void add_profile(struct export *export, struct json *json, struct trace_range traces,
+			u32 table)
+{
+	const struct exported_thread *thread = &export->threads.data[traces.data->thread];
 	const struct hists *hists = export__hists(export, table);
-	AUTO_FREE char *name = format_new("%s %d/%d: %s", thread->comm, thread->pid, thread->tid,
-					  hists->info->name);
-	SCOPED(json_list) weights = { 0 };
-	struct strbuf *out = &export->out;
+	AUTO_VECTOR VECTOR(const struct ordered_trace *) chosen = { 0 };
 	u64 total = 0;
 
-	for (const struct ordered_trace *trace = first; trace < end; trace++) {
-		if (trace->table != table)
-			continue;
-		strbuf__puts(out, weights.text.count ? ",["
-				  : *is_first	     ? "{\"samples\":[["
-						     : ",{\"samples\":[[");
-		for (size_t depth = 0; depth < trace->path.count; depth++) {
-			strbuf__decimal(
-				out,
-				export__function_of(export, path__from_outside(trace->path, depth)),
-				0, ' ');
-			strbuf__putc(out, depth + 1 < trace->path.count ? ',' : ']');
-		}
-		json_list__add_number(&weights, (s64)trace->weight.period);
-		total += trace->weight.period;
-		export__spill(export);
-	}
-	if (!weights.text.count)
+	vector__for_each(trace, &traces)
+		if (trace->table == table)
+			vector__push(&chosen, trace);
+	if (!chosen.count)
 		return;
-	*is_first = false;
-	strbuf__printf(
-		out,
-		"],\"type\":\"sampled\",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64
-		",\"name\":",
-		hists__count_time(hists) ? "nanoseconds" : "none", total);
-	json__append_printable(out, name);
-	json_list__flush(&weights, "weights", out);
-	strbuf__putc(out, '}');
+
+	AUTO_FREE char *name = format_new("%s %d/%d: %s", thread->comm, thread->pid, thread->tid,
+					  hists->info->name);
+
+	json__begin_object(json, NULL);
+	json__begin_array(json, "samples");
+	vector__for_each(trace, &chosen) {
+		add_stack(export, json, (*trace)->path);
+		total += (*trace)->weight.period;
+	}
+	json__end_array(json);
+	json__literal(json, "type", "sampled");
+	json__printable(json, "unit", hists__count_time(hists) ? "nanoseconds" : "none");
+	json__int(json, "startValue", 0);
+	json__int(json, "endValue", (s64)total);
+	json__printable(json, "name", name);
+	json__int_array(json, "weights", trace, &chosen, (*trace)->weight.period);
+	json__end_object(json);
+}
+
+static void add_profiles(struct export *export, struct json *json)
+{
+	const struct ordered_trace *traces = export->traces.data;
+
+	json__begin_array(json, "profiles");
+	for (size_t start = 0, end = 0; start < export->traces.count; start = end) {
+		while (end < export->traces.count && traces[end].thread == traces[start].thread)
+			end++;
+
+		struct trace_range range = { .data = traces + start, .count = end - start };
+
+		for (u32 table = 0; table < export->set->tables.count; table++)
+			add_profile(export, json, range, table);
+	}
+	json__end_array(json);
+}
+
+static void add_frames(const struct export *export, struct json *json)
+{
+	json__begin_array(json, "frames");
+	vector__for_each(function, &export->names->functions) {
+		json__begin_object(json, NULL);
+		json__text(json, "name", function->value.name);
+		json__text(json, "file", function->value.object->path);
+		json__end_object(json);
+	}
+	json__end_array(json);
 }
 
 static void write_speedscope(struct export *export)
 {
-	struct strbuf *out = &export->out;
-	json_t *frames = json_array();
-	bool is_first = true;
+	struct json json = { .out = &export->out };
 
-	vector__for_each(function, &export->names->functions)
-		json_array_append_new(frames,
-				      json_pack("{so so}", "name", json__text(function->value.name),
-						"file", json__text(function->value.object->path)));
-	json__append_open(out, json_pack("{ss ss so s{so}}", "$schema",
-					 "https://www.speedscope.app/file-format-schema.json",
-					 "exporter", "prof " PROF_VERSION, "name",
-					 json__text(export->title), "shared", "frames", frames));
-	strbuf__puts(out, ",\"profiles\":[");
-	for (const struct ordered_trace *first = export->traces.data, *end;
-	     first && first <= vector__last(&export->traces); first = end) {
-		for (end = first;
-		     end <= vector__last(&export->traces) && end->thread == first->thread;)
-			end++;
-		for (u32 table = 0; table < export->set->tables.count; table++)
-			add_profile(export, first, end, table, &is_first);
-	}
-	strbuf__puts(out, "]}\n");
+	json__begin_object(&json, NULL);
+	json__literal(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	json__text(&json, "exporter", "prof " PROF_VERSION);
+	json__text(&json, "name", export->title);
+	json__begin_object(&json, "shared");
+	add_frames(export, &json);
+	json__end_object(&json);
+	add_profiles(export, &json);
+	json__end_line(&json);
 }
 
 const struct export_format format_speedscope = { "speedscope", "profile.speedscope.json",

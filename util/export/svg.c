@@ -2,7 +2,7 @@
 #include "util/export/export.h"
 
 #include "util/export/flame-picture.h"
-#include "util/export/stack-tree.h"
+#include "util/hist/stack-tree.h"
 
 static u32 colour_of(const struct function *function)
 {
@@ -60,7 +60,8 @@ static void weigh_stacks(struct profile_picture *profile, const struct export *e
 		if (trace->table != export->table)
 			continue;
 
-		u32 node = stack_tree__add(&profile->tree, export, trace->path) + 1;
+		u32 node =
+			stack_tree__add(&profile->tree, trace->path, &export->function_of_site) + 1;
 
 		vector__resize(&profile->weights, profile->tree.nodes.count + 1);
 		weight__add(&profile->weights.data[node], trace->weight);

@@ -42,47 +42,49 @@ static void read_with_schedule(struct export *export, struct analysis *analysis)
 	analysis__name(analysis);
 }
 
-static void add_name(struct strbuf *out, const char *kind, s32 pid, s32 tid, const char *name)
+/* A `tid` of NO_TASK is left out. */
+static void add_name(struct json *json, const char *kind, s32 pid, s32 tid, const char *name)
 {
-	strbuf__printf(out,
-		       ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":",
-		       kind, pid, tid);
-	json__append_printable(out, name);
-	strbuf__puts(out, "}}");
+	json__begin_object(json, NULL);
+	json__literal(json, "ph", "M");
+	json__printable(json, "name", kind);
+	json__int(json, "pid", pid);
+	if (tid != NO_TASK)
+		json__int(json, "tid", tid);
+	json__begin_object(json, "args");
+	json__printable(json, "name", name);
+	json__end_object(json);
+	json__end_object(json);
 }
 
-static void add_microseconds(struct strbuf *out, u64 time_ns)
+JSON_INLINE void add_microseconds(struct json *json, const char *key, u64 time_ns)
 {
 	if (time_ns % NSEC_PER_USEC)
-		strbuf__fixed_point(out, time_ns, 3, 0);
+		json__fixed_point(json, key, time_ns, 3);
 	else
-		strbuf__decimal(out, (s64)(time_ns / NSEC_PER_USEC), 0, ' ');
+		json__int(json, key, (s64)(time_ns / NSEC_PER_USEC));
 }
 
-/* What every slice of a track starts with. */
-static void describe_track(struct strbuf *opening, s32 pid, s32 tid)
+/* Makes the members that all slices of a track have in common. */
+static void describe_track(struct strbuf *members, s32 pid, s32 tid)
 {
-	opening->count = 0;
-	strbuf__puts(opening, ",\n{\"ph\":\"X\",\"pid\":");
-	strbuf__decimal(opening, pid, 0, ' ');
-	strbuf__puts(opening, ",\"tid\":");
-	strbuf__decimal(opening, tid, 0, ' ');
-	strbuf__puts(opening, ",\"ts\":");
+	struct json json = { .out = members };
+
+	members->count = 0;
+	json__literal(&json, "ph", "X");
+	json__int(&json, "pid", pid);
+	json__int(&json, "tid", tid);
 }
 
-static void add_slice(struct export *export, const struct strbuf *opening, u64 start_ns, u64 end_ns,
-		      const char *name)
+static void add_slice(struct json *json, const struct strbuf *track_members, u64 start_ns,
+		      u64 end_ns, const char *name)
 {
-	struct strbuf *out = &export->out;
-
-	strbuf__add(out, opening->data, opening->count);
-	add_microseconds(out, start_ns);
-	strbuf__puts(out, ",\"dur\":");
-	add_microseconds(out, end_ns - start_ns);
-	strbuf__puts(out, ",\"name\":");
-	json__append_printable(out, name);
-	strbuf__putc(out, '}');
-	export__spill(export);
+	json__begin_object(json, NULL);
+	json__splice(json, track_members->data, track_members->count);
+	add_microseconds(json, "ts", start_ns);
+	add_microseconds(json, "dur", end_ns - start_ns);
+	json__printable(json, "name", name);
+	json__end_object(json);
 }
 
 /* A sample on its thread's track. */
@@ -108,11 +110,6 @@ static struct id_list path_at(const struct export *export, const struct step_on_
 	return export->traces.data[export->timeline.data[step->moment].trace].path;
 }
 
-static u32 function_at(const struct export *export, struct id_list path, size_t depth)
-{
-	return export__function_of(export, path__from_outside(path, depth));
-}
-
 static void add_sample(const struct export *export, track *steps, const struct timed_trace *moment)
 {
 	u64 length_ns = hists__count_time(export__hists(export, export->table)) ? moment->period
@@ -126,15 +123,16 @@ static void add_sample(const struct export *export, track *steps, const struct t
 
 		previous->end_ns = moment->time_ns;
 		while (step.nr_kept < MIN(before.count, now.count) &&
-		       function_at(export, before, step.nr_kept) ==
-			       function_at(export, now, step.nr_kept))
+		       export__function_at(export, before, step.nr_kept) ==
+			       export__function_at(export, now, step.nr_kept))
 			step.nr_kept++;
 	}
 	vector__push(steps, step);
 }
 
 /* Callers come first: readers nest the slices that start together in the order of the file. */
-static void add_calls(struct export *export, const track *steps, const struct strbuf *opening)
+static void add_calls(struct export *export, struct json *json, const track *steps,
+		      const struct strbuf *members)
 {
 	AUTO_VECTOR u64_vector ends_ns = { 0 }; /* by depth */
 
@@ -151,9 +149,11 @@ static void add_calls(struct export *export, const track *steps, const struct st
 		}
 		for (size_t depth = step->nr_kept;
 		     depth < path.count && start_ns < ends_ns.data[depth]; depth++)
-			add_slice(export, opening, start_ns, ends_ns.data[depth],
-				  names__function(export->names, function_at(export, path, depth))
+			add_slice(json, members, start_ns, ends_ns.data[depth],
+				  names__function(export->names,
+						  export__function_at(export, path, depth))
 					  ->name);
+		export__spill(export);
 	}
 }
 
@@ -168,10 +168,10 @@ static size_t track_of(const struct export *export, size_t thread)
 	return thread;
 }
 
-static void add_threads(struct export *export)
+static void add_threads(struct export *export, struct json *json)
 {
 	AUTO_FREE track *tracks = NEW_ARRAY(track, export->threads.count);
-	SCOPED(strbuf) opening = { 0 };
+	SCOPED(strbuf) members = { 0 };
 
 	vector__for_each(moment, &export->timeline)
 		if (export->traces.data[moment->trace].table == export->table)
@@ -182,39 +182,47 @@ static void add_threads(struct export *export)
 	for (size_t i = 0; i < export->threads.count; i++) {
 		const struct exported_thread *thread = &export->threads.data[i];
 
-		describe_track(&opening, thread->pid, thread->tid);
-		add_calls(export, &tracks[i], &opening);
+		describe_track(&members, thread->pid, thread->tid);
+		add_calls(export, json, &tracks[i], &members);
 		vector__free(&tracks[i]);
-		add_name(&export->out, "process_name", thread->pid, thread->tid,
-			 thread->process_comm);
-		add_name(&export->out, "thread_name", thread->pid, thread->tid, thread->comm);
+		add_name(json, "process_name", thread->pid, thread->tid, thread->process_comm);
+		add_name(json, "thread_name", thread->pid, thread->tid, thread->comm);
+	}
+}
+
+static void add_cpus(struct export *export, struct json *json)
+{
+	SCOPED(strbuf) members = { 0 };
+
+	add_name(json, "process_name", CPUS_PID, NO_TASK, "CPUs");
+	vector__for_each(cpu, &export->tasks.cpus) {
+		AUTO_FREE char *name = format_new("CPU %d", cpu->key);
+
+		add_name(json, "thread_name", CPUS_PID, CPUS_PID + 1 + cpu->key, name);
+	}
+	vector__for_each(slice, &export->schedule) {
+		describe_track(&members, CPUS_PID, CPUS_PID + 1 + slice->cpu);
+		add_slice(json, &members, slice->start_ns - export->start_ns,
+			  slice->end_ns - export->start_ns, slice->task->label.data);
+		export__spill(export);
 	}
 }
 
 static void write_trace(struct export *export)
 {
-	SCOPED(strbuf) opening = { 0 };
+	struct json json = { .out = &export->out, .line_depth = 2 };
 
-	strbuf__printf(
-		&export->out,
-		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":\"CPUs\"}}",
-		CPUS_PID);
-	vector__for_each(cpu, &export->tasks.cpus) {
-		AUTO_FREE char *name = format_new("CPU %d", cpu->key);
-
-		add_name(&export->out, "thread_name", CPUS_PID, CPUS_PID + 1 + cpu->key, name);
-	}
-	vector__for_each(slice, &export->schedule) {
-		describe_track(&opening, CPUS_PID, CPUS_PID + 1 + slice->cpu);
-		add_slice(export, &opening, slice->start_ns - export->start_ns,
-			  slice->end_ns - export->start_ns, slice->task->label.data);
-	}
+	json__begin_object(&json, NULL);
+	json__literal(&json, "displayTimeUnit", "ns");
+	json__begin_array(&json, "traceEvents");
+	add_cpus(export, &json);
 	/* The scheduler's tracepoints are on the CPUs' tracks already. */
 	if (export->traces.count &&
 	    !(export->schedule.count &&
 	      export__hists(export, export->table)->info->event->attr.type == PERF_TYPE_TRACEPOINT))
-		add_threads(export);
-	strbuf__puts(&export->out, "\n]}\n");
+		add_threads(export, &json);
+	json__end_array(&json);
+	json__end_line(&json);
 }
 
 const struct export_format format_trace = { "trace", "profile.trace.json", .needs_timeline = true,

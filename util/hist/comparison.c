@@ -78,18 +78,14 @@ static void add_paths(struct comparison *comparison, enum side side, const struc
 		vector__push(&name_of_site, (u32)key->value(&source, NULL, site));
 	strbuf__exit(&source.scratch);
 	vector__for_each(trace, &hists->traces) {
-		struct id_list path = hist_set__path(set, &trace->key);
-		u32 node = NO_ID;
-
 		if (!filter__wants_function(set->options->paths.filter,
 					    names__function_at(set->names, trace->key.own_site)))
 			continue;
 		comparison->tree_total[side] += trace->value.period;
-		for (size_t i = path.count; i--;) {
-			node = map__intern(&comparison->tree,
-					   { node, name_of_site.data[path.data[i]] });
-			comparison->tree.data[node].value.total[side] += trace->value.period;
-		}
+		stack_tree__add(&comparison->tree, hist_set__path(set, &trace->key), &name_of_site);
+		vector__resize(&comparison->periods, comparison->tree.nodes.count);
+		vector__for_each(node, &comparison->tree.last)
+			comparison->periods.data[*node].total[side] += trace->value.period;
 	}
 }
 
@@ -334,5 +330,6 @@ void comparison__exit(struct comparison *comparison)
 	vector__free(&comparison->runs);
 	interner__exit(&comparison->names);
 	vector__free(&comparison->functions);
-	map__free(&comparison->tree);
+	stack_tree__exit(&comparison->tree);
+	vector__free(&comparison->periods);
 }

@@ -3,6 +3,7 @@
 
 #include "util/hist/change.h"
 #include "util/hist/hists.h"
+#include "util/hist/stack-tree.h"
 
 enum side {
 	BEFORE,
@@ -36,12 +37,6 @@ struct compared {
 	struct change self, total;
 };
 
-/* The paths of both sides as one tree, for a differential flame graph. */
-struct compared_node {
-	u32 parent; /* NO_ID in a root */
-	u32 name;   /* an id in `names` */
-};
-
 struct node_periods {
 	u64 total[2]; /* by side, over all its runs */
 };
@@ -54,7 +49,10 @@ struct comparison {
 	size_t nr_runs[2];
 	VECTOR(struct compared_run) runs;
 	struct interner names;
-	MAP(struct compared_node, struct node_periods) tree;
+	/* The paths of both sides, for a differential flame graph. Its functions are ids in
+	 * `names`. */
+	struct stack_tree tree;
+	VECTOR(struct node_periods) periods; /* by node */
 	u64 tree_total[2];
 
 	/* Once it is concluded: */

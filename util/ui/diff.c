@@ -143,46 +143,59 @@ void diff__advise(const struct comparison *comparison)
 		       100 * change__delta(all) / all->before);
 }
 
-static json_t *change_as_json(const struct change *change, const struct change *all)
+static void add_json_change(struct json *json, const char *key, const struct change *change,
+			    const struct change *all)
 {
 	double delta = change__delta(change);
 
-	return json_pack("{sf sf sf sf sf so s[ff] sb}", "old", change->before, "new",
-			 change->after, "old_percent", share(change->before, all->before),
-			 "new_percent", share(change->after, all->after), "delta", delta, "ratio",
-			 change->before > 0 ? json_real(change->after / change->before)
-					    : json_null(),
-			 "interval", delta - change->margin, delta + change->margin, "significant",
-			 change__is_significant(change));
+	json__begin_object(json, key);
+	json__real(json, "old", change->before);
+	json__real(json, "new", change->after);
+	json__real(json, "old_percent", share(change->before, all->before));
+	json__real(json, "new_percent", share(change->after, all->after));
+	json__real(json, "delta", delta);
+	json__real(json, "ratio", change->before > 0 ? change->after / change->before : NAN);
+	json__begin_array(json, "interval");
+	json__real(json, NULL, delta - change->margin);
+	json__real(json, NULL, delta + change->margin);
+	json__end_array(json);
+	json__bool(json, "significant", change__is_significant(change));
+	json__end_object(json);
+}
+
+static void add_json_function(struct json *json, const struct comparison *comparison,
+			      const struct compared *function)
+{
+	json__begin_object(json, NULL);
+	json__text(json, "name", function->name);
+	json__text(json, "status", presence(function) ?: "both");
+	json__bool(json, "significant", compared__has_changed(function));
+	add_json_change(json, "self", &function->self, &comparison->whole);
+	if (comparison->has_stacks)
+		add_json_change(json, "children", &function->total, &comparison->whole);
+	else
+		json__null(json, "children");
+	json__end_object(json);
 }
 
 void diff__print_json(const struct comparison *comparison, struct strbuf *out)
 {
-	const struct change *all = &comparison->whole;
-	json_t *functions = json_array();
+	struct json json = json__begin_line(out);
 
+	json__text(&json, "event", comparison->event);
+	json__text(&json, "unit", comparison->counts_time ? "ns" : "count");
+	json__int(&json, "old_recordings", (s64)comparison->nr_runs[BEFORE]);
+	json__int(&json, "new_recordings", (s64)comparison->nr_runs[AFTER]);
+	json__bool(&json, "run_to_run_noise_measured",
+		   comparison->nr_runs[BEFORE] + comparison->nr_runs[AFTER] > 2);
+	json__real(&json, "speed_spread_percent",
+		   comparison->speed_spread > 0 ? 100 * comparison->speed_spread : NAN);
+	add_json_change(&json, "total", &comparison->all.self, &comparison->all.self);
+	json__begin_array(&json, "functions");
 	vector__for_each(function, &comparison->functions)
-		json_array_append_new(
-			functions,
-			json_pack("{so ss sb so so}", "name", json__text(function->name), "status",
-				  presence(function) ?: "both", "significant",
-				  compared__has_changed(function), "self",
-				  change_as_json(&function->self, all), "children",
-				  comparison->has_stacks ? change_as_json(&function->total, all)
-							 : json_null()));
-	json__append(
-		out,
-		json_pack("{so ss si si sb so so so}", "event", json__text(comparison->event),
-			  "unit", comparison->counts_time ? "ns" : "count", "old_recordings",
-			  (int)comparison->nr_runs[BEFORE], "new_recordings",
-			  (int)comparison->nr_runs[AFTER], "run_to_run_noise_measured",
-			  comparison->nr_runs[BEFORE] + comparison->nr_runs[AFTER] > 2,
-			  "speed_spread_percent",
-			  comparison->speed_spread > 0 ? json_real(100 * comparison->speed_spread)
-						       : json_null(),
-			  "total", change_as_json(&comparison->all.self, &comparison->all.self),
-			  "functions", functions));
-	strbuf__putc(out, '\n');
+		add_json_function(&json, comparison, function);
+	json__end_array(&json);
+	json__end_line(&json);
 }
 
 /* From white for no change, to full colour for half as much again or a third less. */
@@ -202,7 +215,7 @@ static u32 describe_change(const void *context, u32 node, struct strbuf *remark)
 	double before = comparison->whole.before, after = comparison->whole.after;
 
 	if (node) {
-		const u64 *total = comparison->tree.data[node - 1].value.total;
+		const u64 *total = comparison->periods.data[node - 1].total;
 
 		before *= (double)total[BEFORE] / (double)MAX(comparison->tree_total[BEFORE], 1);
 		after *= (double)total[AFTER] / (double)MAX(comparison->tree_total[AFTER], 1);
@@ -222,9 +235,13 @@ void diff__draw(const struct comparison *comparison, struct strbuf *out)
 
 	picture.context = comparison;
 	vector__push(&picture.nodes, { NO_ID, "all", comparison->tree_total[AFTER] });
-	vector__for_each(node, &comparison->tree)
-		vector__push(&picture.nodes, { node->key.parent + 1,
-					       interner__str(&comparison->names, node->key.name),
-					       node->value.total[AFTER] });
+	for (size_t id = 0; id < comparison->tree.nodes.count; id++) {
+		const struct stack_node *node = &comparison->tree.nodes.data[id].key;
+
+		vector__push(&picture.nodes,
+			     { .parent = node->parent + 1,
+			       .name = interner__str(&comparison->names, node->function),
+			       .weight = comparison->periods.data[id].total[AFTER] });
+	}
 	flame_picture__draw(&picture, out);
 }

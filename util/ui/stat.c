@@ -128,37 +128,31 @@ static void print_csv(struct printer *printer, const struct stat_line *line)
 static void print_json(struct printer *printer, const struct stat_line *line)
 {
 	const struct counting *counting = printer->counting;
-	json_t *object = json_object();
 	const struct metric *metric = &line->metric;
+	struct json json = json__begin_line(&printer->text);
 
 	if (printer->interval_end > 0)
-		json_object_set_new(object, "interval", json_real(printer->interval_end));
+		json__real(&json, "interval", printer->interval_end);
 	if (line->place && counting->aggregation == BY_THREAD)
-		json_object_set_new(object, "thread", json__text(line->place));
+		json__text(&json, "thread", line->place);
 	else if (line->place)
-		json_object_set_new(object, cpu_level__name(counting->level),
-				    json__text(text__after(line->place, "CPU") ?: line->place));
+		json__text(&json, cpu_level__name(counting->level),
+			   text__after(line->place, "CPU") ?: line->place);
 	if (counting__sums_cpus(counting))
-		json_object_set_new(object, "counters", json_integer(line->nr_counters));
-	json_object_set_new(object, "counter-value",
-			    line->absence	  ? json_null()
-			    : line->is_fractional ? json_real(line->value)
-						  : json_integer(llround(line->value)));
-	json_object_set_new(object, "unit", json__text(line->unit));
-	json_object_set_new(object, "event", json__text(line->name));
+		json__int(&json, "counters", line->nr_counters);
+	if (line->is_fractional && !line->absence)
+		json__real(&json, "counter-value", line->value);
+	else
+		json__int_or_null(&json, "counter-value", llround(line->value), !line->absence);
+	json__text(&json, "unit", line->unit);
+	json__text(&json, "event", line->name);
 	if (printer->results->elapsed_ns.count > 1)
-		json_object_set_new(object, "variance",
-				    line->has_spread ? json_real(line->spread_percent)
-						     : json_null());
-	json_object_set_new(object, "event-runtime", json_integer((json_int_t)line->running_ns));
-	json_object_set_new(object, "pcnt-running",
-			    line->absence ? json_null() : json_real(line->running_percent));
-	json_object_set_new(object, "metric-value",
-			    metric->unit ? json_real(metric->value) : json_null());
-	json_object_set_new(object, "metric-unit",
-			    metric->unit ? json_string(bare_unit(metric)) : json_null());
-	json__append(&printer->text, object);
-	strbuf__putc(&printer->text, '\n');
+		json__real(&json, "variance", line->has_spread ? line->spread_percent : NAN);
+	json__int(&json, "event-runtime", (s64)line->running_ns);
+	json__real(&json, "pcnt-running", line->absence ? NAN : line->running_percent);
+	json__real(&json, "metric-value", metric->unit ? metric->value : NAN);
+	json__text(&json, "metric-unit", metric->unit ? bare_unit(metric) : NULL);
+	json__end_line(&json);
 }
 
 static void print_lines(struct printer *printer)

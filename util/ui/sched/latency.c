@@ -251,35 +251,42 @@ static void print_histogram(const struct latency *latency, struct strbuf *out)
 	}
 }
 
-static json_t *delay_as_json(const struct task_totals *totals, u32 key)
+static void add_json_delay(struct json *json, const char *key, const struct task_totals *totals,
+			   u32 kind)
 {
-	return totals->delays.count ? json_integer((json_int_t)figure(totals, key)) : json_null();
+	if (totals->delays.count)
+		json__int(json, key, (s64)figure(totals, kind));
+	else
+		json__null(json, key);
 }
 
 static void print_json(const struct row *row, struct strbuf *out)
 {
 	const struct task_totals *totals = &row->totals;
-	json_t *holders = json_array();
+	struct json json = json__begin_line(out);
 
+	json__text(&json, "comm", totals->task->comm.data);
+	json__id(&json, "tid", row->nr_tasks > 1 ? NO_TASK : totals->task->tid);
+	json__int(&json, "tasks", (s64)row->nr_tasks);
+	json__int(&json, "run_ns", (s64)totals->run_ns);
+	json__int(&json, "delays", (s64)totals->delays.count);
+	add_json_delay(&json, "total_delay_ns", totals, BY_TOTAL);
+	add_json_delay(&json, "avg_delay_ns", totals, BY_AVERAGE);
+	add_json_delay(&json, "median_delay_ns", totals, BY_MEDIAN);
+	add_json_delay(&json, "p99_delay_ns", totals, BY_P99);
+	add_json_delay(&json, "max_delay_ns", totals, BY_LONGEST);
+	json__int(&json, "max_delay_end_ns", (s64)totals->worst.end_ns);
+	json__begin_array(&json, "held_by");
 	for (const struct holder *holder = totals->worst.holders;
-	     holder < totals->worst.holders + MOST_HOLDERS && holder->task; holder++)
-		json_array_append_new(holders,
-				      json_pack("{so si sI}", "comm",
-						json__text(holder->task->comm.data), "tid",
-						holder->task->tid, "ns", (json_int_t)holder->ns));
-	json__append(out,
-		     json_pack("{so so si sI sI so so so so so sI so}", "comm",
-			       json__text(totals->task->comm.data), "tid",
-			       json__id(row->nr_tasks > 1 ? NO_TASK : totals->task->tid), "tasks",
-			       (int)row->nr_tasks, "run_ns", (json_int_t)totals->run_ns, "delays",
-			       (json_int_t)totals->delays.count, "total_delay_ns",
-			       delay_as_json(totals, BY_TOTAL), "avg_delay_ns",
-			       delay_as_json(totals, BY_AVERAGE), "median_delay_ns",
-			       delay_as_json(totals, BY_MEDIAN), "p99_delay_ns",
-			       delay_as_json(totals, BY_P99), "max_delay_ns",
-			       delay_as_json(totals, BY_LONGEST), "max_delay_end_ns",
-			       (json_int_t)totals->worst.end_ns, "held_by", holders));
-	strbuf__putc(out, '\n');
+	     holder < totals->worst.holders + MOST_HOLDERS && holder->task; holder++) {
+		json__begin_object(&json, NULL);
+		json__text(&json, "comm", holder->task->comm.data);
+		json__int(&json, "tid", holder->task->tid);
+		json__int(&json, "ns", (s64)holder->ns);
+		json__end_object(&json);
+	}
+	json__end_array(&json);
+	json__end_line(&json);
 }
 
 struct error *sched__latency(struct sched_walk *walk)

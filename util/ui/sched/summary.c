@@ -133,20 +133,23 @@ static void print_json(const struct sched_walk *walk, const struct task_totals *
 		       struct strbuf *out)
 {
 	const struct task *task = own->task;
-	json_t *io_wait =
-		walk->lacks_sleep_kinds ? json_null() : json_integer((json_int_t)own->io_wait_ns);
+	struct json json = json__begin_line(out);
 
-	json__append(out,
-		     json_pack("{ss so si so so sI sI sI sI sI so sI sI sI}", "type", "summary",
-			       "comm", json__text(task->comm.data), "tid", task->tid, "pid",
-			       json__id(task->pid), "parent", json__id(task->parent), "switches",
-			       (json_int_t)own->nr_switches, "run_ns", (json_int_t)own->run_ns,
-			       "min_run_ns", (json_int_t)own->shortest_run_ns, "max_run_ns",
-			       (json_int_t)own->longest_run_ns, "sleep_ns",
-			       (json_int_t)own->sleep_ns, "iowait_ns", io_wait, "preempted_ns",
-			       (json_int_t)own->preempted_ns, "delay_ns", (json_int_t)own->delay_ns,
-			       "migrations", (json_int_t)own->nr_migrations));
-	strbuf__putc(out, '\n');
+	json__text(&json, "type", "summary");
+	json__text(&json, "comm", task->comm.data);
+	json__int(&json, "tid", task->tid);
+	json__id(&json, "pid", task->pid);
+	json__id(&json, "parent", task->parent);
+	json__int(&json, "switches", (s64)own->nr_switches);
+	json__int(&json, "run_ns", (s64)own->run_ns);
+	json__int(&json, "min_run_ns", (s64)own->shortest_run_ns);
+	json__int(&json, "max_run_ns", (s64)own->longest_run_ns);
+	json__int(&json, "sleep_ns", (s64)own->sleep_ns);
+	json__int_or_null(&json, "iowait_ns", (s64)own->io_wait_ns, !walk->lacks_sleep_kinds);
+	json__int(&json, "preempted_ns", (s64)own->preempted_ns);
+	json__int(&json, "delay_ns", (s64)own->delay_ns);
+	json__int(&json, "migrations", (s64)own->nr_migrations);
+	json__end_line(&json);
 }
 
 static int compare_idle(const void *first, const void *second, void *context)

@@ -19,17 +19,12 @@ struct idle_cause {
 	u64 ns, count;
 };
 
-struct quoted_name {
-	struct strbuf comm, json;
-};
-
 struct timehist {
 	struct sched_walk *walk;
 	const struct sched_options *options;
 	struct strbuf *out;
 	size_t nr_cpus;
 	size_t name_width; /* as in perf, the first name that overflows widens the column by one */
-	VECTOR(struct quoted_name) quoted; /* by task */
 
 	/* For -I: the stack at which each CPU last went idle, and the time by such stacks. */
 	struct interner stacks;
@@ -40,11 +35,6 @@ struct timehist {
 
 static void timehist__exit(struct timehist *self)
 {
-	vector__for_each(name, &self->quoted) {
-		strbuf__exit(&name->comm);
-		strbuf__exit(&name->json);
-	}
-	vector__free(&self->quoted);
 	interner__exit(&self->stacks);
 	map__free(&self->idle_since);
 	map__free(&self->idle_causes);
@@ -212,78 +202,53 @@ static void print_cause(struct timehist *self, const struct step *step)
 	strbuf__putc(self->out, '\n');
 }
 
-static void add_json_number(struct strbuf *out, const char *key, s64 value, bool is_known)
+JSON_INLINE void add_json_duration(struct json *json, const char *key, u64 duration_ns)
 {
-	strbuf__puts(out, key);
-	if (is_known)
-		strbuf__decimal(out, value, 0, ' ');
-	else
-		strbuf__puts(out, "null");
+	json__int_or_null(json, key, (s64)duration_ns, duration__is_known(duration_ns));
 }
 
-/* There can be millions of rows, so a name is quoted once and the rest is plain numbers. */
-static void start_json(struct timehist *self, const struct step *step, const char *type,
-		       const struct task *task)
+JSON_INLINE void add_json_task(struct json *json, const char *type, const struct step *step,
+			       const struct task *task)
 {
-	struct strbuf *out = self->out;
-
-	vector__resize(&self->quoted, MAX(self->quoted.count, task->index + 1));
-
-	struct quoted_name *name = &self->quoted.data[task->index];
-
-	if (!text__equal(strbuf__str(&name->comm), task->comm.data)) {
-		name->comm.count = name->json.count = 0;
-		strbuf__puts(&name->comm, task->comm.data);
-		json__append(&name->json, json__text(task->comm.data));
-	}
-	strbuf__puts(out, "{\"type\": \"");
-	strbuf__puts(out, type);
-	add_json_number(out, "\", \"time_ns\": ", (s64)step->event.time_ns, true);
-	add_json_number(out, ", \"cpu\": ", step->event.cpu, step->event.cpu != NO_CPU);
-	strbuf__puts(out, ", \"comm\": ");
-	strbuf__add(out, name->json.data, name->json.count);
-	add_json_number(out, ", \"tid\": ", task->tid, true);
-	add_json_number(out, ", \"pid\": ", task->pid, task->pid != NO_TASK);
+	json__literal(json, "type", type);
+	json__int(json, "time_ns", (s64)step->event.time_ns);
+	json__int_or_null(json, "cpu", step->event.cpu, step->event.cpu != NO_CPU);
+	json__text(json, "comm", task->comm.data);
+	json__int(json, "tid", task->tid);
+	json__int_or_null(json, "pid", task->pid, task->pid != NO_TASK);
 }
 
 static void print_json_slice(struct timehist *self, const struct step *step)
 {
 	const struct slice *slice = &step->ended;
-	struct strbuf *out = self->out;
+	const char state[] = { step->event.state, '\0' };
+	struct json json = json__begin_line(self->out);
 
-	start_json(self, step, "switch", slice->task);
-	add_json_number(out, ", \"wait_ns\": ", (s64)slice->wait_ns,
-			duration__is_known(slice->wait_ns));
-	add_json_number(out, ", \"delay_ns\": ", (s64)slice->delay_ns,
-			duration__is_known(slice->delay_ns));
-	add_json_number(out, ", \"run_ns\": ", (s64)slice->run_ns,
-			duration__is_known(slice->run_ns));
-	add_json_number(out, ", \"prio\": ", step->event.task.priority,
-			step->event.task.priority != NO_PRIORITY);
-	add_json_number(out, ", \"next_tid\": ", step->arrived ? step->arrived->tid : 0,
-			step->arrived);
-	strbuf__puts(out, ", \"state\": ");
-	if (isalpha((u8)step->event.state))
-		strbuf__add(out, (char[]){ '"', step->event.state, '"' }, 3);
-	else
-		strbuf__puts(out, "null");
-	if (self->stack.count) {
-		strbuf__puts(out, ", \"stack\": ");
-		json__append(out, json__text(strbuf__str(&self->stack)));
-	}
-	strbuf__puts(out, "}\n");
+	add_json_task(&json, "switch", step, slice->task);
+	add_json_duration(&json, "wait_ns", slice->wait_ns);
+	add_json_duration(&json, "delay_ns", slice->delay_ns);
+	add_json_duration(&json, "run_ns", slice->run_ns);
+	json__int_or_null(&json, "prio", step->event.task.priority,
+			  step->event.task.priority != NO_PRIORITY);
+	json__int_or_null(&json, "next_tid", step->arrived ? step->arrived->tid : 0, step->arrived);
+	json__text(&json, "state", isalpha((u8)*state) ? state : NULL);
+	if (self->stack.count)
+		json__text(&json, "stack", strbuf__str(&self->stack));
+	json__end_line(&json);
 }
 
 static void print_json_cause(struct timehist *self, const struct step *step)
 {
 	bool is_migration = step->event.kind == SCHED_MIGRATION;
+	struct json json = json__begin_line(self->out);
 
-	start_json(self, step, is_migration ? "migration" : "wakeup", step->subject);
-	add_json_number(self->out, ", \"by_tid\": ", step->running->tid, true);
-	if (is_migration)
-		strbuf__printf(self->out, ", \"from_cpu\": %d, \"to_cpu\": %d",
-			       step->event.from_cpu, step->event.to_cpu);
-	strbuf__puts(self->out, "}\n");
+	add_json_task(&json, is_migration ? "migration" : "wakeup", step, step->subject);
+	json__int(&json, "by_tid", step->running->tid);
+	if (is_migration) {
+		json__int(&json, "from_cpu", step->event.from_cpu);
+		json__int(&json, "to_cpu", step->event.to_cpu);
+	}
+	json__end_line(&json);
 }
 
 static void follow_idleness(struct timehist *self, const struct step *step)

@@ -1,7 +1,5 @@
 #include "util/ui/script/frames.h"
 
-#include "util/base/json.h"
-
 struct spot {
 	const struct named_frame *named;
 	const struct site *site;
@@ -57,20 +55,17 @@ static void format_text(const struct frame_texts *texts, const struct names *nam
 static void format_json(const struct names *names, const struct spot *spot, struct strbuf *out)
 {
 	const struct function *function = spot->function;
+	struct json json = { .out = out, .is_spaced = true };
 	SCOPED(strbuf) path = { 0 };
 
-	strbuf__puts(out, "\"sym\": ");
-	json__append(out, function->is_named || function->is_mark ? json__text(function->name)
-								  : json_null());
-	strbuf__puts(out, ", \"dso\": ");
+	json__text(&json, "sym", function->is_named || function->is_mark ? function->name : NULL);
 	add_path(spot, &path);
-	json__append(out, json__text(strbuf__str(&path)));
+	json__text(&json, "dso", strbuf__str(&path));
 	if (function->is_inlined)
-		strbuf__puts(out, ", \"inlined\": true");
+		json__bool(&json, "inlined", true);
 	if (spot->site->file != NO_ID) {
-		strbuf__puts(out, ", \"file\": ");
-		json__append(out, json__text(interner__str(&names->files, spot->site->file)));
-		strbuf__printf(out, ", \"line\": %" PRIu64, spot->site->line);
+		json__text(&json, "file", interner__str(&names->files, spot->site->file));
+		json__int(&json, "line", (s64)spot->site->line);
 	}
 }
 
@@ -114,14 +109,6 @@ static void make_lines(struct frame_texts *texts)
 static void print_line(const struct frame_texts *texts, const struct named_address *at,
 		       const struct frame_line *line, struct strbuf *out)
 {
-	if (texts->options->json) {
-		strbuf__puts(out, "{\"ip\": \"0x");
-		strbuf__hex(out, at->address, 0);
-		strbuf__puts(out, "\", ");
-		strbuf__add(out, line->text, line->length);
-		strbuf__puts(out, "},");
-		return;
-	}
 	strbuf__hex(out, at->address, 16);
 	strbuf__add(out, line->text, line->offset_at);
 	if (line->offset_at == line->length)
@@ -165,18 +152,38 @@ static void print_all_lines(const struct frame_texts *texts, const struct named_
 {
 	const struct frame *frame = &texts->sequence->names.frames.data[at->frame].key;
 	struct frame_lines lines = lines_of(texts, at->frame);
-	bool is_json = texts->options->json;
 
 	/* Tools that read perf's format would take a mark for a caller. */
-	if (!is_json && frame__is_mark(frame) && frame->load != MARK_MISSED)
+	if (frame__is_mark(frame) && frame->load != MARK_MISSED)
 		return;
 	vector__for_each(line, &lines) {
 		if (line->is_hidden)
 			continue;
-		strbuf__add(out, "\t", !is_json);
+		strbuf__putc(out, '\t');
 		print_line(texts, at, line, out);
-		strbuf__add(out, "\n", !is_json);
+		strbuf__putc(out, '\n');
 	}
+}
+
+static void add_json_objects(const struct frame_texts *texts, const struct named_address *at,
+			     struct json *json)
+{
+	struct frame_lines lines = lines_of(texts, at->frame);
+
+	vector__for_each(line, &lines) {
+		if (line->is_hidden)
+			continue;
+		json__begin_object(json, NULL);
+		json__address(json, "ip", at->address);
+		json__splice(json, line->text, line->length);
+		json__end_object(json);
+	}
+}
+
+static void print_json_objects(const struct frame_texts *texts, const struct named_address *at,
+			       struct strbuf *out)
+{
+	add_json_objects(texts, at, &(struct json){ .out = out, .is_spaced = true });
 }
 
 static void make_usual_texts(struct frame_texts *texts, usual_texts *usual, frame_printer *print)
@@ -197,7 +204,8 @@ void frame_texts__update(struct frame_texts *texts)
 {
 	make_lines(texts);
 	if (texts->are_in_stacks)
-		make_usual_texts(texts, &texts->in_stack, print_all_lines);
+		make_usual_texts(texts, &texts->in_stack,
+				 texts->options->json ? print_json_objects : print_all_lines);
 	if (texts->are_alone)
 		make_usual_texts(texts, &texts->alone, print_own_line);
 }
@@ -268,4 +276,19 @@ void frame_texts__print_stack(const struct frame_texts *texts, struct named_stac
 		lengths[stack.count - i] = (u32)(out->count - start) - lengths[stack.count - i];
 	previous->stack = stack;
 	previous->end = out->count;
+}
+
+void frame_texts__add_json_stack(const struct frame_texts *texts, struct named_stack stack,
+				 struct json *json)
+{
+	vector__for_each(at, &stack)
+		__builtin_prefetch(texts->in_stack.data[at->frame].text);
+	vector__for_each(at, &stack) {
+		const struct usual_text *usual = &texts->in_stack.data[at->frame];
+
+		if (at->address == usual->address)
+			json__splice(json, usual->text, usual->length);
+		else
+			add_json_objects(texts, at, json);
+	}
 }

@@ -1,6 +1,7 @@
 /* Each distinct frame's text for `script`, made once and copied into every sample that has it. */
 #pragma once
 
+#include "util/base/json.h"
 #include "util/ui/script/script.h"
 
 /* One line of a stack: what follows the address. A frame with inlined calls has several. */
@@ -50,6 +51,9 @@ bool frame_texts__is_in_focus(const struct frame_texts *texts, u32 frame);
 /* The frame without the functions that were inlined into it, and without a newline. */
 void frame_texts__print_alone(const struct frame_texts *texts, const struct named_address *at,
 			      struct strbuf *out);
-/* A line for each function; in JSON, an object and a comma. */
+/* A line for each function. */
 void frame_texts__print_stack(const struct frame_texts *texts, struct named_stack stack,
 			      struct printed_stack *previous, struct strbuf *out);
+/* An object for each function. */
+void frame_texts__add_json_stack(const struct frame_texts *texts, struct named_stack stack,
+				 struct json *json);

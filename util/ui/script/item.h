@@ -6,7 +6,7 @@
 struct shown_event {
 	u32 fields;
 	bool shows_stack;
-	struct strbuf name; /* padded, or quoted */
+	struct strbuf name; /* padded, or as a member of a JSON object */
 };
 
 struct item {

@@ -1,107 +1,92 @@
-/* An object on each line. There can be millions, so Jansson gets only text that needs it. */
+/* A record as a JSON object, on a line of its own. */
 #include "util/ui/script/item.h"
 
 #include "util/base/json.h"
 #include "util/ui/data-source.h"
 #include "util/ui/dump.h"
 
-static void add_number(const struct item *item, u32 field, const char *key, s64 value,
-		       struct strbuf *out)
+static void add_access(struct json *json, const struct sample *sample, u32 fields)
 {
-	if (!(item->event->fields & field))
-		return;
-	strbuf__puts(out, key);
-	strbuf__decimal(out, value, 0, ' ');
-}
-
-static void add_text(const char *key, const char *text, struct strbuf *out)
-{
-	strbuf__puts(out, key);
-	json__append_printable(out, text);
-}
-
-static void add_access(const struct item *item, struct strbuf *out)
-{
-	const struct sample *sample = item->sample;
 	bool has_parts = sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 	SCOPED(strbuf) source = { 0 };
 
-	if (item->event->fields & SCRIPT_ADDR)
-		strbuf__printf(out, ", \"addr\": \"0x%" PRIx64 "\"", sample->address);
-	if (item->event->fields & SCRIPT_DATA_SOURCE) {
+	if (fields & SCRIPT_ADDR)
+		json__address(json, "addr", sample->address);
+	if (fields & SCRIPT_DATA_SOURCE) {
 		data_source__format(sample->data_source, &source);
-		add_text(", \"data_src\": ", strbuf__str(&source) + strlen("|"), out);
+		json__printable(json, "data_src", strbuf__str(&source) + strlen("|"));
 	}
-	add_number(item, SCRIPT_WEIGHT,
-		   ", \"weight\": ", has_parts ? (u32)sample->weight : (s64)sample->weight, out);
+	if (fields & SCRIPT_WEIGHT)
+		json__int(json, "weight", has_parts ? (u32)sample->weight : (s64)sample->weight);
 }
 
-static void add_branches(const struct sample *sample, struct strbuf *out)
+static void add_branches(struct json *json, const struct sample *sample)
 {
-	strbuf__puts(out, ", \"brstack\": [");
+	json__begin_array(json, "brstack");
 	for (size_t i = 0; i < sample->nr_branches; i++) {
 		const struct branch *branch = &sample->branches[i];
 
-		strbuf__printf(out,
-			       "%s{\"from\": \"0x%" PRIx64 "\", \"to\": \"0x%" PRIx64
-			       "\", \"mispredicted\": %s, \"cycles\": %u}",
-			       i ? "," : "", branch->from, branch->to,
-			       branch->flags & BRANCH_MISPREDICTED ? "true" : "false",
-			       branch__cycles(branch));
+		json__begin_object(json, NULL);
+		json__address(json, "from", branch->from);
+		json__address(json, "to", branch->to);
+		json__bool(json, "mispredicted", branch->flags & BRANCH_MISPREDICTED);
+		json__int(json, "cycles", branch__cycles(branch));
+		json__end_object(json);
 	}
-	strbuf__putc(out, ']');
+	json__end_array(json);
 }
 
-static void add_stack(const struct item *item, struct strbuf *out)
-{
-	strbuf__puts(out, ", \"stack\": [");
-	frame_texts__print_stack(item->texts, item->stack, item->previous_stack, out);
-	/* With its last comma gone, the next stack cannot be copied from this one. */
-	item->previous_stack->stack.count = 0;
-	out->count -= *vector__last(out) == ',';
-	strbuf__putc(out, ']');
-}
-
-static void add_sample(const struct item *item, struct strbuf *out)
+static void add_sample(struct json *json, const struct item *item)
 {
 	const struct shown_event *event = item->event;
 
-	add_number(item, SCRIPT_PERIOD, ", \"period\": ", (s64)item->sample->period, out);
-	if (event->fields & SCRIPT_EVENT) {
-		strbuf__puts(out, ", \"event\": ");
-		strbuf__add(out, event->name.data, event->name.count);
-	}
+	if (event->fields & SCRIPT_PERIOD)
+		json__int(json, "period", (s64)item->sample->period);
+	if (event->fields & SCRIPT_EVENT)
+		json__splice(json, event->name.data, event->name.count);
 	if (event->fields & SCRIPT_TRACE)
-		add_text(", \"trace\": ", item->payload, out);
+		json__printable(json, "trace", item->payload);
 	if (event->fields & ACCESS_FIELDS)
-		add_access(item, out);
+		add_access(json, item->sample, event->fields);
 	if (event->fields & SCRIPT_BRANCHES)
-		add_branches(item->sample, out);
-	if (event->fields & FRAME_FIELDS)
-		add_stack(item, out);
+		add_branches(json, item->sample);
+	if (event->fields & FRAME_FIELDS) {
+		json__begin_array(json, "stack");
+		frame_texts__add_json_stack(item->texts, item->stack, json);
+		json__end_array(json);
+	}
 }
 
-static void add_side_band(const struct entry *entry, struct strbuf *out)
+static void add_side_band(struct json *json, const struct entry *entry)
 {
 	SCOPED(strbuf) text = { 0 };
 
 	dump__side_band(entry->event, entry->record, &text);
-	add_text(", \"text\": ", strbuf__str(&text), out);
+	json__text(json, "text", strbuf__str(&text));
 }
 
 void item__print_json(const struct item *item, struct strbuf *out)
 {
-	add_text("{\"type\": ",
-		 item->sample ? "sample" : record__type_name(item->entry->record->type), out);
-	if (item->event->fields & SCRIPT_COMM)
-		add_text(", \"comm\": ", item->comm, out);
-	add_number(item, SCRIPT_PID, ", \"pid\": ", item->task.pid, out);
-	add_number(item, SCRIPT_TID, ", \"tid\": ", item->task.tid, out);
-	add_number(item, SCRIPT_CPU, ", \"cpu\": ", item->task.cpu, out);
-	add_number(item, SCRIPT_TIME, ", \"time_ns\": ", (s64)item->task.time_ns, out);
+	struct json json = json__begin_line(out);
+	u32 fields = item->event->fields;
+
 	if (item->sample)
-		add_sample(item, out);
+		json__literal(&json, "type", "sample");
 	else
-		add_side_band(item->entry, out);
-	strbuf__puts(out, "}\n");
+		json__literal(&json, "type", record__type_name(item->entry->record->type));
+	if (fields & SCRIPT_COMM)
+		json__text(&json, "comm", item->comm);
+	if (fields & SCRIPT_PID)
+		json__int(&json, "pid", item->task.pid);
+	if (fields & SCRIPT_TID)
+		json__int(&json, "tid", item->task.tid);
+	if (fields & SCRIPT_CPU)
+		json__int(&json, "cpu", item->task.cpu);
+	if (fields & SCRIPT_TIME)
+		json__int(&json, "time_ns", (s64)item->task.time_ns);
+	if (item->sample)
+		add_sample(&json, item);
+	else
+		add_side_band(&json, item->entry);
+	json__end_line(&json);
 }

@@ -61,7 +61,8 @@ static void describe_event(struct script *script, const struct event *event, siz
 	struct shown_event *shown = vector__push(&script->events, { fields, shows_stack });
 
 	if (options->json)
-		json__append(&shown->name, json__text(event->name));
+		json__text(&(struct json){ .out = &shown->name, .is_spaced = true }, "event",
+			   event->name);
 	else
 		text__append_padded(&shown->name, event->name, name_width, ALIGN_RIGHT);
 	script->texts.fields |= fields;

@@ -3,9 +3,10 @@
 #include "util/base/file.h"
 #include "util/event/parse.h"
 #include "util/event/probe.h"
+#include "util/sampler/seccomp-check.h"
+#include "util/sampler/stop.h"
 #include "util/symbol/kallsyms.h"
 
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 static struct error *try_event(const char *name, bool cpu_wide)
@@ -70,7 +71,7 @@ static struct error *try_tracing(void)
 	if (child < 0)
 		return error__system(errno, "cannot start a process");
 
-	int errnum = ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0 ? 0 : errno;
+	int errnum = thread__seize(child, false) ? 0 : errno;
 
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
@@ -83,9 +84,19 @@ static struct error *try_tracing(void)
 			: "Allow ptrace: in a container, with --cap-add SYS_PTRACE.");
 }
 
-static struct error *try_attaching(void)
+static struct error *try_fallback(void)
 {
 	TRY(try_tracing());
+	if (seccomp__allows_timers_in(getpid()))
+		return NULL;
+	return error__remedy(error__new("a seccomp filter may forbid CPU timers"),
+			     "Allow timer_create, timer_settime and timer_delete. " INTERRUPT_REMEDY
+			     ".");
+}
+
+static struct error *try_attaching(void)
+{
+	TRY(try_fallback());
 	if (geteuid() == 0 || file__read_number(YAMA_SCOPE_PATH, 0) == 0)
 		return NULL;
 	return error__remedy(error__new("Yama lets you trace only what you start"),
@@ -97,7 +108,7 @@ static const struct ability {
 	struct error *(*try)(void);
 } abilities[] = {
 	{ "sample your own programs with perf events", try_own_programs },
-	{ "sample a command without perf events", try_tracing },
+	{ "sample a command without perf events", try_fallback },
 	{ "attach (-p) without perf events", try_attaching },
 	{ "sample the kernel", try_kernel },
 	{ "name kernel functions", try_kernel_names },

@@ -20,19 +20,46 @@ is_free() {
 	! is_traced "$1"
 }
 
+has_timers() {
+	grep -q . "/proc/$1/timers"
+}
+
+is_sampled() {
+	prof report -q 2>/dev/null | grep -q "$1"
+}
+
+cpu_ticks() {
+	awk '{ print $14 + $15 }' "/proc/$1/stat"
+}
+
+has_reached() {
+	(($(cpu_ticks "$1") >= $2))
+}
+
+# Waits until the process has had another tenth of a second of CPU time.
+runs_on() {
+	eventually has_reached "$1" $(($(cpu_ticks "$1") + 10))
+}
+
+needs_timer_lists() {
+	[[ -e /proc/self/timers ]] || skip "needs CONFIG_CHECKPOINT_RESTORE"
+}
+
+CALLS=(write writev send sendmsg sendfile recv)
+
 # Milliseconds of CPU time that the samples stand for.
 sampled_ms() {
 	echo $(($(figure period sym "$@") / 1000000))
 }
 
 @test "without perf events an ordinary user gets whole stacks, in the right shares, and one notice" {
-	run -0 as_user "$BIN/no-perf-events" prof record -g -F 1000 "$BIN/split" 1.2
+	run -0 as_user "$BIN/no-perf-events" prof record -g "$BIN/split" 2
 	same "${#lines[@]}" 2
 	contains "${lines[0]}" "sampled with ptrace"
 	between "$(children heavy)" 68 82
 	between "$(children light)" 18 32
 	between "$(children main)" 97 100
-	between "$(sampled_ms burn)" 1050 1220
+	between "$(sampled_ms burn)" 1850 2030
 }
 
 @test "perf reads what the fallback records" {
@@ -63,6 +90,48 @@ sampled_ms() {
 	between "$(self brief)" 3 97
 	is_free "$pid"
 	state_is "$pid" RS
+	run ! has_timers "$pid"
+}
+
+@test "a 32-bit program is sampled, launched and attached" {
+	needs_x86
+	build_split -m32 -o split || skip "needs the 32-bit libc and libgcc"
+	./split 0 || skip "needs a kernel that runs 32-bit programs"
+	blocked prof record -q -g ./split 0.3
+	between "$(children main)" 90 100
+	start ./split 60
+	blocked prof record -q -g -p "$pid" --duration 0.3
+	between "$(children main)" 90 100
+	runs_on "$pid"
+	run ! has_timers "$pid"
+}
+
+@test "a library at a reused address gets its own names, as a caller too" {
+	for name in first second; do
+		gcc -O2 -shared -fPIC -D_GNU_SOURCE -DNAME="$name" -o "$name.so" "$ROOT/tests/workloads/plugins.c"
+	done
+	blocked prof record -q -g "$BIN/plugins" ./first.so ./second.so
+	prof script -F ip,sym | awk -v RS= '
+		/ first\n/ { first++; wrong += /run_second/ }
+		/ second\n/ { second++; wrong += /run_first/ }
+		END { print first + 0, second + 0, wrong + 0 }' >counts
+	read -r first second wrong <counts
+	same "$wrong" 0
+	between "$first" 20 1000
+	between "$second" 20 1000
+}
+
+@test "a thread that blocks one signal is sampled by another, and one that blocks all is unknown" {
+	start env --block-signal=URG "$BIN/split" 60
+	runs_on "$pid"
+	blocked prof record -q -p "$pid" --duration 0.5
+	between "$(self burn)" 90 100
+	run -0 blocked prof record env --block-signal "$BIN/split" 0.3
+	contains "$output" --interrupt
+	same "$(self burn)" 0
+	between "$(figure period comm split)" 270e6 330e6
+	blocked prof record -q --interrupt env --block-signal "$BIN/split" 0.3
+	between "$(self burn)" 85 100
 }
 
 @test "top works too" {
@@ -71,42 +140,118 @@ sampled_ms() {
 	contains "$output" burn
 }
 
-@test "system calls are neither interrupted nor cut short, and signals arrive" {
+@test "waits are not interrupted, by a child's exit either, and signals arrive" {
 	needs_x86
-	blocked prof record -q -F max "$BIN/calls"
-	between "$(nr_samples)" 20 100000
+	for how in --no-interrupt --interrupt; do
+		blocked prof record -q -F max "$how" "$BIN/calls"
+		between "$(nr_samples)" 20 100000
+	done
 	run -139 blocked prof record -q sh -c 'kill -SEGV $$'
 }
 
-@test "job control stops and continues a traced command" {
-	start_job "$BIN/no-perf-events" prof record -q sh -c 'echo $$ >pid; kill -STOP $$; touch went-on'
-	eventually test -s pid
-	eventually state_is "$(cat pid)" tT
-	sleep 0.2
-	[[ ! -e went-on ]]
-	kill -CONT "$(cat pid)"
-	wait "$job"
-	[[ -e went-on ]]
+@test "a sample cuts no transfer short" {
+	for call in "${CALLS[@]}"; do
+		blocked prof record -q -F max "$BIN/transfers" "$call" 0.1
+		between "$(nr_samples)" 5 100000
+	done
 }
 
-@test "a killed recorder leaves its target running and a readable file" {
+@test "a transfer is finished after an ignored signal, or an interrupt" {
+	needs_x86
+	for call in "${CALLS[@]}"; do
+		blocked prof record -q "$BIN/transfers" "$call" 0.05 signalled
+		blocked prof record -q -g -F max --interrupt "$BIN/transfers" "$call" 0.05
+		between "$(children main)" 90 100
+	done
+}
+
+@test "transfers stay whole when prof and its tracer are killed" {
+	needs_x86
+	needs_timer_lists
+	for call in "${CALLS[@]}"; do
+		rm -f stop
+		start_job "$BIN/transfers" "$call" 60
+		target=$job
+		for _ in 1 2 3; do
+			rm -f perf.data
+			start "$BIN/no-perf-events" prof record -q -F max -p "$target"
+			eventually is_sampled .
+			kill -KILL "$(tracer_of "$target")" "$pid"
+			eventually is_free "$target"
+		done
+		has_timers "$target"
+		touch stop
+		wait "$target"
+	done
+}
+
+@test "threads that are making their timers survive the tracer" {
+	start_threads 20 churn
+	target=$pid
+	for _ in {1..20}; do
+		start "$BIN/no-perf-events" prof record -q -p "$target"
+		eventually is_traced "$target"
+		kill -KILL "$(tracer_of "$target")" "$pid"
+		eventually is_free "$target"
+	done
+	runs_on "$target"
+}
+
+@test "job control stops and continues a traced command" {
+	# shellcheck disable=SC2016 # the command's own shell expands it
+	start_job "$BIN/no-perf-events" prof record -q sh -c 'echo $$ >pid; kill -STOP $$; test -e continued'
+	eventually test -s pid
+	eventually state_is "$(cat pid)" tT
+	# The tracer sleeps only once it has dealt with every stop.
+	eventually state_is "$(tracer_of "$(cat pid)")" S
+	state_is "$(cat pid)" tT
+	touch continued
+	kill -CONT "$(cat pid)"
+	wait "$job"
+}
+
+@test "a recorder that is stopped or killed leaves its target running, and a readable file" {
 	start "$BIN/split" 60
-	start_job "$BIN/no-perf-events" prof record -q -F max -p "$pid"
-	eventually is_traced "$pid"
-	eventually sh -c 'prof report -q 2>/dev/null | grep -q burn'
+	start_job "$BIN/no-perf-events" prof record -q -g -p "$pid"
+	eventually is_sampled burn
+	kill -STOP "$job"
+	runs_on "$pid"
 	kill -KILL "$job"
 	eventually is_free "$pid"
-	state_is "$pid" R
+	runs_on "$pid"
+	run ! has_timers "$pid"
+	is_sampled burn
 }
 
 @test "a killed tracer ends the recording, and not the target" {
 	start "$BIN/split" 60
-	start_job "$BIN/no-perf-events" prof record -F max -p "$pid" 2>log
-	eventually test -s perf.data
+	start_job "$BIN/no-perf-events" prof record -p "$pid" 2>log
+	eventually is_sampled burn
 	kill -KILL "$(tracer_of "$pid")"
 	wait "$job"
 	contains "$(cat log)" "was killed"
-	state_is "$pid" R
+	runs_on "$pid"
+}
+
+@test "no timer is made under a seccomp filter that might kill for it" {
+	refuses --interrupt blocked --nor-timers prof record touch ran
+	[[ ! -e ran ]]
+	contains "$(blocked --nor-timers prof doctor)" timer_create
+	blocked --nor-timers prof record -q --interrupt "$BIN/split" 0.2
+	between "$(self burn)" 85 100
+	# A filter that the command adds, and one that only looks like prof's.
+	run -0 blocked prof record "$BIN/no-perf-events" --nor-timers "$BIN/split" 0.2
+	contains "$output" --interrupt
+	start "$BIN/no-perf-events" --nor-timers "$BIN/split" 60
+	runs_on "$pid"
+	refuses --interrupt blocked prof record -p "$pid" --duration 0.2
+	runs_on "$pid"
+}
+
+@test "a process under prof's own filter can be attached" {
+	# shellcheck disable=SC2016 # the inner shell expands them
+	blocked sh -c '"$1" 60 & prof record -q -p $! --duration 0.3; status=$?; kill $!; exit $status' - "$BIN/split"
+	between "$(self burn)" 85 100
 }
 
 @test "-D and --duration hold for the fallback" {

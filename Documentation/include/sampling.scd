@@ -22,6 +22,11 @@
 	The kernel's buffer for each CPU. By default it is chosen with the rate and
 	the size of the stack copy, within the memory that you may lock.
 
+*--interrupt*
+	Where perf events are blocked, sample by interrupting threads instead of with
+	timers. This reaches every thread and allows higher rates, but may cut a
+	system call short. See WITHOUT PERF EVENTS in *prof-record*(1).
+
 *--all-user*, *--all-kernel*
 	Give every event the modifier *:u*, or *:k*.
 

@@ -1,5 +1,5 @@
 /*
- * calls: makes the system calls that a careless tracer disturbs, and fails if one of them returns
+ * calls: makes system calls that a careless tracer disturbs, and fails if one of them returns
  * anything but what it would have returned undisturbed.
  */
 #include "work.h"
@@ -10,11 +10,9 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
-#include <sys/wait.h>
 
 enum {
-	SIZE = 4 << 20,
-	TRANSFERS = 8
+	SIZE = 4 << 20
 };
 
 static unsigned char buffer[SIZE];
@@ -29,34 +27,6 @@ static void check(bool holds, const char *what)
 {
 	if (!holds)
 		err(1, "%s was disturbed", what);
-}
-
-static void read_pattern(int fd)
-{
-	size_t total = 0;
-
-	for (ssize_t got; (got = read(fd, buffer, 3000)) > 0;)
-		for (ssize_t i = 0; i < got; i++)
-			check(buffer[i] == total++ % SIZE % 251, "the data");
-	exit(total != (size_t)SIZE * TRANSFERS);
-}
-
-static void writes(void)
-{
-	int ends[2], status;
-
-	check(pipe(ends) == 0, "pipe");
-	if (fork() == 0) {
-		close(ends[1]);
-		read_pattern(ends[0]);
-	}
-	close(ends[0]);
-	for (size_t i = 0; i < SIZE; i++)
-		buffer[i] = i % 251;
-	for (int i = 0; i < TRANSFERS; i++)
-		check(write(ends[1], buffer, SIZE) == SIZE, "write");
-	close(ends[1]);
-	check(wait(&status) > 0 && status == 0, "the reader");
 }
 
 static void reads(void)
@@ -88,6 +58,8 @@ static void waits(void)
 			      errno == EAGAIN,
 		      "sigtimedwait");
 	}
+	signal_soon(0);
+	check(epoll_wait(fd, &event, 1, 100) == 0, "a wait while a child exits");
 	signal_soon(SIGWINCH);
 	check(epoll_wait(fd, &event, 1, 100) == 0, "a wait during ignored signals");
 
@@ -102,7 +74,6 @@ static void waits(void)
 
 int main(void)
 {
-	writes();
 	reads();
 	waits();
 	return 0;

@@ -120,6 +120,8 @@ const struct option_spec sampling_options[] = {
 	       "the latest branches with each sample"),
 	CUSTOM('j', "branch-filter", "KINDS", branch_filter, set_branch_filter,
 	       "only such branches: any_call,u..."),
+	SWITCH(0, "interrupt", interrupts,
+	       "without perf events, sample even if it may cut calls short"),
 	SWITCH(0, "all-user", user_only, "user space only"),
 	SWITCH(0, "all-kernel", kernel_only, "the kernel only"),
 	{ 0 },

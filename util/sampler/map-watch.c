@@ -3,61 +3,130 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/task/proc.h"
+#include "util/task/thread-memory.h"
 
 #include <sys/mman.h>
 
 /* Code can be replaced with no change in size, so the maps are read this often regardless. */
 #define STALE_NS (250 * NSEC_PER_MSEC)
+/* This much rest may be put off, as a program that starts changes its maps again and again. */
+#define REST_CREDIT_NS (500 * NSEC_PER_MSEC)
 
 enum {
-	/* Reading holds up the process's own changes, so each is followed by a far longer rest. */
-	REST_FACTOR = 30
+	/* Reading holds up the process, so each time is followed by a far longer rest. */
+	REST_FACTOR = 100,
+	FINGERPRINTED_SIZE = 2 * KIB,
 };
+
+static u64 fingerprint_of(s32 tid, const struct known_map *map)
+{
+	u8 bytes[FINGERPRINTED_SIZE];
+
+	if (!map->header)
+		return 0;
+	return hash_bytes(bytes, thread_memory__read(tid, map->header, bytes, sizeof(bytes)));
+}
+
+static bool is_same_mapping(const struct known_map *a, const struct known_map *b)
+{
+	return a->start == b->start && a->end == b->end && a->file_offset == b->file_offset &&
+	       a->inode == b->inode && a->fingerprint == b->fingerprint;
+}
 
 static void read_maps(struct map_watch *watch, const struct map_reporter *reporter)
 {
 	const struct trailer *task = &reporter->builder.trailer;
-	struct map_record map = { .pid = task->pid, .tid = task->tid };
+	struct map_record map = { .pid = task->pid, .tid = task->tid }, file_start = { 0 };
 	SCOPED(strbuf) contents = { 0 };
 	AUTO_VECTOR typeof(watch->maps) before = watch->maps;
-	u64 started_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
+	u64 started_ns = clock__now_ns(), cpu_before_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	file__read(&contents, PROC_PATH "/%d/maps", task->tid);
-	watch->reading_took_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
-	watch->read_at_ns = clock__now_ns();
 	watch->maps = (typeof(watch->maps)){ 0 };
 	for (char *text = strbuf__str(&contents); proc__parse_map(&text, &map);) {
+		if (map.inode && !map.file_offset)
+			file_start = map;
 		if (!(map.protection & PROT_EXEC) && !(reporter->data_maps && map.protection))
 			continue;
 
+		/* Shared code is a JIT's, and changes all the time. */
+		bool is_library = map.inode && map.inode == file_start.inode &&
+				  (map.protection & PROT_EXEC) && map.flags == MAP_PRIVATE;
 		const struct known_map *old = vector__find_range(&before, map.start);
-		const struct known_map *new =
-			vector__push(&watch->maps, { map.start, map.start + map.length,
-						     map.file_offset, map.inode });
+		struct known_map new = { .start = map.start,
+					 .end = map.start + map.length,
+					 .file_offset = map.file_offset,
+					 .inode = map.inode,
+					 .header = is_library ? file_start.start : 0 };
 
-		if (!old || memcmp(old, new, sizeof(*new)) != 0) {
+		new.fingerprint = fingerprint_of(task->tid, &new);
+		vector__push(&watch->maps, new);
+		if (!old || !is_same_mapping(old, &new)) {
 			map_ids__identify(reporter->ids, &map);
 			record_builder__add_map(&reporter->builder, &map);
+			if (text__equal(map.path, VDSO_NAME))
+				watch->vdso_end = map.start + map.length;
 		}
 	}
+	watch->read_at_ns = clock__now_ns();
+
+	/* One clock goes on while the tracer waits for a CPU, and the other is coarse in gVisor. */
+	u64 took_ns = MIN(watch->read_at_ns - started_ns,
+			  clock__read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
+
+	watch->rest_until_ns = MAX(watch->rest_until_ns, watch->read_at_ns) + REST_FACTOR * took_ns;
 }
 
-void map_watch__keep_up(struct map_watch *watch, u64 mapped_bytes,
-			const struct map_reporter *reporter)
+static bool is_replaced(struct known_map *map, s32 tid)
 {
-	u64 age_ns = clock__now_ns() - watch->read_at_ns;
+	if (!map || map->is_checked)
+		return false;
+	map->is_checked = true;
+	return fingerprint_of(tid, map) != map->fingerprint;
+}
 
-	if (age_ns < REST_FACTOR * watch->reading_took_ns ||
-	    (mapped_bytes == watch->mapped_bytes && age_ns < STALE_NS))
+/* Any word on the stack may be a return address. */
+static bool is_outdated_for(struct map_watch *watch, const struct sample *sample)
+{
+	struct known_map *running = vector__find_range(&watch->maps, sample->ip);
+	size_t word_size = sample->regs_abi == PERF_SAMPLE_REGS_ABI_32 ? sizeof(u32) : sizeof(u64);
+
+	vector__for_each(map, &watch->maps)
+		map->is_checked = false;
+	if (!running || is_replaced(running, sample->tid))
+		return true;
+	for (size_t at = 0; at + sizeof(u64) <= sample->stack_size; at += word_size) {
+		u64 word;
+
+		memcpy(&word, (const u8 *)sample->stack + at, sizeof(word));
+		if (word_size == sizeof(u32))
+			word = (u32)word;
+		if (word >= watch->maps.data[0].start &&
+		    is_replaced(vector__find_range(&watch->maps, word), sample->tid))
+			return true;
+	}
+	return false;
+}
+
+void map_watch__cover(struct map_watch *watch, const struct sample *sample, u64 mapped_bytes,
+		      const struct map_reporter *reporter)
+{
+	u64 now_ns = clock__now_ns();
+	bool is_due =
+		now_ns + REST_CREDIT_NS >= watch->rest_until_ns &&
+		(mapped_bytes != watch->mapped_bytes || now_ns - watch->read_at_ns >= STALE_NS);
+
+	if (!is_due && !is_outdated_for(watch, sample))
 		return;
 	watch->mapped_bytes = mapped_bytes;
 	read_maps(watch, reporter);
 }
 
-void map_watch__cover(struct map_watch *watch, u64 address, const struct map_reporter *reporter)
+u64 map_watch__vdso_end(struct map_watch *watch, const struct map_reporter *reporter)
 {
-	if (!vector__find_range(&watch->maps, address))
+	if (!watch->read_at_ns)
 		read_maps(watch, reporter);
+	return watch->vdso_end;
 }
 
 void map_watch__exit(struct map_watch *watch)

@@ -1,18 +1,23 @@
 /* Follows a process's maps without the kernel's help, by reading them again and again. */
 #pragma once
 
+#include "util/data/sample.h"
 #include "util/task/map-ids.h"
 
 struct known_map {
 	u64 start, end;
 	u64 file_offset, inode;
+	u64 header;	 /* where the start of its file is mapped, or 0 */
+	u64 fingerprint; /* of the bytes there, which include the build id */
+	bool is_checked; /* for the present sample */
 };
 
 /* All zeroes knows of no maps. */
 struct map_watch {
 	VECTOR(struct known_map) maps; /* ascending */
 	u64 mapped_bytes;	       /* the size of the address space when they were read */
-	u64 read_at_ns, reading_took_ns;
+	u64 read_at_ns, rest_until_ns;
+	u64 vdso_end;
 };
 
 struct map_reporter {
@@ -21,8 +26,12 @@ struct map_reporter {
 	bool data_maps;
 };
 
-/* Each appends records for the maps that are new. The first is cheap enough for every sample. */
-void map_watch__keep_up(struct map_watch *watch, u64 mapped_bytes,
-			const struct map_reporter *reporter);
-void map_watch__cover(struct map_watch *watch, u64 address, const struct map_reporter *reporter);
+/*
+ * Appends records for new maps, and makes sure that no file that the sample points into has been
+ * replaced by another. The thread must still be stopped.
+ */
+void map_watch__cover(struct map_watch *watch, const struct sample *sample, u64 mapped_bytes,
+		      const struct map_reporter *reporter);
+/* The end of the process's vDSO, or 0 if it has none. It may append records too. */
+u64 map_watch__vdso_end(struct map_watch *watch, const struct map_reporter *reporter);
 void map_watch__exit(struct map_watch *watch);

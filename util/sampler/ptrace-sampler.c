@@ -9,6 +9,8 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/event/probe.h"
+#include "util/sampler/cpu-timers.h"
+#include "util/sampler/seccomp-check.h"
 #include "util/sampler/tracer.h"
 #include "util/task/thread-memory.h"
 
@@ -19,7 +21,8 @@
 #include <sys/wait.h>
 
 #define SEND_EVERY_NS (40 * NSEC_PER_MSEC)
-#define LONGEST_WIND_DOWN_NS (2 * NSEC_PER_SEC)
+#define LONGEST_WIND_DOWN_NS NSEC_PER_SEC
+#define WIND_DOWN_STEP_NS (10 * NSEC_PER_MSEC)
 #define SHORTEST_TURN_NS (100 * NSEC_PER_USEC)
 #define RECEIVE_SIZE (256 * KIB)
 
@@ -29,10 +32,9 @@ enum {
 	HIGHEST_FREQUENCY = 5000,
 };
 
-/* The first thing that the tracer sends. */
-struct attach_result {
-	int errnum;
-	s32 refused;
+/* The tracer's exit status if some thread could not be sampled. */
+enum {
+	EXIT_MISSED_THREADS = 3
 };
 
 struct ptrace_sampler {
@@ -40,6 +42,7 @@ struct ptrace_sampler {
 	struct run *run;
 	pid_t tracer;
 	int socket;
+	bool quiet;
 	struct strbuf received; /* the start of a record */
 };
 
@@ -70,11 +73,10 @@ static void take_stops(struct tracer *tracer, const struct pollfd *stops)
 }
 
 /* Returns when prof has closed its side of the socket, or has died. */
-static void trace(struct tracer *tracer, u64 period_ns, struct pollfd stops, int socket,
-		  struct strbuf *out)
+static void trace(struct tracer *tracer, struct pollfd stops, int socket, struct strbuf *out)
 {
 	struct pollfd fds[] = { stops, { socket, POLLIN } };
-	u64 tick_at_ns = clock__now_ns(), send_at_ns = 0;
+	u64 period_ns = tracer__tick_ns(tracer), tick_at_ns = clock__now_ns(), send_at_ns = 0;
 
 	for (bool enabled;;) {
 		wait_until(fds, COUNT_OF(fds),
@@ -105,10 +107,24 @@ static void wind_down(struct tracer *tracer, struct pollfd stops)
 {
 	u64 deadline_ns = clock__now_ns() + LONGEST_WIND_DOWN_NS;
 
-	for (bool is_done = false; !is_done && clock__now_ns() < deadline_ns;) {
-		is_done = tracer__wind_down(tracer);
-		wait_until(&stops, 1, is_done ? 0 : clock__now_ns() + SEND_EVERY_NS);
-		take_stops(tracer, &stops);
+	while (!tracer__wind_down(tracer) && clock__now_ns() < deadline_ns) {
+		u64 step_end_ns = clock__now_ns() + WIND_DOWN_STEP_NS;
+
+		while (clock__now_ns() < step_end_ns) {
+			wait_until(&stops, 1, step_end_ns);
+			take_stops(tracer, &stops);
+		}
+	}
+}
+
+/* The threads are traced until this process ends, so they must not wait while prof is stopped. */
+static void send_rest(struct tracer *tracer, struct pollfd stops, int socket, struct strbuf *out)
+{
+	struct pollfd fds[] = { stops, { .fd = socket, .events = POLLOUT } };
+
+	while (out->count && poll(fds, COUNT_OF(fds), -1) > 0 && !(fds[1].revents & ~POLLOUT)) {
+		take_stops(tracer, &fds[0]);
+		send_some(socket, out);
 	}
 }
 
@@ -135,11 +151,10 @@ static void ask_for_short_turns(void)
 }
 
 /* In a session of its own and deaf to signals, it is out of the terminal's reach. */
-static void run_tracer(const struct tracer_options *options, struct target *target, int socket)
+static int run_tracer(const struct tracer_options *options, struct target *target, int socket)
 {
 	SCOPED(strbuf) out = { 0 };
 	AUTO(tracer) *tracer = tracer__new(options, &out);
-	struct attach_result result = { 0 };
 	sigset_t signals;
 
 	setsid();
@@ -150,13 +165,14 @@ static void run_tracer(const struct tracer_options *options, struct target *targ
 	sigaddset(&signals, SIGCHLD);
 
 	struct pollfd stops = { signalfd(-1, &signals, SFD_NONBLOCK), POLLIN };
+	struct attach_result result = tracer__attach(tracer, target);
 
-	result.errnum = tracer__attach(tracer, target, &result.refused);
-	if (!file__write_all(socket, &result, sizeof(result)) || result.errnum)
-		return;
-	trace(tracer, options->period_ns, stops, socket, &out);
+	if (!file__write_all(socket, &result, sizeof(result)) || result.outcome != ATTACHED)
+		return EXIT_FAILURE;
+	trace(tracer, stops, socket, &out);
 	wind_down(tracer, stops);
-	file__write_all(socket, out.data, out.count);
+	send_rest(tracer, stops, socket, &out);
+	return tracer__has_missed_threads(tracer) ? EXIT_MISSED_THREADS : EXIT_SUCCESS;
 }
 
 static struct ptrace_sampler *self_of(struct sampler *sampler)
@@ -219,10 +235,13 @@ static void finish(struct sampler *sampler, struct strbuf *round)
 static void release(struct sampler *sampler)
 {
 	struct ptrace_sampler *self = self_of(sampler);
+	int status = 0;
 
 	fd__close(&self->socket);
 	if (self->tracer > 0)
-		waitpid(self->tracer, NULL, 0);
+		waitpid(self->tracer, &status, 0);
+	if (status == W_EXITCODE(EXIT_MISSED_THREADS, 0) && !self->quiet)
+		notice("some threads could not be given a timer, or block its signal, so their time is unknown; " INTERRUPT_REMEDY);
 	strbuf__exit(&self->received);
 	free(self);
 }
@@ -273,7 +292,11 @@ static u64 choose_frequency(const struct sampler_setup *setup)
 		frequency = first->attr.freq ? first->attr.sample_freq : 0;
 		period = first->attr.freq ? 0 : first->attr.sample_period;
 	}
-	return MIN(period ? MAX(NSEC_PER_SEC / period, 1) : frequency ?: DEFAULT_FREQUENCY, HIGHEST_FREQUENCY);
+	if (period)
+		frequency = MAX(NSEC_PER_SEC / period, 1);
+	return MIN(frequency ?: DEFAULT_FREQUENCY, setup->options->interrupts
+							   ? HIGHEST_FREQUENCY
+							   : cpu_timers__highest_frequency());
 }
 
 static struct error *describe(const struct sampler_setup *setup, struct event **event)
@@ -311,20 +334,25 @@ static struct error *start_tracer(struct ptrace_sampler *self, const struct trac
 	self->tracer = fork();
 	if (self->tracer == 0) {
 		close(sockets[0]);
-		run_tracer(options, &self->run->target, sockets[1]);
-		_exit(EXIT_SUCCESS);
+		_exit(run_tracer(options, &self->run->target, sockets[1]));
 	}
 	close(sockets[1]);
 	if (self->tracer < 0 ||
 	    recv(self->socket, &result, sizeof(result), MSG_WAITALL) != sizeof(result))
 		return error__new("cannot start the sampler's process");
-	if (!result.errnum)
+	if (result.outcome == ATTACHED)
 		return NULL;
+	if (result.outcome == ATTACH_FILTERED)
+		return error__remedy(
+			error__new(
+				"perf events are blocked here, and the seccomp filter of process %d may forbid the timers that would sample it harmlessly",
+				result.pid),
+			INTERRUPT_REMEDY ".");
 	return error__remedy(
 		error__system(
 			result.errnum,
 			"perf events are blocked here, and process %d cannot be sampled with ptrace either",
-			result.refused),
+			result.pid),
 		"%s `prof doctor` says what would allow one or the other.",
 		geteuid() && file__read_number(YAMA_SCOPE_PATH, 0) == 1 &&
 				!self->run->target.is_command
@@ -339,17 +367,29 @@ struct error *ptrace_sampler__open(const struct sampler_setup *setup, struct sam
 	struct ptrace_sampler *self = NEW(struct ptrace_sampler);
 	struct event *event;
 
-	*self = (struct ptrace_sampler){ { &operations }, setup->run, .socket = -1 };
+	*self = (struct ptrace_sampler){ .base = { .operations = &operations },
+					 .run = setup->run,
+					 .socket = -1,
+					 .quiet = setup->quiet };
 	*opened = &self->base;
 	TRY(describe(setup, &event));
-	TRY(start_tracer(self,
-			 &(struct tracer_options){ event, NSEC_PER_SEC / event->attr.sample_freq,
-						   sampling__needs_data_maps(setup->options),
-						   run__starts_at_exec(setup->run) }));
+
+	const struct tracer_options options = {
+		.event = event,
+		.period_ns = NSEC_PER_SEC / event->attr.sample_freq,
+		.data_maps = sampling__needs_data_maps(setup->options),
+		.starts_at_exec = run__starts_at_exec(setup->run),
+		.interrupts = setup->options->interrupts,
+	};
+
+	TRY(start_tracer(self, &options));
 	run__watch(setup->run, self->socket);
 	if (!setup->quiet)
 		notice("perf events are blocked here, so CPU time is sampled with ptrace at %" PRIu64
-		       " Hz, without the kernel's stacks; see `prof doctor`",
-		       (u64)event->attr.sample_freq);
+		       " Hz, without the kernel's stacks%s; see `prof doctor`",
+		       (u64)event->attr.sample_freq,
+		       setup->run->target.is_command
+			       ? ""
+			       : "; attaching interrupts one thread, as a debugger does");
 	return NULL;
 }

@@ -2,112 +2,213 @@
 
 #include "util/base/file.h"
 #include "util/task/proc.h"
+#include "util/task/thread-memory.h"
 
+#include <limits.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/xattr.h>
 
 enum {
-	MEMORY_DEVICES = 1 /* the major number of /dev/zero and /dev/urandom */
+	MEMORY_DEVICES = 1,	       /* the major number of /dev/zero and /dev/urandom */
+	LARGEST_TRANSFER = 0x7ffff000, /* the kernel moves no more in one call */
+	NO_BUFFER = -1,
 };
 
-static bool is_memory_device(s32 tid, int fd)
+static char *descriptor_path(s32 tid, const struct call *call)
 {
-	AUTO_FREE char *path = format_new(PROC_PATH "/%d/fd/%d", tid, fd);
+	return format_new(PROC_PATH "/%d/fd/%d", tid, (int)call->arguments[0]);
+}
+
+static bool reads_memory_device(s32 tid, const struct call *call)
+{
+	AUTO_FREE char *path = descriptor_path(tid, call);
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISCHR(status.st_mode) &&
 	       major(status.st_rdev) == MEMORY_DEVICES;
 }
 
-/* Which argument is a transfer's buffer. Its length follows. */
-static size_t buffer_argument(const struct call *call)
+/* A datagram is short by nature, and must not be joined to the next. */
+static bool waits_for_all_of_stream(s32 tid, const struct call *call)
 {
-	return call->number != SYS_getrandom;
-}
-
-/* Whether the call moved less than it would have if left alone. Most reads may end early anyway. */
-static bool fell_short(s32 tid, const struct call *call)
-{
-	if (call->result <= 0 || (u64)call->result >= call->arguments[buffer_argument(call) + 1])
+	if ((call->arguments[3] & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_ERRQUEUE)) != MSG_WAITALL)
 		return false;
-	return call->number == SYS_write || call->number == SYS_sendto ||
-	       call->number == SYS_getrandom ||
-	       (call->number == SYS_read && is_memory_device(tid, (int)call->arguments[0]));
+
+	AUTO_FREE char *path = descriptor_path(tid, call);
+	char protocol[32] = "";
+
+	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+	return text__after(protocol, "TCP") || text__equal(protocol, "UNIX-STREAM");
 }
 
-/* A descriptor is gone even if close() fails, so that call must never be repeated. */
-static bool was_aborted(const struct call *call)
+static void add_rest_of_buffer(struct injection *rest, struct call call, int buffer, int length)
 {
-	return call->result == -EINTR && call->number != SYS_close;
+	u64 moved = (u64)call.result, wanted = MIN(call.arguments[length], (u64)LARGEST_TRANSFER);
+
+	if (moved >= wanted)
+		return;
+	if (buffer != NO_BUFFER)
+		call.arguments[buffer] += moved;
+	call.arguments[length] = wanted - moved;
+	injection__add_call(rest, &call);
 }
 
-static bool has_handler(s32 tid, int signal)
+/* Adds a call like `call`, a writev() or a sendmsg(), for other buffers. */
+static void add_vector_call(struct injection *rest, struct call call, u64 vector, size_t count)
 {
-	SCOPED(strbuf) status = { 0 };
+	struct msghdr message = { .msg_iov = (struct iovec *)vector, .msg_iovlen = count };
 
-	if (!signal)
+	if (call.number == SYS_sendmsg) {
+		call.arguments[1] = injection__add_data(rest, &message, sizeof(message));
+	} else {
+		call.arguments[1] = vector;
+		call.arguments[2] = count;
+	}
+	injection__add_call(rest, &call);
+}
+
+/* One call for the rest of the buffer that was reached, and one for the buffers after it. */
+static void add_rest_of_vector(struct injection *rest, struct call call, u64 vector, size_t count)
+{
+	struct iovec buffers[IOV_MAX];
+	size_t size = count * sizeof(*buffers), moved = (size_t)call.result, reached = 0;
+
+	if (count > IOV_MAX ||
+	    thread_memory__read(rest->resumed.tid, vector, buffers, size) != size)
+		return;
+	while (reached < count && moved >= buffers[reached].iov_len)
+		moved -= buffers[reached++].iov_len;
+	if (reached == count)
+		return;
+
+	struct iovec part = { .iov_base = (u8 *)buffers[reached].iov_base + moved,
+			      .iov_len = buffers[reached].iov_len - moved };
+
+	call.result = (s64)part.iov_len;
+	add_vector_call(rest, call, injection__add_data(rest, &part, sizeof(part)), 1);
+	if (++reached < count)
+		add_vector_call(rest, call, vector + reached * sizeof(part), count - reached);
+}
+
+static void add_rest_of_message(struct injection *rest, const struct call *call)
+{
+	struct msghdr message;
+
+	if (thread_memory__read(rest->resumed.tid, call->arguments[1], &message, sizeof(message)) ==
+	    sizeof(message))
+		add_rest_of_vector(rest, *call, (u64)message.msg_iov, message.msg_iovlen);
+}
+
+/* Adds nothing if the call moved all that it would have. Most reads may end early anyway. */
+static void add_rest(struct injection *rest, const struct call *call)
+{
+	s32 tid = rest->resumed.tid;
+	s64 number = call->number;
+
+	if (number == SYS_write || number == SYS_sendto ||
+	    (number == SYS_read && reads_memory_device(tid, call)) ||
+	    (number == SYS_recvfrom && waits_for_all_of_stream(tid, call)))
+		add_rest_of_buffer(rest, *call, 1, 2);
+	else if (number == SYS_getrandom)
+		add_rest_of_buffer(rest, *call, 0, 1);
+	else if (number == SYS_sendfile)
+		add_rest_of_buffer(rest, *call, NO_BUFFER, 3);
+	else if (number == SYS_writev)
+		add_rest_of_vector(rest, *call, call->arguments[1], call->arguments[2]);
+	else if (number == SYS_sendmsg)
+		add_rest_of_message(rest, call);
+}
+
+static bool is_transfer(s64 number)
+{
+	return number == SYS_write || number == SYS_sendto || number == SYS_read ||
+	       number == SYS_recvfrom || number == SYS_getrandom || number == SYS_sendfile ||
+	       number == SYS_writev || number == SYS_sendmsg;
+}
+
+/* Whether the thread, had it not been traced, would still be in its call. */
+static bool was_woken_in_vain(s32 tid, int signal, struct thread_status *status)
+{
+	return thread_status__read(status, tid) &&
+	       (!signal || thread_status__ignores(status, signal)) &&
+	       !(status->pending & status->caught & ~status->blocked);
+}
+
+void repair__restart_call(struct repair *repair, struct tracee *tracee, int signal)
+{
+	struct thread_status status;
+	struct call call;
+
+	if (signal && tracee__would_lose_call(tracee) &&
+	    !was_woken_in_vain(tracee->tid, signal, &status))
+		repair->is_unsafe = true;
+	/* A descriptor is gone even if close() fails, so that call must never be repeated. */
+	if (repair->is_unsafe || tracee__result(tracee) != -EINTR ||
+	    !tracee__read_call(tracee, &call) || call.number == SYS_close ||
+	    !was_woken_in_vain(tracee->tid, signal, &status))
+		return;
+	tracee__repeat_call(tracee, &call);
+	tracee__write(tracee);
+}
+
+void repair__finish_transfer(struct repair *repair, const struct tracee *tracee, int signal,
+			     u64 vdso_end)
+{
+	const struct stub *stub = tracee__stub(tracee);
+	struct thread_status status;
+	struct injection rest;
+	struct call call;
+
+	if (!stub || !stub->restores_all || !tracee__read_call(tracee, &call) || call.result <= 0 ||
+	    !is_transfer(call.number) || !was_woken_in_vain(tracee->tid, signal, &status) ||
+	    !injection__prepare(&rest, tracee, &status, vdso_end))
+		return;
+	add_rest(&rest, &call);
+	if (!rest.nr_calls || !injection__start(&rest))
+		return;
+	repair->rest = repair->rest ?: NEW(struct injection);
+	*repair->rest = rest;
+}
+
+bool repair__suspend(struct repair *repair, struct tracee *tracee)
+{
+	struct call call;
+	s64 total;
+
+	if (!repair->rest || !injection__is_calling(repair->rest, tracee) ||
+	    !tracee__read_call(tracee, &call) || !is_transfer(call.number) ||
+	    !injection__read_total(repair->rest, &total))
 		return false;
-	file__read(&status, PROC_PATH "/%d/status", tid);
-
-	const char *caught = strstr(strbuf__str(&status), "\nSigCgt:");
-
-	return !caught || (strtoull(caught + strlen("\nSigCgt:"), NULL, 16) & BIT(signal - 1));
+	call.result = total + MAX(call.result, 0);
+	*tracee = repair->rest->resumed;
+	tracee__set_result(tracee, &call);
+	return tracee__write(tracee);
 }
 
-static bool is_transfer(const struct repair *repair)
+void repair__exit(struct repair *repair)
 {
-	return repair->broken.result > 0;
+	free(TAKE(repair->rest));
 }
 
-/* On arm64, a transfer that is cut short twice shows the first argument of its second call. */
-static bool is_half_of_repaired(const struct repair *repair, const struct call *call)
+enum interrupt_risk interrupt_risk__of(s32 tid)
 {
-	const struct call *whole = &repair->broken;
+	AUTO_FREE char *line = file__read_line(PROC_PATH "/%d/syscall", tid);
+	long number;
+	u64 sp;
 
-	return call->number == SYS_getrandom && call->result == whole->result &&
-	       call->arguments[0] - whole->arguments[0] - 1 < (u64)whole->result;
-}
-
-void repair__begin(struct repair *repair, s32 tid, int signal)
-{
-	struct call rest;
-
-	repair->is_unsafe |= signal && tracee__would_lose_call(tid) && has_handler(tid, signal);
-	if (repair->is_unsafe || !tracee__read_call(tid, &rest) ||
-	    !(was_aborted(&rest) || fell_short(tid, &rest)) || has_handler(tid, signal) ||
-	    is_half_of_repaired(repair, &rest))
-		return;
-	repair->stage = REPAIR_PENDING;
-	repair->broken = rest;
-	if (is_transfer(repair)) {
-		rest.arguments[buffer_argument(&rest)] += (u64)rest.result;
-		rest.arguments[buffer_argument(&rest) + 1] -= (u64)rest.result;
-	}
-	tracee__repeat_call(tid, &rest);
-}
-
-void repair__follow(struct repair *repair, s32 tid, bool is_call_stop)
-{
-	if (!repair->stage)
-		return;
-	if (is_call_stop && repair->stage == REPAIR_PENDING) {
-		repair->stage = is_transfer(repair) ? REPAIR_TRANSFERRING : REPAIR_NONE;
-		return;
-	}
-
-	s64 moved = is_call_stop ? tracee__read_result(tid) : 0;
-
-	repair->broken.result += MAX(moved, 0);
-	tracee__end_call(tid, &repair->broken, is_call_stop);
-	repair->stage = REPAIR_NONE;
-}
-
-void repair__abandon(struct repair *repair, s32 tid)
-{
-	if (repair->stage != REPAIR_PENDING)
-		return;
-	if (is_transfer(repair))
-		tracee__end_call(tid, &repair->broken, false);
-	repair->stage = REPAIR_NONE;
+	/* "running" or "NUMBER ARGUMENT... SP PC". A 32-bit thread's numbers are not the host's. */
+	if (!line ||
+	    sscanf(line, "%ld %*s %*s %*s %*s %*s %*s %" SCNx64, &number, &sp) !=
+		    2 || /* NOLINT(cert-err34-c) */
+	    sp <= UINT32_MAX)
+		return RISK_UNKNOWN;
+	if (number == SYS_futex || number == SYS_clock_nanosleep || number == SYS_ppoll ||
+	    number == SYS_pselect6 || number == SYS_wait4 || number == SYS_read ||
+	    number == SYS_restart_syscall)
+		return RISK_NONE;
+	return is_transfer(number) || number == SYS_recvmsg || number == SYS_splice ? RISK_TRANSFER
+										    : RISK_RESTART;
 }

@@ -37,6 +37,7 @@ struct sampling_options {
 	bool context_switches;
 	bool off_cpu;
 	bool user_only, kernel_only;
+	bool interrupts;   /* without perf events, stop threads even in system calls */
 	enum tristate jit; /* see runtimes__init() */
 };
 

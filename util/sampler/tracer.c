@@ -2,17 +2,21 @@
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/sampler/cpu-timers.h"
 #include "util/sampler/map-watch.h"
 #include "util/sampler/repair.h"
+#include "util/sampler/seccomp-check.h"
+#include "util/sampler/stop.h"
 #include "util/task/proc.h"
 #include "util/task/thread-memory.h"
 
 #include <sched.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 
 /* With this much that the reader has not taken, samples are counted as lost. */
 #define MOST_UNREAD (64 * MIB)
+/* How often it is checked that the timers reach their threads. */
+#define REVIEW_EVERY_NS (50 * NSEC_PER_MSEC)
 
 enum {
 	/* Threads that have not run for this many ticks take turns at being looked at. */
@@ -22,7 +26,11 @@ enum {
 	LONGEST_SPIN_NS = 60 * NSEC_PER_USEC,
 	/* Threads that stop without pause must not hold up the ticks. */
 	STOPS_PER_TURN = 64,
-	CALL_STOP = SIGTRAP | 0x80,
+	/* A thread that has run for this many periods should have had a sample. */
+	OVERDUE_PERIODS = 3,
+	/* A process that fails this often to change its timers is not interrupted for that again.
+	 */
+	MOST_FAILED_CHANGES = 4,
 };
 
 struct traced_thread {
@@ -34,16 +42,25 @@ struct traced_thread {
 	u64 last_active_tick;
 	bool is_interrupted;
 	struct repair repair;
+	struct timer_change *change; /* that it is making */
+};
+
+struct traced_process {
+	struct map_watch maps;
+	struct cpu_timers timers;
+	bool needs_first_stop; /* it was running already, and has no timers */
+	unsigned int nr_failed_changes;
 };
 
 struct tracer {
 	struct tracer_options options;
 	struct strbuf *out;
 	int proc;
-	bool is_enabled, is_leaving;
+	bool is_enabled, is_leaving, has_missed_threads;
 	u64 nr_ticks, nr_lost;
 	MAP(s32, struct traced_thread) threads;
-	MAP(s32, struct map_watch) maps; /* by pid */
+	MAP(s32, struct traced_process) processes;
+	struct timer_settings timer_settings;
 	struct map_ids ids;
 	struct strbuf stack;
 };
@@ -55,23 +72,43 @@ struct tracer *tracer__new(const struct tracer_options *options, struct strbuf *
 	tracer->options = *options;
 	tracer->out = out;
 	tracer->proc = proc__open();
+	timer_settings__init(&tracer->timer_settings, options->period_ns);
 	return tracer;
+}
+
+static void traced_thread__exit(struct traced_thread *thread)
+{
+	thread_files__close(&thread->files);
+	repair__exit(&thread->repair);
+	free(thread->change);
+}
+
+static void traced_process__exit(struct traced_process *process)
+{
+	map_watch__exit(&process->maps);
+	cpu_timers__exit(&process->timers);
 }
 
 void tracer__delete(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	vector__for_each(entry, &tracer->maps)
-		map_watch__exit(&entry->value);
+	vector__for_each(entry, &tracer->processes)
+		traced_process__exit(&entry->value);
 	vector__for_each(entry, &tracer->threads)
-		thread_files__close(&entry->value.files);
-	map__free(&tracer->maps);
+		traced_thread__exit(&entry->value);
+	timer_settings__exit(&tracer->timer_settings);
+	map__free(&tracer->processes);
 	map__free(&tracer->threads);
 	map_ids__exit(&tracer->ids);
 	strbuf__exit(&tracer->stack);
 	fd__close(&tracer->proc);
 	free(tracer);
+}
+
+static struct traced_process *process_of(struct tracer *tracer, const struct traced_thread *thread)
+{
+	return map__at(&tracer->processes, thread->pid);
 }
 
 /* For records about what the thread does now. */
@@ -123,17 +160,29 @@ static bool read_activity(const struct tracer *tracer, struct traced_thread *thr
 /* A period's credit lets a task that lives for less still get a whole sample, if a tick hits it. */
 static void start_accounting(const struct tracer *tracer, struct traced_thread *thread)
 {
+	u64 credit_ns = tracer->options.interrupts ? tracer->options.period_ns : 0;
+
 	thread_files__read_usage(&thread->files, &thread->at_rest);
-	thread->sampled_ns = (s64)(thread->at_rest.time_ns - tracer->options.period_ns);
+	thread->sampled_ns = (s64)(thread->at_rest.time_ns - credit_ns);
 	thread->last_active_tick = tracer->nr_ticks;
+}
+
+static void want_timer(struct tracer *tracer, const struct traced_thread *thread)
+{
+	struct traced_process *process = process_of(tracer, thread);
+
+	if (!tracer->options.interrupts && !tracer->is_leaving)
+		cpu_timers__add(&process->timers, thread->tid);
 }
 
 static struct traced_thread *add_thread(struct tracer *tracer, s32 pid, s32 tid)
 {
 	struct traced_thread *thread = map__at(&tracer->threads, tid);
 
-	thread_files__close(&thread->files);
-	*thread = (struct traced_thread){ pid, tid, { tracer->proc, tid } };
+	traced_thread__exit(thread);
+	*thread = (struct traced_thread){ .pid = pid,
+					  .tid = tid,
+					  .files = { .proc = tracer->proc, .tid = tid } };
 	start_accounting(tracer, thread);
 	thread_files__close(&thread->files);
 	return thread;
@@ -148,37 +197,62 @@ static void wait_until_held(const struct tracer *tracer, s32 pid)
 		usleep(200);
 }
 
-int tracer__attach(struct tracer *tracer, struct target *target, s32 *refused)
+/* Returns why the last thread to refuse did so. */
+static int seize_all(struct tracer *tracer, struct target *target)
 {
 	bool inherits = !target->options->no_inherit && !target->options->tids.count;
-	long options =
-		PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
-		(inherits ? PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
-	int errnum = 0;
+	int errnum = ESRCH;
 
-	if (target->is_command)
-		wait_until_held(tracer, target->pids.data[0]);
 	for (size_t next = 0, nr_traced = SIZE_MAX; nr_traced != tracer->threads.count;) {
 		nr_traced = tracer->threads.count;
 		/* Threads that are exiting, or were inherited meanwhile, refuse too. */
 		for (; next < target->threads.count; next++) {
-			struct target_thread thread = target->threads.data[next];
+			struct target_thread found = target->threads.data[next];
 
-			if (ptrace(PTRACE_SEIZE, thread.tid, 0, options) == 0) {
-				add_thread(tracer, thread.pid, thread.tid);
-				map__entry(&tracer->maps, thread.pid);
-			} else {
+			if (!thread__seize(found.tid, inherits)) {
 				errnum = errno;
+				continue;
 			}
+
+			struct traced_thread *thread = add_thread(tracer, found.pid, found.tid);
+
+			process_of(tracer, thread)->needs_first_stop = !target->is_command;
+			if (!target->is_command) /* which gets its timer at exec */
+				want_timer(tracer, thread);
 		}
 		target__find_new_threads(target);
 	}
-	vector__for_each(pid, &target->pids) {
-		*refused = *pid;
-		if (!map__find(&tracer->maps, *pid))
-			return errnum ?: ESRCH;
-	}
-	return 0;
+	return errnum;
+}
+
+/* Whether the process's seccomp filters, if it has any, are known to allow timers. */
+static bool vouch_for_filters(struct tracer *tracer, s32 pid)
+{
+	struct thread_status status;
+
+	if (!seccomp__allows_timers_in(pid))
+		return false;
+	if (thread_status__read(&status, pid) && status.nr_seccomp_filters)
+		tracer->timer_settings.nr_known_filters = status.nr_seccomp_filters;
+	return true;
+}
+
+struct attach_result tracer__attach(struct tracer *tracer, struct target *target)
+{
+	if (target->is_command)
+		wait_until_held(tracer, target->pids.data[0]);
+	vector__for_each(pid, &target->pids)
+		if (!tracer->options.interrupts && !vouch_for_filters(tracer, *pid))
+			return (struct attach_result){ .outcome = ATTACH_FILTERED, .pid = *pid };
+
+	int errnum = seize_all(tracer, target);
+
+	vector__for_each(pid, &target->pids)
+		if (!map__find(&tracer->processes, *pid))
+			return (struct attach_result){ .outcome = ATTACH_FAILED,
+						       .errnum = errnum,
+						       .pid = *pid };
+	return (struct attach_result){ .outcome = ATTACHED };
 }
 
 void tracer__set_enabled(struct tracer *tracer, bool enabled)
@@ -187,39 +261,6 @@ void tracer__set_enabled(struct tracer *tracer, bool enabled)
 		vector__for_each(entry, &tracer->threads)
 			start_accounting(tracer, &entry->value);
 	tracer->is_enabled = enabled;
-}
-
-static void interrupt(struct traced_thread *thread)
-{
-	thread->is_interrupted = ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0) == 0;
-}
-
-/*
- * Returns whether it interrupted the thread. One that has had no turn since its last stop is left
- * alone, or it might never get anywhere.
- */
-static bool look_at(struct tracer *tracer, struct traced_thread *thread)
-{
-	struct cpu_usage usage;
-
-	if (thread->is_interrupted || thread->repair.stage ||
-	    !thread_files__read_usage(&thread->files, &usage) ||
-	    memcmp(&usage, &thread->at_rest, sizeof(usage)) == 0 ||
-	    !read_activity(tracer, thread, 0))
-		return false;
-	thread->last_active_tick = tracer->nr_ticks;
-	if (!thread->activity.is_runnable) {
-		thread->at_rest = usage;
-		return false;
-	}
-
-	/* What can be done while the thread still runs does not slow it down. */
-	struct map_reporter reporter = reporter_for(tracer, thread);
-
-	map_watch__keep_up(map__at(&tracer->maps, thread->pid), thread->activity.mapped_bytes,
-			   &reporter);
-	interrupt(thread);
-	return thread->is_interrupted;
 }
 
 /*
@@ -245,49 +286,90 @@ static void report_losses(struct tracer *tracer, const struct record_builder *bu
 	tracer->nr_lost = 0;
 }
 
-static void take_sample(struct tracer *tracer, struct traced_thread *thread)
+/* With no `tracee`, it is a sample with no address: time of which nothing more is known. */
+static void add_sample(struct tracer *tracer, struct traced_thread *thread,
+		       const struct tracee *tracee, u64 period_ns)
 {
 	const struct event *event = tracer->options.event;
 	struct sample sample = {
-		.event = event, .pid = thread->pid, .tid = thread->tid, .cpu = thread->activity.cpu
+		.event = event, .pid = thread->pid, .tid = thread->tid, .period = period_ns
 	};
-	u64 registers[MOST_SAMPLED_REGS], sp;
+	u64 registers[MOST_SAMPLED_REGS];
 
-	if (!tracer->is_enabled || !tracee__read_registers(&sample, registers, &sp) ||
-	    !thread_files__read_usage(&thread->files, &thread->at_rest))
-		return;
-	sample.period = take_period(tracer, thread);
-	if (!sample.period)
+	if (!tracer->is_enabled || !period_ns)
 		return;
 	if (tracer->out->count > MOST_UNREAD) {
 		tracer->nr_lost++;
 		return;
 	}
+	read_activity(tracer, thread, 0);
 
 	struct map_reporter reporter = reporter_for(tracer, thread);
 
 	report_losses(tracer, &reporter.builder);
-	map_watch__cover(map__at(&tracer->maps, thread->pid), sample.ip, &reporter);
-	if (event->attr.sample_stack_user) {
-		thread_memory__add_stack(&sample, sp, &tracer->stack);
-		sample.stack_capacity = event->attr.sample_stack_user;
-		sample.stack_size = MIN(sample.stack_size, sample.stack_capacity);
+	if (tracee) {
+		tracee__fill_sample(tracee, &sample, registers);
+		if (event->attr.sample_stack_user) {
+			thread_memory__add_stack(&sample, tracee__sp(tracee), &tracer->stack);
+			sample.stack_capacity = event->attr.sample_stack_user;
+			sample.stack_size = MIN(sample.stack_size, sample.stack_capacity);
+		}
+		map_watch__cover(&process_of(tracer, thread)->maps, &sample,
+				 thread->activity.mapped_bytes, &reporter);
 	}
+	sample.cpu = thread->activity.cpu;
 	sample.time_ns = clock__read_ns(event->attr.clockid);
 	sample__encode(&sample, PERF_RECORD_MISC_USER, tracer->out);
 }
 
-/* Any request waits until the thread is off its CPU, and only then are its figures final. */
-static void note_rest(struct traced_thread *thread)
+static s64 unsampled_ns(const struct traced_thread *thread)
 {
-	ptrace(PTRACE_GETEVENTMSG, thread->tid, 0, &(unsigned long){ 0 });
-	thread_files__read_usage(&thread->files, &thread->at_rest);
+	return (s64)thread->at_rest.time_ns - thread->sampled_ns;
 }
 
-static void forget_maps(struct tracer *tracer, s32 pid)
+static bool is_overdue(const struct tracer *tracer, const struct traced_thread *thread)
 {
-	map_watch__exit(map__at(&tracer->maps, pid));
-	map__remove(&tracer->maps, pid);
+	return unsampled_ns(thread) > OVERDUE_PERIODS * (s64)tracer->options.period_ns;
+}
+
+static void write_off_unsampled(struct tracer *tracer, struct traced_thread *thread)
+{
+	s64 time_ns = MAX(unsampled_ns(thread), 0);
+
+	thread->sampled_ns += time_ns;
+	add_sample(tracer, thread, NULL, (u64)time_ns);
+}
+
+static void close_account(struct tracer *tracer, struct traced_thread *thread)
+{
+	if (thread_files__read_usage(&thread->files, &thread->at_rest) &&
+	    is_overdue(tracer, thread))
+		write_off_unsampled(tracer, thread);
+	thread_files__close(&thread->files);
+}
+
+/* A signal is late after a long call, which is where the time went, or after it was blocked. */
+static void take_timed_sample(struct tracer *tracer, struct traced_thread *thread,
+			      const struct tracee *tracee, u64 nr_periods)
+{
+	u64 period_ns = tracer->options.period_ns, time_ns = nr_periods * period_ns;
+	struct call call;
+
+	if (nr_periods > 1 && thread_files__read_usage(&thread->files, &thread->at_rest)) {
+		if (tracee__read_call(tracee, &call) && call.number == SYS_rt_sigprocmask) {
+			write_off_unsampled(tracer, thread);
+			return;
+		}
+		time_ns = MIN(time_ns, (u64)MAX(unsampled_ns(thread), 0) + period_ns);
+	}
+	thread->sampled_ns += (s64)time_ns;
+	add_sample(tracer, thread, tracee, time_ns);
+}
+
+static void forget_process(struct tracer *tracer, s32 pid)
+{
+	traced_process__exit(map__at(&tracer->processes, pid));
+	map__remove(&tracer->processes, pid);
 }
 
 /* A leader's end is reported after those of all its threads. */
@@ -297,10 +379,12 @@ static void note_exit(struct tracer *tracer, s32 tid)
 
 	if (!thread)
 		return;
+	close_account(tracer, thread);
 	report_task(tracer, thread, PERF_RECORD_EXIT, thread->pid);
+	cpu_timers__remove(&process_of(tracer, thread)->timers, tid);
 	if (thread->pid == tid)
-		forget_maps(tracer, tid);
-	thread_files__close(&thread->files);
+		forget_process(tracer, tid);
+	traced_thread__exit(thread);
 	map__remove(&tracer->threads, tid);
 }
 
@@ -314,73 +398,171 @@ static struct traced_thread *note_birth(struct tracer *tracer, s32 tid)
 	report_task(tracer, thread, PERF_RECORD_FORK,
 		    thread->pid == tid ? status.ppid : thread->pid);
 	read_activity(tracer, thread, 0);
+	want_timer(tracer, thread);
 	return thread;
 }
 
-/* Whichever thread calls exec takes over the leader's tid. */
-static void note_exec(struct tracer *tracer, s32 pid)
+/* The kernel has deleted the process's timers. */
+static void note_exec(struct tracer *tracer, const struct stop *stop)
 {
-	unsigned long former = 0;
-	bool was_leader = ptrace(PTRACE_GETEVENTMSG, pid, 0, &former) != 0 || (s32)former == pid;
+	s32 pid = stop->tid, former = stop__former_tid(stop);
+	struct traced_thread *thread = former == pid ? map__find(&tracer->threads, pid) : NULL;
 
-	if (!was_leader)
-		note_exit(tracer, (s32)former);
-	forget_maps(tracer, pid);
-	read_activity(tracer,
-		      (was_leader ? map__find(&tracer->threads, pid) : NULL)
-			      ?: add_thread(tracer, pid, pid),
-		      PERF_RECORD_MISC_COMM_EXEC);
+	if (former != pid)
+		note_exit(tracer, former);
+	forget_process(tracer, pid);
+	thread = thread ?: add_thread(tracer, pid, pid);
+	free(TAKE(thread->change));
+	read_activity(tracer, thread, PERF_RECORD_MISC_COMM_EXEC);
+	want_timer(tracer, thread);
 	if (tracer->options.starts_at_exec)
 		tracer__set_enabled(tracer, true);
 	tracer->options.starts_at_exec = false;
 }
 
-static void handle_stop(struct tracer *tracer, s32 tid, int signal, int event)
+static u64 vdso_end_of(struct tracer *tracer, const struct traced_thread *thread)
 {
-	if (event == PTRACE_EVENT_EXEC)
-		note_exec(tracer, tid);
+	struct map_reporter reporter = reporter_for(tracer, thread);
 
-	struct traced_thread *thread = map__find(&tracer->threads, tid) ?: note_birth(tracer, tid);
-	bool is_trap = event == PTRACE_EVENT_STOP && signal == SIGTRAP;
-	bool is_call_stop = !event && signal == CALL_STOP;
-	bool ends_transfer = is_call_stop && thread->repair.stage == REPAIR_TRANSFERRING;
-	int delivered = event || is_call_stop ? 0 : signal;
+	return map_watch__vdso_end(&process_of(tracer, thread)->maps, &reporter);
+}
 
-	repair__follow(&thread->repair, tid, is_call_stop);
-	if (thread->is_interrupted || ends_transfer)
-		take_sample(tracer, thread);
-	else if (event)
-		note_rest(thread);
+/* The thread must be about to return to user mode, with no signal to take. */
+static void change_timers(struct tracer *tracer, struct traced_thread *thread)
+{
+	struct traced_process *process = process_of(tracer, thread);
+
+	if (thread->change || !cpu_timers__need_change(&process->timers))
+		return;
+	thread->change = cpu_timers__start_change(&process->timers, &tracer->timer_settings,
+						  thread->tid, vdso_end_of(tracer, thread));
+	process->nr_failed_changes = thread->change ? 0 : process->nr_failed_changes + 1;
+	process->needs_first_stop &= !thread->change;
+}
+
+static void follow_change(struct tracer *tracer, struct traced_thread *thread)
+{
+	enum injection_progress progress = injection__follow(&thread->change->injection);
+
+	if (progress == INJECTION_RUNNING)
+		return;
+
+	AUTO_FREE struct timer_change *change = TAKE(thread->change);
+
+	if (progress == INJECTION_DONE) {
+		cpu_timers__finish_change(&process_of(tracer, thread)->timers, change);
+		change_timers(tracer, thread);
+	}
+}
+
+/* Takes the sample that a signal or a trap may stand for, and mends the call that it broke into. */
+static void handle_wakeup(struct tracer *tracer, struct traced_thread *thread, struct stop *stop)
+{
+	bool is_timer = cpu_timers__raised(&stop->signal);
+	struct tracee tracee;
+
+	if (!tracee__read(&tracee, thread->tid))
+		return;
+
+	bool may_be_short = repair__suspend(&thread->repair, &tracee) || !is_timer ||
+			    tracer->timer_settings.is_user_time;
+
+	if (is_timer) {
+		take_timed_sample(tracer, thread,
+				  thread->change ? &thread->change->injection.resumed : &tracee,
+				  cpu_timers__take_signal(&process_of(tracer, thread)->timers,
+							  thread->tid, &stop->signal));
+		stop__swallow_signal(stop);
+	} else if (tracer->options.interrupts && thread->is_interrupted &&
+		   thread_files__read_usage(&thread->files, &thread->at_rest)) {
+		add_sample(tracer, thread, &tracee, take_period(tracer, thread));
+	}
+	repair__restart_call(&thread->repair, &tracee, stop->signal.si_signo);
+	if (may_be_short)
+		repair__finish_transfer(&thread->repair, &tracee, stop->signal.si_signo,
+					vdso_end_of(tracer, thread));
+}
+
+static void handle_stop(struct tracer *tracer, struct stop *stop)
+{
+	if (stop->kind == STOP_EXIT) {
+		note_exit(tracer, stop->tid);
+		stop__resume(stop, false);
+		return;
+	}
+	if (stop->kind == STOP_EXEC)
+		note_exec(tracer, stop);
+
+	struct traced_thread *thread =
+		map__find(&tracer->threads, stop->tid) ?: note_birth(tracer, stop->tid);
+	bool is_wakeup = stop->kind == STOP_SIGNAL || stop->kind == STOP_TRAP;
+
+	if (is_wakeup)
+		handle_wakeup(tracer, thread, stop);
+	if (stop->kind == STOP_CALL && thread->change)
+		follow_change(tracer, thread);
+	else if (stop->kind == STOP_EXEC || (is_wakeup && !stop->signal.si_signo))
+		change_timers(tracer, thread);
 	thread->is_interrupted = false; /* a stop of any kind uses the interrupt up */
-	/* A traced thread is woken even by the signals that it ignores. */
-	if (is_trap || delivered)
-		repair__begin(&thread->repair, tid, delivered);
-	if (tracer->is_leaving)
-		repair__abandon(&thread->repair, tid);
-
-	/* Under job control it stays stopped until a SIGCONT, as it would untraced. */
-	if (event == PTRACE_EVENT_STOP && !is_trap)
-		ptrace(PTRACE_LISTEN, tid, 0, 0);
-	else
-		ptrace(thread->repair.stage ? PTRACE_SYSCALL : PTRACE_CONT, tid, 0,
-		       (long)delivered);
+	stop__resume(stop, thread->change);
 }
 
 size_t tracer__handle_stops(struct tracer *tracer)
 {
 	for (size_t i = 0; i < STOPS_PER_TURN; i++) {
-		int status;
-		s32 tid = waitpid(-1, &status, __WALL | WNOHANG);
+		struct stop stop;
 
-		if (tid <= 0)
+		if (!stop__take(&stop))
 			return i;
-		if (WIFSTOPPED(status))
-			handle_stop(tracer, tid, WSTOPSIG(status), status >> 16);
-		else
-			note_exit(tracer, tid);
+		handle_stop(tracer, &stop);
 	}
 	raise(SIGCHLD); /* there may be more */
 	return STOPS_PER_TURN;
+}
+
+/*
+ * Returns whether it interrupted the thread. One that has had no turn since its last stop is left
+ * alone, or it might never get anywhere.
+ */
+static bool interrupt_if_running(struct tracer *tracer, struct traced_thread *thread,
+				 const struct cpu_usage *usage)
+{
+	if (thread->is_interrupted || !read_activity(tracer, thread, 0))
+		return false;
+	if (thread->activity.is_runnable)
+		thread->is_interrupted = thread__interrupt(thread->tid);
+	else
+		thread->at_rest = *usage;
+	return thread->is_interrupted;
+}
+
+static void review_timer(struct tracer *tracer, struct traced_thread *thread,
+			 const struct cpu_usage *usage)
+{
+	thread->at_rest = *usage;
+
+	bool is_late = is_overdue(tracer, thread);
+	bool is_heard =
+		cpu_timers__review(&process_of(tracer, thread)->timers, thread->tid, is_late);
+
+	if (is_late && (!is_heard || tracer->timer_settings.is_user_time))
+		write_off_unsampled(tracer, thread);
+	tracer->has_missed_threads |= is_late && !is_heard;
+}
+
+/* Returns whether it interrupted the thread. */
+static bool look_at(struct tracer *tracer, struct traced_thread *thread)
+{
+	struct cpu_usage usage;
+
+	if (!thread_files__read_usage(&thread->files, &usage) ||
+	    memcmp(&usage, &thread->at_rest, sizeof(usage)) == 0)
+		return false;
+	thread->last_active_tick = tracer->nr_ticks;
+	if (tracer->options.interrupts)
+		return interrupt_if_running(tracer, thread, &usage);
+	review_timer(tracer, thread, &usage);
+	return false;
 }
 
 /* A stopped thread would also have to wait for the tracer to wake up, if that went to sleep. */
@@ -392,11 +574,64 @@ static void spin_for_stops(struct tracer *tracer, size_t nr_expected)
 		nr_seen += tracer__handle_stops(tracer);
 }
 
+/* Interrupts the process's thread that would mind it least, unless even that one minds too much. */
+static void ask_for_stop(struct tracer *tracer, s32 pid, enum interrupt_risk most_risk)
+{
+	struct traced_thread *best = NULL;
+
+	vector__for_each(entry, &tracer->threads) {
+		struct traced_thread *thread = &entry->value;
+
+		if (thread->pid == pid && thread->change)
+			return;
+	}
+	vector__for_each(entry, &tracer->threads) {
+		struct traced_thread *thread = &entry->value;
+
+		if (thread->pid != pid || thread->is_interrupted)
+			continue;
+
+		enum interrupt_risk risk = interrupt_risk__of(thread->tid);
+
+		if (risk < most_risk || (risk == most_risk && !best)) {
+			best = thread;
+			most_risk = risk;
+		}
+		if (risk == RISK_NONE)
+			break;
+	}
+	if (best)
+		best->is_interrupted = thread__interrupt(best->tid);
+}
+
+/*
+ * A busy process changes its timers at its next sample, and others must be asked. Returns whether
+ * any has yet to do so. The timers of threads that have ended can wait until the end.
+ */
+static bool ask_for_timer_changes(struct tracer *tracer)
+{
+	bool is_waiting = false;
+
+	vector__for_each(entry, &tracer->processes) {
+		const struct traced_process *process = &entry->value;
+		const struct cpu_timers *timers = &process->timers;
+
+		if (process->nr_failed_changes >= MOST_FAILED_CHANGES ||
+		    !(tracer->is_leaving ? timers->unwanted.count : timers->outdated.count))
+			continue;
+		ask_for_stop(tracer, entry->key,
+			     process->needs_first_stop ? RISK_TRANSFER : RISK_RESTART);
+		is_waiting = true;
+	}
+	return is_waiting;
+}
+
 void tracer__tick(struct tracer *tracer)
 {
 	size_t count = tracer->threads.count, nr_elsewhere = 0;
 	int own_cpu = sched_getcpu();
 
+	ask_for_timer_changes(tracer);
 	if (!tracer->is_enabled || !count)
 		return;
 
@@ -415,24 +650,36 @@ void tracer__tick(struct tracer *tracer)
 	spin_for_stops(tracer, nr_elsewhere);
 }
 
+u64 tracer__tick_ns(const struct tracer *tracer)
+{
+	return tracer->options.interrupts ? tracer->options.period_ns : REVIEW_EVERY_NS;
+}
+
 bool tracer__wind_down(struct tracer *tracer)
 {
 	struct record_builder builder =
-		builder_for(tracer, &(struct traced_thread){ NO_TASK, NO_TASK });
-	bool is_done = true;
+		builder_for(tracer, &(struct traced_thread){ .pid = NO_TASK, .tid = NO_TASK });
+	bool is_busy = false;
 
+	if (tracer->is_enabled)
+		vector__for_each(entry, &tracer->threads)
+			close_account(tracer, &entry->value);
 	tracer->is_enabled = false;
 	tracer->is_leaving = true;
 	report_losses(tracer, &builder);
 	vector__for_each(entry, &tracer->threads) {
 		struct traced_thread *thread = &entry->value;
 
-		if (thread->repair.stage && !thread->is_interrupted)
-			interrupt(thread);
+		cpu_timers__remove(&process_of(tracer, thread)->timers, thread->tid);
 		/* A leader that was interrupted as it exited never stops. */
-		is_done &= !thread->repair.stage &&
-			   !(thread->is_interrupted && read_activity(tracer, thread, 0) &&
-			     thread->activity.is_runnable);
+		is_busy |= thread->change ||
+			   (thread->is_interrupted && read_activity(tracer, thread, 0) &&
+			    thread->activity.is_runnable);
 	}
-	return is_done;
+	return !ask_for_timer_changes(tracer) && !is_busy;
+}
+
+bool tracer__has_missed_threads(const struct tracer *tracer)
+{
+	return tracer->has_missed_threads;
 }

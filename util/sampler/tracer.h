@@ -1,10 +1,9 @@
 /*
  * Samples threads with ptrace, and writes the records that perf events would have given.
  *
- * At each tick it interrupts the threads that are running, and never a blocked one. It hardly
- * waits for them: each is read and let go when its stop is reported. A sample's period is CPU time,
- * so waiting for a CPU counts for nothing. The kernel lets go of all threads when the process that
- * traces them ends, however it ends.
+ * A thread stops for a sample when its CPU timer fires (see cpu-timers.h), and is read and let go.
+ * CPU time that no timer could sample goes into samples with no address. The kernel lets go of all
+ * threads when the process that traces them ends, however it ends.
  */
 #pragma once
 
@@ -16,6 +15,7 @@ struct tracer_options {
 	u64 period_ns;
 	bool data_maps;
 	bool starts_at_exec;
+	bool interrupts; /* use no timers: at each tick, interrupt the threads that are running */
 };
 
 struct tracer;
@@ -25,12 +25,25 @@ struct tracer *tracer__new(const struct tracer_options *options, struct strbuf *
 void tracer__delete(struct tracer *tracer);
 DEFINE_AUTO(tracer)
 
-/* Returns 0, or why the thread `*refused` cannot be traced. No thread notices anything. */
-int tracer__attach(struct tracer *tracer, struct target *target, s32 *refused);
+struct attach_result {
+	enum {
+		ATTACHED,
+		ATTACH_FAILED,	 /* for `errnum` */
+		ATTACH_FILTERED, /* a seccomp filter may forbid timers */
+	} outcome;
+	int errnum;
+	s32 pid;
+};
+
+/* No thread notices anything yet. */
+struct attach_result tracer__attach(struct tracer *tracer, struct target *target);
 void tracer__set_enabled(struct tracer *tracer, bool enabled);
-/* Call it once a period. */
+/* Call it at once, and then as often as tracer__tick_ns() says. */
 void tracer__tick(struct tracer *tracer);
+u64 tracer__tick_ns(const struct tracer *tracer);
 /* Call it at each SIGCHLD. Returns how many threads had stopped or ended. */
 size_t tracer__handle_stops(struct tracer *tracer);
-/* Stops sampling. Returns true once no thread would be left in the middle of something. */
+/* Stops sampling. Keep calling it, and handling stops, until it says that the timers are gone. */
 bool tracer__wind_down(struct tracer *tracer);
+/* Whether some thread has run with no timer that could stop it. */
+bool tracer__has_missed_threads(const struct tracer *tracer);

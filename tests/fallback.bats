@@ -130,8 +130,8 @@ sampled_ms() {
 	contains "$output" --interrupt
 	same "$(self burn)" 0
 	between "$(figure period comm split)" 270e6 330e6
-	blocked prof record -q --interrupt env --block-signal "$BIN/split" 0.3
-	between "$(self burn)" 85 100
+	blocked prof record -q -g --interrupt env --block-signal "$BIN/split" 0.3
+	between "$(children main)" 85 100
 }
 
 @test "top works too" {
@@ -237,8 +237,8 @@ sampled_ms() {
 	refuses --interrupt blocked --nor-timers prof record touch ran
 	[[ ! -e ran ]]
 	contains "$(blocked --nor-timers prof doctor)" timer_create
-	blocked --nor-timers prof record -q --interrupt "$BIN/split" 0.2
-	between "$(self burn)" 85 100
+	blocked --nor-timers prof record -q -g --interrupt "$BIN/split" 0.2
+	between "$(children main)" 85 100
 	# A filter that the command adds, and one that only looks like prof's.
 	run -0 blocked prof record "$BIN/no-perf-events" --nor-timers "$BIN/split" 0.2
 	contains "$output" --interrupt

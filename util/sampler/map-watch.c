@@ -9,12 +9,13 @@
 
 /* Code can be replaced with no change in size, so the maps are read this often regardless. */
 #define STALE_NS (250 * NSEC_PER_MSEC)
-/* This much rest may be put off, as a program that starts changes its maps again and again. */
-#define REST_CREDIT_NS (500 * NSEC_PER_MSEC)
 
 enum {
 	/* Reading holds up the process, so each time is followed by a far longer rest. */
 	REST_FACTOR = 100,
+	/* Except the first few times, since a program that starts maps one library after another.
+	 */
+	READS_WITHOUT_REST = 16,
 	FINGERPRINTED_SIZE = 2 * KIB,
 };
 
@@ -39,7 +40,7 @@ static void read_maps(struct map_watch *watch, const struct map_reporter *report
 	struct map_record map = { .pid = task->pid, .tid = task->tid }, file_start = { 0 };
 	SCOPED(strbuf) contents = { 0 };
 	AUTO_VECTOR typeof(watch->maps) before = watch->maps;
-	u64 started_ns = clock__now_ns(), cpu_before_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
+	u64 started_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	file__read(&contents, PROC_PATH "/%d/maps", task->tid);
 	watch->maps = (typeof(watch->maps)){ 0 };
@@ -69,12 +70,8 @@ static void read_maps(struct map_watch *watch, const struct map_reporter *report
 		}
 	}
 	watch->read_at_ns = clock__now_ns();
-
-	/* One clock goes on while the tracer waits for a CPU, and the other is coarse in gVisor. */
-	u64 took_ns = MIN(watch->read_at_ns - started_ns,
-			  clock__read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
-
-	watch->rest_until_ns = MAX(watch->rest_until_ns, watch->read_at_ns) + REST_FACTOR * took_ns;
+	watch->reading_took_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
+	watch->nr_reads++;
 }
 
 static bool is_replaced(struct known_map *map, s32 tid)
@@ -111,10 +108,10 @@ static bool is_outdated_for(struct map_watch *watch, const struct sample *sample
 void map_watch__cover(struct map_watch *watch, const struct sample *sample, u64 mapped_bytes,
 		      const struct map_reporter *reporter)
 {
-	u64 now_ns = clock__now_ns();
-	bool is_due =
-		now_ns + REST_CREDIT_NS >= watch->rest_until_ns &&
-		(mapped_bytes != watch->mapped_bytes || now_ns - watch->read_at_ns >= STALE_NS);
+	u64 age_ns = clock__now_ns() - watch->read_at_ns;
+	bool has_rested = watch->nr_reads < READS_WITHOUT_REST ||
+			  age_ns >= REST_FACTOR * watch->reading_took_ns;
+	bool is_due = has_rested && (mapped_bytes != watch->mapped_bytes || age_ns >= STALE_NS);
 
 	if (!is_due && !is_outdated_for(watch, sample))
 		return;
@@ -124,7 +121,7 @@ void map_watch__cover(struct map_watch *watch, const struct sample *sample, u64 
 
 u64 map_watch__vdso_end(struct map_watch *watch, const struct map_reporter *reporter)
 {
-	if (!watch->read_at_ns)
+	if (!watch->nr_reads)
 		read_maps(watch, reporter);
 	return watch->vdso_end;
 }

@@ -16,7 +16,7 @@ struct known_map {
 struct map_watch {
 	VECTOR(struct known_map) maps; /* ascending */
 	u64 mapped_bytes;	       /* the size of the address space when they were read */
-	u64 read_at_ns, rest_until_ns;
+	u64 read_at_ns, reading_took_ns, nr_reads;
 	u64 vdso_end;
 };
 

@@ -24,6 +24,7 @@ setup() {
 teardown() {
 	kill -KILL "$watchdog" 2>/dev/null || true
 	if ((${#started[@]})); then
+		disown -a
 		kill_descendants
 		kill -KILL "${started[@]}" 2>/dev/null || true
 	fi
@@ -44,8 +45,10 @@ kill_descendants() {
 enforce_time_limit() {
 	read -rt "$TIME_LIMIT" <> <(:) || true
 	echo "No end after $TIME_LIMIT seconds" >>"$TEST_FAILURES"
-	kill_descendants
-	kill -ALRM $$
+	# Again and again, since bash misses a signal that comes just before it blocks.
+	while kill_descendants && kill -ALRM $$; do
+		read -rt 1 <> <(:) || true
+	done
 }
 
 # may_fail COMMAND...: an error from prof in a pipeline or $(...) fails the test, except under this.

@@ -10,8 +10,9 @@
 	Take them from a kernel image.
 
 *--no-demangle*
-	Show C++ and Rust names as the linker has them. Inlined functions whose names
-	come from the recording, not from debug info, stay demangled.
+	Show the names of C++, Rust, D, Ada, OCaml and gcj's Java as the linker has
+	them. Inlined functions whose names come from the recording, not from debug
+	info, stay demangled.
 
 *-v*, *--verbose*
 	List each file that is tried for names and debug info.

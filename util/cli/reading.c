@@ -21,7 +21,7 @@ const struct option_spec symbol_options[] = {
 	VALUE(0, "kallsyms", "FILE", kallsyms, "take the kernel's symbols from this list"),
 	VALUE('k', "vmlinux", "FILE", vmlinux, "take them from this kernel image"),
 	SWITCH('v', "verbose", verbose, "list each file that is tried"),
-	SWITCH(0, "no-demangle", keeps_mangled, "show C++ and Rust names as the linker has them"),
+	SWITCH(0, "no-demangle", keeps_mangled, "show names as the linker has them"),
 	IMPLIED(0, "demangle-kernel modules"),
 	LACKED(0, "ignore-vmlinux", "Give --kallsyms to take the kernel's symbols from a list."),
 	LACKED(0, "addr2line addr2line-style", "prof reads debug info by itself."),

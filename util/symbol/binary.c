@@ -12,8 +12,8 @@ struct binary {
 	struct symtab symbols, functions, variables;
 	struct debug_info *debug_info;
 	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_read_variables,
-		has_opened_debug_info;
-	bool is_stripped;
+		has_opened_debug_info, has_looked_for_ada;
+	bool is_stripped, has_ada;
 };
 
 struct binary *binary__new(const struct search *search, struct elf_file *code)
@@ -128,4 +128,14 @@ bool binary__is_stripped(struct binary *binary)
 {
 	binary__symbols(binary);
 	return binary->is_stripped;
+}
+
+bool binary__has_ada(struct binary *binary)
+{
+	const struct symtab *symbols = binary__symbols(binary);
+
+	if (first_time(&binary->has_looked_for_ada))
+		vector__for_each(symbol, symbols)
+			binary->has_ada |= symbol->name && demangle__proves_ada(symbol->name);
+	return binary->has_ada;
 }

@@ -26,3 +26,5 @@ const struct symbol *binary__function_at(struct binary *binary, u64 address);
 const struct symbol *binary__variable_at(struct binary *binary, u64 address);
 /* Whether no full symbol table was found. */
 bool binary__is_stripped(struct binary *binary);
+/* Whether some of its code is in Ada. */
+bool binary__has_ada(struct binary *binary);

@@ -133,7 +133,8 @@ bool object__label(struct object *object, u64 address, struct strbuf *out)
 
 	if (!symbol.name && !find_label(object, address, &symbol))
 		return false;
-	strbuf__puts(out, symbol_options__name(object->set->options, symbol.name, &scratch));
+	strbuf__puts(out, symbol_options__name(object->set->options, symbol.name, LANGUAGE_UNKNOWN,
+					       &scratch));
 	if (address > symbol.start)
 		strbuf__printf(out, "+%#" PRIx64, address - symbol.start);
 	return true;

@@ -30,6 +30,15 @@ void dwarf_names__exit(struct dwarf_names *names)
 	arena__exit(&names->arena);
 }
 
+static enum symbol_language language_of(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+
+	return language == DW_LANG_Ada83 || language == DW_LANG_Ada95 ? LANGUAGE_ADA
+								      : LANGUAGE_UNKNOWN;
+}
+
 static const char *function_name(struct dwarf_names *names, Dwarf_Die *die)
 {
 	const char *symbol = die__string(die, DW_AT_linkage_name) ?: die__string(die, DW_AT_MIPS_linkage_name) ?:
@@ -39,7 +48,7 @@ static const char *function_name(struct dwarf_names *names, Dwarf_Die *die)
 	if (id == names->shown.count)
 		vector__push(&names->shown, symbol_options__name(names->options,
 								 interner__str(&names->symbols, id),
-								 &names->arena));
+								 language_of(die), &names->arena));
 	return names->shown.data[id];
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/vector.h"
+#include "util/symbol/demangle.h"
 
 struct source_line {
 	const char *file; /* NULL if unknown */
@@ -24,6 +25,7 @@ struct place {
 	u64 start, end;	    /* of the function; equal if unknown */
 	const char *symbol; /* the linker's name for it; NULL if unknown */
 	const char *name;   /* the name to show; NULL if unknown */
+	enum symbol_language language;
 	struct source_line line;
 	const struct inlined_call *inlined; /* the innermost */
 };

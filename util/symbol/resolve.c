@@ -24,6 +24,10 @@ static void find_in_file(struct object *object, place_vector *places)
 		if (code && !place->symbol &&
 		    elf_file__address_of(code, place->offset, &place->address))
 			set_function(place, binary__function_at(binary, place->address), 0);
+	vector__for_each(place, places)
+		if (code && place->symbol && demangle__may_be_ada(place->symbol) &&
+		    binary__has_ada(binary))
+			place->language = LANGUAGE_ADA;
 	if (code && binary__is_stripped(binary))
 		object->trouble = TROUBLE_STRIPPED;
 }
@@ -104,10 +108,11 @@ static void name_functions(struct object *object, place_vector *places)
 
 	vector__for_each(place, places) {
 		if (place->symbol)
-			place->name = previous && previous->symbol == place->symbol
-					      ? previous->name
-					      : symbol_options__name(object->set->options,
-								     place->symbol, &object->names);
+			place->name =
+				previous && previous->symbol == place->symbol
+					? previous->name
+					: symbol_options__name(object->set->options, place->symbol,
+							       place->language, &object->names);
 		previous = place;
 	}
 }

@@ -22,11 +22,12 @@ struct symbol_options {
 
 /* The printable name to show for a symbol. It lives in the arena or is `symbol` itself. */
 static inline const char *symbol_options__name(const struct symbol_options *options,
-					       const char *symbol, struct arena *arena)
+					       const char *symbol, enum symbol_language language,
+					       struct arena *arena)
 {
 	AUTO_FREE char *mangled = options->keeps_mangled ? text__printable(symbol) : NULL;
 
-	return mangled ? arena__strdup(arena, mangled) : demangle(symbol, arena);
+	return mangled ? arena__strdup(arena, mangled) : demangle(symbol, language, arena);
 }
 
 struct search {

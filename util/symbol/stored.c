@@ -97,6 +97,20 @@ struct cursor stored__chunk(struct cursor chunks, enum stored_tag tag)
 	return cursor__over(NULL, 0);
 }
 
+static void add_language(struct strbuf *names, const place_vector *places)
+{
+	vector__for_each(place, places) {
+		if (place->language == LANGUAGE_UNKNOWN)
+			continue;
+
+		size_t start = stored__begin_chunk(names, STORED_LANGUAGE);
+
+		strbuf__add_u32(names, place->language);
+		stored__end(names, start);
+		return;
+	}
+}
+
 void stored__add_functions(struct strbuf *names, const place_vector *places)
 {
 	size_t start = stored__begin_chunk(names, STORED_FUNCTIONS);
@@ -112,11 +126,14 @@ void stored__add_functions(struct strbuf *names, const place_vector *places)
 		previous = place;
 	}
 	stored__end(names, start);
+	add_language(names, places);
 }
 
 bool stored__find_functions(struct cursor chunks, place_vector *places)
 {
 	struct cursor in = stored__chunk(chunks, STORED_FUNCTIONS);
+	struct cursor language = stored__chunk(chunks, STORED_LANGUAGE);
+	bool is_ada = cursor__u32(&language) == LANGUAGE_ADA;
 	size_t nr_named = 0, next = 0;
 
 	while (cursor__left(&in)) {
@@ -134,6 +151,7 @@ bool stored__find_functions(struct cursor chunks, place_vector *places)
 			place->start = address;
 			place->end = address + size;
 			place->symbol = symbol;
+			place->language = is_ada ? LANGUAGE_ADA : LANGUAGE_UNKNOWN;
 			nr_named += symbol != NULL;
 		}
 	}
@@ -181,8 +199,9 @@ void stored__describe(struct cursor chunks, place_vector *places, struct arena *
 		for (const struct inlined_call **link = &place->inlined; cursor__left(&entry);) {
 			struct inlined_call *call = arena__alloc(arena, sizeof(*call));
 
-			*call = (struct inlined_call){ .function = demangle(cursor__str(&entry),
-									    arena) };
+			*call = (struct inlined_call){
+				.function = demangle(cursor__str(&entry), LANGUAGE_UNKNOWN, arena)
+			};
 			call->call = take_line(&entry);
 			*link = call;
 			link = &call->outer;

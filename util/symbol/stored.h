@@ -20,6 +20,7 @@ enum stored_tag {
 	STORED_DETAILS = 3,
 	STORED_CODE = 4,
 	STORED_LABELS = 5,
+	STORED_LANGUAGE = 6,
 };
 
 /* All zeroes is empty. */

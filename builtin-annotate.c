@@ -94,7 +94,7 @@ static struct error *find_routines(struct annotate *annotate)
 
 static struct error *print_all(const struct annotate *annotate)
 {
-	SCOPED(annotated_text) text = { &annotate->look, &annotate->columns };
+	SCOPED(annotated_text) text = { .options = &annotate->look, .columns = &annotate->columns };
 	const struct strlist *skipped = &text.skipped;
 	SCOPED(pager) pager = { 0 };
 
@@ -119,8 +119,10 @@ static struct error *browse(struct annotate *annotate)
 {
 	const struct routine *first = annotate->symbol ? &annotate->routines.data->routine : NULL;
 
-	return browser__run(&(struct browser_options){ &annotate->layout, annotate->analysis,
-						       &annotate->look, .first_routine = first });
+	return browser__run(&(struct browser_options){ .layout = &annotate->layout,
+						       .analysis = annotate->analysis,
+						       .look = &annotate->look,
+						       .first_routine = first });
 }
 
 static struct error *run(struct invocation *invocation)

@@ -157,7 +157,8 @@ static struct error *browse(struct report *report, struct layout *layout)
 	analysis__read_all(analysis);
 	analysis__sort(analysis);
 	if (analysis->profile.tallies.count)
-		TRY(browser__run(&(struct browser_options){ layout, analysis, &report->look }));
+		TRY(browser__run(&(struct browser_options){
+			.layout = layout, .analysis = analysis, .look = &report->look }));
 	else
 		notice("there are no samples to show");
 	return input__conclude(analysis, false);

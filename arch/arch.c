@@ -7,10 +7,10 @@ static const struct {
 	const char *pattern;
 	const struct arch *arch;
 } known[] = {
-	{ "x86_64", &arch_x86_64 },
-	{ "i?86", &arch_i386 },
-	{ "aarch64", &arch_arm64 },
-	{ "arm64", &arch_arm64 },
+	{ .pattern = "x86_64", .arch = &arch_x86_64 },
+	{ .pattern = "i?86", .arch = &arch_i386 },
+	{ .pattern = "aarch64", .arch = &arch_arm64 },
+	{ .pattern = "arm64", .arch = &arch_arm64 },
 };
 
 const struct arch *arch__by_name(const char *uname_machine)

@@ -73,7 +73,7 @@ struct error *arm64__open_decoder(enum syntax syntax, struct decoder **decoder)
 	if (LIBRARY_FUNCTION(self->library, cs_open)(CS_ARCH_ARM64, CS_MODE_ARM, &self->capstone) !=
 	    CS_ERR_OK)
 		return error__new("this build of Capstone cannot decode arm64");
-	self->base = (struct decoder){ decode, release };
+	self->base = (struct decoder){ .decode = decode, .release = release };
 	self->instruction = LIBRARY_FUNCTION(self->library, cs_malloc)(self->capstone);
 	self->decode_next = LIBRARY_FUNCTION(self->library, cs_disasm_iter);
 	*decoder = &TAKE(self)->base;

@@ -154,11 +154,12 @@ static void set_up_formatter(void *library, enum syntax syntax, ZydisFormatter *
 		ZydisFormatterProperty property;
 		ZyanUPointer value;
 	} settings[] = {
-		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
-		{ ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
+		{ .property = ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, .value = ZYAN_FALSE },
+		{ .property = ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, .value = ZYAN_TRUE },
+		{ .property = ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+		  .value = ZYDIS_PADDING_DISABLED },
+		{ .property = ZYDIS_FORMATTER_PROP_DISP_PADDING, .value = ZYDIS_PADDING_DISABLED },
+		{ .property = ZYDIS_FORMATTER_PROP_IMM_PADDING, .value = ZYDIS_PADDING_DISABLED },
 	};
 	typeof(&ZydisFormatterSetProperty) set =
 		LIBRARY_FUNCTION(library, ZydisFormatterSetProperty);
@@ -182,7 +183,7 @@ static struct error *open_decoder(ZydisMachineMode mode, ZydisStackWidth width, 
 
 	struct x86_decoder *self = NEW(struct x86_decoder);
 
-	self->base = (struct decoder){ decode, release };
+	self->base = (struct decoder){ .decode = decode, .release = release };
 	self->syntax = syntax;
 	self->decode_full = LIBRARY_FUNCTION(library, ZydisDecoderDecodeFull);
 	self->format = LIBRARY_FUNCTION(library, ZydisFormatterFormatInstruction);

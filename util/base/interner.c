@@ -22,7 +22,8 @@ u32 interner__add(struct interner *interner, const void *bytes, size_t size)
 
 	if (id != NO_ID)
 		return id;
-	vector__push(&interner->items, { arena__strndup(&interner->arena, bytes, size), size });
+	vector__push(&interner->items,
+		     { .bytes = arena__strndup(&interner->arena, bytes, size), .size = size });
 	hash_index__add(&interner->index, hash, interner->items.count);
 	return (u32)interner->items.count - 1;
 }

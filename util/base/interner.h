@@ -49,5 +49,5 @@ static inline struct id_list interner__ids(const struct interner *interner, u32 
 {
 	const struct interned *item = &interner->items.data[id];
 
-	return (struct id_list){ item->bytes, item->size / sizeof(u32) };
+	return (struct id_list){ .data = item->bytes, .count = item->size / sizeof(u32) };
 }

@@ -34,7 +34,7 @@ void hash_index__add(struct hash_index *index, u32 hash, size_t count)
 {
 	if (count * 2 > index->mask)
 		grow(index);
-	place(index, (struct hash_slot){ hash, (u32)count });
+	place(index, (struct hash_slot){ .hash = hash, .position = (u32)count });
 }
 
 /* Empties a slot and moves later ones back, so that no probe sequence has a hole. */

@@ -60,7 +60,9 @@ struct error *number__parse(const char *text, u64 *value)
 
 struct error *number__parse_percent(const char *text, double *value)
 {
-	static const struct unit units[] = { { "", NSEC_PER_SEC }, { "%", NSEC_PER_SEC }, { 0 } };
+	static const struct unit units[] = { { .suffix = "", .factor = NSEC_PER_SEC },
+					     { .suffix = "%", .factor = NSEC_PER_SEC },
+					     { 0 } };
 	u64 billionths;
 
 	if (!parse_scaled(text, units, &billionths) || billionths > 100 * NSEC_PER_SEC)
@@ -72,7 +74,9 @@ struct error *number__parse_percent(const char *text, double *value)
 struct error *number__parse_size(const char *text, u64 *bytes)
 {
 	static const struct unit units[] = {
-		{ "", 1 }, { "B", 1 }, { "K", KIB }, { "M", MIB }, { "G", KIB * MIB }, { 0 },
+		{ .suffix = "", .factor = 1 },		{ .suffix = "B", .factor = 1 },
+		{ .suffix = "K", .factor = KIB },	{ .suffix = "M", .factor = MIB },
+		{ .suffix = "G", .factor = KIB * MIB }, { 0 },
 	};
 
 	if (!parse_scaled(text, units, bytes))
@@ -83,10 +87,14 @@ struct error *number__parse_size(const char *text, u64 *bytes)
 struct error *number__parse_time(const char *text, u64 *ns)
 {
 	static const struct unit units[] = {
-		{ "", NSEC_PER_SEC },	      { "ns", 1 },
-		{ "us", NSEC_PER_USEC },      { "ms", NSEC_PER_MSEC },
-		{ "s", NSEC_PER_SEC },	      { "m", 60 * NSEC_PER_SEC },
-		{ "h", 3600 * NSEC_PER_SEC }, { 0 },
+		{ .suffix = "", .factor = NSEC_PER_SEC },
+		{ .suffix = "ns", .factor = 1 },
+		{ .suffix = "us", .factor = NSEC_PER_USEC },
+		{ .suffix = "ms", .factor = NSEC_PER_MSEC },
+		{ .suffix = "s", .factor = NSEC_PER_SEC },
+		{ .suffix = "m", .factor = 60 * NSEC_PER_SEC },
+		{ .suffix = "h", .factor = 3600 * NSEC_PER_SEC },
+		{ 0 },
 	};
 
 	if (!parse_scaled(text, units, ns))

@@ -112,7 +112,11 @@ void pool__run(struct pool *pool, size_t nr_tasks, pool_task *task, void *contex
 	}
 
 	LOCK(&pool->lock);
-	struct run run = { task, context, nr_tasks, .older = pool->newest }, **link = &pool->newest;
+	struct run run = { .task = task,
+			   .context = context,
+			   .nr_tasks = nr_tasks,
+			   .older = pool->newest },
+		   **link = &pool->newest;
 
 	pool->newest = &run;
 	while (pool->nr_threads + 1 < MIN(pool->size, nr_tasks) &&

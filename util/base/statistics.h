@@ -42,5 +42,5 @@ static inline u64 share__rank(double percent)
 	return (u64)(1e9 - 1e6 * percent);
 }
 
-/* What Student's |T| exceeds with this chance. With 0 degrees of freedom, a normal |Z| is meant. */
+/* The two-sided critical value of Student's t. With 0 degrees of freedom, that of a normal. */
 double statistics__critical_value(double chance, unsigned int degrees);

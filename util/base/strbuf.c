@@ -22,8 +22,8 @@ void strbuf__printf(struct strbuf *buffer, const char *format, ...)
 }
 
 /*
- * Digits are made eight at a time, side by side in the bytes of a word with the first in the
- * lowest. Whole words are stored, from left to right, so each overwrites the last one's excess.
+ * Digits are computed eight at a time, in the bytes of a u64, with the first digit in the lowest.
+ * Whole words are stored, from left to right, so each overwrites the last one's excess.
  */
 enum {
 	WIDEST_NUMBER = 32,

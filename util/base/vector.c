@@ -97,7 +97,8 @@ void vector__sort_by_(untyped_vector *vector, size_t key_offset, size_t item_siz
 	u64 varying = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		keys[i] = (struct sort_key){ load_u64(items + i * item_size + key_offset), i };
+		keys[i] = (struct sort_key){ .key = load_u64(items + i * item_size + key_offset),
+					     .index = i };
 		varying |= keys[i].key ^ keys[0].key;
 	}
 	if (count <= FEW_ITEMS)

@@ -120,7 +120,7 @@ static void option_list__add(struct option_list *list, struct listed_option opti
 		if (!option.spec.name || !earlier->spec.name ||
 		    !text__equal(earlier->spec.name, option.spec.name))
 			continue;
-		/* The letter goes with the name, unless it would do nothing anyway. */
+		/* An option whose name is taken is dropped. An implied one keeps its letter. */
 		if (option.spec.kind != OPTION_IMPLIED)
 			return;
 		option.spec.name = NULL;
@@ -147,7 +147,8 @@ static void option_list__init(struct option_list *list, const struct command *co
 	for (const struct option_group *group = command->groups; group && group->options; group++)
 		for (const struct option_spec *spec = group->options; spec->name || spec->letter;
 		     spec++)
-			option_list__add_row(list, (struct listed_option){ *spec, group });
+			option_list__add_row(
+				list, (struct listed_option){ .spec = *spec, .group = group });
 }
 
 static void print_option(const struct option_spec *spec, FILE *out)
@@ -233,14 +234,16 @@ static void add_to_getopt(struct parser *parser, const struct option_spec *spec,
 	if (spec->letter)
 		strbuf__printf(&parser->letters, "%c%.*s", spec->letter, has_argument, "::");
 	if (spec->name)
-		vector__push(&parser->longs, { spec->name, has_argument, NULL, key });
+		vector__push(&parser->longs,
+			     { .name = spec->name, .has_arg = has_argument, .val = key });
 	if (spec->name && spec->kind == OPTION_SWITCH) {
 		const char *positive = text__after(spec->name, NEGATED "-");
 		char *negation =
 			positive ? xstrdup(positive) : format_new(NEGATED "-%s", spec->name);
 
 		vector__push(&parser->negations, negation);
-		vector__push(&parser->longs, { negation, no_argument, NULL, key + 1 });
+		vector__push(&parser->longs,
+			     { .name = negation, .has_arg = no_argument, .val = key + 1 });
 	}
 }
 
@@ -249,7 +252,7 @@ static void parser__init(struct parser *parser, const struct command *command)
 	*parser = (struct parser){ .command = command };
 	option_list__init(&parser->options, command);
 	strbuf__puts(&parser->letters, command->runs_command ? "+:h" : ":h");
-	vector__push(&parser->longs, { "help", no_argument, NULL, 'h' });
+	vector__push(&parser->longs, { .name = "help", .has_arg = no_argument, .val = 'h' });
 	vector__for_each(option, &parser->options)
 		add_to_getopt(parser, &option->spec,
 			      FIRST_LONG_KEY + 2 * (int)vector__index(&parser->options, option));
@@ -305,7 +308,7 @@ static struct error *apply(const struct parser *parser, int key, char **argument
 		return error__remedy(error__usage("prof %s does not have perf's option %s",
 						  parser->command->name, typed),
 				     "%s", spec->help);
-	/* As in perf, an optional argument may be the next word, if that can be no operand. */
+	/* As in perf, an optional argument may be the next word, unless that may be an operand. */
 	if (spec->kind == OPTION_OPTIONAL && !argument && !parser->command->operands &&
 	    arguments[optind] && arguments[optind][0] != '-')
 		argument = arguments[optind++];

@@ -47,19 +47,22 @@ MUST_CHECK struct error *option__check_positive(u64 value);
 
 /* A table's rows are for the struct that SETTINGS names at that point in the file. */
 #define OPTION_FIELD_(member) (((SETTINGS *)0)->member)
+#define OPTION_ROW_(kind_, letter_, name_, argument_, help_, setter, offset_)			\
+	{ .kind = (kind_), .letter = (letter_), .name = (name_), .argument = (argument_),	\
+	  .help = (help_), .set = (setter), .offset = (offset_) }
 #define SWITCH(letter, name, member, help) \
-	{ letter, name, NULL, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member), OPTION_SWITCH }
+	OPTION_ROW_(OPTION_SWITCH, letter, name, NULL, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member))
 #define VALUE(letter, name, argument, member, help) \
-	{ letter, name, argument, help, OPTION_SETTER_(OPTION_FIELD_(member)), offsetof(SETTINGS, member), OPTION_PLAIN }
+	CUSTOM(letter, name, argument, member, OPTION_SETTER_(OPTION_FIELD_(member)), help)
 #define CUSTOM(letter, name, argument, member, setter, help) \
-	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_PLAIN }
+	OPTION_ROW_(OPTION_PLAIN, letter, name, argument, help, setter, offsetof(SETTINGS, member))
 /* Its setter gets the whole struct. */
-#define WHOLE(letter, name, argument, setter, help) { letter, name, argument, help, setter, 0, OPTION_PLAIN }
+#define WHOLE(letter, name, argument, setter, help) OPTION_ROW_(OPTION_PLAIN, letter, name, argument, help, setter, 0)
 #define OPTIONAL(letter, name, argument, member, setter, help) \
-	{ letter, name, argument, help, setter, offsetof(SETTINGS, member), OPTION_OPTIONAL }
+	OPTION_ROW_(OPTION_OPTIONAL, letter, name, argument, help, setter, offsetof(SETTINGS, member))
 /* In these two, `name` may be several, with spaces between. The letter goes with the first. */
-#define IMPLIED(letter, name) { letter, name, NULL, NULL, NULL, 0, OPTION_IMPLIED }
-#define LACKED(letter, name, instead) { letter, name, NULL, instead, NULL, 0, OPTION_LACKED }
+#define IMPLIED(letter, name) OPTION_ROW_(OPTION_IMPLIED, letter, name, NULL, NULL, NULL, 0)
+#define LACKED(letter, name, instead) OPTION_ROW_(OPTION_LACKED, letter, name, NULL, instead, NULL, 0)
 /* clang-format on */
 
 /* Options that belong together, ended by a zeroed row. */
@@ -70,15 +73,15 @@ struct option_group {
 };
 
 /* Uses a shared table for a member of SETTINGS, which must have the table's type. */
-#define GROUP(title, table, member)                                                        \
-	{                                                                                  \
-		title, table##_options,                                                    \
-			offsetof(SETTINGS, member) +                                       \
-				0 * sizeof((table##_settings *){ &OPTION_FIELD_(member) }) \
+#define GROUP(title_, table, member)                                                 \
+	{                                                                            \
+		.title = (title_), .options = table##_options,                       \
+		.offset = offsetof(SETTINGS, member) +                               \
+			  0 * sizeof((table##_settings *){ &OPTION_FIELD_(member) }) \
 	}
-#define OWN_GROUP(title, options) \
-	{                         \
-		title, options, 0 \
+#define OWN_GROUP(title_, options_)                      \
+	{                                                \
+		.title = (title_), .options = (options_) \
 	}
 
 struct invocation {

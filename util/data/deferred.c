@@ -11,10 +11,11 @@ bool deferred_chains__hold(struct deferred_chains *chains, const struct sample *
 	if (length < MARKER_AND_COOKIE || sample->chain[length - 2] != CONTEXT_USER_DEFERRED)
 		return false;
 
-	waiting_samples *samples =
-		map__at(&chains->waiting, { sample->chain[length - 1], sample->tid });
+	waiting_samples *samples = map__at(
+		&chains->waiting, { .cookie = sample->chain[length - 1], .tid = sample->tid });
 
-	vector__push(samples, { sample->event, xmemdup(sample->record, size, size) });
+	vector__push(samples,
+		     { .event = sample->event, .record = xmemdup(sample->record, size, size) });
 	return true;
 }
 
@@ -48,7 +49,7 @@ void deferred_chains__complete(struct deferred_chains *chains, s32 tid, const st
 			       struct strbuf *out)
 {
 	struct cursor body = record__body(record);
-	struct deferred_key key = { cursor__u64(&body), tid };
+	struct deferred_key key = { .cookie = cursor__u64(&body), .tid = tid };
 	u64 nr_frames = cursor__u64(&body);
 	waiting_samples *samples = map__find(&chains->waiting, key);
 

@@ -2,13 +2,15 @@
 
 #include "util/base/strbuf.h"
 
-#define HARDWARE(name, alias, config)                                   \
-	{                                                               \
-		name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
+#define HARDWARE(name_, alias_, event)                                          \
+	{                                                                       \
+		.name = (name_), .alias = (alias_), .type = PERF_TYPE_HARDWARE, \
+		.config = PERF_COUNT_HW_##event                                 \
 	}
-#define SOFTWARE(name, alias, config)                                   \
-	{                                                               \
-		name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
+#define SOFTWARE(name_, alias_, event)                                          \
+	{                                                                       \
+		.name = (name_), .alias = (alias_), .type = PERF_TYPE_SOFTWARE, \
+		.config = PERF_COUNT_SW_##event                                 \
 	}
 
 const struct generic_event generic_events[] = {

@@ -33,7 +33,7 @@ void header__exit(struct header *header)
 	strbuf__exit(&header->names);
 }
 
-/* A feature's two directions. `field` is the member of the header that the table names, if any. */
+/* Reads or writes a feature. `field` is the member of the header that the table names, if any. */
 struct codec {
 	void (*decode)(struct header *header, struct cursor *in, void *field, size_t size);
 	void (*encode)(const struct header *header, struct strbuf *out, const void *field,
@@ -116,7 +116,8 @@ static void encode_list(const struct header *header, struct strbuf *out, const v
 void header__add_build_id(struct header *header, const char *path, const struct build_id *id,
 			  bool in_kernel)
 {
-	vector__push(&header->build_ids, { xstrdup(path), *id, in_kernel });
+	vector__push(&header->build_ids,
+		     { .path = xstrdup(path), .id = *id, .in_kernel = in_kernel });
 	feature_set__add(&header->features, FEATURE_BUILD_ID);
 }
 
@@ -202,7 +203,7 @@ void header__add_pmu(struct header *header, u32 type, const char *name)
 	vector__for_each(pmu, &header->pmus)
 		if (pmu->type == type)
 			return;
-	vector__push(&header->pmus, { type, xstrdup(name) });
+	vector__push(&header->pmus, { .type = type, .name = xstrdup(name) });
 	feature_set__add(&header->features, FEATURE_PMU_MAPPINGS);
 }
 
@@ -211,7 +212,8 @@ static void decode_pmus(struct header *header, struct cursor *in, void *field, s
 	for_each_counted(in) {
 		u32 type = cursor__u32(in);
 
-		vector__push(&header->pmus, { type, text__printable(take_string(in)) });
+		vector__push(&header->pmus,
+			     { .type = type, .name = text__printable(take_string(in)) });
 	}
 }
 
@@ -267,14 +269,15 @@ static void encode_groups(const struct header *header, struct strbuf *out, const
 	}
 }
 
-#define CODEC(kind)                                \
-	{                                          \
-		decode_##kind, encode_##kind, 0, 0 \
+#define CODEC(kind)                                              \
+	{                                                        \
+		.decode = decode_##kind, .encode = encode_##kind \
 	}
-#define FIELD(kind, member)                                                    \
-	{                                                                      \
-		decode_##kind, encode_##kind, offsetof(struct header, member), \
-			sizeof(((struct header *)0)->member)                   \
+#define FIELD(kind, member)                                        \
+	{                                                          \
+		.decode = decode_##kind, .encode = encode_##kind,  \
+		.field_offset = offsetof(struct header, member),   \
+		.field_size = sizeof(((struct header *)0)->member) \
 	}
 
 static const struct codec codecs[NR_FEATURE_BITS] = {

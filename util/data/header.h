@@ -31,7 +31,7 @@ struct header {
 	struct strbuf tracing_data; /* see tracing.h */
 	struct strbuf names;	    /* see util/symbol/stored.h */
 
-	/* These lie in the file just as they do here. */
+	/* These have the same layout in the file. */
 	struct {
 		u32 available, online;
 	} cpus;

@@ -60,7 +60,7 @@ static struct error *spool(struct input *input, const void *start, size_t size, 
 	       (got = zipped ? gzread(zipped, buffer, MIB) : read(input->fd, buffer, MIB)) > 0) {
 		written = file__write_all(copy, buffer, (size_t)got);
 		input->file_size += (u64)got;
-		/* The start is enough to refuse something else by. */
+		/* The first bytes are enough to reject a file that is not a recording. */
 		if (input->file_size == MIB && unzip && memcmp(buffer, FILE_MAGIC, MAGIC_SIZE) != 0)
 			break;
 	}
@@ -130,7 +130,7 @@ static struct error *read_features(const struct input *input, const struct featu
 	struct error *damage = NULL;
 
 	for (unsigned int feature = 0; feature < NR_FEATURE_BITS; feature++) {
-		struct section section = { offset, sizeof(section) };
+		struct section section = { .offset = offset, .size = sizeof(section) };
 
 		if (!feature_set__has(set, feature))
 			continue;
@@ -154,8 +154,8 @@ static void read_preamble(const struct input *input, const struct file_header *f
 			  struct header *header)
 {
 	struct feature_set set;
-	struct section section = { file->attrs.offset + file->attrs.size,
-				   MAGIC_SIZE + sizeof(set) };
+	struct section section = { .offset = file->attrs.offset + file->attrs.size,
+				   .size = MAGIC_SIZE + sizeof(set) };
 	SCOPED(strbuf) bytes = { 0 };
 
 	if (!read_section(input, section, &bytes) ||
@@ -218,7 +218,8 @@ static struct error *read_layout(struct input *input, struct header *header)
 
 	if (!is_zipped && load_u64(start + MAGIC_SIZE) == PIPE_HEADER_SIZE) {
 		input->is_pipe_format = true;
-		input->data = (struct section){ PIPE_HEADER_SIZE, UNTIL_END_OF_FILE };
+		input->data =
+			(struct section){ .offset = PIPE_HEADER_SIZE, .size = UNTIL_END_OF_FILE };
 		return NULL;
 	}
 	if (!input->file_size)
@@ -293,7 +294,7 @@ struct error *input__open(struct input *input, const char *path, bool force, str
 	if (input->data.offset)
 		return NULL;
 
-	/* No layout yet, so it is gzipped. */
+	/* No magic number matched, so it must be gzipped. */
 	lseek(input->fd, 0, SEEK_SET);
 	TRY(spool(input, NULL, 0, true));
 	TRY(read_layout(input, header));

@@ -4,7 +4,7 @@
 #include "util/data/header.h"
 
 struct input {
-	int fd;		     /* stands at the first record */
+	int fd;		     /* positioned at the first record */
 	struct section data; /* the size is UNTIL_END_OF_FILE if the header gives none */
 	u64 file_size;	     /* 0 for a pipe */
 	mode_t mode;

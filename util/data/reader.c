@@ -48,7 +48,8 @@ static struct error *open_parts(struct reader *reader)
 					   reader->scan, &reader->header);
 	u64 total = input->file_size;
 
-	vector__push(&reader->parts, { first, display_name(reader->options.path), 0 });
+	vector__push(&reader->parts,
+		     { .stream = first, .path = display_name(reader->options.path), .latest = 0 });
 	vector__for_each(path, &input->parts) {
 		int fd = file__open_regular(*path);
 		struct stat status;
@@ -56,9 +57,10 @@ static struct error *open_parts(struct reader *reader)
 		if (fd < 0 || fstat(fd, &status) != 0)
 			return error__system(errno, "cannot open %s", *path);
 		total += (u64)status.st_size;
-		vector__push(&reader->parts, { stream__new(fd, 0, (u64)status.st_size, reader->scan,
-							   &reader->header),
-					       *path, 0 });
+		vector__push(&reader->parts, { .stream = stream__new(fd, 0, (u64)status.st_size,
+								     reader->scan, &reader->header),
+					       .path = *path,
+					       .latest = 0 });
 	}
 	progress__start(&reader->progress, "Reading samples", total, !reader->options.quiet);
 	return NULL;
@@ -198,7 +200,7 @@ static void *read_ahead(void *argument)
 	}
 }
 
-/* In a pipe, any record may change the header under the feet of whoever uses the last batch. */
+/* In a pipe, any record may change the header while the last batch is still in use. */
 static bool may_read_ahead(const struct reader *reader)
 {
 	return !reader->ended && !reader->input.is_pipe_format && !reader->options.observer;

@@ -15,7 +15,7 @@ struct reader_options {
 	bool quiet;
 	size_t batch_size; /* in bytes, roughly */
 	bool in_order;	   /* batch__in_order() will be called, so it may as well be done ahead */
-	/* With one thread at each end, uneven batches would keep both waiting, so more are held. */
+	/* One thread consumes the batches, so more are read ahead to even out their sizes. */
 	bool is_used_serially;
 	record_observer *observer; /* may be NULL */
 	event_test *wants_samples; /* if set, other events' samples are only counted */

@@ -210,7 +210,7 @@ void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out)
 void sample__compact(const struct sample *sample, struct strbuf *out)
 {
 	const u8 *start = (const u8 *)sample->record, *end = start + sample->record->size;
-	/* A spare word still shows that the copy did not stop for lack of room. */
+	/* One unused word is kept, so that a reader can tell that the copy was not truncated. */
 	size_t at = out->count, kept = roundup(sample->stack_size + 1, sizeof(u64));
 
 	if (kept >= sample->stack_capacity) {

@@ -16,7 +16,7 @@
 
 struct held_block {
 	struct block *block;
-	u64 latest;	   /* no record in it is later */
+	u64 latest;	   /* the time of its latest record, or later */
 	size_t last_batch; /* that has records in it, once it is spent */
 };
 
@@ -123,7 +123,7 @@ struct block *scan__open_block(struct scan *scan)
 
 	if (block->capacity < BLOCK_SIZE) {
 		block__empty(block);
-		*block = (struct block){ xmalloc(BLOCK_SIZE), .capacity = BLOCK_SIZE };
+		*block = (struct block){ .bytes = xmalloc(BLOCK_SIZE), .capacity = BLOCK_SIZE };
 	}
 	block->size = 0;
 	return block;
@@ -134,7 +134,9 @@ struct block *scan__open_mapped_block(struct scan *scan, void *bytes, size_t cap
 	struct block *block = take_spare_block(scan);
 
 	block__empty(block);
-	*block = (struct block){ bytes, 0, capacity, true };
+	*block = (struct block){
+		.bytes = bytes, .size = 0, .capacity = capacity, .is_mapped = true
+	};
 	return block;
 }
 
@@ -143,7 +145,9 @@ static struct block *adopt_block(struct scan *scan, struct strbuf *buffer)
 {
 	struct block *block = take_spare_block(scan), spare = *block;
 
-	*block = (struct block){ (u8 *)buffer->data, buffer->count, buffer->capacity };
+	*block = (struct block){ .bytes = (u8 *)buffer->data,
+				 .size = buffer->count,
+				 .capacity = buffer->capacity };
 	*buffer = (struct strbuf){ .data = (char *)spare.bytes, .capacity = spare.capacity };
 	return block;
 }
@@ -158,7 +162,7 @@ static bool holds_too_much(const struct scan *scan)
 
 void scan__seal_block(struct scan *scan, struct block *block)
 {
-	vector__push(&scan->sealed, { block, scan->latest });
+	vector__push(&scan->sealed, { .block = block, .latest = scan->latest });
 	scan->held_bytes += block->size;
 	if (holds_too_much(scan))
 		scan->safe =
@@ -210,15 +214,18 @@ static void queue_members(struct scan *scan, struct sample *sample, u64 when)
 	counter_values__decode(&sample->values, attr->read_format, &scan->values);
 	vector__for_each(value, &scan->values) {
 		const struct event *member = event_table__by_id(&scan->header->events, value->id);
-		u64 *last =
-			map__at(&scan->last_values, { value->id, attr->inherit ? sample->tid : 0 });
+		u64 *last = map__at(&scan->last_values,
+				    { .id = value->id, .tid = attr->inherit ? sample->tid : 0 });
 		/* A value that falls belongs to a new thread with an old one's tid. */
 		u64 gain = value->value >= *last ? value->value - *last : value->value;
 
 		*last = value->value;
 		if (member && gain)
-			queue_sample(scan, (struct entry){ when, sample->record, sample->event,
-							   member, gain });
+			queue_sample(scan, (struct entry){ .when = when,
+							   .record = sample->record,
+							   .event = sample->event,
+							   .counted = member,
+							   .period = gain });
 	}
 }
 
@@ -261,8 +268,11 @@ static struct error *add_rich_sample(struct scan *scan, const struct event *even
 	if (reads_counters(event))
 		queue_members(scan, &sample, place_sample(scan, event, record));
 	else
-		queue_sample(scan, (struct entry){ place_sample(scan, event, record), record, event,
-						   event, 0 });
+		queue_sample(scan, (struct entry){ .when = place_sample(scan, event, record),
+						   .record = record,
+						   .event = event,
+						   .counted = event,
+						   .period = 0 });
 	return NULL;
 }
 
@@ -274,8 +284,11 @@ static inline struct error *add_sample(struct scan *scan, const struct record *r
 	if (unlikely(!event))
 		scan->counts.orphans++;
 	else if (is_plainly_whole(event, record))
-		queue_sample(scan, (struct entry){ place_sample(scan, event, record), record, event,
-						   event, 0 });
+		queue_sample(scan, (struct entry){ .when = place_sample(scan, event, record),
+						   .record = record,
+						   .event = event,
+						   .counted = event,
+						   .period = 0 });
 	else
 		return add_rich_sample(scan, event, record, may_defer);
 	return NULL;
@@ -322,8 +335,11 @@ static struct error *add_side_band(struct scan *scan, const struct record *recor
 		deferred_chains__complete(&scan->deferred, trailer.tid, record, &completed);
 		add_completed(scan, &completed);
 	}
-	vector__push(&scan->side_band,
-		     { place_in_order(scan, trailer.time_ns), record, event, event, 0 });
+	vector__push(&scan->side_band, { .when = place_in_order(scan, trailer.time_ns),
+					 .record = record,
+					 .event = event,
+					 .counted = event,
+					 .period = 0 });
 	return NULL;
 }
 
@@ -434,7 +450,7 @@ const struct scan_counts *scan__counts(const struct scan *scan)
 	return &scan->counts;
 }
 
-/* Appends the merger of two runs that are in order. On a tie the first run goes first. */
+/* Merges two sorted runs, and appends the result. On a tie the first run goes first. */
 static void merge(const struct entry *a, const struct entry *a_end, const struct entry *b,
 		  const struct entry *b_end, entry_vector *out)
 {
@@ -455,7 +471,7 @@ static const struct entry *end_of_run(const struct entry *start, const struct en
 	return start;
 }
 
-/* Each ring's share of a round is in order already, so merging neighbours takes few passes. */
+/* Each ring's records in a round are sorted already, so merging neighbours takes few passes. */
 static void sort_runs(entry_vector *entries, entry_vector *spare)
 {
 	while (entries->count &&

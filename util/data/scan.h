@@ -20,7 +20,7 @@ struct block {
 
 struct entry {
 	/*
-	 * The record's place in the order of things: its time, or if the recording lacks times,
+	 * The record's sort key: its time, or if the recording lacks times,
 	 * its position.
 	 */
 	u64 when;
@@ -50,7 +50,7 @@ struct scan_counts {
 	u64 lost_records, lost_samples;
 };
 
-/* The two kinds of loss record restate one loss, so they must not be added. */
+/* The two kinds of loss record report the same loss, so they must not be added. */
 static inline u64 scan_counts__lost(const struct scan_counts *counts)
 {
 	return MAX(counts->lost_records, counts->lost_samples);
@@ -83,7 +83,7 @@ void scan__seal_block(struct scan *scan, struct block *block);
 MUST_CHECK struct error *scan__add(struct scan *scan, const struct record *record);
 /* Adds all the records in a buffer, and leaves an empty buffer in its place. */
 MUST_CHECK struct error *scan__add_all(struct scan *scan, struct strbuf *records);
-/* From now on no record changes the header, and a batch outlasts the next `lead`. */
+/* From now on no record changes the header, and a batch stays valid for `lead` more releases. */
 void scan__run_ahead(struct scan *scan, size_t lead);
 void scan__end_round(struct scan *scan);
 /* Says that there is no more input, which makes everything safe. */

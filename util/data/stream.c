@@ -17,7 +17,7 @@
 #define MAPPED_STEP (256 * KIB)
 #define FETCHED_AHEAD (2 * KIB)
 
-/* Bytes that arrive in pieces and leave as whole records. */
+/* A buffer that reassembles whole records from partial reads. */
 struct window {
 	struct block *block;
 	size_t taken;
@@ -79,7 +79,7 @@ static struct cursor window__rest(const struct window *window)
 			    window->block->size - window->taken);
 }
 
-/* Whether the largest record fits behind what is taken. */
+/* Whether a record of the largest size fits after the consumed bytes. */
 static bool window__has_room(const struct window *window)
 {
 	return window->block && window->block->capacity - window->taken > MAX_RECORD_SIZE;
@@ -130,7 +130,7 @@ static struct error *deliver(struct stream *stream, record_observer *observer,
 static struct error *unpack(struct stream *stream, record_observer *observer)
 {
 	struct block *block = window__make_room(&stream->unpacked, stream->scan);
-	ZSTD_outBuffer out = { block->bytes, block->capacity, block->size };
+	ZSTD_outBuffer out = { .dst = block->bytes, .size = block->capacity, .pos = block->size };
 	size_t result = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
 
 	if (ZSTD_isError(result))
@@ -153,7 +153,7 @@ static struct error *unpack(struct stream *stream, record_observer *observer)
 	}
 }
 
-/* Notes what a record says about the bytes within or behind it. */
+/* Handles records that hold compressed records, or that a payload follows. */
 static struct error *open_container(struct stream *stream, const struct record *record)
 {
 	struct cursor body = record__body(record);
@@ -165,7 +165,8 @@ static struct error *open_container(struct stream *stream, const struct record *
 	case RECORD_COMPRESSED:
 		if (!stream->zstd)
 			stream->zstd = ZSTD_createDStream();
-		stream->packed = (ZSTD_inBuffer){ body.at, cursor__left(&body), 0 };
+		stream->packed =
+			(ZSTD_inBuffer){ .src = body.at, .size = cursor__left(&body), .pos = 0 };
 		stream->packed_offset = stream->offset;
 		stream->nr_packed += stream->packed.size;
 		stream->unpacking = true;
@@ -207,8 +208,7 @@ static void take_payload(struct stream *stream)
 	advance(stream, size);
 }
 
-/* Each header says where the next is, so without this the scan would wait for one line at a time.
- */
+/* Each header says where the next is, so the hardware cannot prefetch them. */
 static void fetch_ahead(const struct record *record)
 {
 	for (size_t line = 0; line < 2; line++)
@@ -266,7 +266,7 @@ static bool would_block(int fd)
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) == 0;
 }
 
-/* These two make more bytes ready behind the window's, and return as read() does. */
+/* These two append more bytes to the window, and return as read() does. */
 static ssize_t take_from_pipe(struct stream *stream, enum stream_status *status)
 {
 	struct block *block = window__make_room(&stream->file, stream->scan);
@@ -293,9 +293,9 @@ static ssize_t take_from_file(struct stream *stream)
 			return -1;
 		if (window->block)
 			scan__seal_block(stream->scan, window->block);
-		*window =
-			(struct window){ scan__open_mapped_block(stream->scan, bytes, MAPPED_SIZE),
-					 skipped };
+		*window = (struct window){ .block = scan__open_mapped_block(stream->scan, bytes,
+									    MAPPED_SIZE),
+					   .taken = skipped };
 		window->block->size = skipped + cursor__left(&rest);
 	}
 	return (ssize_t)MIN(MIN(MAPPED_SIZE - window->block->size, MAPPED_STEP),

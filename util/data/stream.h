@@ -10,7 +10,7 @@ typedef void record_observer(const struct header *header, const struct record *r
 
 struct stream;
 
-/* Takes over `fd`, which stands at `offset`, to read `size` bytes from it. */
+/* Takes over `fd`, which is positioned at `offset`, to read `size` bytes from it. */
 struct stream *stream__new(int fd, u64 offset, u64 size, struct scan *scan, struct header *header);
 void stream__delete(struct stream *stream);
 

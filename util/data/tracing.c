@@ -50,7 +50,7 @@ static void take_formats(struct tracing_data *data, struct cursor *in, const cha
 		struct cursor text = take_text(in);
 
 		if (cursor__left(&text))
-			vector__push(&data->formats, { system, text });
+			vector__push(&data->formats, { .system = system, .text = text });
 	}
 }
 

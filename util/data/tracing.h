@@ -1,4 +1,4 @@
-/* The "tracing data" feature: the formats of a recording's tracepoints, as tracefs words them. */
+/* The "tracing data" feature: the formats of a recording's tracepoints, as text from tracefs. */
 #pragma once
 
 #include "util/base/cursor.h"

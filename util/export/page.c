@@ -84,11 +84,13 @@ static void add_code(struct export *export, struct json *json)
 {
 	SCOPED(routines) routines = { 0 };
 	AUTO_VECTOR hists_group columns = { 0 };
-	SCOPED(annotator) annotator = { export->analysis->session->pool, export->source->syntax };
-	SCOPED(sources) sources = { export->source->sources };
+	SCOPED(annotator) annotator = { 0 };
+	SCOPED(sources) sources = { 0 };
 	AUTO_MAP MAP(u32, bool) added = { 0 };
 	struct annotation annotations[MOST_ANNOTATED] = { 0 };
 
+	annotator__init(&annotator, export->analysis->session->pool, export->source->syntax, false);
+	sources__init(&sources, &export->source->sources);
 	vector__for_each(hists, &export->set->tables)
 		vector__push(&columns, hists);
 	routines__find(export->set, &columns, &routines);

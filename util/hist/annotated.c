@@ -60,7 +60,7 @@ void annotated__format_figure(const struct annotation *annotation,
 	} else if (options->shows_samples || options->shows_period) {
 		strbuf__printf(out, "%*" PRIu64, (int)width,
 			       options->shows_period ? weight.period : weight.samples);
-	} else if (!weight.samples) { /* most are, and printf is slow at it */
+	} else if (!weight.samples) { /* the common case, which printf is slow at */
 		strbuf__fill(out, ' ', width - strlen("0.00"));
 		strbuf__puts(out, "0.00");
 	} else {
@@ -96,8 +96,10 @@ static void add_line(struct builder *builder, enum line_kind kind, u32 instructi
 	while (text->count && *vector__last(text) == ' ')
 		text->count--;
 	vector__push(builder->lines,
-		     { kind, instruction, weights,
-		       arena__strndup(&builder->lines->texts, text->data, text->count) });
+		     { .kind = kind,
+		       .instruction = instruction,
+		       .weights = weights,
+		       .text = arena__strndup(&builder->lines->texts, text->data, text->count) });
 	text->count = 0;
 }
 
@@ -236,7 +238,9 @@ static void lay_out_source(struct builder *builder)
 void annotated_lines__build(struct annotated_lines *lines, const struct annotation *annotation,
 			    const struct annotated_options *options, struct sources *sources)
 {
-	struct builder builder = { lines, annotation, options, sources };
+	struct builder builder = {
+		.lines = lines, .annotation = annotation, .options = options, .sources = sources
+	};
 
 	annotated_lines__exit(lines);
 	(options->by_line ? lay_out_source : lay_out_instructions)(&builder);
@@ -253,7 +257,9 @@ void annotated_lines__build_hottest(struct annotated_lines *lines,
 				    const struct annotated_options *options,
 				    struct sources *sources)
 {
-	struct builder builder = { lines, annotation, options, sources };
+	struct builder builder = {
+		.lines = lines, .annotation = annotation, .options = options, .sources = sources
+	};
 	AUTO_VECTOR VECTOR(struct hot_line) hot = { 0 };
 
 	annotated_lines__exit(lines);
@@ -261,7 +267,7 @@ void annotated_lines__build_hottest(struct annotated_lines *lines,
 		double heat = annotated__heat(annotation, options, cost->weights);
 
 		if (heat >= HOT_LINE_PERCENT)
-			vector__push(&hot, { share__rank(heat), cost });
+			vector__push(&hot, { .coldness = share__rank(heat), .cost = cost });
 	}
 	vector__sort_by(&hot, coldness);
 	vector__for_each(line, &hot) {

@@ -23,7 +23,7 @@ enum line_kind {
 
 struct annotated_line {
 	enum line_kind kind;
-	u32 instruction; /* the one that it is, or comes before; NO_ID in a view by line */
+	u32 instruction; /* on this line, or else the next; NO_ID in a view by line */
 	u32 weights;	 /* see annotation__weights(); NO_ID if it has no figures */
 	const char *text;
 };

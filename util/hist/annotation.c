@@ -18,10 +18,14 @@ static void decode_all(struct annotation *annotation, struct decoder *decoder)
 	     address += decoded.length) {
 		decoder->decode(decoder, code.at, cursor__left(&code), address, &decoded);
 		vector__push(&annotation->instructions,
-			     { address, address + decoded.length,
-			       cursor__bytes(&code, decoded.length),
-			       arena__strdup(&annotation->texts, decoded.text), decoded.flow,
-			       decoded.target, decoded.data, .goes_to = NO_ID });
+			     { .start = address,
+			       .end = address + decoded.length,
+			       .bytes = cursor__bytes(&code, decoded.length),
+			       .text = arena__strdup(&annotation->texts, decoded.text),
+			       .flow = decoded.flow,
+			       .target = decoded.target,
+			       .data = decoded.data,
+			       .goes_to = NO_ID });
 	}
 }
 
@@ -103,7 +107,8 @@ static struct error *fetch_code(struct annotator *annotator, struct annotation *
 	if (!cursor__left(&annotation->code.bytes) || !arch)
 		annotation->absence = why_no_code(annotation);
 	for (size_t worker = 0; !annotation->absence && worker < nr_workers; worker++) {
-		struct decoder **decoder = map__at(&annotator->decoders, { arch, worker });
+		struct decoder **decoder =
+			map__at(&annotator->decoders, { .arch = arch, .worker = worker });
 
 		if (!*decoder)
 			TRY(arch->open_decoder(annotator->syntax, decoder));
@@ -116,7 +121,8 @@ static void disassemble(const struct annotator *annotator, struct annotation *an
 {
 	if (annotation->absence)
 		return;
-	decode_all(annotation, *map__find(&annotator->decoders, { annotation->code.arch, worker }));
+	decode_all(annotation, *map__find(&annotator->decoders,
+					  { .arch = annotation->code.arch, .worker = worker }));
 	number_labels(annotation);
 	name_references(annotation);
 }
@@ -124,7 +130,7 @@ static void disassemble(const struct annotator *annotator, struct annotation *an
 struct error *annotator__disassemble(struct annotator *annotator, const struct routine *routine,
 				     struct annotation *annotation)
 {
-	*annotation = (struct annotation){ *routine };
+	*annotation = (struct annotation){ .routine = *routine };
 	TRY(fetch_code(annotator, annotation, 1));
 	disassemble(annotator, annotation, 0);
 	return NULL;
@@ -140,9 +146,11 @@ static void find_lines(struct annotator *annotator, struct annotation *annotatio
 		const struct routine *routine = &annotation->routine;
 
 		vector__for_each(instruction, &annotation->instructions) {
-			resolve_jobs__add(&jobs, routine->object,
-					  (struct place){ instruction->start + routine->bias,
-							  routine->load, (u32)tagged.count });
+			resolve_jobs__add(
+				&jobs, routine->object,
+				(struct place){ .offset = instruction->start + routine->bias,
+						.load = routine->load,
+						.tag = (u32)tagged.count });
 			vector__push(&tagged, instruction);
 		}
 	}
@@ -192,21 +200,22 @@ static void add_to_weights(struct annotation *annotation, u32 sum, u32 more)
 static void add_to_lines(struct annotation *annotation, line_costs *lines, struct line_cost cost)
 {
 	if (!lines->count || compare_lines(vector__last(lines), &cost, NULL) != 0)
-		vector__push(lines, { cost.line, add_weights(annotation) });
+		vector__push(lines, { .line = cost.line, .weights = add_weights(annotation) });
 	add_to_weights(annotation, vector__last(lines)->weights, cost.weights);
 }
 
 static void add_up_lines(struct annotation *annotation)
 {
-	AUTO_VECTOR line_costs stretches = { 0 };
+	AUTO_VECTOR line_costs runs = { 0 };
 
 	for (size_t i = 0; i < annotation->instructions.count; i++)
-		add_to_lines(annotation, &stretches,
-			     (struct line_cost){ own_line(&annotation->instructions.data[i]),
-						 annotation__weights_of_instruction(i) });
-	vector__sort(&stretches, compare_lines, NULL);
-	vector__for_each(stretch, &stretches)
-		add_to_lines(annotation, &annotation->lines, *stretch);
+		add_to_lines(
+			annotation, &runs,
+			(struct line_cost){ .line = own_line(&annotation->instructions.data[i]),
+					    .weights = annotation__weights_of_instruction(i) });
+	vector__sort(&runs, compare_lines, NULL);
+	vector__for_each(run, &runs)
+		add_to_lines(annotation, &annotation->lines, *run);
 }
 
 static void add_hit(struct annotation *annotation, const struct hit *hit)
@@ -253,10 +262,13 @@ struct error *annotator__run(struct annotator *annotator, const hists_group *col
 			     const struct sampled_routine *routines, size_t count,
 			     struct annotation *annotations)
 {
-	struct annotating work = { annotator, routines, annotations };
+	struct annotating work = { .annotator = annotator,
+				   .routines = routines,
+				   .annotations = annotations };
 
 	for (size_t i = 0; i < count; i++) {
-		annotations[i] = (struct annotation){ routines[i].routine, columns };
+		annotations[i] =
+			(struct annotation){ .routine = routines[i].routine, .columns = columns };
 		TRY(fetch_code(annotator, &annotations[i], pool__size(annotator->pool)));
 	}
 	pool__run(annotator->pool, count, disassemble_one, &work);

@@ -58,13 +58,19 @@ struct decoder_key {
 	size_t worker;
 };
 
-/* All zeroes, but for the first three members, is a new annotator. */
 struct annotator {
 	struct pool *pool;
 	enum syntax syntax;
 	bool skips_lines;
 	MAP(struct decoder_key, struct decoder *) decoders;
 };
+
+static inline void annotator__init(struct annotator *annotator, struct pool *pool,
+				   enum syntax syntax, bool skips_lines)
+{
+	*annotator =
+		(struct annotator){ .pool = pool, .syntax = syntax, .skips_lines = skips_lines };
+}
 
 /* Only the instructions of a routine, with no lines, columns or weights. It needs no pool. */
 MUST_CHECK struct error *annotator__disassemble(struct annotator *annotator,

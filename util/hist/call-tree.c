@@ -4,7 +4,7 @@ static void clear(struct call_tree *tree)
 {
 	const struct names *names = tree->set->names;
 
-	tree->nodes.count = tree->strands.count = 0;
+	tree->nodes.count = tree->tails.count = 0;
 	vector__push(&tree->nodes, { .site = NO_ID, .parent = NO_ID });
 	vector__resize(&tree->child_of,
 		       tree->by_line ? names->sites.count : names->functions.count);
@@ -21,7 +21,7 @@ static const u32 *site_at(const struct call_tree *tree, struct id_list path, siz
 	return tree->order == CALLEES_FIRST ? path.data + step : path.data + path.count - 1 - step;
 }
 
-static void add_strand(struct call_tree *tree, u32 trace, size_t skipped)
+static void add_tail(struct call_tree *tree, u32 trace, size_t skipped)
 {
 	struct id_list path = path_of(tree, trace);
 	struct call_node *root = &tree->nodes.data[CALL_TREE_ROOT];
@@ -32,31 +32,32 @@ static void add_strand(struct call_tree *tree, u32 trace, size_t skipped)
 		weight__add(&root->self, weight);
 		return;
 	}
-	vector__push(&tree->strands,
-		     { site_at(tree, path, skipped), (u32)(path.count - skipped), trace });
-	root->nr_strands++;
+	vector__push(&tree->tails, { .next = site_at(tree, path, skipped),
+				     .length = (u32)(path.count - skipped),
+				     .trace = trace });
+	root->nr_tails++;
 }
 
-void call_tree__plant_all(struct call_tree *tree)
+void call_tree__root_at_top(struct call_tree *tree)
 {
 	clear(tree);
 	for (u32 trace = 0; trace < tree->hists->traces.count; trace++)
-		add_strand(tree, trace, 0);
+		add_tail(tree, trace, 0);
 }
 
-void call_tree__plant_row(struct call_tree *tree, u32 row)
+void call_tree__root_at_row(struct call_tree *tree, u32 row)
 {
 	clear(tree);
 	if (row >= tree->hists->graphs.count)
 		return;
 	vector__for_each(at, &tree->hists->graphs.data[row])
-		add_strand(tree, at->trace,
-			   tree->order == CALLEES_FIRST
-				   ? at->innermost
-				   : path_of(tree, at->trace).count - 1 - at->outermost);
+		add_tail(tree, at->trace,
+			 tree->order == CALLEES_FIRST
+				 ? at->innermost
+				 : path_of(tree, at->trace).count - 1 - at->outermost);
 }
 
-void call_tree__plant_function(struct call_tree *tree, u32 function)
+void call_tree__root_at_function(struct call_tree *tree, u32 function)
 {
 	clear(tree);
 	for (u32 trace = 0; trace < tree->hists->traces.count; trace++) {
@@ -65,7 +66,7 @@ void call_tree__plant_function(struct call_tree *tree, u32 function)
 		for (size_t step = 0; step < path.count; step++) {
 			if (names__site(tree->set->names, *site_at(tree, path, step))->function ==
 			    function) {
-				add_strand(tree, trace, step + 1);
+				add_tail(tree, trace, step + 1);
 				break;
 			}
 		}
@@ -96,55 +97,55 @@ static int compare_nodes(const void *first, const void *second, void *context)
 	       COMPARE(site_a->line, site_b->line);
 }
 
-/* Strands point all over memory, so each would be a cache miss when its turn comes. */
+/* Tails point all over memory, so each would be a cache miss when its turn comes. */
 enum {
 	PREFETCH_DISTANCE = 16
 };
 
-static void make_children(struct call_tree *tree, u32 parent, const struct strand *strands,
+static void make_children(struct call_tree *tree, u32 parent, const struct path_tail *tails,
 			  size_t count)
 {
-	for (const struct strand *strand = strands; strand < strands + count; strand++) {
-		const struct strand *later =
-			strand + MIN(strands + count - 1 - strand, (ptrdiff_t)PREFETCH_DISTANCE);
-		u32 *slot = child_slot(tree, *strand->next);
+	for (const struct path_tail *tail = tails; tail < tails + count; tail++) {
+		const struct path_tail *later =
+			tail + MIN(tails + count - 1 - tail, (ptrdiff_t)PREFETCH_DISTANCE);
+		u32 *slot = child_slot(tree, *tail->next);
 
 		__builtin_prefetch(later->next);
 		__builtin_prefetch(&tree->hists->traces.data[later->trace]);
 		if (!*slot) {
 			*slot = (u32)tree->nodes.count;
-			vector__push(&tree->nodes, { .site = *strand->next, .parent = parent });
+			vector__push(&tree->nodes, { .site = *tail->next, .parent = parent });
 		}
 
 		struct call_node *child = &tree->nodes.data[*slot];
-		struct weight weight = tree->hists->traces.data[strand->trace].value;
+		struct weight weight = tree->hists->traces.data[tail->trace].value;
 
 		weight__add(&child->total, weight);
-		if (strand->length == 1)
+		if (tail->length == 1)
 			weight__add(&child->self, weight);
 		else
-			child->nr_strands++;
+			child->nr_tails++;
 	}
 }
 
-/* Moves each strand one step on, into its child's share of the parent's strands. */
-static void deal_strands(struct call_tree *tree, const struct call_node *parent)
+/* Advances each of the parent's tails by one site, and groups them by the child that they enter. */
+static void partition_tails(struct call_tree *tree, const struct call_node *parent)
 {
 	struct call_node *children = tree->nodes.data + parent->first_child;
 	ptrdiff_t step = tree->order == CALLEES_FIRST ? 1 : -1;
-	u32 end = parent->first_strand;
+	u32 end = parent->first_tail;
 
 	tree->scratch.count = 0;
-	vector__append(&tree->scratch, tree->strands.data + parent->first_strand,
-		       parent->nr_strands);
+	vector__append(&tree->scratch, tree->tails.data + parent->first_tail, parent->nr_tails);
 	for (u32 i = 0; i < parent->nr_children; i++)
-		children[i].first_strand = end += children[i].nr_strands;
-	vector__for_each(strand, &tree->scratch)
-		if (strand->length > 1)
-			tree->strands.data[--tree->nodes.data[*child_slot(tree, *strand->next)]
-						     .first_strand] =
-				(struct strand){ strand->next + step, strand->length - 1,
-						 strand->trace };
+		children[i].first_tail = end += children[i].nr_tails;
+	vector__for_each(tail, &tree->scratch)
+		if (tail->length > 1)
+			tree->tails.data[--tree->nodes.data[*child_slot(tree, *tail->next)]
+						   .first_tail] =
+				(struct path_tail){ .next = tail->next + step,
+						    .length = tail->length - 1,
+						    .trace = tail->trace };
 	for (u32 i = 0; i < parent->nr_children; i++)
 		*child_slot(tree, children[i].site) = 0;
 }
@@ -154,14 +155,14 @@ const struct call_node *call_tree__expand(struct call_tree *tree, u32 id)
 	struct call_node *node = &tree->nodes.data[id];
 	u32 first_child = (u32)tree->nodes.count;
 
-	if (node->is_expanded || !node->nr_strands)
+	if (node->is_expanded || !node->nr_tails)
 		return node;
-	make_children(tree, id, tree->strands.data + node->first_strand, node->nr_strands);
+	make_children(tree, id, tree->tails.data + node->first_tail, node->nr_tails);
 	node = &tree->nodes.data[id];
 	node->is_expanded = true;
 	node->first_child = first_child;
 	node->nr_children = (u32)tree->nodes.count - first_child;
-	deal_strands(tree, node);
+	partition_tails(tree, node);
 	qsort_r(tree->nodes.data + first_child, node->nr_children, sizeof(*node), compare_nodes,
 		(void *)tree->set->names);
 	return node;
@@ -170,7 +171,7 @@ const struct call_node *call_tree__expand(struct call_tree *tree, u32 id)
 void call_tree__exit(struct call_tree *tree)
 {
 	vector__free(&tree->nodes);
-	vector__free(&tree->strands);
+	vector__free(&tree->tails);
 	vector__free(&tree->scratch);
 	vector__free(&tree->child_of);
 }

@@ -11,8 +11,8 @@ enum call_order {
 	CALLEES_FIRST, /* children are callers */
 };
 
-/* What is left of one trace's path below a node. */
-struct strand {
+/* The part of one trace's path that lies below a node. */
+struct path_tail {
 	const u32 *next;
 	u32 length;
 	u32 trace;
@@ -22,7 +22,7 @@ struct call_node {
 	u32 site; /* NO_ID in the root */
 	u32 parent;
 	u32 first_child, nr_children; /* heaviest first; valid once it is expanded */
-	u32 first_strand, nr_strands;
+	u32 first_tail, nr_tails;
 	bool is_expanded;
 	struct weight total;
 	struct weight self; /* of the paths that end here */
@@ -39,21 +39,29 @@ struct call_tree {
 	enum call_order order;
 	bool by_line; /* else the sites of one function share a node */
 	VECTOR(struct call_node) nodes;
-	VECTOR(struct strand) strands, scratch;
+	VECTOR(struct path_tail) tails, scratch;
 	u32_vector child_of; /* by function or site, while a node is expanded */
 };
 
-/* Each of these starts a tree afresh, in one whose first four members are set. */
+static inline void call_tree__init(struct call_tree *tree, const struct hist_set *set,
+				   const struct hists *hists, enum call_order order, bool by_line)
+{
+	*tree = (struct call_tree){
+		.set = set, .hists = hists, .order = order, .by_line = by_line
+	};
+}
+
+/* Each of these empties the tree, and gives its root new paths. */
 
 /* Every trace, whole. */
-void call_tree__plant_all(struct call_tree *tree);
+void call_tree__root_at_top(struct call_tree *tree);
 /*
  * The graph that perf shows under a row: the whole paths of its own samples, and for the others
  * the part from the row onward.
  */
-void call_tree__plant_row(struct call_tree *tree, u32 row);
+void call_tree__root_at_row(struct call_tree *tree, u32 row);
 /* What lies beyond a function in every trace: its callees or its callers, by the order. */
-void call_tree__plant_function(struct call_tree *tree, u32 function);
+void call_tree__root_at_function(struct call_tree *tree, u32 function);
 
 const struct call_node *call_tree__expand(struct call_tree *tree, u32 id);
 void call_tree__exit(struct call_tree *tree);

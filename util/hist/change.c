@@ -1,6 +1,6 @@
 #include "util/hist/change.h"
 
-/* Counts of samples are Poisson. One more is assumed, so that none does not mean certainty. */
+/* Counts of samples are Poisson. One is added, so that a count of 0 still has a variance. */
 void measurements__add(struct measurements *measurements, struct weight weight, double usual_period,
 		       double scale)
 {
@@ -52,6 +52,7 @@ struct change change__estimate(const struct measurements *before, const struct m
 	double from_sampling = statistics__critical_value(chance, 0) * sqrt(variance);
 	double from_spread = margin_from_spread(&before->periods, &after->periods, chance);
 
-	return (struct change){ before->periods.mean, after->periods.mean,
-				MAX(from_sampling, from_spread) };
+	return (struct change){ .before = before->periods.mean,
+				.after = after->periods.mean,
+				.margin = MAX(from_sampling, from_spread) };
 }

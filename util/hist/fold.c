@@ -42,8 +42,10 @@ struct fold *fold__new(const struct fold_options *options, const struct arch *ar
 	struct fold *fold = NEW(struct fold);
 	size_t size = pool__size(pool) * sizeof(struct worker);
 
-	*fold = (struct fold){ *options, machine, pool,
-			       aligned_alloc(_Alignof(struct worker), size) };
+	*fold = (struct fold){ .options = *options,
+			       .machine = machine,
+			       .pool = pool,
+			       .workers = aligned_alloc(_Alignof(struct worker), size) };
 	if (!fold->workers)
 		xmalloc_failed(size);
 	if (!options->max_frames)
@@ -164,13 +166,14 @@ static void count_pending(const struct fold *fold, struct worker *worker)
 		u32 tally = map__intern(&profile->tallies, pending->key);
 
 		weight__add(&profile->tallies.data[tally].value,
-			    (struct weight){ pending->period, 1 });
+			    (struct weight){ .period = pending->period, .samples = 1 });
 		weight_matrix__add(&profile->extra_weights, profile->layout, tally,
 				   &worker->pending_weights,
 				   vector__index(&worker->pending, pending));
 		if (fold->options.timeline)
-			vector__push(&profile->timeline,
-				     { pending->time_ns, pending->period, tally });
+			vector__push(&profile->timeline, { .time_ns = pending->time_ns,
+							   .period = pending->period,
+							   .tally = tally });
 	}
 	worker->pending.count = worker->pending_weights.count = 0;
 }

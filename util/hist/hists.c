@@ -1,6 +1,6 @@
 #include "util/hist/hists.h"
 
-/* Nearly always a site comes up in the context that it last did, which spares a lookup. */
+/* A one-entry cache for each site, whose context is nearly always the same as last time. */
 struct recent_row {
 	u32 context_plus_1, row;
 };
@@ -74,11 +74,11 @@ static inline u32 row_at(struct builder *builder, u32 context, u32 site)
 	struct recent_row *recent = &builder->recent.data[site];
 
 	if (recent->context_plus_1 != context + 1) {
-		struct row_origin origin = { context, site };
+		struct row_origin origin = { .context = context, .site = site };
 		const u32 *known = map__find(&builder->row_of, origin);
 
-		*recent = (struct recent_row){ context + 1,
-					       known ? *known : make_row(builder, origin) };
+		*recent = (struct recent_row){ .context_plus_1 = context + 1,
+					       .row = known ? *known : make_row(builder, origin) };
 		if (!known)
 			*map__at(&builder->row_of, origin) = recent->row;
 	}
@@ -172,7 +172,9 @@ static u32 add_tally(struct builder *builder, u32 tally)
 				interner__str(&set->strings, context.task.comm)))
 		return NO_ID;
 
-	struct trace trace = { map__intern(&set->contexts, context), path->path, path->own_site };
+	struct trace trace = { .context = map__intern(&set->contexts, context),
+			       .path = path->path,
+			       .own_site = path->own_site };
 
 	if (event__is_off_cpu(event_of(builder, key)) &&
 	    object__is_kernel(names__function_at(set->names, trace.own_site)->object))
@@ -220,7 +222,9 @@ static void credit_own_row(struct builder *builder, struct hists *hists, u32 id)
 	const struct hist_set *set = builder->set;
 	const struct trace *trace = &hists->traces.data[id].key;
 	struct weight weight = hists->traces.data[id].value;
-	struct occurrence whole = { id, 0, (u16)(hist_set__path(set, trace).count - 1) };
+	struct occurrence whole = { .trace = id,
+				    .innermost = 0,
+				    .outermost = (u16)(hist_set__path(set, trace).count - 1) };
 	bool in_kernel = object__is_kernel(names__function_at(set->names, trace->own_site)->object);
 	u32 row = row_at(builder, trace->context, trace->own_site);
 
@@ -244,7 +248,9 @@ static void credit_callers(struct builder *builder, struct hists *hists, u32 id)
 	for (size_t i = 0; i < path.count; i++) {
 		for (u32 row = row_at(builder, trace->context, path.data[i]); row != NO_ID;
 		     row = hist_set__above(set, row)) {
-			credit(builder, hists, row, (struct occurrence){ id, (u16)i, (u16)i });
+			credit(builder, hists, row,
+			       (struct occurrence){
+				       .trace = id, .innermost = (u16)i, .outermost = (u16)i });
 			hists->rows.data[row].height = MAX(hists->rows.data[row].height,
 							   LONGEST_PATH - (u32)(path.count - i));
 		}
@@ -265,7 +271,7 @@ static void accumulate(struct builder *builder, struct hists *hists)
 struct hist_set *hist_set__new(const struct hist_options *options, const struct hist_input *input)
 {
 	struct hist_set *set = NEW(struct hist_set);
-	SCOPED(builder) builder = { set, input };
+	SCOPED(builder) builder = { .set = set, .input = input };
 
 	set->options = options;
 	set->names = input->names;

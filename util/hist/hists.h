@@ -18,7 +18,7 @@ struct row_weights {
 	struct weight self;
 	struct weight total; /* of the samples with this row anywhere in their stack, each once */
 	u64 kernel_period;   /* of `self` */
-	u32 height;	     /* the higher, the nearer it comes to the outer end of some stack */
+	u32 height;	     /* LONGEST_PATH less its least distance from the root of a stack */
 };
 
 /*
@@ -50,7 +50,7 @@ struct hist_options {
 	struct path_options paths;
 	sort_keys keys;	   /* with no measures among them */
 	bool children;	   /* callers get rows too */
-	bool graphs;	   /* keeps what call_tree__plant_row() needs */
+	bool graphs;	   /* keeps what call_tree__root_at_row() needs */
 	bool instructions; /* keeps what annotation needs */
 	bool branches;
 	bool only_with_parent, only_named;
@@ -58,7 +58,7 @@ struct hist_options {
 	struct key_options texts;
 };
 
-/* A row's first context and site. They agree with all its others in whatever its keys read. */
+/* The first context and site that fell into a row. Its others have the same values of its keys. */
 struct row_origin {
 	u32 context, site;
 };

@@ -85,7 +85,7 @@ static u32 ancestor_at(const struct hist_set *set, u32 row, size_t depth)
 	return row;
 }
 
-/* Two rows go where their first different ancestors do, and a row before those below it. */
+/* Rows are ordered as their first differing ancestors are, and a parent precedes its children. */
 static int compare_nested_rows(const void *first, const void *second, void *context)
 {
 	const struct ordering *ordering = context;
@@ -132,7 +132,7 @@ void listing__init(struct listing *listing, const struct hist_set *set, const hi
 		   const sort_keys *order, double percent_limit)
 {
 	const sort_keys *keys = &set->options->keys;
-	struct ordering ordering = { listing };
+	struct ordering ordering = { .listing = listing };
 	SCOPED(strbuf) text = { 0 };
 
 	*listing = (struct listing){ .set = set, .group = group };
@@ -142,10 +142,12 @@ void listing__init(struct listing *listing, const struct hist_set *set, const hi
 			add_row(listing, row, &text);
 
 	vector__for_each(key, order)
-		vector__push(&ordering.criteria, { *key, (size_t)sort_keys__find(keys, *key) });
+		vector__push(&ordering.criteria,
+			     { .key = *key, .position = (size_t)sort_keys__find(keys, *key) });
 	vector__for_each(key, keys)
 		if (sort_keys__find(order, *key) < 0)
-			vector__push(&ordering.criteria, { *key, vector__index(keys, key) });
+			vector__push(&ordering.criteria,
+				     { .key = *key, .position = vector__index(keys, key) });
 	vector__sort(&listing->rows, set->options->hierarchy ? compare_nested_rows : compare_rows,
 		     &ordering);
 	vector__free(&ordering.criteria);

@@ -10,7 +10,9 @@ static u32 add_function(struct names *names, struct function function, u32 path)
 		function.is_named && (function.is_inlined || function.object->kind == OBJECT_JIT);
 	u32 id = map__intern(
 		&names->functions,
-		{ goes_by_name ? UINT64_MAX - function.is_inlined : function.start, path, name });
+		{ .start = goes_by_name ? UINT64_MAX - function.is_inlined : function.start,
+		  .path = path,
+		  .name = name });
 	struct function *known = &names->functions.data[id].value;
 
 	function.name = interner__str(&names->strings, name);
@@ -49,7 +51,9 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 
 static u32 add_site(struct names *names, u32 function, struct source_line line, u64 offset)
 {
-	struct site site = { function, NO_ID, names->details & DETAIL_LINES ? offset : 0 };
+	struct site site = { .function = function,
+			     .file = NO_ID,
+			     .line = names->details & DETAIL_LINES ? offset : 0 };
 
 	if (line.file) {
 		site.file = interner__add_str(&names->files, line.file);
@@ -70,7 +74,9 @@ static void add_frame(struct names *names, struct object *object, const struct p
 	frame->own_site = add_site(names, function, line, offset);
 	frame->first_site = (u32)names->frame_sites.count;
 	for (const struct inlined_call *call = place->inlined; call; call = call->outer) {
-		struct function inlined = { object, call->function, .is_named = true,
+		struct function inlined = { .object = object,
+					    .name = call->function,
+					    .is_named = true,
 					    .is_inlined = true };
 
 		vector__push(&names->frame_sites,
@@ -106,7 +112,9 @@ void names__resolve(struct names *names, bool show_progress)
 		const struct frame *frame = &names->frames.data[id].key;
 
 		resolve_jobs__add(&jobs, object_set__get(names->objects, frame->object),
-				  (struct place){ frame->offset, frame->load, (u32)id });
+				  (struct place){ .offset = frame->offset,
+						  .load = frame->load,
+						  .tag = (u32)id });
 	}
 	resolve_jobs__run(&jobs, names->pool, show_progress);
 	vector__for_each(entry, &jobs.by_object)

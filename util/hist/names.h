@@ -28,18 +28,16 @@ struct site {
 struct named_frame {
 	u64 address; /* as the object's symbols count */
 	u32 offset_in_function;
-	u32 first_site; /* in `frame_sites`: the innermost inlined function first, the real one last
-			 */
-	u32 nr_sites;
+	/* In `frame_sites`: the innermost inlined function first, the real one last. */
+	u32 first_site, nr_sites;
 	u32 own_site; /* the real function, at the innermost line */
 };
 
 struct function_key {
 	u64 start;
-	u32 path, name; /* ids in `strings`; two builds of one file are one object to a reader */
+	u32 path, name; /* ids in `strings`; so two builds of one file share rows */
 };
 
-/* All zeroes, but for the first three members, is empty. */
 struct names {
 	struct object_set *objects;
 	struct pool *pool;
@@ -52,6 +50,12 @@ struct names {
 	struct interner files; /* as the debug info has them: not printable */
 	struct interner strings;
 };
+
+static inline void names__init(struct names *names, struct object_set *objects, struct pool *pool,
+			       enum place_detail details)
+{
+	*names = (struct names){ .objects = objects, .pool = pool, .details = details };
+}
 
 /* Asks for a frame to be named by the next names__resolve(), and returns its id. */
 static inline u32 names__request(struct names *names, const struct frame *frame)
@@ -79,7 +83,8 @@ static inline const struct named_frame *names__frame(const struct names *names, 
 static inline struct id_list names__sites_of(const struct names *names,
 					     const struct named_frame *frame)
 {
-	return (struct id_list){ names->frame_sites.data + frame->first_site, frame->nr_sites };
+	return (struct id_list){ .data = names->frame_sites.data + frame->first_site,
+				 .count = frame->nr_sites };
 }
 
 static inline const struct site *names__site(const struct names *names, u32 id)

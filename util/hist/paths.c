@@ -88,13 +88,15 @@ void paths__build(struct paths *paths, const struct path_options *options,
 		  const struct profile *profile, const struct names *names,
 		  const u32_vector *frame_ids)
 {
-	struct builder builder = { options, names };
+	struct builder builder = { .options = options, .names = names };
 
 	match_functions(&builder);
 	for (u32 stack = 0; stack < profile->stacks.items.count; stack++) {
 		struct id_list frames = interner__ids(&profile->stacks, stack);
 		struct stack_path result = {
-			NO_ID, names__frame(names, frame_ids->data[frames.data[0]])->own_site, NO_ID
+			.path = NO_ID,
+			.own_site = names__frame(names, frame_ids->data[frames.data[0]])->own_site,
+			.parent = NO_ID
 		};
 
 		builder.sites.count = 0;

@@ -61,8 +61,9 @@ void profile__absorb(struct profile *profile, struct profile *other)
 		ids.tallies.data[old_id] = id;
 	}
 	vector__for_each(moment, &other->timeline)
-		vector__push(&profile->timeline,
-			     { moment->time_ns, moment->period, ids.tallies.data[moment->tally] });
+		vector__push(&profile->timeline, { .time_ns = moment->time_ns,
+						   .period = moment->period,
+						   .tally = ids.tallies.data[moment->tally] });
 
 	vector__free(&ids.frames);
 	vector__free(&ids.stacks);
@@ -84,9 +85,9 @@ void profile__decay(struct profile *profile, double chance, unsigned short rando
 		weight_matrix__scale(&old.extra_weights, old.layout,
 				     vector__index(&old.tallies, tally),
 				     (double)kept / (double)weight->samples);
-		*weight = (struct weight){
-			(u64)((double)weight->period / (double)weight->samples * (double)kept), kept
-		};
+		*weight = (struct weight){ .period = (u64)((double)weight->period /
+							   (double)weight->samples * (double)kept),
+					   .samples = kept };
 	}
 	profile__init(profile, old.layout);
 	profile__absorb(profile, &old);

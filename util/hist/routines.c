@@ -11,13 +11,13 @@ struct routine routine__of_frame(const struct names *names, u32 frame_id)
 	const struct jit_load *load =
 		object->kind == OBJECT_JIT ? jit_code__load(&object->jit, frame->load) : NULL;
 
-	return (struct routine){ object,
-				 function->name,
-				 function->symbol,
-				 frame->load,
-				 load ? load->start : function->start,
-				 load ? load->end : function->end,
-				 frame->offset - named->address };
+	return (struct routine){ .object = object,
+				 .name = function->name,
+				 .symbol = function->symbol,
+				 .load = frame->load,
+				 .start = load ? load->start : function->start,
+				 .end = load ? load->end : function->end,
+				 .bias = frame->offset - named->address };
 }
 
 static int compare_routines(const void *first, const void *second, void *context)
@@ -62,13 +62,17 @@ void routines__find(const struct hist_set *set, const hists_group *columns,
 						    names__function(names, function)))
 				continue;
 
-			u32 id = map__intern(&known, { function, frame->object, frame->load });
+			u32 id = map__intern(&known, { .function = function,
+						       .object = frame->object,
+						       .load = frame->load });
 
 			if (id == routines->count)
 				vector__push(routines,
-					     { routine__of_frame(names, entry->key), function });
-			vector__push(&routines->data[id].hits,
-				     { named->address, column, entry->value });
+					     { .routine = routine__of_frame(names, entry->key),
+					       .function = function });
+			vector__push(&routines->data[id].hits, { .address = named->address,
+								 .column = column,
+								 .weight = entry->value });
 		}
 	}
 	vector__for_each(sampled, routines)
@@ -121,8 +125,9 @@ static void mark_hosts(const struct routines *routines, const char *name, struct
 
 		vector__for_each(hit, &sampled->hits)
 			resolve_jobs__add(&jobs, routine->object,
-					  (struct place){ hit->address + routine->bias,
-							  routine->load, index });
+					  (struct place){ .offset = hit->address + routine->bias,
+							  .load = routine->load,
+							  .tag = index });
 	}
 	resolve_jobs__run(&jobs, pool, false);
 	vector__for_each(job, &jobs.by_object)

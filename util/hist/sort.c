@@ -147,7 +147,7 @@ static void format_function(const struct key_source *source, u64 value, struct s
 	function__format(function, out);
 }
 
-/* Functions of one name are told apart by where they are, which every run agrees on. */
+/* Functions of one name are ordered by object and address, which is deterministic. */
 static u64 rank_function(const struct key_source *source, u64 value, bool as_tie_break)
 {
 	const struct function *function = names__function(source->names, (u32)value);
@@ -390,19 +390,23 @@ void sort_keys__add(sort_keys *keys, const struct sort_key *key)
 static const char *stand_in_for(const char *name)
 {
 	static const struct lacked_words lacked[] = {
-		{ "addr symoff addr_from addr_to",
-		  "Use srcline, or `prof annotate` for instructions." },
-		{ "socket", "Use cpu, or choose a socket's CPUs with --cpu." },
-		{ "cgroup cgroup_id", "Record one cgroup with -G, or use pid." },
-		{ "comm_nodigit dso_size", "Use comm, pid or dso." },
-		{ "latency latency_children parallelism",
-		  "`prof flame` shows the threads along time." },
-		{ "overhead_guest_sys overhead_guest_us",
-		  "prof does not look into guests: run it inside." },
-		{ "abort in_tx transaction ipc_lbr ipc_null simd callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",
-		  "Of a branch's flags, prof shows mispredict and cycles." },
-		{ "weight local_weight weight1 weight2 weight3 ins_lat local_ins_lat retire_lat local_retire_lat p_stage_cyc local_p_stage_cyc op cache memory mem snoop tlb dtlb locked blocked dcacheline symbol_daddr symbol_iaddr dso_daddr phys_daddr data_page_size code_page_size type typeoff typecln",
-		  "prof has no views of memory access. `prof script -F +addr` prints the addresses." },
+		{ .words = "addr symoff addr_from addr_to",
+		  .instead = "Use srcline, or `prof annotate` for instructions." },
+		{ .words = "socket", .instead = "Use cpu, or choose a socket's CPUs with --cpu." },
+		{ .words = "cgroup cgroup_id",
+		  .instead = "Record one cgroup with -G, or use pid." },
+		{ .words = "comm_nodigit dso_size", .instead = "Use comm, pid or dso." },
+		{ .words = "latency latency_children parallelism",
+		  .instead = "`prof flame` shows the threads along time." },
+		{ .words = "overhead_guest_sys overhead_guest_us",
+		  .instead = "prof does not look into guests: run it inside." },
+		{ .words =
+			  "abort in_tx transaction ipc_lbr ipc_null simd callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",
+		  .instead = "Of a branch's flags, prof shows mispredict and cycles." },
+		{ .words =
+			  "weight local_weight weight1 weight2 weight3 ins_lat local_ins_lat retire_lat local_retire_lat p_stage_cyc local_p_stage_cyc op cache memory mem snoop tlb dtlb locked blocked dcacheline symbol_daddr symbol_iaddr dso_daddr phys_daddr data_page_size code_page_size type typeoff typecln",
+		  .instead =
+			  "prof has no views of memory access. `prof script -F +addr` prints the addresses." },
 		{ 0 },
 	};
 

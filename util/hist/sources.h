@@ -15,13 +15,17 @@ struct source_file {
 	u32_vector line_starts; /* with one more at the end */
 };
 
-/* All zeroes, but for the options, is empty. */
 struct sources {
 	struct source_options options;
 	struct interner paths;
 	VECTOR(struct source_file) files;
 	struct strlist missing, newer; /* paths, each once */
 };
+
+static inline void sources__init(struct sources *sources, const struct source_options *options)
+{
+	*sources = (struct sources){ .options = *options };
+}
 
 /* Reads a file, unless it is NULL or has been read. One that is newer than `built_ns` is noted. */
 const struct source_file *sources__read(struct sources *sources, const char *path, u64 built_ns);
@@ -31,6 +35,6 @@ const struct source_file *sources__read(struct sources *sources, const char *pat
  */
 bool sources__line(struct sources *sources, struct source_line line, u64 built_ns,
 		   struct strbuf *out);
-/* Words, once, what could not be shown. */
+/* Adds a note on the files that are missing, and one on those that are newer than the code. */
 void sources__explain(const struct sources *sources, struct strlist *notes);
 void sources__exit(struct sources *sources);

@@ -70,7 +70,8 @@ void table_plan__init(struct table_plan *plan, const struct event_table *events,
 			table = merged_tables.data[id];
 		}
 		if (table == plan->tables.count)
-			vector__push(&plan->tables, { xstrdup(shared ?: (*event)->name), *event });
+			vector__push(&plan->tables, { .name = xstrdup(shared ?: (*event)->name),
+						      .event = *event });
 		vector__push(&plan->table_of_event, table);
 	}
 }

@@ -23,7 +23,7 @@ static void add_earlier_stage(struct machine *machine, const struct thread *thre
 	vector__push(stages, *thread);
 }
 
-/* Starts a new stage of a thread, to be changed by the caller. It moves all other threads. */
+/* Starts a new stage of a thread, for the caller to change. Other threads may move in memory. */
 static struct thread *new_stage(struct machine *machine, s32 tid)
 {
 	struct thread *thread = map__at(&machine->threads, tid);
@@ -153,7 +153,7 @@ static void apply_exit(struct machine *machine, const struct record *record)
 	if (thread->parent == NO_TASK)
 		thread->parent = exit.pid == exit.tid ? exit.ppid : exit.pid;
 	if (!machine->keeps_dead_threads)
-		vector__push(&machine->deaths, { thread->exited, exit.tid });
+		vector__push(&machine->deaths, { .when = thread->exited, .tid = exit.tid });
 }
 
 static void apply_map(struct machine *machine, const struct record *record)
@@ -188,7 +188,9 @@ static void apply_ksymbol(struct machine *machine, const struct record *record)
 	struct object *object = symbol.removed
 					? object_set__get(machine->objects, UNKNOWN_KERNEL_OBJECT)
 					: object_set__for_ksymbol(machine->objects, &symbol);
-	struct span span = { symbol.start, symbol.start + symbol.length, .object = object,
+	struct span span = { .start = symbol.start,
+			     .end = symbol.start + symbol.length,
+			     .object = object,
 			     .since = machine->now };
 
 	space__add(machine->kernel, span, &machine->past);
@@ -203,7 +205,7 @@ static void bury(struct machine *machine, struct death death)
 	/* A process is found by its leader, which must stay while other threads live. */
 	if (thread->pid == thread->tid && thread->space->nr_users > 1) {
 		thread->exited = machine->past.horizon;
-		vector__push(&machine->deaths, { thread->exited, death.tid });
+		vector__push(&machine->deaths, { .when = thread->exited, .tid = death.tid });
 		return;
 	}
 	space__release(thread->space);

@@ -53,7 +53,7 @@ void machine__apply(struct machine *machine, const struct batch *batch);
 /* Sets `is_used[id]` for each object that is mapped anywhere. */
 void machine__mark_objects(const struct machine *machine, bool *is_used);
 
-/* What a lookup at one moment in one task has to go by. */
+/* One task's thread and address space at one moment. */
 struct task_view {
 	const struct machine *machine;
 	const struct thread *thread; /* NULL if the recording never mentioned it */

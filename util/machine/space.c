@@ -2,7 +2,7 @@
 
 enum {
 	LONGEST_RUN = 512,
-	/* A checkpoint may come to cost a copy of each run, so large spaces get fewer. */
+	/* A checkpoint can force a copy of every run, so large spaces take them less often. */
 	COVERS_PER_CHECKPOINT_AND_RUN = 64,
 };
 
@@ -29,7 +29,7 @@ struct space *space__new(const struct space *parent)
 
 	space->nr_users = 1;
 	if (!parent) {
-		vector__push(&space->runs, { 0, span_list__new(NULL, 0) });
+		vector__push(&space->runs, { .start = 0, .spans = span_list__new(NULL, 0) });
 		return space;
 	}
 	vector__append(&space->runs, parent->runs.data, parent->runs.count);
@@ -58,7 +58,7 @@ void space__release(struct space *space)
 	free(space);
 }
 
-/* Makes one run, which is shared with nobody, of those from `first` to `last`. */
+/* Merges the runs from `first` to `last` into one that is not shared. */
 static struct span_list *join_runs(struct space *space, size_t first, size_t last)
 {
 	struct span_run *runs = space->runs.data;
@@ -87,7 +87,8 @@ static void split_run(struct space *space, size_t index)
 		const struct span *rest = spans->data + spans->count;
 
 		*vector__splice(&space->runs, index + 1, 0, 1) =
-			(struct span_run){ rest->start, span_list__new(rest, LONGEST_RUN / 2) };
+			(struct span_run){ .start = rest->start,
+					   .spans = span_list__new(rest, LONGEST_RUN / 2) };
 	}
 }
 
@@ -105,8 +106,9 @@ static bool lay_over(struct span_list *spans, struct span span, struct arena *ar
 	}
 
 	struct span left = spans->data[first], right = spans->data[first + count - 1];
-	struct span_list covered = { arena__copy(arena, spans->data + first, count * sizeof(span)),
-				     count };
+	struct span_list covered = { .data = arena__copy(arena, spans->data + first,
+							 count * sizeof(span)),
+				     .count = count };
 
 	span.covered = arena__copy(arena, &covered, sizeof(covered));
 	left.end = span.start;
@@ -126,7 +128,8 @@ void space__add(struct space *space, struct span span, struct past *past)
 		return;
 	drop_checkpoints(space, vector__rank(&space->checkpoints, until, past->horizon));
 	if (space->nr_covers >= COVERS_PER_CHECKPOINT_AND_RUN * space->runs.count) {
-		vector__push(&space->checkpoints, { span.since, space__new(space) });
+		vector__push(&space->checkpoints,
+			     { .until = span.since, .space = space__new(space) });
 		space->nr_covers = 0;
 	}
 

@@ -34,7 +34,7 @@ struct span_run {
 	struct span_list *spans;
 };
 
-/* The space as it was before a change at `until`. It cuts long walks down `covered` short. */
+/* The space as it was before a change at `until`. It bounds the walk along `covered`. */
 struct checkpoint {
 	u64 until;
 	struct space *space;

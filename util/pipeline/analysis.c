@@ -50,7 +50,7 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 	analysis->has_stacks = fold.stacks;
 	analysis->fold =
 		fold__new(&fold, session->arch, session->machine, session->cfi, session->pool);
-	analysis->names = (struct names){ session->objects, session->pool, options->details };
+	names__init(&analysis->names, session->objects, session->pool, options->details);
 	if (fold.stacks && options->inlines)
 		analysis->names.details |= DETAIL_INLINES;
 	vector__for_each(key, &options->hists.keys)
@@ -106,9 +106,12 @@ void analysis__name(struct analysis *analysis)
 struct hist_set *analysis__hists_by(const struct analysis *analysis,
 				    const struct hist_options *options)
 {
-	struct hist_input input = { &analysis->profile,		&analysis->names,
-				    &analysis->frame_ids,	&analysis->paths,
-				    analysis->session->machine, &analysis->plan };
+	struct hist_input input = { .profile = &analysis->profile,
+				    .names = &analysis->names,
+				    .frame_ids = &analysis->frame_ids,
+				    .paths = &analysis->paths,
+				    .machine = analysis->session->machine,
+				    .plan = &analysis->plan };
 
 	return hist_set__new(options, &input);
 }

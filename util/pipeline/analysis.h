@@ -1,4 +1,4 @@
-/* The path from a session's samples to hists: fold, name, sort. Every profile view stands on it. */
+/* The path from a session's samples to hists: fold, name, sort. Every profile view uses it. */
 #pragma once
 
 #include "util/hist/fold.h"

@@ -1,9 +1,8 @@
 #include "util/pipeline/sequence.h"
 
 /* The frame is looked up later, with the chunk's others, so that the cache misses overlap. */
-static struct named_address meet_frame(const struct sequence *sequence,
-				       struct sequence_chunk *chunk,
-				       const struct walked_frame *walked)
+static struct named_address add_frame(const struct sequence *sequence, struct sequence_chunk *chunk,
+				      const struct walked_frame *walked)
 {
 	u32 hash = map__prefetch_slot(&sequence->names.frames, &walked->frame);
 
@@ -30,7 +29,7 @@ static size_t walk_sample(const struct sequence *sequence, struct sequence_chunk
 		struct walked_frame own = { .frame = frame__of_sample(&task, &sample),
 					    .address = sample.ip };
 
-		vector__push(&chunk->addresses, meet_frame(sequence, chunk, &own));
+		vector__push(&chunk->addresses, add_frame(sequence, chunk, &own));
 		chunk->stack.count = 0;
 		return 0;
 	}
@@ -39,7 +38,7 @@ static size_t walk_sample(const struct sequence *sequence, struct sequence_chunk
 	size_t nr_new = walker__keep_shared(walker, &chunk->stack);
 
 	for (size_t i = 0; i < nr_new; i++)
-		chunk->stack.data[i] = meet_frame(sequence, chunk, &walker->frames.data[i]);
+		chunk->stack.data[i] = add_frame(sequence, chunk, &walker->frames.data[i]);
 	vector__append(&chunk->addresses, chunk->stack.data, chunk->stack.count);
 	return chunk->stack.count - nr_new;
 }
@@ -47,11 +46,11 @@ static size_t walk_sample(const struct sequence *sequence, struct sequence_chunk
 static void find_ids(const struct sequence *sequence, struct sequence_chunk *chunk)
 {
 	chunk->has_new_frames = false;
-	vector__for_each(met, &chunk->frames)
-		map__prefetch_entry(&sequence->names.frames, met->hash);
-	vector__for_each(met, &chunk->frames) {
-		met->id = names__find(&sequence->names, &met->frame);
-		chunk->has_new_frames |= met->id == NO_ID;
+	vector__for_each(frame, &chunk->frames)
+		map__prefetch_entry(&sequence->names.frames, frame->hash);
+	vector__for_each(frame, &chunk->frames) {
+		frame->id = names__find(&sequence->names, &frame->frame);
+		chunk->has_new_frames |= frame->id == NO_ID;
 	}
 }
 
@@ -87,11 +86,11 @@ static void request_names(struct sequence *sequence, struct sequence_chunk *chun
 {
 	if (!chunk->has_new_frames)
 		return;
-	vector__for_each(met, &chunk->frames) {
-		if (met->id == NO_ID)
-			met->id = names__request(&sequence->names, &met->frame);
-		if (met->id == sequence->first_addresses.count)
-			vector__push(&sequence->first_addresses, met->address);
+	vector__for_each(frame, &chunk->frames) {
+		if (frame->id == NO_ID)
+			frame->id = names__request(&sequence->names, &frame->frame);
+		if (frame->id == sequence->first_addresses.count)
+			vector__push(&sequence->first_addresses, frame->address);
 	}
 	give_out_ids(chunk);
 }
@@ -102,8 +101,8 @@ static void name_frames(struct sequence *sequence)
 	size_t nr_chunks = sequence__nr_chunks(sequence);
 
 	if (!sequence->walkers.count)
-		sequence->names = (struct names){ session->objects, session->pool,
-						  sequence->options.details };
+		names__init(&sequence->names, session->objects, session->pool,
+			    sequence->options.details);
 	while (sequence->walkers.count < pool__size(session->pool))
 		vector__push(&sequence->walkers,
 			     { .arch = session->arch, .unwinder.store = session->cfi });

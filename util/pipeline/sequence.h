@@ -26,7 +26,7 @@ enum {
 	SEQUENCE_CHUNK = 128
 };
 
-struct met_frame {
+struct chunk_frame {
 	struct frame frame;
 	u32 id, hash;
 	u64 address;
@@ -38,12 +38,11 @@ struct sequence_chunk {
 	u32 nr_shared[SEQUENCE_CHUNK];
 
 	/* While it is walked, each address's frame is an index into these. */
-	VECTOR(struct met_frame) frames;
+	VECTOR(struct chunk_frame) frames;
 	VECTOR(struct named_address) stack; /* the walker's last result */
 	bool has_new_frames;
 };
 
-/* All zeroes, but for the first two members, is the start. */
 struct sequence {
 	struct session *session;
 	struct sequence_options options;
@@ -53,6 +52,13 @@ struct sequence {
 	VECTOR(struct sequence_chunk) chunks;
 	VECTOR(struct walker) walkers;
 };
+
+/* The session must outlive it. */
+static inline void sequence__init(struct sequence *sequence, struct session *session,
+				  struct sequence_options options)
+{
+	*sequence = (struct sequence){ .session = session, .options = options };
+}
 
 /* Moves on to the next batch. False after the last. */
 bool sequence__next(struct sequence *sequence);

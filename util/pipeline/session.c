@@ -40,7 +40,7 @@ static struct session *create(void)
 	return session;
 }
 
-/* A file's own time is only a second best: copying it makes it later. */
+/* The file's modification time is only a fallback, since copying the file changes it. */
 static u64 end_of_recording(const struct session *session)
 {
 	const struct header *header = session->header;
@@ -134,7 +134,7 @@ const struct scan_counts *session__counts(const struct session *session)
 	return session->live ? live__counts(session->live) : reader__counts(session->reader);
 }
 
-/* Not every recording says when its samples begin and end, so it may take a reading of its own. */
+/* Not every recording says when its samples begin and end, so this may take an extra pass. */
 static struct error *find_sample_times(const struct reader_options *options, u64 *first_ns,
 				       u64 *last_ns)
 {
@@ -143,8 +143,10 @@ static struct error *find_sample_times(const struct reader_options *options, u64
 	if (text__equal(options->path, "-"))
 		return error__remedy(error__usage("--time cannot take percentages of a pipe"),
 				     "Give times in seconds.");
-	TRY(reader__open(&(struct reader_options){ options->path, options->force, options->quiet,
-						   BATCH_BYTES_PER_WORKER },
+	TRY(reader__open(&(struct reader_options){ .path = options->path,
+						   .force = options->force,
+						   .quiet = options->quiet,
+						   .batch_size = BATCH_BYTES_PER_WORKER },
 			 &reader));
 	*first_ns = UINT64_MAX;
 	for (const struct batch *batch; (batch = reader__next(reader));) {

@@ -14,7 +14,7 @@ struct session_options {
 	struct reader_options reader;
 	struct symbol_options symbols;
 	bool keeps_dead_threads;
-	bool names_each_batch; /* which is cheaper with fewer, larger ones */
+	bool names_each_batch; /* then batches are larger, as naming has a cost per batch */
 };
 
 struct session {

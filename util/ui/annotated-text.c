@@ -152,9 +152,11 @@ struct error *annotated_text__print(struct annotated_text *text, const struct ro
 {
 	const struct annotated_options *options = text->options;
 	bool skips_lines = options->hides_source && !options->by_line && !options->shows_summary;
-	SCOPED(annotator) annotator = { text->pool, options->syntax, skips_lines };
-	SCOPED(round) round = { text, { options->sources } };
+	SCOPED(annotator) annotator = { 0 };
+	SCOPED(round) round = { .text = text };
 
+	annotator__init(&annotator, text->pool, options->syntax, skips_lines);
+	sources__init(&round.sources, &options->sources);
 	for (size_t first = 0, count; first < routines->count && !ferror(out); first += count) {
 		count = round_length(routines, first);
 		vector__resize(&round.annotations, count);

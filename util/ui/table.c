@@ -262,7 +262,7 @@ static void make_graph(void *context, size_t index, size_t worker)
 	    percent(hists__total_period(tree->hists, row), tree->hists->all.period) <
 		    options->threshold)
 		return;
-	call_tree__plant_row(tree, row);
+	call_tree__root_at_row(tree, row);
 	graph__print(tree, options, &table->graphs[index]);
 }
 
@@ -275,8 +275,8 @@ static void print_rows(struct table *table, struct pool *pool, struct strbuf *te
 			  sample_types__have_stacks(first->info->event->attr.sample_type);
 
 	for (size_t i = 0; i < pool__size(pool); i++)
-		vector__push(&table->trees, { listing->set, first, layout->call_order,
-					      layout->options->graph.by_line });
+		call_tree__init(vector__extend(&table->trees, 1), listing->set, first,
+				layout->call_order, layout->options->graph.by_line);
 	for (; table->first_row < listing->rows.count && !ferror(out);
 	     table->first_row += ROWS_AT_ONCE) {
 		size_t count = MIN(listing->rows.count - table->first_row, ROWS_AT_ONCE);

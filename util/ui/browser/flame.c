@@ -91,9 +91,9 @@ static void rebuild(struct view *view)
 	struct flame *self = self_of(view);
 
 	call_tree__exit(&self->tree);
-	self->tree = (struct call_tree){ view->model->set, view->model->shown.data[0],
-					 self->is_inverted ? CALLEES_FIRST : CALLERS_FIRST };
-	call_tree__plant_all(&self->tree);
+	call_tree__init(&self->tree, view->model->set, view->model->shown.data[0],
+			self->is_inverted ? CALLEES_FIRST : CALLERS_FIRST, false);
+	call_tree__root_at_top(&self->tree);
 	self->zoomed = recall(self, &self->zoom);
 	select_node(self, recall(self, &self->selection));
 	view->count = view->cursor + 1;

@@ -9,9 +9,9 @@ void model__init(struct model *model, const struct layout *layout, struct analys
 		.only_thread = NO_TASK,
 		.search = xstrdup(""),
 		.look = look,
-		.annotator = { analysis->session->pool, look->syntax },
-		.sources = { look->sources },
 	};
+	annotator__init(&model->annotator, analysis->session->pool, look->syntax, false);
+	sources__init(&model->sources, &look->sources);
 }
 
 void model__exit(struct model *model)

@@ -42,15 +42,15 @@ static struct call_tree *tree_for(struct outline *self, u32 root)
 	if (*tree)
 		return *tree;
 	*tree = NEW(struct call_tree);
-	**tree = (struct call_tree){ outline__set(self), self->group.data[0], order,
-				     layout->options->graph.by_line };
+	call_tree__init(*tree, outline__set(self), self->group.data[0], order,
+			layout->options->graph.by_line);
 	if (outline__has_table(self))
-		call_tree__plant_row(*tree, root);
+		call_tree__root_at_row(*tree, root);
 	else if (self->kind == TOP_DOWN)
-		call_tree__plant_all(*tree);
+		call_tree__root_at_top(*tree);
 	else
-		call_tree__plant_function(*tree,
-					  model__find_function(self->base.model, self->subject));
+		call_tree__root_at_function(*tree,
+					    model__find_function(self->base.model, self->subject));
 	return *tree;
 }
 
@@ -105,7 +105,7 @@ static void list_below(const struct outline *self, const struct outline_item *it
 			.node = id,
 			.depth = item->depth + 1,
 			.indent = item->indent + !is_chain,
-			.can_open = call_tree__node(item->tree, id)->nr_strands > 0,
+			.can_open = call_tree__node(item->tree, id)->nr_tails > 0,
 		};
 
 		below.id = node_identity(self, item->id, &below);

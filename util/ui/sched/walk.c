@@ -15,17 +15,18 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 	bool has_stacks =
 		options->stacks && (!options->summary_only || options->idle_only) &&
 		sample_types__have_stacks(event_table__sample_types(&session->header->events));
+	struct sequence_options frames = {
+		.frames = has_stacks ? WHOLE_STACKS : NO_FRAMES,
+		.max_frames = options->max_frames ? options->max_frames + SCHEDULER_FRAMES : 0,
+	};
 
 	*walk = (struct sched_walk){
 		.options = options,
-		.sequence = { session,
-			      { has_stacks ? WHOLE_STACKS : NO_FRAMES,
-				options->max_frames ? options->max_frames + SCHEDULER_FRAMES
-						    : 0 } },
 		.schedule = { session->machine },
 		.filters_moments = filter->times.count || filter->cpus.count,
 		.filters_tasks = filter->pids.count || filter->tids.count || filter->comms.count,
 	};
+	sequence__init(&walk->sequence, session, frames);
 	return sched_decoder__new(session->header, &walk->schedule.decoder);
 }
 

@@ -272,8 +272,11 @@ static struct sequence_options frames_needed(const struct script *script)
 
 struct error *script__print(struct session *session, const struct script_options *options)
 {
-	SCOPED(script) script = { options, { session }, { options, &script.sequence } };
+	SCOPED(script)
+	script = { .options = options,
+		   .texts = { .options = options, .sequence = &script.sequence } };
 
+	sequence__init(&script.sequence, session, (struct sequence_options){ 0 });
 	describe_events(&script);
 	TRY(check_fields(&script));
 	script.sequence.options = frames_needed(&script);

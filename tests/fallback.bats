@@ -272,7 +272,7 @@ sampled_ms() {
 	[[ ! -e ran && ! -e perf.data ]]
 }
 
-@test "in gVisor, stacks are whole, through the vDSO too" {
+@test "in gVisor, stacks are whole, through the vDSO too, and so are system calls" {
 	needs runsc
 	needs_root
 	[[ -x $PROF_BUILD/prof-static ]] || skip "the sanitizers do not run in gVisor"
@@ -281,4 +281,8 @@ sampled_ms() {
 	"${sandbox[@]}" prof record -q -g -o - "$BIN/split" 0.7 | cat >perf.data
 	between "$(nr_samples)" 30 999
 	between "$(children main)" 85 100
+	"${sandbox[@]}" prof record -q -o - "$BIN/calls" >/dev/null
+	for call in writev recv; do
+		"${sandbox[@]}" prof record -q -o - --interrupt "$BIN/transfers" "$call" 0.2 >/dev/null
+	done
 }

@@ -48,6 +48,9 @@ void timer_settings__init(struct timer_settings *settings, u64 period_ns)
 		.period_ns = period_ns,
 		.is_user_time = strverscmp(system.release, FIRST_DEFERRING_KERNEL) < 0,
 	};
+	/* User time advances in ticks, and gVisor spins while a timer is due between two. */
+	if (settings->is_user_time)
+		settings->period_ns = roundup(period_ns, tick_ns());
 }
 
 void timer_settings__exit(struct timer_settings *settings)
@@ -158,9 +161,13 @@ static s32 next_to_time(struct cpu_timers *timers)
  * The first tick that a thread sees must count with the chance of any other, or threads that live
  * for less than a period would get no samples.
  */
-static u64 first_expiry_ns(u64 period_ns)
+static u64 first_expiry_ns(const struct timer_settings *settings)
 {
-	return 1 + (u64)(drand48() * (double)(period_ns - MIN(tick_ns(), period_ns)));
+	u64 tick = tick_ns(), spare_ns = settings->period_ns - MIN(tick, settings->period_ns);
+
+	if (settings->is_user_time)
+		return tick * (1 + (u64)lrand48() % (settings->period_ns / tick));
+	return 1 + (u64)(drand48() * (double)spare_ns);
 }
 
 static void add_creation(struct timer_change *change, const struct timer_settings *settings,
@@ -169,7 +176,7 @@ static void add_creation(struct timer_change *change, const struct timer_setting
 	struct injection *injection = &change->injection;
 	u64 clock = (u64)~tid << CLOCK_TID_SHIFT | CLOCK_OF_THREAD |
 		    (settings->is_user_time ? CLOCK_USER_TIME : CLOCK_ALL_TIME);
-	u64 period_ns = settings->period_ns, first_ns = first_expiry_ns(period_ns);
+	u64 period_ns = settings->period_ns, first_ns = first_expiry_ns(settings);
 	const u64 times[] = { period_ns / NSEC_PER_SEC, period_ns % NSEC_PER_SEC,
 			      first_ns / NSEC_PER_SEC, first_ns % NSEC_PER_SEC };
 	u64 itimerspec = injection__add_words(injection, times, COUNT_OF(times));

@@ -31,6 +31,37 @@ static bool reads_memory_device(s32 tid, const struct call *call)
 	       major(status.st_rdev) == MEMORY_DEVICES;
 }
 
+/* Whether one of /proc's tables lists the socket, and as a stream. */
+static bool is_in_socket_table(s32 tid, const char *table, ino_t inode)
+{
+	SCOPED(strbuf) contents = { 0 };
+
+	file__read(&contents, PROC_PATH "/%d/net/%s", tid, table);
+	for (char *text = strbuf__str(&contents), *line; (line = strsep(&text, "\n"));) {
+		uintmax_t listed;
+		/* NOLINTBEGIN(cert-err34-c) */
+		int found =
+			text__equal(table, "unix")
+				? sscanf(line, "%*s %*s %*s %*s 0001 %*s %ju", &listed)
+				: sscanf(line, "%*s %*s %*s %*s %*s %*s %*s %*s %*s %ju", &listed);
+		/* NOLINTEND(cert-err34-c) */
+
+		if (found == 1 && listed == inode)
+			return true;
+	}
+	return false;
+}
+
+/* Slower than asking for the protocol's name, which gVisor does not give. */
+static bool is_listed_as_stream(s32 tid, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && (is_in_socket_table(tid, "unix", status.st_ino) ||
+					    is_in_socket_table(tid, "tcp", status.st_ino) ||
+					    is_in_socket_table(tid, "tcp6", status.st_ino));
+}
+
 /* A datagram is short by nature, and must not be joined to the next. */
 static bool waits_for_all_of_stream(s32 tid, const struct call *call)
 {
@@ -40,7 +71,8 @@ static bool waits_for_all_of_stream(s32 tid, const struct call *call)
 	AUTO_FREE char *path = descriptor_path(tid, call);
 	char protocol[32] = "";
 
-	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+	if (getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1) < 0)
+		return is_listed_as_stream(tid, path);
 	return text__after(protocol, "TCP") || text__equal(protocol, "UNIX-STREAM");
 }
 
@@ -147,8 +179,10 @@ void repair__restart_call(struct repair *repair, struct tracee *tracee, int sign
 		repair->is_unsafe = true;
 	/* A descriptor is gone even if close() fails, so that call must never be repeated. */
 	if (repair->is_unsafe || tracee__result(tracee) != -EINTR ||
-	    !tracee__read_call(tracee, &call) || call.number == SYS_close ||
-	    !was_woken_in_vain(tracee->tid, signal, &status))
+	    !tracee__read_call(tracee, &call) || call.number == SYS_close)
+		return;
+	if (!was_woken_in_vain(tracee->tid, signal, &status) &&
+	    (status.shows_signals || !tracee__repeat_yields_to_handlers()))
 		return;
 	tracee__repeat_call(tracee, &call);
 	tracee__write(tracee);

@@ -181,6 +181,11 @@ void tracee__repeat_call(struct tracee *tracee, const struct call *call)
 	tracee->regs.rax = (u64)-ERESTARTNOHAND;
 }
 
+bool tracee__repeat_yields_to_handlers(void)
+{
+	return true;
+}
+
 void tracee__set_result(struct tracee *tracee, const struct call *call)
 {
 	tracee->regs.orig_rax = (u64)call->number;
@@ -382,6 +387,11 @@ void tracee__repeat_call(struct tracee *tracee, const struct call *call)
 	tracee->regs.pc -= sizeof(u32);
 }
 
+bool tracee__repeat_yields_to_handlers(void)
+{
+	return false;
+}
+
 void tracee__set_result(struct tracee *tracee, const struct call *call)
 {
 	tracee->regs.regs[0] = (u64)call->result;
@@ -483,6 +493,11 @@ bool tracee__would_lose_call(const struct tracee *tracee)
 
 void tracee__repeat_call(struct tracee *tracee, const struct call *call)
 {
+}
+
+bool tracee__repeat_yields_to_handlers(void)
+{
+	return false;
 }
 
 void tracee__set_result(struct tracee *tracee, const struct call *call)

@@ -47,6 +47,8 @@ bool tracee__read_call(const struct tracee *tracee, struct call *call);
 bool tracee__would_lose_call(const struct tracee *tracee);
 /* Makes the thread repeat the call that it is leaving. */
 void tracee__repeat_call(struct tracee *tracee, const struct call *call);
+/* Whether a call that is to be repeated fails with EINTR after all, if a signal handler runs. */
+bool tracee__repeat_yields_to_handlers(void);
 /* What the call that the thread is leaving returns. */
 s64 tracee__result(const struct tracee *tracee);
 /* Makes it look as if the thread were leaving a call of this number, with this result. */

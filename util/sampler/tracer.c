@@ -352,7 +352,7 @@ static void close_account(struct tracer *tracer, struct traced_thread *thread)
 static void take_timed_sample(struct tracer *tracer, struct traced_thread *thread,
 			      const struct tracee *tracee, u64 nr_periods)
 {
-	u64 period_ns = tracer->options.period_ns, time_ns = nr_periods * period_ns;
+	u64 period_ns = tracer->timer_settings.period_ns, time_ns = nr_periods * period_ns;
 	struct call call;
 
 	if (nr_periods > 1 && thread_files__read_usage(&thread->files, &thread->at_rest)) {

@@ -9,7 +9,7 @@ struct cost_key {
 };
 
 struct costs {
-	MAP(struct cost_key, u32) rows; /* with where its periods, one per event, start */
+	MAP(struct cost_key, u32) rows; /* the value is where its periods, one per event, start */
 	u64_vector periods;
 	u32_vector home_site;  /* by function: any of its sites, for the name of its file */
 	u32_vector last_trace; /* by function */
@@ -29,7 +29,9 @@ static void add_cost(const struct export *export, struct costs *costs,
 		     const struct ordered_trace *trace, u32 site, u32 callee)
 {
 	size_t nr_events = export->set->tables.count;
-	u32 row = map__intern(&costs->rows, { export__function_of(export, site), site, callee });
+	u32 row = map__intern(
+		&costs->rows,
+		{ .function = export__function_of(export, site), .site = site, .callee = callee });
 
 	costs->rows.data[row].value = (u32)(row * nr_events);
 	vector__resize(&costs->periods, costs->rows.count * nr_events);
@@ -135,9 +137,11 @@ static void write_callgrind(struct export *export)
 		for (size_t table = 0; table < export->set->tables.count; table++)
 			strbuf__printf(out, " %" PRIu64, costs.periods.data[row->value + table]);
 		strbuf__putc(out, '\n');
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 }
 
-const struct export_format format_callgrind = { "callgrind", "callgrind.out", .needs_lines = true,
+const struct export_format format_callgrind = { .name = "callgrind",
+						.usual_path = "callgrind.out",
+						.needs_lines = true,
 						.write = write_callgrind };

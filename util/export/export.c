@@ -23,9 +23,11 @@ static int compare_threads_plainly(const void *first, const void *second)
 
 static struct exported_thread thread_in(const struct hist_set *set, const struct context *context)
 {
-	return (struct exported_thread){ context->task.pid, context->task.tid,
-					 interner__str(&set->strings, context->task.comm),
-					 interner__str(&set->strings, context->task.process_comm) };
+	return (struct exported_thread){ .pid = context->task.pid,
+					 .tid = context->task.tid,
+					 .comm = interner__str(&set->strings, context->task.comm),
+					 .process_comm = interner__str(
+						 &set->strings, context->task.process_comm) };
 }
 
 static void list_threads(struct export *export, u32_vector *thread_of_context)
@@ -83,10 +85,11 @@ static void list_traces(struct export *export)
 				    export->set->options->paths.filter,
 				    names__function_at(export->names, trace->key.own_site)))
 				vector__push(&export->traces,
-					     { table, thread_of_context.data[trace->key.context],
-					       (u32)vector__index(&hists->traces, trace),
-					       hist_set__path(export->set, &trace->key),
-					       trace->value });
+					     { .table = table,
+					       .thread = thread_of_context.data[trace->key.context],
+					       .id = (u32)vector__index(&hists->traces, trace),
+					       .path = hist_set__path(export->set, &trace->key),
+					       .weight = trace->value });
 	}
 	vector__sort(&export->traces, compare_traces, NULL);
 }
@@ -102,12 +105,13 @@ static void list_moments(struct export *export)
 	AUTO_VECTOR u32_vector trace_of_tally = { 0 };
 
 	vector__for_each(trace, &export->traces)
-		map__entry(&positions, { trace->table, trace->id });
+		map__entry(&positions, { .table = trace->table, .id = trace->id });
 	vector__for_each(tally, &analysis->profile.tallies)
-		vector__push(&trace_of_tally,
-			     map__id(&positions,
-				     { analysis->plan.table_of_event.data[tally->key.event],
-				       export->set->trace_of_tally.data[trace_of_tally.count] }));
+		vector__push(
+			&trace_of_tally,
+			map__id(&positions,
+				{ .table = analysis->plan.table_of_event.data[tally->key.event],
+				  .id = export->set->trace_of_tally.data[trace_of_tally.count] }));
 	vector__for_each(moment, &analysis->profile.timeline) {
 		u32 tally = moment->tally;
 		bool is_wait = event__is_off_cpu(
@@ -117,8 +121,10 @@ static void list_moments(struct export *export)
 
 		if (trace_of_tally.data[tally] != NO_ID)
 			vector__push(&export->timeline,
-				     { moment->time_ns - MIN(lead_ns, moment->time_ns),
-				       moment->period, trace_of_tally.data[tally], is_wait });
+				     { .time_ns = moment->time_ns - MIN(lead_ns, moment->time_ns),
+				       .period = moment->period,
+				       .trace = trace_of_tally.data[tally],
+				       .is_wait = is_wait });
 	}
 	vector__free(&analysis->profile.timeline);
 	vector__sort_by(&export->timeline, time_ns);
@@ -182,7 +188,7 @@ static void write_out(struct export *export)
 	export->out.count = 0;
 }
 
-void export__spill(struct export *export)
+void export__flush_if_full(struct export *export)
 {
 	if (export->out.count >= 256 * KIB)
 		write_out(export);

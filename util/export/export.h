@@ -1,4 +1,4 @@
-/* A profile on its way into another format: what all the formats share, and the formats. */
+/* The state that all export formats share, and the list of formats. */
 #pragma once
 
 #include "util/data/output.h"
@@ -35,14 +35,14 @@ struct cpu_slice {
 
 struct export
 {
-	struct analysis *analysis; /* gives up its timeline */
+	struct analysis *analysis; /* its timeline is moved into `timeline` */
 	const struct hist_set *set;
 	const struct names *names;
 	const char *title;
 	struct strlist trust; /* the trust line, then the advice; only if the format needs them */
 	u32 table;	      /* for the formats that hold one event */
 	bool table_was_chosen;
-	struct annotated_options *source;  /* NULL unless code is to go in */
+	struct annotated_options *source;  /* NULL unless annotated code is included */
 	VECTOR(struct cpu_slice) schedule; /* filled by a format's own read() */
 	struct schedule tasks;
 
@@ -60,7 +60,7 @@ struct export
 /* Sets everything up from `analysis`. `event` names a table; NULL is the first with samples. */
 MUST_CHECK struct error *export__prepare(struct export *export, const char *event);
 /* Writes `out` if it has grown large. A failure is kept in the export. */
-void export__spill(struct export *export);
+void export__flush_if_full(struct export *export);
 MUST_CHECK struct error *export__finish(struct export *export);
 void export__exit(struct export *export);
 

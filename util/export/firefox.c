@@ -239,11 +239,13 @@ static void write_firefox(struct export *export)
 			json__end_object(&json);
 		}
 		thread_tables__exit(&tables[i]);
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 	json__end_array(&json);
 	json__end_line(&json);
 }
 
-const struct export_format format_firefox = { "firefox", "profile.firefox.json",
-					      .needs_timeline = true, .write = write_firefox };
+const struct export_format format_firefox = { .name = "firefox",
+					      .usual_path = "profile.firefox.json",
+					      .needs_timeline = true,
+					      .write = write_firefox };

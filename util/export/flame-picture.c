@@ -79,7 +79,7 @@ static void lay_out(const struct flame_picture *picture, box_vector *boxes)
 
 		depths[id] = depths[nodes[id].parent] + 1;
 		if (width >= NARROWEST_BOX)
-			vector__push(boxes, { id, depths[id], .width = width });
+			vector__push(boxes, { .node = id, .depth = depths[id], .width = width });
 	}
 	vector__sort(boxes, compare_boxes, nodes);
 	for (struct box *box = boxes->data + 1; box <= vector__last(boxes); box++) {

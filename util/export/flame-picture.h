@@ -6,7 +6,7 @@
 struct flame_node {
 	u32 parent;
 	const char *name; /* printable */
-	u64 weight;	  /* with all that is above it */
+	u64 weight;	  /* including its descendants */
 };
 
 struct flame_picture {

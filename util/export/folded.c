@@ -30,8 +30,8 @@ static void write_folded(struct export *export)
 
 		u32 node = stack_tree__add(&tree, trace->path, &export->function_of_site);
 
-		*map__at(&stacks, { export->threads.data[trace->thread].comm, node }) +=
-			trace->weight.period;
+		*map__at(&stacks, { .comm = export->threads.data[trace->thread].comm,
+				    .node = node }) += trace->weight.period;
 	}
 	vector__for_each(stack, &stacks) {
 		for (u32 node = (u32)stack->key.node; node != NO_ID;
@@ -45,8 +45,10 @@ static void write_folded(struct export *export)
 					 ->name);
 		}
 		strbuf__printf(&export->out, " %" PRIu64 "\n", stack->value);
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 }
 
-const struct export_format format_folded = { "folded", "-", .write = write_folded };
+const struct export_format format_folded = { .name = "folded",
+					     .usual_path = "-",
+					     .write = write_folded };

@@ -188,7 +188,8 @@ static void add_timeline(const struct export *export, struct json *json)
 		for (u64 time_ns = moment->time_ns, left = moment->period, part; left;
 		     left -= part, time_ns += part) {
 			part = moment->is_wait ? MIN(left, slot_ns - time_ns % slot_ns) : left;
-			*map__at(&cells, { (u32)(time_ns / slot_ns), moment->trace }) += part;
+			*map__at(&cells, { .slot = (u32)(time_ns / slot_ns),
+					   .trace = moment->trace }) += part;
 		}
 	}
 	json__int(json, "slotCount", NR_TIME_SLOTS);
@@ -206,7 +207,7 @@ static void add_data(struct export *export, const struct strbuf *json)
 		bracket = memchr(rest, '<', (size_t)(end - rest)) ?: end;
 		strbuf__add(&export->out, rest, (size_t)(bracket - rest));
 		strbuf__puts(&export->out, bracket < end ? "\\u003c" : "");
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 }
 
@@ -243,5 +244,8 @@ static void write_page(struct export *export)
 	strbuf__printf(out, "</script>\n<script>\n%s</script>\n</html>\n", page_script);
 }
 
-const struct export_format format_page = { "html", "flame.html", .needs_timeline = true,
-					   .needs_trust = true, .write = write_page };
+const struct export_format format_page = { .name = "html",
+					   .usual_path = "flame.html",
+					   .needs_timeline = true,
+					   .needs_trust = true,
+					   .write = write_page };

@@ -19,8 +19,8 @@ struct encoder {
 	struct export *export;
 	struct strbuf bytes;
 	struct interner strings;
-	struct interner locations; /* each a run of sites: inlined ones, then the real function's */
-	u32_vector location_of_site; /* for runs of one: the id + 1 */
+	struct interner locations; /* lists of sites: the inlined ones, then the real function's */
+	u32_vector location_of_site; /* for lists of one site: the id + 1 */
 	MAP(const struct object *, bool) mappings;
 	MAP(struct function_in_file, bool) functions;
 	u64_vector location_ids;
@@ -119,7 +119,9 @@ static void add_location(struct encoder *encoder, u32 id)
 
 		pprof__line__init(list[i] = &lines[i]);
 		lines[i].function_id =
-			map__intern(&encoder->functions, { site->function, site->file }) + 1;
+			map__intern(&encoder->functions,
+				    { .function = site->function, .file = site->file }) +
+			1;
 		lines[i].line = site->file == NO_ID ? 0 : (s64)site->line;
 	}
 	location.id = id + 1;
@@ -197,7 +199,8 @@ static void add_strings(struct encoder *encoder)
 		Pprof__Profile part = PPROF__PROFILE__INIT;
 
 		part.n_strings = 1;
-		part.strings = &(ProtobufCBinaryData){ text->size, (u8 *)text->bytes };
+		part.strings =
+			&(ProtobufCBinaryData){ .len = text->size, .data = (u8 *)text->bytes };
 		add_part(encoder, &part);
 	}
 }
@@ -233,7 +236,7 @@ static void compress(const struct strbuf *bytes, struct strbuf *out)
 
 static void write_pprof(struct export *export)
 {
-	SCOPED(encoder) encoder = { export };
+	SCOPED(encoder) encoder = { .export = export };
 
 	string(&encoder, ""); /* the format wants it first */
 	vector__resize(&encoder.location_of_site, export->names->sites.count);
@@ -251,5 +254,8 @@ static void write_pprof(struct export *export)
 	compress(&encoder.bytes, &export->out);
 }
 
-const struct export_format format_pprof = { "pprof", "profile.pb.gz", .needs_lines = true,
-					    .is_binary = true, .write = write_pprof };
+const struct export_format format_pprof = { .name = "pprof",
+					    .usual_path = "profile.pb.gz",
+					    .needs_lines = true,
+					    .is_binary = true,
+					    .write = write_pprof };

@@ -15,7 +15,7 @@ static void add_stack(struct export *export, struct json *json, struct id_list p
 	for (size_t depth = 0; depth < path.count; depth++)
 		json__int(json, NULL, export__function_at(export, path, depth));
 	json__end_array(json);
-	export__spill(export);
+	export__flush_if_full(export);
 }
 
 static void add_profile(struct export *export, struct json *json, struct trace_range traces,
@@ -95,5 +95,6 @@ static void write_speedscope(struct export *export)
 	json__end_line(&json);
 }
 
-const struct export_format format_speedscope = { "speedscope", "profile.speedscope.json",
+const struct export_format format_speedscope = { .name = "speedscope",
+						 .usual_path = "profile.speedscope.json",
 						 .write = write_speedscope };

@@ -73,21 +73,25 @@ static void weigh_stacks(struct profile_picture *profile, const struct export *e
 
 static void write_svg(struct export *export)
 {
-	SCOPED(profile_picture) profile = { export->names };
+	SCOPED(profile_picture) profile = { .names = export->names };
 
 	weigh_stacks(&profile, export);
 
 	AUTO_FREE char *title = format_new("%s (%s, %" PRIu64 " samples)", export->title,
 					   export__hists(export, export->table)->info->name,
 					   profile.weights.data->samples);
-	SCOPED(flame_picture) picture = { title, .describe = describe_stack, .context = &profile };
+	SCOPED(flame_picture)
+	picture = { .title = title, .describe = describe_stack, .context = &profile };
 
-	vector__push(&picture.nodes, { NO_ID, "all", profile.weights.data->period });
+	vector__push(&picture.nodes,
+		     { .parent = NO_ID, .name = "all", .weight = profile.weights.data->period });
 	for (u32 node = 1; node < profile.weights.count; node++)
-		vector__push(&picture.nodes,
-			     { parent_of(&profile, node), function_at(&profile, node)->name,
-			       profile.weights.data[node].period });
+		vector__push(&picture.nodes, { .parent = parent_of(&profile, node),
+					       .name = function_at(&profile, node)->name,
+					       .weight = profile.weights.data[node].period });
 	flame_picture__draw(&picture, &export->out);
 }
 
-const struct export_format format_svg = { "svg", "flame.svg", .write = write_svg };
+const struct export_format format_svg = { .name = "svg",
+					  .usual_path = "flame.svg",
+					  .write = write_svg };

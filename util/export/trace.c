@@ -35,8 +35,10 @@ static void read_with_schedule(struct export *export, struct analysis *analysis)
 			    filter__covers(filter, step.event.time_ns, step.event.cpu) &&
 			    filter__wants_task(filter, task->pid, task->tid, task->comm.data))
 				vector__push(&export->schedule,
-					     { step.event.time_ns - step.ended.run_ns,
-					       step.event.time_ns, step.event.cpu, task });
+					     { .start_ns = step.event.time_ns - step.ended.run_ns,
+					       .end_ns = step.event.time_ns,
+					       .cpu = step.event.cpu,
+					       .task = task });
 		}
 	}
 	analysis__name(analysis);
@@ -88,13 +90,13 @@ static void add_slice(struct json *json, const struct strbuf *track_members, u64
 }
 
 /* A sample on its thread's track. */
-struct step_on_track {
-	u64 end_ns;  /* of those of its calls that the next sample does not share */
+struct track_sample {
+	u64 end_ns;  /* when the calls that the next sample does not share end */
 	u32 moment;  /* an index into the timeline */
-	u32 nr_kept; /* of the calls that were open before it */
+	u32 nr_kept; /* how many outer calls it shares with the previous sample */
 };
 
-typedef VECTOR(struct step_on_track) track;
+typedef VECTOR(struct track_sample) track;
 
 /*
  * Readers add a duration to a start in floating point. With fractions, a slice could then end just
@@ -105,7 +107,7 @@ static u64 to_whole_microsecond(u64 time_ns)
 	return time_ns - time_ns % NSEC_PER_USEC;
 }
 
-static struct id_list path_at(const struct export *export, const struct step_on_track *step)
+static struct id_list path_at(const struct export *export, const struct track_sample *step)
 {
 	return export->traces.data[export->timeline.data[step->moment].trace].path;
 }
@@ -114,9 +116,9 @@ static void add_sample(const struct export *export, track *steps, const struct t
 {
 	u64 length_ns = hists__count_time(export__hists(export, export->table)) ? moment->period
 										: USUAL_SAMPLE_NS;
-	struct step_on_track step = { moment->time_ns + length_ns,
-				      (u32)vector__index(&export->timeline, moment) };
-	struct step_on_track *previous = steps->count ? vector__last(steps) : NULL;
+	struct track_sample step = { .end_ns = moment->time_ns + length_ns,
+				     .moment = (u32)vector__index(&export->timeline, moment) };
+	struct track_sample *previous = steps->count ? vector__last(steps) : NULL;
 
 	if (previous && moment->time_ns <= previous->end_ns + MIN(length_ns, USUAL_SAMPLE_NS) / 2) {
 		struct id_list before = path_at(export, previous), now = path_at(export, &step);
@@ -139,7 +141,7 @@ static void add_calls(struct export *export, struct json *json, const track *ste
 	vector__for_each(step, steps) {
 		struct id_list path = path_at(export, step);
 		u64 start_ns = to_whole_microsecond(export->timeline.data[step->moment].time_ns);
-		const struct step_on_track *last = step;
+		const struct track_sample *last = step;
 
 		vector__resize(&ends_ns, path.count);
 		for (size_t depth = path.count; depth-- > step->nr_kept;) {
@@ -153,7 +155,7 @@ static void add_calls(struct export *export, struct json *json, const track *ste
 				  names__function(export->names,
 						  export__function_at(export, path, depth))
 					  ->name);
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 }
 
@@ -204,7 +206,7 @@ static void add_cpus(struct export *export, struct json *json)
 		describe_track(&members, CPUS_PID, CPUS_PID + 1 + slice->cpu);
 		add_slice(json, &members, slice->start_ns - export->start_ns,
 			  slice->end_ns - export->start_ns, slice->task->label.data);
-		export__spill(export);
+		export__flush_if_full(export);
 	}
 }
 
@@ -225,5 +227,8 @@ static void write_trace(struct export *export)
 	json__end_line(&json);
 }
 
-const struct export_format format_trace = { "trace", "profile.trace.json", .needs_timeline = true,
-					    .read = read_with_schedule, .write = write_trace };
+const struct export_format format_trace = { .name = "trace",
+					    .usual_path = "profile.trace.json",
+					    .needs_timeline = true,
+					    .read = read_with_schedule,
+					    .write = write_trace };

@@ -4,7 +4,7 @@
 #include "util/symbol/short-name.h"
 
 enum {
-	CONTEXT = 3, /* lines kept around a hot one when cold stretches are folded */
+	CONTEXT = 3, /* lines kept around a hot one when cold code is folded */
 	LONGEST_SOURCE_GAP = 8,
 	ADDRESS_WIDTH = 8,
 	BYTES_WIDTH = 24,
@@ -224,7 +224,7 @@ static void lay_out_source(struct builder *builder)
 		}
 		if (previous.file && !follows)
 			add_gap(builder, NO_ID);
-		/* Lines that have no code of their own make the rest readable. */
+		/* Also show the lines in between that have no code, for context. */
 		while (follows && ++previous.number < line.number) {
 			format_source(builder, previous, NULL, true);
 			add_line(builder, LINE_SOURCE, NO_ID, NO_ID);
@@ -248,7 +248,7 @@ void annotated_lines__build(struct annotated_lines *lines, const struct annotati
 }
 
 struct hot_line {
-	u64 coldness;
+	u64 rank;
 	const struct line_cost *cost;
 };
 
@@ -267,9 +267,9 @@ void annotated_lines__build_hottest(struct annotated_lines *lines,
 		double heat = annotated__heat(annotation, options, cost->weights);
 
 		if (heat >= HOT_LINE_PERCENT)
-			vector__push(&hot, { .coldness = share__rank(heat), .cost = cost });
+			vector__push(&hot, { .rank = share__rank(heat), .cost = cost });
 	}
-	vector__sort_by(&hot, coldness);
+	vector__sort_by(&hot, rank);
 	vector__for_each(line, &hot) {
 		format_source(&builder, line->cost->line, NULL, false);
 		add_line(&builder, LINE_SOURCE, NO_ID, line->cost->weights);

@@ -4,10 +4,12 @@
 /* A function that grew by less than this part of the whole is no regression. */
 #define SMALLEST_REGRESSION_PERCENT 0.5
 
-/* What it takes to tell the machine's speed: so many functions, each with so many samples a run. */
+/*
+ * Estimating the machine's speed takes this many hot functions, with this many samples in each run.
+ */
 enum {
-	FEWEST_GAUGES = 3,
-	FEWEST_GAUGE_SAMPLES = 100
+	FEWEST_REFERENCES = 3,
+	FEWEST_REFERENCE_SAMPLES = 100
 };
 
 /* Modifiers may differ: "cpu-clock" is "cpu-clock:ppp". */
@@ -18,7 +20,10 @@ static bool is_same_event(const char *a, const char *b)
 		strspn(strchrnul(a, ':'), ":ukpPH") == strlen(strchrnul(a, ':')));
 }
 
-/* The table with that very name, or else the first like it. NULL is like any. */
+/*
+ * The table with exactly that name, or else the first that differs only in modifiers. NULL matches
+ * any.
+ */
 static const struct hists *find_event(const struct hist_set *set, const char *wanted)
 {
 	const struct hists *found = NULL;
@@ -54,7 +59,8 @@ void comparison__add_run(struct comparison *comparison, enum side side, struct w
 			 double usual_period)
 {
 	comparison->nr_runs[side]++;
-	vector__push(&comparison->runs, { side, all, usual_period, .scale = 1 });
+	vector__push(&comparison->runs,
+		     { .side = side, .all = all, .usual_period = usual_period, .scale = 1 });
 }
 
 void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
@@ -64,14 +70,15 @@ void comparison__add_function(struct comparison *comparison, const char *name, s
 	u32 id = interner__add_str(&comparison->names, name);
 
 	vector__resize(&run->functions, MAX(run->functions.count, id + 1));
-	run->functions.data[id] = (struct run_costs){ { self, total } };
+	run->functions.data[id] =
+		(struct run_costs){ .of_kind = { [SELF_COST] = self, [TOTAL_COST] = total } };
 }
 
 static void add_paths(struct comparison *comparison, enum side side, const struct hist_set *set,
 		      const struct hists *hists)
 {
 	const struct sort_key *key = sort_key__named("name");
-	struct key_source source = { set->names, .strings = &comparison->names };
+	struct key_source source = { .names = set->names, .strings = &comparison->names };
 	AUTO_VECTOR u32_vector name_of_site = { 0 };
 
 	for (u32 site = 0; site < set->names->sites.count; site++)
@@ -153,22 +160,22 @@ static struct change estimate_all(const struct comparison *comparison, double ch
 	return estimate(&sides, chance);
 }
 
-/* A function that is hot enough to tell the machine's speed by. */
-struct gauge {
+/* A function that is hot enough to serve as a reference for the machine's speed. */
+struct reference {
 	u32 function;
 	double ratio; /* of its cost after to that before */
 };
 
-typedef VECTOR(struct gauge) gauge_vector;
+typedef VECTOR(struct reference) reference_vector;
 
-static int compare_gauges(const void *first, const void *second, void *context)
+static int compare_references(const void *first, const void *second, void *context)
 {
-	const struct gauge *a = first, *b = second;
+	const struct reference *a = first, *b = second;
 
 	return COMPARE(a->ratio, b->ratio) ?: COMPARE(a->function, b->function);
 }
 
-static void list_gauges(const struct comparison *comparison, gauge_vector *gauges)
+static void list_references(const struct comparison *comparison, reference_vector *references)
 {
 	for (u32 id = 0; id < comparison->names.items.count; id++) {
 		bool is_hot = true;
@@ -176,27 +183,30 @@ static void list_gauges(const struct comparison *comparison, gauge_vector *gauge
 		vector__for_each(run, &comparison->runs) {
 			struct weight self = run->functions.data[id].of_kind[SELF_COST];
 
-			is_hot &= self.samples >= FEWEST_GAUGE_SAMPLES && self.period;
+			is_hot &= self.samples >= FEWEST_REFERENCE_SAMPLES && self.period;
 		}
 		if (!is_hot)
 			continue;
 
 		struct sides sides = measure_function(comparison, id, SELF_COST);
 
-		vector__push(gauges,
-			     { id, sides.of[AFTER].periods.mean / sides.of[BEFORE].periods.mean });
+		vector__push(references, { .function = id,
+					   .ratio = sides.of[AFTER].periods.mean /
+						    sides.of[BEFORE].periods.mean });
 	}
-	vector__sort(gauges, compare_gauges, NULL);
+	vector__sort(references, compare_references, NULL);
 }
 
-/* The cost of the middle half of the gauges. Those that really changed lie at the ends. */
-static struct weight typical_cost(const struct compared_run *run, const gauge_vector *gauges)
+/* The cost of the middle half of the references. Those that really changed lie at the ends. */
+static struct weight typical_cost(const struct compared_run *run,
+				  const reference_vector *references)
 {
-	size_t trimmed = (gauges->count + 3) / 4;
+	size_t trimmed = (references->count + 3) / 4;
 	struct weight sum = { 0 };
 
-	for (size_t i = trimmed; i < gauges->count - trimmed; i++)
-		weight__add(&sum, run->functions.data[gauges->data[i].function].of_kind[SELF_COST]);
+	for (size_t i = trimmed; i < references->count - trimmed; i++)
+		weight__add(&sum,
+			    run->functions.data[references->data[i].function].of_kind[SELF_COST]);
 	return sum;
 }
 
@@ -206,15 +216,15 @@ static struct weight typical_cost(const struct compared_run *run, const gauge_ve
  */
 static void scale_runs(struct comparison *comparison)
 {
-	AUTO_VECTOR gauge_vector gauges = { 0 };
+	AUTO_VECTOR reference_vector references = { 0 };
 	struct sides typical = { 0 };
 	struct series all_runs = { 0 };
 
-	list_gauges(comparison, &gauges);
-	if (gauges.count < FEWEST_GAUGES)
+	list_references(comparison, &references);
+	if (references.count < FEWEST_REFERENCES)
 		return;
 	vector__for_each(run, &comparison->runs) {
-		struct weight cost = typical_cost(run, &gauges);
+		struct weight cost = typical_cost(run, &references);
 
 		measure(&typical, run, cost);
 		series__add(&all_runs, (double)cost.period);
@@ -226,7 +236,7 @@ static void scale_runs(struct comparison *comparison)
 	    !(measurements__drift(&typical.of[BEFORE]) || measurements__drift(&typical.of[AFTER])))
 		return;
 	vector__for_each(run, &comparison->runs)
-		run->scale = all_runs.mean / (double)typical_cost(run, &gauges).period;
+		run->scale = all_runs.mean / (double)typical_cost(run, &references).period;
 	comparison->speed_spread = sqrt(series__variance(&all_runs)) / all_runs.mean;
 }
 
@@ -254,8 +264,8 @@ static double part_of(const struct sides *sides, u64 all_samples)
 }
 
 /*
- * The chance of a false alarm is dealt out over all the functions, each getting a part by its
- * number of samples: a thousand cold functions then cost a hot one next to nothing.
+ * The chance of a false alarm is split among the functions in proportion to their samples (a
+ * weighted Bonferroni correction), so that cold functions hardly widen a hot one's margin.
  */
 static void estimate_functions(struct comparison *comparison, double for_selves, double for_totals)
 {
@@ -269,9 +279,10 @@ static void estimate_functions(struct comparison *comparison, double for_selves,
 		struct sides self = measure_function(comparison, id, SELF_COST),
 			     total = measure_function(comparison, id, TOTAL_COST);
 		struct compared function = {
-			interner__str(&comparison->names, id),
-			{ total.of[BEFORE].samples, total.of[AFTER].samples },
-			estimate(&self, for_selves * part_of(&self, samples[SELF_COST])),
+			.name = interner__str(&comparison->names, id),
+			.is_in = { [BEFORE] = total.of[BEFORE].samples,
+				   [AFTER] = total.of[AFTER].samples },
+			.self = estimate(&self, for_selves * part_of(&self, samples[SELF_COST])),
 		};
 
 		function.total =
@@ -296,7 +307,9 @@ void comparison__conclude(struct comparison *comparison)
 	if (!comparison->never_scales &&
 	    MIN(comparison->nr_runs[BEFORE], comparison->nr_runs[AFTER]) > 1)
 		scale_runs(comparison);
-	comparison->all = (struct compared){ "[total]", { true, true }, all, all };
+	comparison->all = (struct compared){
+		.name = "[total]", .is_in = { true, true }, .self = all, .total = all
+	};
 	comparison->whole = estimate_all(comparison, for_all);
 	estimate_functions(comparison, FALSE_ALARM_CHANCE - for_all - for_totals, for_totals);
 }

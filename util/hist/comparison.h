@@ -49,8 +49,10 @@ struct comparison {
 	size_t nr_runs[2];
 	VECTOR(struct compared_run) runs;
 	struct interner names;
-	/* The paths of both sides, for a differential flame graph. Its functions are ids in
-	 * `names`. */
+	/*
+	 * The paths of both sides, for a differential flame graph. Its functions are ids in
+	 * `names`.
+	 */
 	struct stack_tree tree;
 	VECTOR(struct node_periods) periods; /* by node */
 	u64 tree_total[2];
@@ -78,7 +80,7 @@ void comparison__add_run(struct comparison *comparison, enum side side, struct w
 void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
 			      struct weight total);
 void comparison__conclude(struct comparison *comparison);
-/* The largest change that is a significant growth by more than so much, or NULL. */
+/* The largest significant growth by more than `above_percent`, or NULL. */
 const struct compared *comparison__find_regression(const struct comparison *comparison,
 						   double above_percent);
 void comparison__exit(struct comparison *comparison);

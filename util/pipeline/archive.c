@@ -16,7 +16,7 @@ struct archive {
 	struct walker walker;
 	struct capture capture;
 	struct annotator annotator;
-	struct error *error; /* the first that storing code met */
+	struct error *error; /* the first error in disassembling */
 };
 
 static void release_header(struct header *header)
@@ -98,7 +98,7 @@ static void add_label(struct annotation_needs *needs, struct object *object, u64
 static struct error *add_function(struct archive *archive, struct object *object,
 				  const struct place *place, struct annotation_needs *needs)
 {
-	struct routine routine = { object, .start = place->start, .end = place->end };
+	struct routine routine = { .object = object, .start = place->start, .end = place->end };
 	SCOPED(annotation) annotation = { 0 };
 
 	TRY(annotator__disassemble(&archive->annotator, &routine, &annotation));
@@ -106,7 +106,7 @@ static struct error *add_function(struct archive *archive, struct object *object
 		stored__add_code(&needs->code, place->start, &annotation.code);
 	vector__for_each(instruction, &annotation.instructions) {
 		vector__push(&needs->places,
-			     { instruction->start + place->offset - place->address });
+			     { .offset = instruction->start + place->offset - place->address });
 		if (instruction->goes_to == NO_ID && (instruction->target || instruction->data))
 			add_label(needs, object, instruction->target ?: instruction->data);
 	}
@@ -132,7 +132,7 @@ static void store_details(void *context, struct object *object, const place_vect
 	if (object->kind == OBJECT_JIT) /* its loads carry their own code and lines */
 		return;
 	vector__for_each(place, places) {
-		vector__push(&needs.places, { place->offset });
+		vector__push(&needs.places, { .offset = place->offset });
 		if (archive->error || !archive->capture.frames.data[place->tag].value ||
 		    place->start == place->end || (last_added && last_added->start == place->start))
 			continue;

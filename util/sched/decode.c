@@ -1,12 +1,12 @@
 #include "util/sched/decode.h"
 
-struct party_fields {
+struct task_fields {
 	struct payload_field tid, priority, comm;
 };
 
 struct event_layout {
 	enum sched_kind kind;
-	struct party_fields task, next;
+	struct task_fields task, next;
 	struct payload_field state, from_cpu, to_cpu;
 	bool is_first_wakeup;
 };
@@ -23,15 +23,15 @@ struct sched_decoder {
 	bool has_switches, has_wakeups, is_per_task;
 };
 
-static struct party_fields find_party(struct formats *formats, const struct event *event,
-				      const char *prefix)
+static struct task_fields find_task_fields(struct formats *formats, const struct event *event,
+					   const char *prefix)
 {
 	AUTO_FREE char *tid = format_new("%spid", prefix), *priority = format_new("%sprio", prefix),
 		       *comm = format_new("%scomm", prefix);
 
-	return (struct party_fields){ formats__field(formats, event, tid),
-				      formats__field(formats, event, priority),
-				      formats__field(formats, event, comm) };
+	return (struct task_fields){ .tid = formats__field(formats, event, tid),
+				     .priority = formats__field(formats, event, priority),
+				     .comm = formats__field(formats, event, comm) };
 }
 
 static bool has_tracepoint(struct formats *formats, const struct event_table *events,
@@ -47,12 +47,14 @@ static struct event_layout lay_out(struct formats *formats, const struct event *
 				   const char *wakeup)
 {
 	const char *name = formats__name(formats, event) ?: "";
-	struct event_layout layout = { .task = find_party(formats, event, "") };
+	struct event_layout layout = { .task = find_task_fields(formats, event, "") };
 
 	if (text__equal(name, "sched_switch")) {
-		layout = (struct event_layout){ SCHED_SWITCH, find_party(formats, event, "prev_"),
-						find_party(formats, event, "next_"),
-						formats__field(formats, event, "prev_state") };
+		layout = (struct event_layout){ .kind = SCHED_SWITCH,
+						.task = find_task_fields(formats, event, "prev_"),
+						.next = find_task_fields(formats, event, "next_"),
+						.state = formats__field(formats, event,
+									"prev_state") };
 	} else if (text__equal(name, wakeup) || text__equal(name, "sched_wakeup_new")) {
 		layout.kind = SCHED_WAKEUP;
 		layout.is_first_wakeup = !text__equal(name, wakeup);
@@ -68,7 +70,7 @@ struct error *sched_decoder__new(const struct header *header, struct sched_decod
 {
 	struct sched_decoder *decoder = *created = NEW(struct sched_decoder);
 	struct formats *formats = decoder->formats = formats__new(header);
-	/* sched_waking comes from the waker, and sooner. */
+	/* sched_waking is better than sched_wakeup: it fires earlier, in the waker's context. */
 	const char *wakeup = has_tracepoint(formats, &header->events, "sched_waking")
 				     ? "sched_waking"
 				     : "sched_wakeup";
@@ -79,7 +81,7 @@ struct error *sched_decoder__new(const struct header *header, struct sched_decod
 	vector__for_each(event, &header->events) {
 		vector__push(&decoder->layouts, lay_out(formats, *event, wakeup));
 		has_switch_records |= (*event)->attr.context_switch;
-		/* A task's own switches show it leaving, but never arriving. */
+		/* Per-task sched_switch events show a task being switched out, but never in. */
 		if (vector__last(&decoder->layouts)->kind == SCHED_SWITCH &&
 		    (*event)->attr.enable_on_exec)
 			decoder->is_per_task = true;
@@ -111,7 +113,10 @@ bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)
 	return decoder->has_wakeups && !decoder->is_per_task;
 }
 
-/* What the bits of a state mean changes between kernels, so the format itself is made to say. */
+/*
+ * The state bits differ between kernels, so the letter is taken from the tracepoint's own print
+ * format.
+ */
 static char spell_state(struct formats *formats, const struct sample *sample, u64 bits)
 {
 	static const char label[] = " prev_state=";
@@ -131,25 +136,27 @@ static char state_letter(struct sched_decoder *decoder, const struct event_layou
 	struct known_state *known = &decoder->states[bits % COUNT_OF(decoder->states)];
 
 	if (unlikely(!known->letter || known->bits != bits))
-		*known = (struct known_state){ bits, spell_state(decoder->formats, sample, bits) };
+		*known = (struct known_state){
+			.bits = bits, .letter = spell_state(decoder->formats, sample, bits)
+		};
 	return known->letter;
 }
 
-static inline __attribute__((always_inline)) void decode_party(const struct party_fields *fields,
-							       const struct sample *sample,
-							       struct sched_party *party)
+static inline __attribute__((always_inline)) void decode_ref(const struct task_fields *fields,
+							     const struct sample *sample,
+							     struct sched_task_ref *ref)
 {
-	party->tid = (s32)payload_field__number(&fields->tid, sample);
-	party->priority = fields->priority.size
-				  ? (s32)payload_field__number(&fields->priority, sample)
-				  : NO_PRIORITY;
-	party->comm = &fields->comm;
+	ref->tid = (s32)payload_field__number(&fields->tid, sample);
+	ref->priority = fields->priority.size
+				? (s32)payload_field__number(&fields->priority, sample)
+				: NO_PRIORITY;
+	ref->comm = &fields->comm;
 }
 
-char *sched_party__name(const struct sched_party *party, const struct sched_event *event)
+char *sched_task_ref__name(const struct sched_task_ref *ref, const struct sched_event *event)
 {
-	struct cursor text = party->comm ? payload_field__text(party->comm, &event->sample)
-					 : cursor__over(NULL, 0);
+	struct cursor text =
+		ref->comm ? payload_field__text(ref->comm, &event->sample) : cursor__over(NULL, 0);
 
 	return xstrndup((const char *)text.at, cursor__left(&text));
 }
@@ -176,9 +183,9 @@ static void decode_sample(struct sched_decoder *decoder, const struct entry *ent
 	event->kind = layout->kind;
 	event->is_first_wakeup = layout->is_first_wakeup;
 	place_event(event, sample->time_ns, sample->cpu, sample->pid, sample->tid);
-	decode_party(&layout->task, sample, &event->task);
+	decode_ref(&layout->task, sample, &event->task);
 	if (layout->kind == SCHED_SWITCH) {
-		decode_party(&layout->next, sample, &event->next);
+		decode_ref(&layout->next, sample, &event->next);
 		event->state = state_letter(decoder, layout, sample);
 	} else if (layout->kind == SCHED_MIGRATION) {
 		event->from_cpu = (s32)payload_field__number(&layout->from_cpu, sample);
@@ -198,7 +205,7 @@ static void decode_record(const struct sched_decoder *decoder, const struct entr
 		uses_records && (entry->event->attr.inherit || entry->event->attr.enable_on_exec);
 
 	place_event(event, running.time_ns, running.cpu, running.pid, running.tid);
-	event->task = (struct sched_party){ running.tid, NO_PRIORITY };
+	event->task = (struct sched_task_ref){ .tid = running.tid, .priority = NO_PRIORITY };
 	if (record->type == PERF_RECORD_LOST) {
 		event->kind = SCHED_GAP;
 	} else if (record->type == PERF_RECORD_FORK && running.time_ns) {

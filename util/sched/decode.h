@@ -10,8 +10,8 @@
 enum sched_kind {
 	SCHED_NOTHING,
 	SCHED_SWITCH,	  /* `task` leaves the CPU, and `next` takes it */
-	SCHED_SWITCH_OUT, /* `task` leaves it for someone unseen */
-	SCHED_SWITCH_IN,  /* `task` takes it from someone unseen */
+	SCHED_SWITCH_OUT, /* `task` leaves it; the next task is unknown */
+	SCHED_SWITCH_IN,  /* `task` takes it; the previous task is unknown */
 	SCHED_WAKEUP,	  /* of `task` */
 	SCHED_MIGRATION,  /* of `task` */
 	SCHED_BIRTH,
@@ -23,7 +23,7 @@ enum {
 	MOST_SCHED_CPUS = 8192 /* as in Linux */
 };
 
-struct sched_party {
+struct sched_task_ref {
 	s32 tid;
 	s32 priority;
 	const struct payload_field *comm; /* in the event's sample, or NULL */
@@ -33,8 +33,8 @@ struct sched_event {
 	enum sched_kind kind;
 	u64 time_ns;
 	s32 cpu;		      /* NO_CPU, or below MOST_SCHED_CPUS */
-	s32 running_pid, running_tid; /* NO_TASK as the tid of a thread that is nearly gone */
-	struct sched_party task, next;
+	s32 running_pid, running_tid; /* the tid is NO_TASK late in a thread's exit */
+	struct sched_task_ref task, next;
 	/* Of a task that leaves: R if it could go on running, ? if it is only known to block. */
 	char state;
 	bool is_first_wakeup;
@@ -43,7 +43,7 @@ struct sched_event {
 };
 
 /* A copy of the name in the event's payload, which is not printable; "" if there is none. */
-char *sched_party__name(const struct sched_party *party, const struct sched_event *event);
+char *sched_task_ref__name(const struct sched_task_ref *ref, const struct sched_event *event);
 
 struct sched_decoder;
 
@@ -52,7 +52,7 @@ MUST_CHECK struct error *sched_decoder__new(const struct header *header,
 					    struct sched_decoder **created);
 void sched_decoder__delete(struct sched_decoder *decoder);
 
-/* False for events whose samples say nothing to the decoder, such as the frequent statistics. */
+/* False for events that the decoder ignores, such as the frequent sched_stat_runtime. */
 bool sched_decoder__may_use(const struct event *event);
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder);
 void sched_decoder__decode(struct sched_decoder *decoder, const struct entry *entry,

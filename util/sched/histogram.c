@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Only in the first octave can the top bit be clear. */
+/* The lower half of the buckets is used only in the first octave. */
 static size_t first_bucket(size_t octave)
 {
 	return octave ? BIT(HISTOGRAM_BITS - 1) : 0;

@@ -23,23 +23,23 @@ static void rename_task(struct task *task, const char *comm)
 	relabel(task);
 }
 
-/* The side-band knows renames and parents. A payload's name serves where that has none. */
+/* Takes the name and parent from the side-band records, or else the name from the payload. */
 static void describe(const struct schedule *schedule, struct task *task,
-		     const struct sched_party *party, const struct sched_event *event)
+		     const struct sched_task_ref *ref, const struct sched_event *event)
 {
 	const struct thread *thread =
-		task->is_in_sight || !schedule->is_in_namespace
+		task->has_local_tid || !schedule->is_in_namespace
 			? machine__view(schedule->machine, NO_TASK, task->tid, event->time_ns)
 				  .thread
 			: NULL;
 	u32 comm = thread ? thread->comm : NO_ID;
 
 	if (!machine__has_later_stage(schedule->machine, task->tid, event->time_ns))
-		task->settled_batch = schedule->machine->nr_batches;
+		task->described_batch = schedule->machine->nr_batches;
 	if (task->label.count && (comm == task->known_comm || comm == NO_ID))
 		return;
 
-	AUTO_FREE char *own_name = sched_party__name(party, event);
+	AUTO_FREE char *own_name = sched_task_ref__name(ref, event);
 
 	if (thread) {
 		task->pid = thread->pid;
@@ -54,7 +54,11 @@ static struct task *add_task(struct schedule *schedule, s32 tid)
 {
 	struct task *task = NEW(struct task);
 
-	*task = (struct task){ (u32)schedule->tasks.count, NO_TASK, tid, NO_TASK, tid,
+	*task = (struct task){ .index = (u32)schedule->tasks.count,
+			       .pid = NO_TASK,
+			       .tid = tid,
+			       .parent = NO_TASK,
+			       .key = tid,
 			       .last_cpu = NO_CPU };
 	vector__push(&schedule->tasks, task);
 	return task;
@@ -72,15 +76,15 @@ static struct task *find_task(struct schedule *schedule, struct cpu_state *cpu, 
 
 static inline __attribute__((always_inline)) struct task *task_of(struct schedule *schedule,
 								  struct cpu_state *cpu,
-								  const struct sched_party *party,
+								  const struct sched_task_ref *ref,
 								  const struct sched_event *event)
 {
-	struct task *task = party->tid ? schedule->recent_tasks[(u8)party->tid] : cpu->idle;
+	struct task *task = ref->tid ? schedule->recent_tasks[(u8)ref->tid] : cpu->idle;
 
-	if (unlikely(!task || task->key != party->tid))
-		task = find_task(schedule, cpu, party->tid);
-	if (unlikely(task->settled_batch != schedule->machine->nr_batches))
-		describe(schedule, task, party, event);
+	if (unlikely(!task || task->key != ref->tid))
+		task = find_task(schedule, cpu, ref->tid);
+	if (unlikely(task->described_batch != schedule->machine->nr_batches))
+		describe(schedule, task, ref, event);
 	return task;
 }
 
@@ -93,7 +97,7 @@ static u32 cpu_id_of(struct schedule *schedule, s32 cpu)
 	return *id;
 }
 
-/* Takes the ids from the sample of a task that was running. Out of sight, they are 0. */
+/* Takes a running task's ids from its sample. They are 0 outside the recorder's pid namespace. */
 static void identify(struct schedule *schedule, struct task *task, const struct sched_event *event)
 {
 	if (event->running_tid == NO_TASK)
@@ -101,36 +105,36 @@ static void identify(struct schedule *schedule, struct task *task, const struct 
 	schedule->is_in_namespace |= event->running_tid != task->key;
 	if (!event->running_tid)
 		return;
-	task->is_in_sight = true;
+	task->has_local_tid = true;
 	task->tid = event->running_tid;
 	task->pid = event->running_pid;
 	if (task->tid != task->key)
 		task->known_comm = NO_ID;
-	task->settled_batch = 0;
+	task->described_batch = 0;
 	describe(schedule, task, &event->task, event);
 	relabel(task);
 }
 
-/* A tid that is given out again is no longer its earlier task's. */
+/* Forgets a tid's task, so that a reuse of the tid starts a new one. */
 static void retire(struct schedule *schedule, s32 key)
 {
 	schedule->recent_tasks[(u8)key] = NULL;
 	map__remove(&schedule->by_key, key);
 }
 
-/* From one moment to another, if the first was seen and nothing was lost since. */
+/* The time between two moments, if the first was recorded and no records were lost since. */
 static u64 span(const struct schedule *schedule, u64 from_ns, u64 to_ns)
 {
 	if (!from_ns || from_ns > to_ns)
 		return BEFORE_RECORDING;
-	return from_ns < schedule->last_gap_ns ? UNKNOWABLE : to_ns - from_ns;
+	return from_ns < schedule->last_gap_ns ? UNKNOWN_DURATION : to_ns - from_ns;
 }
 
 static u64 delay_of(const struct schedule *schedule, const struct task *task)
 {
 	if (task->left_unseen ||
 	    (task->out_state != 'R' && !sched_decoder__has_wakeups(schedule->decoder)))
-		return UNKNOWABLE;
+		return UNKNOWN_DURATION;
 	return span(schedule, task->ready_ns, task->in_ns);
 }
 
@@ -141,18 +145,19 @@ static void leave(struct schedule *schedule, struct cpu_state *cpu, struct step 
 	bool saw_arrival =
 		task->is_running && (cpu->current == task || event->kind == SCHED_SWITCH_OUT);
 	u64 unseen = cpu->has_switched || (task->out_ns && event->kind == SCHED_SWITCH_OUT)
-			     ? UNKNOWABLE
+			     ? UNKNOWN_DURATION
 			     : BEFORE_RECORDING;
 
-	if (unlikely(!task->is_in_sight) && task->key)
+	if (unlikely(!task->has_local_tid) && task->key)
 		identify(schedule, task, event);
-	step->ended = (struct slice){ task,
-				      unseen,
-				      unseen,
-				      unseen,
-				      unseen,
-				      task->out_state,
-				      task->last_cpu != NO_CPU && task->last_cpu != event->cpu };
+	step->ended = (struct slice){ .task = task,
+				      .run_ns = unseen,
+				      .wait_ns = unseen,
+				      .delay_ns = unseen,
+				      .pre_migration_ns = unseen,
+				      .earlier_state = task->out_state,
+				      .has_migrated = task->last_cpu != NO_CPU &&
+						      task->last_cpu != event->cpu };
 	if (saw_arrival)
 		step->ended.run_ns = span(schedule, task->in_ns, event->time_ns);
 	if (saw_arrival && !task->left_unseen) {
@@ -174,11 +179,11 @@ static void leave(struct schedule *schedule, struct cpu_state *cpu, struct step 
 }
 
 static inline void arrive(struct schedule *schedule, struct cpu_state *cpu,
-			  const struct sched_party *party, struct step *step)
+			  const struct sched_task_ref *ref, struct step *step)
 {
-	struct task *task = task_of(schedule, cpu, party, &step->event);
+	struct task *task = task_of(schedule, cpu, ref, &step->event);
 
-	/* An exec stands in for the first arrival, and means nothing in a running task. */
+	/* An exec counts as a task's first switch-in, and is ignored if the task is running. */
 	if (task->is_running && step->event.kind == SCHED_SWITCH_IN &&
 	    task->in_ns >= schedule->last_gap_ns)
 		return;
@@ -193,9 +198,9 @@ static void concern(struct schedule *schedule, struct cpu_state *cpu, struct ste
 {
 	const struct sched_event *event = &step->event;
 	bool is_named_by_sample = event->running_tid != NO_TASK && !schedule->is_in_namespace;
-	struct sched_party running = { is_named_by_sample ? event->running_tid
-				       : cpu->current	  ? cpu->current->key
-							  : NO_TASK };
+	struct sched_task_ref running = { .tid = is_named_by_sample ? event->running_tid
+						 : cpu->current	    ? cpu->current->key
+								    : NO_TASK };
 
 	if (schedule->is_in_namespace && event->is_first_wakeup)
 		retire(schedule, event->task.tid);

@@ -1,16 +1,16 @@
 /*
- * Who ran where, and who waited: the state of each thread and CPU, followed event by event. A time
- * is only ever billed to a task when both its ends were seen for that same task.
+ * Who ran where, and who waited: the state of each thread and CPU, followed event by event. An
+ * interval counts for a task only if both its start and its end were recorded for that task.
  */
 #pragma once
 
 #include "util/machine/machine.h"
 #include "util/sched/decode.h"
 
-/* In place of a duration that began before there was anything to see, or never. */
+/* Stands for a duration whose start was not recorded. */
 #define BEFORE_RECORDING (UINT64_MAX - 1)
-/* In place of one for which the recording lacks what it would take. */
-#define UNKNOWABLE UINT64_MAX
+/* Stands for a duration that cannot be computed, for lack of events or after lost records. */
+#define UNKNOWN_DURATION UINT64_MAX
 
 static inline bool duration__is_known(u64 ns)
 {
@@ -20,17 +20,17 @@ static inline bool duration__is_known(u64 ns)
 /* A thread's whole life. A tid that is used again makes another task. Idle has one per CPU. */
 struct task {
 	u32 index;
-	s32 pid, tid, parent; /* the first and last may be NO_TASK */
-	s32 key;	      /* what events call it: see `is_in_namespace` */
-	bool is_in_sight;     /* the side-band is known to call it `tid` */
+	s32 pid, tid, parent; /* `pid` and `parent` may be NO_TASK */
+	s32 key;	      /* its tid in tracepoint payloads: see `is_in_namespace` */
+	bool has_local_tid;   /* `tid` is known to be its id in the recorder's pid namespace */
 	struct strbuf comm;   /* printable */
 	size_t label_width;
 	struct strbuf label; /* "comm[tid/pid]", as perf has it */
 	u32 known_comm;
-	u64 settled_batch; /* the last in which its description can change no more */
+	u64 described_batch; /* the batch for the rest of which its name is up to date */
 
 	bool is_running;
-	bool left_unseen; /* before its latest arrival, so how it waited is unknown */
+	bool left_unseen; /* its last switch-out is missing, so its wait is unknown */
 	u64 in_ns, out_ns, ready_ns, migrated_ns; /* 0 if not seen */
 	char out_state;
 	s32 last_cpu;
@@ -41,7 +41,7 @@ static inline bool task__is_idle(const struct task *task)
 	return task->tid == 0;
 }
 
-/* One stay on a CPU, and the wait before it. */
+/* One run on a CPU, and the wait before it. */
 struct slice {
 	struct task *task;
 	u64 run_ns, wait_ns, delay_ns, pre_migration_ns;
@@ -60,7 +60,7 @@ struct step {
 	struct task *running; /* at a wakeup or migration */
 };
 
-/* When the stay that it ends began, if that is known; otherwise its own time. */
+/* The start of the slice that the step ends, if that is known; otherwise the step's time. */
 static inline u64 step__start_ns(const struct step *step)
 {
 	return step->event.time_ns - (step->ended.task && duration__is_known(step->ended.run_ns)
@@ -74,14 +74,14 @@ struct cpu_state {
 	bool has_switched;
 };
 
-/* All zeroes, but for the first two members, is the start. */
+/* The caller sets `machine` and `decoder`, and leaves the rest zero. */
 struct schedule {
 	const struct machine *machine;
 	struct sched_decoder *decoder;
 	VECTOR(struct task *) tasks;
 	MAP(s32, struct task *) by_key;
 	MAP(s32, struct cpu_state) cpus;
-	/* Caches of those two, by the key's low byte. */
+	/* Caches of `by_key` and `cpus`, by the key's low byte. */
 	struct task *recent_tasks[UINT8_MAX + 1];
 	u32 recent_cpus[UINT8_MAX + 1];
 	u64 last_gap_ns;

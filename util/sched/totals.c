@@ -18,8 +18,9 @@ void sched_totals__remember(struct sched_totals *totals, const struct step *step
 	struct recent_slices *recent = &totals->by_cpu.data[step->cpu_id];
 
 	recent->ring[recent->count++ % REMEMBERED_SLICES] =
-		(typeof(*recent->ring)){ step->ended.task, step__start_ns(step),
-					 step->event.time_ns };
+		(typeof(*recent->ring)){ .task = step->ended.task,
+					 .start_ns = step__start_ns(step),
+					 .end_ns = step->event.time_ns };
 }
 
 void sched_totals__count_run(struct sched_totals *totals, const struct slice *slice)
@@ -70,8 +71,8 @@ static void find_holders(const struct recent_slices *recent, struct worst_delay 
 	}
 	vector__sort_by(&held, value);
 	for (size_t i = 0; i < MIN(held.count, MOST_HOLDERS); i++)
-		worst->holders[i] = (struct holder){ held.data[held.count - 1 - i].key,
-						     held.data[held.count - 1 - i].value };
+		worst->holders[i] = (struct holder){ .task = held.data[held.count - 1 - i].key,
+						     .ns = held.data[held.count - 1 - i].value };
 }
 
 void sched_totals__count_arrival(struct sched_totals *totals, const struct step *step)
@@ -85,7 +86,9 @@ void sched_totals__count_arrival(struct sched_totals *totals, const struct step 
 	histogram__add(&own->delays, delay_ns);
 	if (delay_ns <= own->worst.ns)
 		return;
-	own->worst = (struct worst_delay){ delay_ns, step->event.time_ns, step->event.cpu };
+	own->worst = (struct worst_delay){ .ns = delay_ns,
+					   .end_ns = step->event.time_ns,
+					   .cpu = step->event.cpu };
 	find_holders(&totals->by_cpu.data[step->cpu_id], &own->worst);
 }
 

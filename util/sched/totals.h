@@ -48,13 +48,13 @@ struct sched_totals {
 	u64 first_ns, last_ns;		     /* of the steps that were covered */
 };
 
-/* What a summary of each task's stays needs. */
+/* Updates the totals that the summary shows. */
 void sched_totals__cover(struct sched_totals *totals, const struct step *step);
 void sched_totals__count_slice(struct sched_totals *totals, const struct slice *slice);
 
 /*
- * What an account of delays needs. Every step must be remembered, to explain them with, even if it
- * is not counted.
+ * These update the totals of delays. Every step must be remembered, even one that is not counted,
+ * to find who held the CPU during a delay.
  */
 void sched_totals__remember(struct sched_totals *totals, const struct step *step);
 void sched_totals__count_run(struct sched_totals *totals, const struct slice *slice);

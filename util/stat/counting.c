@@ -46,7 +46,7 @@ static void set_attributes(const struct counting *counting)
 		attr->sample_period = attr->freq = 0;
 		attr->disabled = true;
 		attr->enable_on_exec = run__starts_at_exec(run);
-		/* An inherited event would pass a thread's children off as the thread. */
+		/* An inherited event would add the counts of a thread's children to its own. */
 		attr->inherit = !target->is_cpu_wide && !target->options->no_inherit &&
 				counting->aggregation != BY_THREAD;
 	}
@@ -60,8 +60,9 @@ static void list_counters(struct counting *counting)
 			find_sibling(counting, vector__index(counting->events, slot));
 
 		if (!counter)
-			counter = vector__push(&counting->counters,
-					       { evsel, evsel->shared_name ?: evsel->name, false });
+			counter = vector__push(
+				&counting->counters,
+				{ .evsel = evsel, .name = evsel->shared_name ?: evsel->name });
 		counter->is_supported |= !evsel->is_unsupported;
 		vector__push(&counting->counter_of_evsel,
 			     (u32)vector__index(&counting->counters, counter));
@@ -107,7 +108,7 @@ struct error *counting__start(struct counting *counting)
 	return run__release(run);
 }
 
-/* Each thread and CPU is scaled by its own turns, before they are added up. */
+/* Each thread's and CPU's count is scaled for multiplexing before they are added up. */
 static void read_each_place(struct counting *counting, struct counts *places)
 {
 	const struct evlist *events = counting->events;
@@ -116,15 +117,20 @@ static void read_each_place(struct counting *counting, struct counts *places)
 		struct counter_value *previous =
 			&counting->previous.data[vector__index(&events->descriptors, descriptor)];
 		struct counter_value now = *previous;
-		struct count *count = counts__at(
-			places,
-			(struct count_place){ descriptor->pid, descriptor->tid, descriptor->cpu },
-			counting->counter_of_evsel.data[descriptor->evsel]);
+		struct count *count =
+			counts__at(places,
+				   (struct count_place){ .pid = descriptor->pid,
+							 .tid = descriptor->tid,
+							 .cpu = descriptor->cpu },
+				   counting->counter_of_evsel.data[descriptor->evsel]);
 
 		descriptor__read(descriptor, events->data[descriptor->evsel], &now);
 		count->value += now.value - previous->value;
 		count->running_ns += now.running_ns - previous->running_ns;
-		/* A task's events for each type of core are all enabled, and run in turns. */
+		/*
+		 * On a hybrid CPU, a task's events for all core types are enabled, but only one
+		 * runs at a time.
+		 */
 		count->enabled_ns = MAX(count->enabled_ns, now.enabled_ns - previous->enabled_ns);
 		count->nr_counters = 1;
 		*previous = now;
@@ -133,7 +139,7 @@ static void read_each_place(struct counting *counting, struct counts *places)
 
 void counting__read(struct counting *counting, struct counts *counts)
 {
-	struct count_place total = { NO_TASK, NO_TASK, NO_CPU };
+	struct count_place total = { .pid = NO_TASK, .tid = NO_TASK, .cpu = NO_CPU };
 	SCOPED(counts) places = { 0 };
 
 	if (counting->aggregation == OVER_ALL)
@@ -145,12 +151,16 @@ void counting__read(struct counting *counting, struct counts *counts)
 		if (counting->aggregation == BY_CPUS)
 			place.cpu = (s32)*map__at(&counting->groups.of_cpu, row->key.cpu);
 		else if (counting->aggregation == BY_THREAD)
-			place = (struct count_place){ row->key.pid, row->key.tid, NO_CPU };
+			place = (struct count_place){ .pid = row->key.pid,
+						      .tid = row->key.tid,
+						      .cpu = NO_CPU };
 		vector__for_each(count, &row->value.by_event)
 			count__add(counts__at(counts, place,
 					      vector__index(&row->value.by_event, count)),
-				   (struct count){ count__scaled(*count), count->enabled_ns,
-						   count->running_ns, count->nr_counters });
+				   (struct count){ .value = count__scaled(*count),
+						   .enabled_ns = count->enabled_ns,
+						   .running_ns = count->running_ns,
+						   .nr_counters = count->nr_counters });
 	}
 }
 

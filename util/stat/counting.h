@@ -15,7 +15,7 @@ enum aggregation {
 
 /* One line of results. An event that is opened once per type of core makes one counter. */
 struct counter {
-	const struct evsel *evsel; /* the first of them */
+	const struct evsel *evsel; /* the first of its events */
 	const char *name;
 	bool is_supported;
 };
@@ -24,7 +24,7 @@ struct thread_name {
 	char comm[COMM_SIZE];
 };
 
-/* All zeroes, but for the first four members, is one that has not been prepared. */
+/* The caller sets `events`, `run`, `aggregation` and `level`, and calls counting__prepare(). */
 struct counting {
 	struct evlist *events;
 	struct run *run;
@@ -48,7 +48,7 @@ static inline bool counting__sums_cpus(const struct counting *counting)
 MUST_CHECK struct error *counting__prepare(struct counting *counting);
 /* Opens the events and starts the run, with its workload. It may be called again after a stop. */
 MUST_CHECK struct error *counting__start(struct counting *counting);
-/* Adds each counter's gain since the last call, scaled up for the time it waited for a turn. */
+/* Adds each counter's increase since the last call, scaled for multiplexing. */
 void counting__read(struct counting *counting, struct counts *counts);
 /* Reads for the last time, and closes the events. */
 void counting__stop(struct counting *counting, struct counts *counts);

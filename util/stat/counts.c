@@ -17,7 +17,7 @@ void counts__add(struct counts *sum, const struct counts *more)
 				sum, row->key, vector__index(&row->value.by_event, count));
 
 			count__add(total, *count);
-			total->nr_counters = count->nr_counters; /* they are the same ones */
+			total->nr_counters = count->nr_counters; /* the same counters, not more */
 		}
 	}
 }
@@ -27,7 +27,7 @@ void counts__add_record(struct counts *counts, const struct event_table *events,
 			const struct event *event, const struct record *record)
 {
 	struct read_record read = read_record__decode(record);
-	struct count_place place = { read.pid, read.tid, NO_CPU };
+	struct count_place place = { .pid = read.pid, .tid = read.tid, .cpu = NO_CPU };
 	AUTO_VECTOR counter_values values = { 0 };
 
 	counter_values__decode(&read.values, event->attr.read_format, &values);

@@ -5,7 +5,7 @@
 
 struct count {
 	u64 value;
-	u64 enabled_ns, running_ns; /* they differ if the counter had to take turns with others */
+	u64 enabled_ns, running_ns; /* they differ if the counter was multiplexed */
 	u32 nr_counters;	    /* that were added up */
 };
 

@@ -4,10 +4,12 @@ static struct count timer_count(enum timer timer, const struct run_times *times)
 {
 	bool is_known = timer == TIMER_ELAPSED || times->has_usage;
 
-	return (struct count){ timer == TIMER_ELAPSED ? times->elapsed_ns
-			       : timer == TIMER_USER  ? times->user_ns
-						      : times->system_ns,
-			       times->elapsed_ns, is_known ? times->elapsed_ns : 0, 1 };
+	return (struct count){ .value = timer == TIMER_ELAPSED ? times->elapsed_ns
+					: timer == TIMER_USER  ? times->user_ns
+							       : times->system_ns,
+			       .enabled_ns = times->elapsed_ns,
+			       .running_ns = is_known ? times->elapsed_ns : 0,
+			       .nr_counters = 1 };
 }
 
 void stat_results__add(struct stat_results *results, const struct counting *counting,

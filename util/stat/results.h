@@ -15,7 +15,7 @@ typedef VECTOR(struct stat_result) stat_row; /* by counter */
 struct run_times {
 	u64 elapsed_ns;
 	u64 user_ns, system_ns; /* of the command */
-	bool has_usage;		/* those two are known only once it has exited */
+	bool has_usage;		/* user and system time are known only after its exit */
 };
 
 /* All zeroes is none. */

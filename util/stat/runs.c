@@ -21,7 +21,7 @@ static void count_intervals(const struct stat_plan *plan, struct counting *count
 		counting__read(counting, &counts);
 		counts__add(totals, &counts);
 		stat_results__add(&results, counting, &counts,
-				  (struct run_times){ now_ns - previous_ns });
+				  (struct run_times){ .elapsed_ns = now_ns - previous_ns });
 		plan->show_interval(plan->context, &results, now_ns - run->started_ns, i == 0);
 		previous_ns = now_ns;
 	}
@@ -50,9 +50,10 @@ static struct error *count_one_run(const struct stat_plan *plan, struct counting
 	counting__stop(counting, &counts);
 	workload__finish(&run->workload, &run->signals);
 	stat_results__add(results, counting, plan->interval_ms ? &of_intervals : &counts,
-			  (struct run_times){ elapsed_ns, timeval_ns(usage->ru_utime),
-					      timeval_ns(usage->ru_stime),
-					      run->target.is_command });
+			  (struct run_times){ .elapsed_ns = elapsed_ns,
+					      .user_ns = timeval_ns(usage->ru_utime),
+					      .system_ns = timeval_ns(usage->ru_stime),
+					      .has_usage = run->target.is_command });
 	return NULL;
 }
 

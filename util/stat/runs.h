@@ -1,4 +1,4 @@
-/* The course of `stat`: one run or several, each counted whole or interval by interval. */
+/* Drives `stat`: one run or several, each counted as a whole or in intervals. */
 #pragma once
 
 #include "util/stat/results.h"

@@ -119,7 +119,8 @@ static bool demangle_rust(const char *symbol, struct strbuf *out)
 	return run_libiberty(rust_demangle_callback, symbol, 0, out);
 }
 
-/* In a function or `dyn` type, 'G' and a number declare so many lifetimes, which are looped over.
+/*
+ * In a function or `dyn` type, 'G' and a number declare so many lifetimes, which are looped over.
  */
 static bool rust_may_stall(const char *symbol)
 {
@@ -166,7 +167,8 @@ static bool demangle_ada(const char *symbol, struct strbuf *out)
 	AUTO_FREE char *bare = without_clone_suffix(symbol);
 	const char *stream = strchr(bare, 'S');
 
-	/* libiberty's buffer has room for only one attribute, such as "SO" for 'Output, at the end.
+	/*
+	 * libiberty's buffer has room for only one attribute, such as "SO" for 'Output, at the end.
 	 */
 	if (stream && strlen(stream) > strlen("SO"))
 		return false;

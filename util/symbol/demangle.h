@@ -1,5 +1,7 @@
-/* Turns the linker's names of C++, Rust, D, Ada, OCaml and gcj's Java back into those of the
- * source. */
+/*
+ * Turns the linker's names of C++, Rust, D, Ada, OCaml and gcj's Java back into those of the
+ * source.
+ */
 #pragma once
 
 #include "util/base/arena.h"

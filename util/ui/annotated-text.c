@@ -83,7 +83,10 @@ static void print_lines(const struct printer *printer, const struct annotated_li
 	strbuf__putc(printer->out, '\n');
 }
 
-/* Done before the workers start, so that they only look, and the hottest file is named first. */
+/*
+ * Loads the sources before the workers start, so that they only read them and notes come hottest
+ * first.
+ */
 static void read_sources(struct round *round, const struct annotation *annotation)
 {
 	const struct annotated_options *options = round->text->options;
@@ -105,8 +108,10 @@ static void make_listing(void *context, size_t index, size_t worker)
 	struct round *round = context;
 	const struct annotation *annotation = &round->annotations.data[index];
 	const struct annotated_options *options = round->text->options;
-	struct printer printer = { annotation, options, round->text->has_colour,
-				   &round->listings.data[index] };
+	struct printer printer = { .annotation = annotation,
+				   .options = options,
+				   .has_colour = round->text->has_colour,
+				   .out = &round->listings.data[index] };
 	SCOPED(annotated_lines) lines = { 0 };
 
 	if (annotation->absence)

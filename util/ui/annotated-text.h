@@ -9,8 +9,8 @@ struct annotated_text {
 	struct pool *pool;
 	bool has_colour;
 
-	/* What printing found. Both start as all zeroes. */
-	struct strlist skipped; /* why, for each routine that could not be shown */
+	/* Filled in while printing. */
+	struct strlist skipped; /* the reason for each routine that could not be shown */
 	struct strlist notes;	/* about the source files */
 };
 

@@ -17,8 +17,8 @@ static void add_bits(struct strbuf *out, const char *name, const char *equals, u
 }
 
 /* clang-format off */
-#define FIELD(name) { #name, attr->name, false }
-#define HEX_FIELD(name) { #name, attr->name, true }
+#define FIELD(member) { .name = #member, .value = attr->member }
+#define HEX_FIELD(member) { .name = #member, .value = attr->member, .in_hex = true }
 /* clang-format on */
 
 void describe__attr(const struct perf_event_attr *attr, const char *equals, struct strbuf *out)
@@ -61,7 +61,7 @@ void describe__attr(const struct perf_event_attr *attr, const char *equals, stru
 		HEX_FIELD(branch_sample_type),
 		HEX_FIELD(sample_regs_user),
 		FIELD(sample_stack_user),
-		{ "clockid", (u32)attr->clockid, false },
+		{ .name = "clockid", .value = (u32)attr->clockid },
 		FIELD(sample_max_stack),
 	};
 

@@ -19,7 +19,7 @@ static double share(double part, double whole)
 struct printer {
 	const struct comparison *comparison;
 	const struct diff_look *look;
-	double unit; /* of the figures, in events */
+	double unit; /* how many events a printed 1 stands for */
 	struct strbuf *out;
 };
 
@@ -120,8 +120,10 @@ void diff__print_table(const struct comparison *comparison, const struct diff_lo
 		       struct strbuf *out)
 {
 	struct printer printer = {
-		comparison, look,
-		comparison->counts_time || comparison->all.self.before >= 1e8 ? 1e6 : 1, out
+		.comparison = comparison,
+		.look = look,
+		.unit = comparison->counts_time || comparison->all.self.before >= 1e8 ? 1e6 : 1,
+		.out = out
 	};
 
 	if (!look->quiet)
@@ -198,7 +200,7 @@ void diff__print_json(const struct comparison *comparison, struct strbuf *out)
 	json__end_line(&json);
 }
 
-/* From white for no change, to full colour for half as much again or a third less. */
+/* From white for no change, to full colour at +50% or -33%. */
 static u32 colour_of(double before, double after)
 {
 	double strength = before > 0 ? MIN(fabs(log(after / before)) / log(1.5), 1) : 1;
@@ -231,10 +233,11 @@ void diff__draw(const struct comparison *comparison, struct strbuf *out)
 {
 	AUTO_FREE char *title = format_new(
 		"%s: widths are the new profile's; red grew, blue shrank", comparison->event);
-	SCOPED(flame_picture) picture = { title, .describe = describe_change };
+	SCOPED(flame_picture) picture = { .title = title, .describe = describe_change };
 
 	picture.context = comparison;
-	vector__push(&picture.nodes, { NO_ID, "all", comparison->tree_total[AFTER] });
+	vector__push(&picture.nodes,
+		     { .parent = NO_ID, .name = "all", .weight = comparison->tree_total[AFTER] });
 	for (size_t id = 0; id < comparison->tree.nodes.count; id++) {
 		const struct stack_node *node = &comparison->tree.nodes.data[id].key;
 

@@ -11,7 +11,7 @@ struct diff_look {
 
 void diff__print_table(const struct comparison *comparison, const struct diff_look *look,
 		       struct strbuf *out);
-/* Says on stderr when more recordings are needed to tell. */
+/* Says on stderr if more recordings are needed to tell changes from noise. */
 void diff__advise(const struct comparison *comparison);
 void diff__print_json(const struct comparison *comparison, struct strbuf *out);
 /* The comparison must have kept its tree. Widths are the new costs; red grew, and blue shrank. */

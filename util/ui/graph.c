@@ -11,7 +11,7 @@ enum {
 	LONGEST_INLINED_NAME = 80
 };
 
-/* As in perf, any start of a name will do. The names end with NULL. */
+/* As in perf, any prefix of a name matches. The list of names ends with NULL. */
 static bool find_word(const char *word, const char *const *names, int *found)
 {
 	for (*found = 0; names[*found]; ++*found)
@@ -225,7 +225,7 @@ static void print_chain(const struct printer *printer, u32 end, u32_vector *chai
 }
 
 struct chain_end {
-	u64 lightness;
+	u64 rank;
 	u32 node;
 };
 
@@ -236,7 +236,7 @@ static void print_chains(const struct printer *printer)
 	AUTO_VECTOR VECTOR(struct chain_end) ends = { 0 };
 	AUTO_VECTOR u32_vector chain = { 0 };
 
-	/* Expanding a node adds its children behind it, so this reaches all the heavy ones. */
+	/* Expanding a node appends its children, so this loop reaches every heavy node. */
 	for (u32 id = CALL_TREE_ROOT; id < tree->nodes.count; id++) {
 		if (!is_shown(printer, call_tree__node(tree, id)->total.period, whole))
 			continue;
@@ -244,9 +244,9 @@ static void print_chains(const struct printer *printer)
 		const struct call_node *node = call_tree__expand(tree, id);
 
 		if (node->self.samples && is_shown(printer, node->self.period, whole))
-			vector__push(&ends, { ~node->self.period, id });
+			vector__push(&ends, { .rank = ~node->self.period, .node = id });
 	}
-	vector__sort_by(&ends, lightness);
+	vector__sort_by(&ends, rank);
 	ends.count = MIN(ends.count, printer->options->most_chains ?: SIZE_MAX);
 	vector__for_each(end, &ends)
 		print_chain(printer, end->node, &chain);
@@ -254,7 +254,7 @@ static void print_chains(const struct printer *printer)
 
 void graph__print(struct call_tree *tree, const struct graph_options *options, struct strbuf *out)
 {
-	struct printer printer = { tree, options, out };
+	struct printer printer = { .tree = tree, .options = options, .out = out };
 	size_t start = out->count;
 
 	if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED) {

@@ -36,5 +36,5 @@ MUST_CHECK struct error *graph_options__parse(struct graph_options *options, con
 
 /* The label of a node: its function and, in a tree by line, the line. */
 void graph__format_node(const struct call_tree *tree, u32 node, struct strbuf *out);
-/* Appends the graph of a planted tree. */
+/* Appends the graph of a call tree. */
 void graph__print(struct call_tree *tree, const struct graph_options *options, struct strbuf *out);

@@ -75,7 +75,7 @@ static size_t count_keys(const sort_keys *columns)
 	return count;
 }
 
-/* As in perf, a column that a filter has narrowed to one value goes, unless it is the last. */
+/* As in perf, a column that a filter limits to one value is dropped, unless it is the only one. */
 static void elide(sort_keys *columns, const char *name, const struct strlist *allowed)
 {
 	ssize_t position = sort_keys__find(columns, sort_key__named(name));
@@ -131,7 +131,7 @@ static struct error *choose_keys(struct layout *layout, u64 sample_types)
 		vector__push((*key)->measure ? &layout->analysis.measures : &hists->keys, *key);
 	}
 	hists->hierarchy = layout->options->hierarchy && hists->keys.count > 1;
-	/* Rows for callers alone would be all zeroes without this column. */
+	/* Without this column, functions that are only callers would show nothing but zeroes. */
 	hists->children = has_key(&layout->columns, "overhead_children");
 	if (!has_own_columns(layout->options) && !hists->hierarchy) {
 		elide(&layout->columns, "comm", &layout->filter->comms);
@@ -150,7 +150,7 @@ static bool has_branches(const struct header *header)
 	return false;
 }
 
-/* Their Self is found in their stacks. */
+/* Off-CPU samples need their stacks even for Self. */
 static bool has_waits(const struct header *header, enum time_view view)
 {
 	vector__for_each(event, &header->events)
@@ -232,7 +232,7 @@ void layout__group(const struct layout *layout, const struct hist_set *set,
 
 		if (!hists->all.samples && (!is_grouped || attr__is_dummy(&event->attr)))
 			continue;
-		/* Asked for groups where none were recorded, all the events make one. */
+		/* With --group and no recorded groups, all the events form one group. */
 		if (!previous || !(is_grouped ? previous->leader == event->leader
 					      : setting == YES && !has_groups))
 			vector__push(groups, { 0 });

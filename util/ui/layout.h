@@ -11,9 +11,9 @@ struct view_options {
 	enum tristate children, group, branches, inlines, colour;
 	bool show_samples, show_period, show_modes;
 	bool hierarchy, only_named;
-	bool across_builds; /* functions go by their lasting names */
+	bool across_builds; /* name functions so that they match between builds */
 	struct key_options texts;
-	u64 slice_ns;	   /* 0 is the usual */
+	u64 slice_ns;	   /* 0 for the default */
 	u64_vector widths; /* by column; 0 fits the contents */
 	double percent_limit;
 	struct graph_options graph;

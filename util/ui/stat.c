@@ -184,7 +184,9 @@ static struct printer start_printer(const struct stat_format *format,
 	locale_t numbers = is_table(format) && !format->never_groups_digits
 				   ? newlocale(LC_NUMERIC_MASK, "", NULL)
 				   : NULL;
-	struct printer printer = { format, counting, results,
+	struct printer printer = { .format = format,
+				   .counting = counting,
+				   .results = results,
 				   .groups_digits = numbers && *nl_langinfo_l(THOUSEP, numbers) };
 
 	if (numbers)

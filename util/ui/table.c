@@ -12,7 +12,7 @@ struct column {
 	const struct sort_key *key;
 	size_t position; /* among the hists' keys */
 	size_t width;	 /* of one figure, or of the text */
-	bool cuts;	 /* texts that are wider */
+	bool cuts;	 /* whether wider texts are cut */
 };
 
 struct table {
@@ -44,10 +44,11 @@ static void measure_columns(struct table *table)
 	vector__for_each(key, &table->layout->columns) {
 		size_t index = table->columns.count,
 		       width = index < given->count ? given->data[index] : 0;
-		struct column column = {
-			*key, (size_t)sort_keys__find(&table->listing.set->options->keys, *key),
-			width, width > 0
-		};
+		struct column column = { .key = *key,
+					 .position = (size_t)sort_keys__find(
+						 &table->listing.set->options->keys, *key),
+					 .width = width,
+					 .cuts = width > 0 };
 
 		if ((*key)->measure)
 			column.width = MAX(width ?: layout__figure_width((*key)->measure),

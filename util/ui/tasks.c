@@ -31,7 +31,7 @@ void tasks__arrange(const task_links *links, task_order *order)
 	/* The second pass picks up tasks that, by reused ids, seem to be their own ancestors. */
 	for (size_t step = 0; step < 2 * links->count; step++) {
 		if (step >= links->count || !family[step].has_parent)
-			vector__push(&pending, { step % links->count, 0 });
+			vector__push(&pending, { .index = step % links->count, .depth = 0 });
 		while (pending.count) {
 			struct task_in_tree task = pending.data[--pending.count];
 
@@ -42,7 +42,8 @@ void tasks__arrange(const task_links *links, task_order *order)
 			for (u32 child = family[task.index].first_child; child;
 			     child = family[child - 1].next_sibling)
 				vector__push(&pending,
-					     { child - 1, MIN(task.depth + 1, DEEPEST_INDENT) });
+					     { .index = child - 1,
+					       .depth = MIN(task.depth + 1, DEEPEST_INDENT) });
 		}
 	}
 }
@@ -76,19 +77,20 @@ void tasks__print_tree(const struct machine *machine, bool with_maps, FILE *out)
 	SCOPED(strbuf) text = { 0 };
 	struct comm_buffer buffer;
 
-	/* A parent that was only ever named as such is no task of the recording. */
+	/* Leave out threads that the recording mentions only as a parent. */
 	vector__for_each(entry, &machine->threads) {
 		const struct thread *thread = &entry->value;
 
 		if (thread->comm != NO_ID || thread->parent != NO_TASK ||
 		    !space__is_empty(thread->space))
-			vector__push(&threads,
-				     { (u64)(thread->pid == thread->tid) << 32 | (u32)thread->tid,
-				       thread });
+			vector__push(&threads, { .key = (u64)(thread->pid == thread->tid) << 32 |
+							(u32)thread->tid,
+						 .thread = thread });
 	}
 	vector__sort_by(&threads, key);
 	vector__for_each(listed, &threads)
-		vector__push(&links, { listed->thread->tid, listed->thread->parent });
+		vector__push(&links,
+			     { .id = listed->thread->tid, .parent = listed->thread->parent });
 	tasks__arrange(&links, &order);
 
 	strbuf__printf(&text, "# %8s %8s %8s  %s\n", "pid", "tid", "ppid", "comm");

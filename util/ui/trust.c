@@ -96,8 +96,8 @@ PRINTF(4) static void add_finding(findings *list, u64 part, u64 whole, const cha
 
 	AUTO_FREE char *rest = FORMAT_ARGUMENTS(format);
 
-	vector__push(list, { share__rank(percent(part, whole)),
-			     format_new("%.0f%% of %s", percent(part, whole), rest) });
+	vector__push(list, { .rank = share__rank(percent(part, whole)),
+			     .text = format_new("%.0f%% of %s", percent(part, whole), rest) });
 }
 
 static int compare_objects(const void *first, const void *second, void *context)
@@ -190,9 +190,12 @@ void trust__print_table(const struct quality *quality, FILE *out)
 		enum stack_state state;
 		const char *label;
 	} kinds[] = {
-		{ STACK_WHOLE, "whole stacks" },    { STACK_INFERRED, "inferred stacks" },
-		{ STACK_CUT, "cut stacks" },	    { STACK_BROKEN, "broken stacks" },
-		{ STACK_MISSED, "waits not seen" }, { STACK_UNCHECKED, "ending early" },
+		{ .state = STACK_WHOLE, .label = "whole stacks" },
+		{ .state = STACK_INFERRED, .label = "inferred stacks" },
+		{ .state = STACK_CUT, .label = "cut stacks" },
+		{ .state = STACK_BROKEN, .label = "broken stacks" },
+		{ .state = STACK_MISSED, .label = "waits not seen" },
+		{ .state = STACK_UNCHECKED, .label = "ending early" },
 	};
 	u64 nr_stacks = quality__nr_stacks(quality);
 	AUTO_VECTOR object_qualities objects = { 0 };

@@ -115,7 +115,7 @@ void watch__print(struct watch *watch)
 		refresh(watch);
 		print_refresh(watch);
 	}
-	/* A reader that has had enough, such as head, is no failure. */
+	/* A closed pipe, as with `head`, is not an error. */
 	if (ferror(stdout) && errno == EPIPE)
 		clearerr(stdout);
 }

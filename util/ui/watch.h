@@ -3,13 +3,13 @@
 
 #include "util/ui/browser/browser.h"
 
-/* The members up to the blank line are the caller's to set. The others start as zeroes. */
+/* The caller sets the interval and the text options, and then calls watch__start(). */
 struct watch {
 	struct feed feed;
 	u64 interval_ns;
 	bool is_text;
-	u64 most_rows, most_refreshes; /* of text; 0 is no limit */
-	bool has_own_processes_only;   /* for want of permission, which the title then says */
+	u64 most_rows, most_refreshes; /* for text output; 0 is no limit */
+	bool has_own_processes_only;   /* for lack of permission; the title says so */
 
 	struct session *session;
 	const struct layout *layout;

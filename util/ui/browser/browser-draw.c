@@ -18,8 +18,8 @@ static void draw_top(struct browser *browser, struct line *line)
 	if (titled != TITLED_NONE) {
 		strbuf__puts(&text, " · ");
 		hists_group__format_name(
-			&(hists_group){ model->shown.data,
-					titled == TITLED_ALL ? model->shown.count : 1 },
+			&(hists_group){ .data = model->shown.data,
+					.count = titled == TITLED_ALL ? model->shown.count : 1 },
 			&text);
 	}
 	if (feed)

@@ -1,4 +1,4 @@
-/* The keys that work in every view. A view gets the first look at each. */
+/* The keys that work in every view. The current view may handle a key first. */
 #include "util/ui/browser/state.h"
 
 #include "util/pipeline/save.h"

@@ -87,7 +87,7 @@ static void browser__exit(struct browser *browser)
 struct error *browser__run(const struct browser_options *options)
 {
 	struct feed *feed = options->feed;
-	SCOPED(browser) browser = { options, .started_in_code = options->first_routine };
+	SCOPED(browser) browser = { .options = options, .started_in_code = options->first_routine };
 
 	model__init(&browser.model, options->layout, options->analysis, options->look);
 	TRY(screen__open(&browser.screen));

@@ -8,7 +8,7 @@
 struct feed {
 	/* Takes in samples. Returns whether it has refreshed the analysis. */
 	bool (*poll)(struct feed *feed, bool may_refresh);
-	/* Words for the title: the rate, and whether the target has ended. */
+	/* Appends the sampling rate to the title, and whether the target has ended. */
 	void (*describe)(struct feed *feed, struct strbuf *out);
 	bool is_over; /* set by poll() to close the browser */
 	bool zeroes;  /* toggled by a key: each refresh starts from nothing */

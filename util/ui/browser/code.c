@@ -9,9 +9,9 @@ enum {
 
 struct code_view {
 	struct view base;
-	struct routine routine; /* its names are the two below */
+	struct routine routine; /* its names point into the buffers below */
 	char *name;
-	/* A live model may drop the object, and give its place to another. */
+	/* Finds the object again, since a live model may free it and reuse its address. */
 	struct strbuf object_key;
 	struct annotation annotation;
 	struct annotated_lines lines;
@@ -49,7 +49,7 @@ static size_t line_of(const struct code_view *self, u64 address)
 	return 0;
 }
 
-/* Whether line `a` comes before `b` in the order of heat. */
+/* Whether line `a` is hotter than line `b`. */
 static bool is_hotter(const struct code_view *self, size_t a, size_t b)
 {
 	return heat_at(self, a) > heat_at(self, b) ||
@@ -91,7 +91,7 @@ static void rebuild(struct view *view)
 	struct code_view *self = self_of(view);
 	struct model *model = view->model;
 	SCOPED(routines) all = { 0 };
-	struct sampled_routine sampled = { self->routine };
+	struct sampled_routine sampled = { .routine = self->routine };
 	SCOPED(strbuf) key = { 0 };
 	bool is_new = !self->annotation.columns;
 
@@ -104,8 +104,9 @@ static void rebuild(struct view *view)
 	if (self->routine.object->path)
 		object__key(self->routine.object, &key);
 	annotation__exit(&self->annotation);
-	self->annotation =
-		(struct annotation){ self->routine, &model->events, "its process has gone" };
+	self->annotation = (struct annotation){ .routine = self->routine,
+						.columns = &model->events,
+						.absence = "its process has gone" };
 	if (key.count == self->object_key.count &&
 	    memcmp(key.data, self->object_key.data, key.count) == 0)
 		self->failure = error__first(self->failure,
@@ -224,7 +225,7 @@ static void follow(struct code_view *self, struct browser *browser)
 	}
 	callee.load =
 		callee.load ? object__load_at(callee.object, instruction->target, UINT64_MAX) : 0;
-	vector__push(&places, { instruction->target + callee.bias, callee.load });
+	vector__push(&places, { .offset = instruction->target + callee.bias, .load = callee.load });
 	object__resolve(callee.object, &places, 0);
 	callee.name = places.data->name ?: instruction->text;
 	callee.start = places.data->start;
@@ -315,7 +316,7 @@ struct view *code_view__new(struct model *model, const struct routine *routine)
 	};
 	struct code_view *self = NEW(struct code_view);
 
-	self->base = (struct view){ &operations, model };
+	self->base = (struct view){ .operations = &operations, .model = model };
 	self->routine = *routine;
 	self->routine.name = self->routine.symbol = self->name = xstrdup(routine->name);
 	object__key(routine->object, &self->object_key);

@@ -14,7 +14,7 @@ struct flame {
 	struct call_tree tree;
 	bool is_inverted;
 	u32 selected, zoomed;	    /* nodes */
-	u64_vector selection, zoom; /* the same, as identities from the root down */
+	u64_vector selection, zoom; /* the paths to those nodes, as identities */
 	VECTOR(level) levels;
 	double matched_percent;
 };
@@ -40,7 +40,7 @@ static size_t remember(const struct flame *self, u32 node, u64_vector *path)
 	return path->count;
 }
 
-/* Follows a path as far as the tree still has it. */
+/* Returns the deepest node of a saved path that is still in the tree. */
 static u32 recall(struct flame *self, const u64_vector *path)
 {
 	u32 node = CALL_TREE_ROOT;
@@ -121,8 +121,10 @@ static void add_children(struct flame *self, struct box parent, double columns_p
 
 		if (width < 1)
 			break;
-		vector__push(below,
-			     { child, (u32)(start + 0.5), (u32)(start + width + 0.5), start });
+		vector__push(below, { .node = child,
+				      .from = (u32)(start + 0.5),
+				      .to = (u32)(start + width + 0.5),
+				      .start = start });
 		start += width;
 	}
 }
@@ -140,7 +142,7 @@ static void prepare(struct view *view, size_t height, size_t width)
 		level *boxes = vector__splice(&self->levels, 0, 0, 1);
 
 		*boxes = (level){ 0 };
-		vector__push(boxes, { node, 0, (u32)width, 0 });
+		vector__push(boxes, { .node = node, .from = 0, .to = (u32)width, .start = 0 });
 	}
 	while (self->levels.count <= view->cursor + height) {
 		level below = { 0 };
@@ -317,6 +319,6 @@ struct view *flame_view__new(struct model *model)
 	};
 	struct flame *self = NEW(struct flame);
 
-	self->base = (struct view){ &operations, model };
+	self->base = (struct view){ .operations = &operations, .model = model };
 	return &self->base;
 }

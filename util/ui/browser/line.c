@@ -21,7 +21,7 @@ void line__add(struct line *line, enum style style, const char *text)
 
 	strbuf__add(&line->text, text, length);
 	line->used += width;
-	vector__push(&line->runs, { line->text.count, style });
+	vector__push(&line->runs, { .end = line->text.count, .style = style });
 }
 
 void line__printf(struct line *line, enum style style, const char *format, ...)

@@ -32,7 +32,8 @@ static void select_thread(struct model *model)
 	hist_set__delete(TAKE(model->thread_set));
 	if (model->only_thread != NO_TASK) {
 		model->thread_filter = *analysis->options->hists.paths.filter;
-		model->thread_filter.tids = (int_vector){ &model->only_thread, 1, 1 };
+		model->thread_filter.tids =
+			(int_vector){ .data = &model->only_thread, .count = 1, .capacity = 1 };
 		model->thread_options = analysis->options->hists;
 		model->thread_options.paths.filter = &model->thread_filter;
 		model->thread_set = analysis__hists_by(analysis, &model->thread_options);
@@ -41,7 +42,10 @@ static void select_thread(struct model *model)
 	model->filter = model->set->options->paths.filter;
 }
 
-/* Trees and flame graphs show a group's first event, so the others get turns of their own. */
+/*
+ * Trees and flame graphs show only a group's first event, so each other member is also listed
+ * alone.
+ */
 static void add_members(struct hists_groups *groups)
 {
 	for (size_t group = 0, count = groups->count; group < count; group++) {
@@ -79,7 +83,7 @@ void model__update(struct model *model)
 	select_event(model);
 }
 
-/* Values mean nothing outside their set, so rows of two sets are compared as text. */
+/* Key values are ids within one hist set, so rows of two sets are compared as text. */
 static char *first_keys_of(const struct hist_set *set, u32 row, size_t count)
 {
 	struct strbuf text = { 0 };

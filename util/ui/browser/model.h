@@ -1,8 +1,8 @@
 /*
  * What the views show: a profile, and how far the user has narrowed it down.
  *
- * A live profile is replaced at each refresh, ids and all. So a view remembers things by identity:
- * a hash of names, which outlasts that.
+ * A live profile is replaced at each refresh, ids and all. So a view remembers rows and nodes by
+ * their identity: a hash of their names.
  */
 #pragma once
 
@@ -14,14 +14,14 @@ struct model {
 	struct analysis *analysis;
 	bool has_colour;
 
-	/* The user's choices. The first two take effect in model__update(). */
+	/* The user's choices. `event` and `only_thread` take effect in model__update(). */
 	size_t event;	   /* among the events and groups that have samples */
 	s32 only_thread;   /* or NO_TASK */
 	char *only_object; /* a name, or NULL */
 	char *search;	   /* never NULL */
 	bool ranks_by_self;
 
-	const struct hist_set *set; /* the analysis's, or those of one thread */
+	const struct hist_set *set; /* of the whole analysis, or of one thread */
 	const struct filter *filter;
 	hists_group events; /* all that have a table */
 	hists_group shown;  /* the one, or the group, that is selected */

@@ -54,13 +54,15 @@ static struct call_tree *tree_for(struct outline *self, u32 root)
 	return *tree;
 }
 
-/* The eye would follow a chain for as long as it holds most of the weight, and any large branch. */
+/*
+ * A node starts open if it continues a chain that holds most of the weight, or is a large branch.
+ */
 static bool starts_open(const struct outline *self, const struct call_node *parent,
 			const struct outline_item *item)
 {
 	u64 period = call_tree__node(item->tree, item->node)->total.period;
 
-	/* Whoever asks for callers wants the real ones, behind any inlined wrappers. */
+	/* The callers view opens inlined wrappers, to show the real callers behind them. */
 	if (self->kind == NEIGHBOURS)
 		return item->tree->order == CALLEES_FIRST &&
 		       outline__function(self, item)->is_inlined;
@@ -68,7 +70,7 @@ static bool starts_open(const struct outline *self, const struct call_node *pare
 	       (self->kind == TOP_DOWN && outline__share(self, item) >= LARGE_BRANCH_PERCENT);
 }
 
-/* `usually` is what the item does unless the user has chosen. */
+/* `usually` applies unless the user has opened or closed the item. */
 static bool is_open(const struct outline *self, const struct outline_item *item, bool usually)
 {
 	const bool *chosen = map__find(&self->chosen, item->id);
@@ -177,7 +179,10 @@ static void list_rows(struct outline *self)
 static void list_trees(struct outline *self)
 {
 	for (u32 index = 0; index < (self->kind == NEIGHBOURS ? 2 : 1); index++) {
-		struct outline_item root = { index + 1, index + 1, tree_for(self, index), NO_ID,
+		struct outline_item root = { .id = index + 1,
+					     .root = index + 1,
+					     .tree = tree_for(self, index),
+					     .row = NO_ID,
 					     .can_open = true };
 
 		root.is_open = root.is_pending = is_open(self, &root, true);

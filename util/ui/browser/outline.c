@@ -48,7 +48,7 @@ static bool is_wanted(const struct outline *self, u32 row)
 	return matches;
 }
 
-/* In a hierarchy, a row that is wanted brings those above it. */
+/* In a hierarchy, a matching row is shown with its ancestors. */
 static void choose_rows(struct outline *self)
 {
 	const struct hist_set *set = outline__set(self);
@@ -67,7 +67,7 @@ static void make_table(struct outline *self)
 {
 	const struct model *model = self->base.model;
 	const struct sort_key *own_share = sort_key__named("overhead");
-	const sort_keys by_self = { &own_share, 1, 1 };
+	const sort_keys by_self = { .data = &own_share, .count = 1, .capacity = 1 };
 
 	if (self->kind == THREADS) {
 		self->thread_options.paths.filter = model->filter;
@@ -116,7 +116,10 @@ static void choose(struct outline *self, identity id, bool opens)
 	outline__relist(self);
 }
 
-/* Opens all below the selection that is worth a look: lists it as `E` would, and keeps that. */
+/*
+ * Opens the significant nodes below the selection, as `E` does for all rows, and records them as
+ * opened.
+ */
 static void open_branch(struct outline *self, struct outline_item item)
 {
 	bool opened_all = self->opens_all;
@@ -264,7 +267,7 @@ static struct outline *create(struct model *model, enum outline_kind kind)
 {
 	struct outline *self = NEW(struct outline);
 
-	self->base = (struct view){ &operations[kind], model };
+	self->base = (struct view){ .operations = &operations[kind], .model = model };
 	self->kind = kind;
 	return self;
 }

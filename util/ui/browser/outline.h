@@ -15,7 +15,7 @@ enum outline_kind {
 
 /* A table's row, or a node of a tree. */
 struct outline_item {
-	identity id, root;	/* the second is that of the row or root that it is under */
+	identity id, root;	/* `root` identifies the top-level item that it is under */
 	struct call_tree *tree; /* NULL in a root whose tree is not listed */
 	u32 row;		/* NO_ID in a view that has no table */
 	u32 node;
@@ -29,7 +29,7 @@ typedef VECTOR(struct outline_item) outline_items;
 struct outline {
 	struct view base;
 	enum outline_kind kind;
-	identity subject; /* whose neighbours are shown */
+	identity subject; /* the function whose callers and callees are shown */
 	char *subject_name;
 
 	struct hist_options thread_options;

@@ -18,25 +18,34 @@ struct screen {
 	struct strbuf plain;
 };
 
+/* clang-format off */
 /* Text keeps the terminal's own background, and colours that show on both dark and light ones. */
+#define TEXT(colour, attributes, monochrome) \
+	{ .foreground = (colour), .background = -1, .background_of_256 = -1, \
+	  .with_colour = (attributes), .without_colour = (monochrome) }
+#define BLACK_ON(colour, colour_of_256, monochrome) \
+	{ .foreground = COLOR_BLACK, .background = (colour), .background_of_256 = (colour_of_256), \
+	  .with_colour = A_NORMAL, .without_colour = (monochrome) }
+/* clang-format on */
+
 static const struct look {
 	short foreground, background, background_of_256;
 	attr_t with_colour, without_colour;
 } looks[NR_STYLES] = {
-	[STYLE_PLAIN] = { -1, -1, -1, A_NORMAL, A_NORMAL },
-	[STYLE_FAINT] = { -1, -1, -1, A_DIM, A_DIM },
-	[STYLE_STRONG] = { -1, -1, -1, A_BOLD, A_BOLD },
-	[STYLE_HOT] = { COLOR_RED, -1, -1, A_BOLD, A_BOLD },
-	[STYLE_WARM] = { COLOR_GREEN, -1, -1, A_NORMAL, A_NORMAL },
-	[STYLE_SOURCE] = { COLOR_CYAN, -1, -1, A_NORMAL, A_DIM },
-	[STYLE_BAR] = { COLOR_BLACK, COLOR_CYAN, 110, A_NORMAL, A_REVERSE },
-	[STYLE_SELECTED] = { -1, -1, -1, A_REVERSE | A_BOLD, A_REVERSE | A_BOLD },
-	[STYLE_MATCH] = { COLOR_BLACK, COLOR_MAGENTA, 177, A_NORMAL, A_BOLD | A_UNDERLINE },
-	[STYLE_KERNEL_FLAME] = { COLOR_BLACK, COLOR_CYAN, 152, A_NORMAL, A_NORMAL },
-	[STYLE_FLAME] = { COLOR_BLACK, COLOR_YELLOW, 222, A_NORMAL, A_NORMAL },
-	[STYLE_FLAME + 1] = { COLOR_BLACK, COLOR_YELLOW, 215, A_NORMAL, A_NORMAL },
-	[STYLE_FLAME + 2] = { COLOR_BLACK, COLOR_YELLOW, 216, A_NORMAL, A_NORMAL },
-	[STYLE_FLAME + 3] = { COLOR_BLACK, COLOR_YELLOW, 221, A_NORMAL, A_NORMAL },
+	[STYLE_PLAIN] = TEXT(-1, A_NORMAL, A_NORMAL),
+	[STYLE_FAINT] = TEXT(-1, A_DIM, A_DIM),
+	[STYLE_STRONG] = TEXT(-1, A_BOLD, A_BOLD),
+	[STYLE_HOT] = TEXT(COLOR_RED, A_BOLD, A_BOLD),
+	[STYLE_WARM] = TEXT(COLOR_GREEN, A_NORMAL, A_NORMAL),
+	[STYLE_SOURCE] = TEXT(COLOR_CYAN, A_NORMAL, A_DIM),
+	[STYLE_BAR] = BLACK_ON(COLOR_CYAN, 110, A_REVERSE),
+	[STYLE_SELECTED] = TEXT(-1, A_REVERSE | A_BOLD, A_REVERSE | A_BOLD),
+	[STYLE_MATCH] = BLACK_ON(COLOR_MAGENTA, 177, A_BOLD | A_UNDERLINE),
+	[STYLE_KERNEL_FLAME] = BLACK_ON(COLOR_CYAN, 152, A_NORMAL),
+	[STYLE_FLAME] = BLACK_ON(COLOR_YELLOW, 222, A_NORMAL),
+	[STYLE_FLAME + 1] = BLACK_ON(COLOR_YELLOW, 215, A_NORMAL),
+	[STYLE_FLAME + 2] = BLACK_ON(COLOR_YELLOW, 216, A_NORMAL),
+	[STYLE_FLAME + 3] = BLACK_ON(COLOR_YELLOW, 221, A_NORMAL),
 };
 
 bool screen__is_available(void)
@@ -114,7 +123,7 @@ bool screen__has_colour(const struct screen *screen)
 	return screen->has_colour;
 }
 
-/* Each character becomes as many as it is wide, so that columns stay in line. */
+/* Replaces each character by as many ASCII ones as it has columns, to keep the alignment. */
 static void to_ascii(const char *text, struct strbuf *out)
 {
 	static const char *const stand_ins[] = { "…~", "│|", "▏|", "┌,", "└`", "─-", "▸+",
@@ -156,12 +165,18 @@ static int translate_function_key(wint_t code)
 		wint_t code;
 		int key;
 	} keys[] = {
-		{ KEY_UP, KEY_ARROW_UP },     { KEY_DOWN, KEY_ARROW_DOWN },
-		{ KEY_LEFT, KEY_ARROW_LEFT }, { KEY_RIGHT, KEY_ARROW_RIGHT },
-		{ KEY_PPAGE, KEY_PAGE_UP },   { KEY_NPAGE, KEY_PAGE_DOWN },
-		{ KEY_HOME, KEY_TO_START },   { KEY_END, KEY_TO_END },
-		{ KEY_BTAB, KEY_TAB_BACK },   { KEY_ENTER, KEY_RETURN },
-		{ KEY_BACKSPACE, KEY_ERASE }, { KEY_F(1), '?' },
+		{ .code = KEY_UP, .key = KEY_ARROW_UP },
+		{ .code = KEY_DOWN, .key = KEY_ARROW_DOWN },
+		{ .code = KEY_LEFT, .key = KEY_ARROW_LEFT },
+		{ .code = KEY_RIGHT, .key = KEY_ARROW_RIGHT },
+		{ .code = KEY_PPAGE, .key = KEY_PAGE_UP },
+		{ .code = KEY_NPAGE, .key = KEY_PAGE_DOWN },
+		{ .code = KEY_HOME, .key = KEY_TO_START },
+		{ .code = KEY_END, .key = KEY_TO_END },
+		{ .code = KEY_BTAB, .key = KEY_TAB_BACK },
+		{ .code = KEY_ENTER, .key = KEY_RETURN },
+		{ .code = KEY_BACKSPACE, .key = KEY_ERASE },
+		{ .code = KEY_F(1), .key = '?' },
 	};
 	MEVENT mouse;
 

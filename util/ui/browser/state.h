@@ -9,11 +9,11 @@ struct browser {
 	struct screen *screen;
 	struct model model;
 	VECTOR(struct view *) views; /* the last is on the screen */
-	size_t nr_current;	     /* how many, from the last down, have seen the present model */
+	size_t nr_current; /* how many of the last views are built from the current model */
 
 	struct strbuf trust, message, typed;
 	bool has_advice, is_typing, is_frozen, is_done;
-	bool started_in_code; /* and is still there: the table below it was never on the screen */
+	bool started_in_code; /* the first view was code, and the table has not been shown yet */
 };
 
 static inline struct view *browser__view(const struct browser *browser)

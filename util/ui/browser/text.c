@@ -69,6 +69,8 @@ struct view *text_view__new(struct model *model, const char *title, const char *
 	};
 	struct text_view *self = NEW(struct text_view);
 
-	*self = (struct text_view){ { &operations, model }, title, xstrdup(text) };
+	*self = (struct text_view){ .base = { .operations = &operations, .model = model },
+				    .title = title,
+				    .text = xstrdup(text) };
 	return &self->base;
 }

@@ -28,7 +28,7 @@ struct view_operations {
 	bool marks_its_own_selection;
 	enum titled_events titled_events;
 
-	/* Starts afresh from a changed model, keeping the selection on what it was on. */
+	/* Rebuilds the view after the model has changed, and keeps the selection. */
 	void (*rebuild)(struct view *view);
 	/* Makes the lines within `height` of the cursor ready, which may add to their number. */
 	void (*prepare)(struct view *view, size_t height, size_t width);

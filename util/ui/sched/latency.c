@@ -113,7 +113,7 @@ static void make_rows(struct latency *latency, const struct sched_walk *walk)
 
 static void add_cell(struct strbuf *out, u64 ns, bool is_known)
 {
-	sched__format_ms(out, is_known ? ns : UNKNOWABLE, 11);
+	sched__format_ms(out, is_known ? ns : UNKNOWN_DURATION, 11);
 	strbuf__puts(out, " ms |");
 }
 
@@ -202,14 +202,14 @@ static void print_holders(const struct worst_delay *delay, struct strbuf *out)
 static void explain_worst(const struct sched_totals *totals, struct strbuf *out)
 {
 	AUTO_VECTOR VECTOR(struct {
-		u64 shortness;
+		u64 rank;
 		const struct task_totals *own;
 	}) worst = { 0 };
 
 	vector__for_each(own, &totals->by_task)
 		if (own->worst.ns)
-			vector__push(&worst, { ~own->worst.ns, own });
-	vector__sort_by(&worst, shortness);
+			vector__push(&worst, { .rank = ~own->worst.ns, .own = own });
+	vector__sort_by(&worst, rank);
 	strbuf__puts(out, worst.count ? "\n Worst delays, and what held the CPU meanwhile:\n" : "");
 	for (size_t i = 0; i < MIN(worst.count, MOST_EXPLAINED); i++) {
 		const struct worst_delay *delay = &worst.data[i].own->worst;

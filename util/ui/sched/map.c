@@ -58,22 +58,23 @@ static struct short_name nth_name(size_t nth)
 {
 	static const char seconds[] = "0123456789abcdefghijklmnopqrstuvwxyz";
 
-	return (struct short_name){ { (char)('A' + nth % NR_LETTERS),
-				      seconds[nth / NR_LETTERS % strlen(seconds)] } };
+	return (struct short_name){ .text = { (char)('A' + nth % NR_LETTERS),
+					      seconds[nth / NR_LETTERS % strlen(seconds)] } };
 }
 
-/* `is_news` is set if the task has not been seen yet, or not under its present name. */
-static struct short_name name_task(struct cpu_map *map, const struct task *task, bool *is_news)
+/* `needs_legend` is set if the task has not been seen yet, or not under its present name. */
+static struct short_name name_task(struct cpu_map *map, const struct task *task, bool *needs_legend)
 {
 	if (task->index >= map->tasks.count)
 		vector__resize(&map->tasks, task->index + 1);
 
 	struct named_task *named = &map->tasks.data[task->index];
 
-	*is_news = !*named->name.text || !text__equal(strbuf__str(&named->comm), task->comm.data);
+	*needs_legend =
+		!*named->name.text || !text__equal(strbuf__str(&named->comm), task->comm.data);
 	if (!*named->name.text)
 		named->name = nth_name(map->nr_named++);
-	if (*is_news) {
+	if (*needs_legend) {
 		named->comm.count = 0;
 		strbuf__puts(&named->comm, task->comm.data);
 	}
@@ -85,10 +86,11 @@ static void print_switch(struct cpu_map *map, struct sched_walk *walk, const str
 	const struct task *task = step->arrived;
 	char *column = column_of(map, (size_t)MAX(step->event.cpu, 0));
 	struct strbuf *out = &walk->out;
-	bool is_wanted = sched_walk__wants(walk, task), is_news = false;
-	struct short_name name = task && task__is_idle(task) ? (struct short_name){ { '.', ' ' } }
-				 : is_wanted		     ? name_task(map, task, &is_news)
-							     : (struct short_name){ { '-', ' ' } };
+	bool is_wanted = sched_walk__wants(walk, task), needs_legend = false;
+	struct short_name name = task && task__is_idle(task)
+					 ? (struct short_name){ .text = { '.', ' ' } }
+				 : is_wanted ? name_task(map, task, &needs_legend)
+					     : (struct short_name){ .text = { '-', ' ' } };
 
 	memcpy(column + 1, name.text, sizeof(name.text));
 	if (!is_wanted && !sched_walk__wants(walk, step->ended.task))
@@ -98,7 +100,7 @@ static void print_switch(struct cpu_map *map, struct sched_walk *walk, const str
 	out->data[out->count - map->columns.count + (size_t)(column - map->columns.data)] = '*';
 	strbuf__seconds(out, step->event.time_ns, 14);
 	strbuf__puts(out, " secs");
-	if (is_news)
+	if (needs_legend)
 		strbuf__printf(out, " %.2s => %s:%d", name.text, task->comm.data, task->tid);
 	if (walk->options->compact)
 		strbuf__printf(out, " (CPU %d)", step->event.cpu);

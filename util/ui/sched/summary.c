@@ -26,7 +26,7 @@ static void add_ms(struct strbuf *out, u64 ns, size_t width)
 
 static u64 io_wait_ns(const struct sched_walk *walk, const struct task_totals *own)
 {
-	return walk->lacks_sleep_kinds ? UNKNOWABLE : own->io_wait_ns;
+	return walk->lacks_sleep_kinds ? UNKNOWN_DURATION : own->io_wait_ns;
 }
 
 static void print_task(const struct sched_walk *walk, const struct task_totals *own,
@@ -75,9 +75,9 @@ static void print_tree(const totals_list *tasks, struct strbuf *out)
 	AUTO_VECTOR u64_vector sums = { 0 }, below = { 0 };
 
 	vector__for_each(own, tasks)
-		vector__push(&links, { (*own)->task->tid, (*own)->task->parent });
+		vector__push(&links, { .id = (*own)->task->tid, .parent = (*own)->task->parent });
 	tasks__arrange(&links, &order);
-	/* Backward, a task comes after all that it started. below[d] sums those at depth d. */
+	/* In reverse order, a task follows its descendants. below[d] sums those at depth d. */
 	vector__resize(&sums, order.count);
 	for (size_t i = order.count; i--;) {
 		size_t depth = order.data[i].depth;

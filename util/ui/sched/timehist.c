@@ -80,7 +80,7 @@ static void start_row(struct timehist *self, const struct step *step, char mark,
 		strbuf__putc(out, (s32)cpu == step->event.cpu ? mark : ' ');
 	if (task->label_width > NAME_WIDTH)
 		self->name_width = NAME_WIDTH + 1;
-	/* What perf calls the idle task when an interrupt in it is the cause of something. */
+	/* perf's name for the idle task when an interrupt in it caused a wakeup or migration. */
 	if (task__is_idle(task) && !step->ended.task) {
 		text__append_padded(out, "swapper", self->name_width + 1, ALIGN_LEFT);
 		return;
@@ -103,7 +103,10 @@ static bool is_scheduler(const char *name)
 	       text__equal(name, "preempt_schedule");
 }
 
-/* The way into the kernel alone would fill a row, so a digest goes on with the program's frames. */
+/*
+ * The kernel's entry frames would fill the row, so the short form of a stack skips to the user
+ * frames.
+ */
 static size_t skip_to_program(const struct timehist *self, struct named_stack stack, size_t from)
 {
 	for (size_t i = from; i < stack.count; i++)
@@ -149,7 +152,7 @@ static void add_next(const struct timehist *self, const struct step *step)
 
 	strbuf__puts(&text, "next: ");
 	if (step->event.kind == SCHED_SWITCH) {
-		AUTO_FREE char *comm = sched_party__name(&step->event.next, &step->event);
+		AUTO_FREE char *comm = sched_task_ref__name(&step->event.next, &step->event);
 
 		text__append_printable(&text, comm);
 		strbuf__printf(&text, "[%d]",
@@ -256,7 +259,8 @@ static void follow_idleness(struct timehist *self, const struct step *step)
 	const u32 *stack = map__find(&self->idle_since, step->event.cpu);
 
 	if (task__is_idle(step->ended.task) && stack && duration__is_known(step->ended.run_ns)) {
-		struct idle_cause *cause = map__at(&self->idle_causes, { step->event.cpu, *stack });
+		struct idle_cause *cause =
+			map__at(&self->idle_causes, { .cpu = step->event.cpu, .stack = *stack });
 
 		cause->ns += step->ended.run_ns;
 		cause->count++;
@@ -311,7 +315,12 @@ struct error *sched__timehist(struct sched_walk *walk)
 	const struct sched_options *options = walk->options;
 	size_t nr_cpus =
 		MIN(MAX(walk->sequence.session->header->cpus.available, 1), MOST_SCHED_CPUS);
-	SCOPED(timehist) self = { walk, options, &walk->out, nr_cpus, NAME_WIDTH };
+	SCOPED(timehist)
+	self = { .walk = walk,
+		 .options = options,
+		 .out = &walk->out,
+		 .nr_cpus = nr_cpus,
+		 .name_width = NAME_WIDTH };
 	bool has_summary = options->summary_only || options->with_summary;
 	struct step step;
 

@@ -12,7 +12,7 @@ struct sched_options {
 	bool summary_only, with_summary, tree;
 	bool wakeups, migrations, cpu_visual, next, state, idle_only, priority, pre_migration;
 	bool stacks;
-	u64 max_frames; /* 0 for a digest of each stack */
+	u64 max_frames; /* 0 for a short form of each stack */
 
 	/* latency */
 	const char *sort;
@@ -31,7 +31,7 @@ struct sched_walk {
 	size_t next_entry;
 	bool filters_moments, filters_tasks;
 	bool lacks_sleep_kinds; /* some task blocked, and the recording does not say on what */
-	bool explains_delays;	/* for which even the steps that are filtered out are remembered */
+	bool explains_delays;	/* so steps that are filtered out must be tracked too */
 	struct strbuf out;	/* written to stdout as the walk goes on */
 };
 
@@ -55,7 +55,7 @@ void sched_walk__exit(struct sched_walk *walk);
 /* Milliseconds, as perf prints them; "?" if unknowable. */
 static inline void sched__format_ms(struct strbuf *out, u64 ns, size_t width)
 {
-	if (unlikely(ns == UNKNOWABLE))
+	if (unlikely(ns == UNKNOWN_DURATION))
 		text__append_padded(out, "?", width, ALIGN_RIGHT);
 	else
 		strbuf__fixed_point(out, ns == BEFORE_RECORDING ? 0 : ns / NSEC_PER_USEC, 3, width);

@@ -5,7 +5,7 @@ enum {
 	SCHEDULER_FRAMES = 3
 };
 
-/* Small enough to be written from the cache. */
+/* Small enough to be still in the CPU's cache when it is written. */
 #define OUTPUT_PIECE (64 * KIB)
 
 struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
@@ -22,7 +22,7 @@ struct error *sched_walk__init(struct sched_walk *walk, struct session *session,
 
 	*walk = (struct sched_walk){
 		.options = options,
-		.schedule = { session->machine },
+		.schedule = { .machine = session->machine },
 		.filters_moments = filter->times.count || filter->cpus.count,
 		.filters_tasks = filter->pids.count || filter->tids.count || filter->comms.count,
 	};
@@ -44,7 +44,7 @@ static const struct entry *next_entry(struct sched_walk *walk)
 	return &walk->sequence.entries.data[walk->next_entry++];
 }
 
-/* A stay that crosses the edge of a range of time counts for its part within, as in perf. */
+/* As in perf, a slice that crosses the edge of a time range counts only for the part inside it. */
 static bool clip(const struct filter *filter, struct step *step)
 {
 	u64 start_ns = step__start_ns(step), end_ns = step->event.time_ns;

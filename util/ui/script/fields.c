@@ -10,18 +10,23 @@
 static struct error *refuse_if_lacked(const char *name)
 {
 	static const struct lacked_words lacked[] = {
-		{ "brstacksym brstackoff brcntr",
-		  "brstack has the addresses, and `prof report -b` names them." },
-		{ "flags callindent insn insnlen disasm synth ipc brstackinsn brstackinsnlen brstackdisasm",
-		  "prof does not decode hardware traces. `prof annotate` shows instructions." },
-		{ "srccode", "srcline has the line's number, and `prof annotate` its text." },
-		{ "dsoff", "Use symoff, or ip with --show-mmap-events." },
-		{ "ins_lat retire_lat", "weight has all its parts." },
-		{ "tod", "Record with -k realtime, and time is the time of day." },
-		{ "metric", "Use `prof stat -I`." },
-		{ "misc", "`prof script -D` shows it." },
-		{ "iregs uregs bpf-output phys_addr data_page_size code_page_size machine_pid vcpu cgroup",
-		  "Use perf, which records it." },
+		{ .words = "brstacksym brstackoff brcntr",
+		  .instead = "brstack has the addresses, and `prof report -b` names them." },
+		{ .words =
+			  "flags callindent insn insnlen disasm synth ipc brstackinsn brstackinsnlen brstackdisasm",
+		  .instead =
+			  "prof does not decode hardware traces. `prof annotate` shows instructions." },
+		{ .words = "srccode",
+		  .instead = "srcline has the line's number, and `prof annotate` its text." },
+		{ .words = "dsoff", .instead = "Use symoff, or ip with --show-mmap-events." },
+		{ .words = "ins_lat retire_lat", .instead = "weight has all its parts." },
+		{ .words = "tod",
+		  .instead = "Record with -k realtime, and time is the time of day." },
+		{ .words = "metric", .instead = "Use `prof stat -I`." },
+		{ .words = "misc", .instead = "`prof script -D` shows it." },
+		{ .words =
+			  "iregs uregs bpf-output phys_addr data_page_size code_page_size machine_pid vcpu cgroup",
+		  .instead = "Use perf, which records it." },
 		{ 0 },
 	};
 
@@ -51,7 +56,7 @@ static struct error *parse_choice(const char *text, struct field_choice *choice)
 	return asked.count ? NULL : error__usage("it needs at least one field");
 }
 
-/* As in perf, a cache's event is one of the hardware's, and any other PMU's is raw. */
+/* As in perf, cache events count as hardware events, and those of other PMUs as raw ones. */
 static size_t type_of(size_t type)
 {
 	return type == PERF_TYPE_HW_CACHE ? PERF_TYPE_HARDWARE

@@ -27,7 +27,7 @@ enum script_field {
 #define FRAME_FIELDS (SCRIPT_IP | SCRIPT_SYM | SCRIPT_SYMOFF | SCRIPT_DSO)
 #define ACCESS_FIELDS (SCRIPT_ADDR | SCRIPT_DATA_SOURCE | SCRIPT_WEIGHT)
 
-/* An event has `chosen`, or if that is 0 its usual fields; then plus `added` and less `removed`. */
+/* An event shows `chosen`, or its default fields if that is 0, plus `added` and minus `removed`. */
 struct field_choice {
 	u32 chosen, added, removed;
 };

@@ -1,14 +1,14 @@
 #include "util/ui/script/frames.h"
 
-struct spot {
+struct location {
 	const struct named_frame *named;
 	const struct site *site;
 	const struct function *function;
 };
 
-static void add_path(const struct spot *spot, struct strbuf *out)
+static void add_path(const struct location *location, struct strbuf *out)
 {
-	const struct object *object = spot->function->object;
+	const struct object *object = location->function->object;
 	/* perf gives a module's path only where the recording identifies that file. */
 	bool has_path = object->kind == OBJECT_MODULE ? object->build_id.size
 						      : object->kind != OBJECT_KERNEL;
@@ -20,9 +20,9 @@ static void add_path(const struct spot *spot, struct strbuf *out)
 }
 
 static void format_text(const struct frame_texts *texts, const struct names *names,
-			const struct spot *spot, struct strbuf *out)
+			const struct location *location, struct strbuf *out)
 {
-	const struct function *function = spot->function;
+	const struct function *function = location->function;
 
 	if (texts->fields & SCRIPT_SYM) {
 		strbuf__putc(out, ' ');
@@ -35,37 +35,38 @@ static void format_text(const struct frame_texts *texts, const struct names *nam
 		strbuf__puts(out, " (inlined)");
 	} else if (texts->fields & SCRIPT_DSO) {
 		strbuf__puts(out, " (");
-		add_path(spot, out);
+		add_path(location, out);
 		strbuf__putc(out, ')');
 	}
-	if ((texts->fields & SCRIPT_SRCLINE) && spot->site->file != NO_ID) {
-		const char *path = interner__str(&names->files, spot->site->file);
+	if ((texts->fields & SCRIPT_SRCLINE) && location->site->file != NO_ID) {
+		const char *path = interner__str(&names->files, location->site->file);
 
 		strbuf__puts(out, "\n  ");
 		text__append_printable(out,
 				       texts->options->full_source_paths ? path : lbasename(path));
-		strbuf__printf(out, ":%" PRIu64, spot->site->line);
+		strbuf__printf(out, ":%" PRIu64, location->site->line);
 	} else if (texts->fields & SCRIPT_SRCLINE) {
 		strbuf__printf(out, "\n  %s[%" PRIx64 "]", function->object->name,
-			       spot->named->address);
+			       location->named->address);
 	}
 }
 
 /* The members of an object, whose braces and address the sample supplies. */
-static void format_json(const struct names *names, const struct spot *spot, struct strbuf *out)
+static void format_json(const struct names *names, const struct location *location,
+			struct strbuf *out)
 {
-	const struct function *function = spot->function;
+	const struct function *function = location->function;
 	struct json json = { .out = out, .is_spaced = true };
 	SCOPED(strbuf) path = { 0 };
 
 	json__text(&json, "sym", function->is_named || function->is_mark ? function->name : NULL);
-	add_path(spot, &path);
+	add_path(location, &path);
 	json__text(&json, "dso", strbuf__str(&path));
 	if (function->is_inlined)
 		json__bool(&json, "inlined", true);
-	if (spot->site->file != NO_ID) {
-		json__text(&json, "file", interner__str(&names->files, spot->site->file));
-		json__int(&json, "line", (s64)spot->site->line);
+	if (location->site->file != NO_ID) {
+		json__text(&json, "file", interner__str(&names->files, location->site->file));
+		json__int(&json, "line", (s64)location->site->line);
 	}
 }
 
@@ -73,18 +74,22 @@ static struct frame_line make_line(struct frame_texts *texts, const struct names
 				   u32 site, struct strbuf *text)
 {
 	const struct filter *filter = &texts->options->filter;
-	struct spot spot = { names__frame(names, frame), names__site(names, site),
-			     names__function_at(names, site) };
+	struct location location = { .named = names__frame(names, frame),
+				     .site = names__site(names, site),
+				     .function = names__function_at(names, site) };
 
 	text->count = 0;
 	if (texts->options->json)
-		format_json(names, &spot, text);
+		format_json(names, &location, text);
 	else
-		format_text(texts, names, &spot, text);
-	return (struct frame_line){ arena__strndup(&texts->arena, text->data, text->count),
-				    (u32)text->count, (u32)strlen(strbuf__str(text)),
-				    pattern__matches(&filter->hide, spot.function->name),
-				    pattern__matches(&filter->focus, spot.function->name) };
+		format_text(texts, names, &location, text);
+	return (struct frame_line){
+		.text = arena__strndup(&texts->arena, text->data, text->count),
+		.length = (u32)text->count,
+		.offset_at = (u32)strlen(strbuf__str(text)),
+		.is_hidden = pattern__matches(&filter->hide, location.function->name),
+		.is_in_focus = pattern__matches(&filter->focus, location.function->name)
+	};
 }
 
 static void make_lines(struct frame_texts *texts)
@@ -114,7 +119,10 @@ static void print_line(const struct frame_texts *texts, const struct named_addre
 	if (line->offset_at == line->length)
 		return;
 
-	/* Maps start at pages, so the low bits tell if the frame lies one before its address. */
+	/*
+	 * Maps are page-aligned, so the lowest bit tells whether the frame was looked up at its
+	 * address minus one.
+	 */
 	const struct names *names = &texts->sequence->names;
 	u64 in_frame = names->frames.data[at->frame].key.offset;
 
@@ -135,7 +143,8 @@ static struct frame_lines lines_of(const struct frame_texts *texts, u32 frame)
 {
 	const struct named_frame *named = names__frame(&texts->sequence->names, frame);
 
-	return (struct frame_lines){ texts->lines.data + named->first_site, named->nr_sites };
+	return (struct frame_lines){ .data = texts->lines.data + named->first_site,
+				     .count = named->nr_sites };
 }
 
 typedef void frame_printer(const struct frame_texts *texts, const struct named_address *at,
@@ -186,17 +195,19 @@ static void print_json_objects(const struct frame_texts *texts, const struct nam
 	add_json_objects(texts, at, &(struct json){ .out = out, .is_spaced = true });
 }
 
-static void make_usual_texts(struct frame_texts *texts, usual_texts *usual, frame_printer *print)
+static void make_cached_texts(struct frame_texts *texts, cached_texts *cached, frame_printer *print)
 {
 	const u64_vector *addresses = &texts->sequence->first_addresses;
 	SCOPED(strbuf) text = { 0 };
 
-	for (u32 frame = (u32)usual->count; frame < addresses->count; frame++) {
+	for (u32 frame = (u32)cached->count; frame < addresses->count; frame++) {
 		text.count = 0;
-		print(texts, &(struct named_address){ addresses->data[frame], frame }, &text);
-		vector__push(usual,
-			     { addresses->data[frame],
-			       arena__copy(&texts->arena, text.data, text.count), text.count });
+		print(texts,
+		      &(struct named_address){ .address = addresses->data[frame], .frame = frame },
+		      &text);
+		vector__push(cached, { .address = addresses->data[frame],
+				       .text = arena__copy(&texts->arena, text.data, text.count),
+				       .length = text.count });
 	}
 }
 
@@ -204,10 +215,10 @@ void frame_texts__update(struct frame_texts *texts)
 {
 	make_lines(texts);
 	if (texts->are_in_stacks)
-		make_usual_texts(texts, &texts->in_stack,
-				 texts->options->json ? print_json_objects : print_all_lines);
+		make_cached_texts(texts, &texts->in_stack,
+				  texts->options->json ? print_json_objects : print_all_lines);
 	if (texts->are_alone)
-		make_usual_texts(texts, &texts->alone, print_own_line);
+		make_cached_texts(texts, &texts->alone, print_own_line);
 }
 
 void frame_texts__exit(struct frame_texts *texts)
@@ -230,9 +241,9 @@ bool frame_texts__is_in_focus(const struct frame_texts *texts, u32 frame)
 }
 
 static inline void print_frame(const struct frame_texts *texts, const struct named_address *at,
-			       const usual_texts *usual, frame_printer *print, struct strbuf *out)
+			       const cached_texts *cached, frame_printer *print, struct strbuf *out)
 {
-	const struct usual_text *first = &usual->data[at->frame];
+	const struct cached_text *first = &cached->data[at->frame];
 
 	if (at->address == first->address)
 		strbuf__add(out, first->text, first->length);
@@ -262,7 +273,10 @@ void frame_texts__print_stack(const struct frame_texts *texts, struct named_stac
 
 	for (size_t i = 0; i < nr_new; i++)
 		__builtin_prefetch(texts->in_stack.data[stack.data[i].frame].text);
-	/* Until the end of the text is known, the new frames' lengths are where they start. */
+	/*
+	 * The new frames' entries hold start offsets at first, and become lengths once the end is
+	 * known.
+	 */
 	for (size_t i = 0; i < nr_new; i++) {
 		lengths[stack.count - i] = (u32)(out->count - start);
 		print_frame(texts, &stack.data[i], &texts->in_stack, print_all_lines, out);
@@ -284,10 +298,10 @@ void frame_texts__add_json_stack(const struct frame_texts *texts, struct named_s
 	vector__for_each(at, &stack)
 		__builtin_prefetch(texts->in_stack.data[at->frame].text);
 	vector__for_each(at, &stack) {
-		const struct usual_text *usual = &texts->in_stack.data[at->frame];
+		const struct cached_text *cached = &texts->in_stack.data[at->frame];
 
-		if (at->address == usual->address)
-			json__splice(json, usual->text, usual->length);
+		if (at->address == cached->address)
+			json__splice(json, cached->text, cached->length);
 		else
 			add_json_objects(texts, at, json);
 	}

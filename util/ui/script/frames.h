@@ -8,30 +8,32 @@
 struct frame_line {
 	const char *text;
 	u32 length;
-	u32 offset_at; /* where a NUL stands for "+0x12", which the sample supplies; else the length
-			*/
+	u32 offset_at; /* of a NUL to be replaced by the sample's "+0x12"; else `length` */
 	bool is_hidden, is_in_focus;
 };
 
-/* A frame nearly always has the address that it first had, so printing it is mostly copying. */
-struct usual_text {
+/*
+ * A frame's whole text at the address where it was first seen. Nearly all its samples have that
+ * address.
+ */
+struct cached_text {
 	u64 address;
 	const char *text;
 	size_t length;
 };
 
-typedef VECTOR(struct usual_text) usual_texts; /* by frame */
+typedef VECTOR(struct cached_text) cached_texts; /* by frame */
 
-/* All zeroes, but for the first two members, is empty. */
+/* The caller sets `options` and `sequence`, and leaves the rest zero. */
 struct frame_texts {
 	const struct script_options *options;
 	const struct sequence *sequence;
 	u32 fields;		       /* of all events together */
 	bool are_in_stacks, are_alone; /* how frames will be printed */
 
-	VECTOR(struct frame_line) lines; /* as the names' frame_sites */
+	VECTOR(struct frame_line) lines; /* indexed like names.frame_sites */
 	VECTOR(struct frame_line) own;	 /* by frame: the line for a sample that shows no stack */
-	usual_texts in_stack, alone;
+	cached_texts in_stack, alone;
 	struct arena arena;
 };
 

@@ -7,7 +7,7 @@ enum {
 const char *payload_texts__get(struct payload_texts *self, const struct header *header,
 			       const struct sample *sample)
 {
-	/* A payload starts with the id of its format, so equal ones are worded alike. */
+	/* A payload starts with its format's id, so equal bytes give equal text. */
 	if (sample->raw_size < sizeof(u16))
 		return "";
 	if (self->starts.count == MOST_KEPT_PAYLOADS) {

@@ -1,4 +1,6 @@
-/* Tracepoints' payloads as text. Wording is slow and they recur, so recent ones are kept. */
+/*
+ * Tracepoints' payloads as text. Formatting is slow and payloads repeat, so recent ones are cached.
+ */
 #pragma once
 
 #include "util/base/interner.h"
@@ -8,7 +10,7 @@
 struct payload_texts {
 	struct formats *formats;
 	struct interner payloads;
-	u64_vector starts; /* by payload: of its text */
+	u64_vector starts; /* where each payload's text starts */
 	struct strbuf texts;
 };
 

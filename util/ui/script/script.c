@@ -27,7 +27,7 @@ struct script {
 	VECTOR(struct payload_texts) payloads; /* by worker */
 	size_t first_entry, piece_size;	       /* of the pieces that are being made */
 
-	/* While one of these may change, pieces are made one after another. */
+	/* Lines depend on these, so pieces are made serially while they can change. */
 	size_t widest_source;
 	u64 origin_ns; /* of relative times; 0 until there is one */
 
@@ -58,7 +58,8 @@ static void describe_event(struct script *script, const struct event *event, siz
 	u32 fields = script_fields__of(&options->fields, &event->attr,
 				       (shows_stack ? FRAME_FIELDS : 0) |
 					       (options->json ? SCRIPT_PID : 0));
-	struct shown_event *shown = vector__push(&script->events, { fields, shows_stack });
+	struct shown_event *shown =
+		vector__push(&script->events, { .fields = fields, .shows_stack = shows_stack });
 
 	if (options->json)
 		json__text(&(struct json){ .out = &shown->name, .is_spaced = true }, "event",
@@ -147,8 +148,10 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 	if (is_sample)
 		entry__decode(entry, &sample);
 
-	struct trailer task = is_sample ? (struct trailer){ sample.time_ns, 0, sample.pid,
-							    sample.tid, sample.cpu }
+	struct trailer task = is_sample ? (struct trailer){ .time_ns = sample.time_ns,
+							    .pid = sample.pid,
+							    .tid = sample.tid,
+							    .cpu = sample.cpu }
 					: trailer__decode(entry->event, entry->record);
 	struct task_view view = machine__view(session->machine, task.pid, task.tid, entry->when);
 	const char *comm =
@@ -182,7 +185,7 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 	(options->json ? item__print_json : item__print_text)(&item, &piece->text);
 }
 
-/* Only the inner part of each stack is read, in jumps that hardware does not foresee. */
+/* Only the inner frames of each stack are read, a pattern that the hardware does not prefetch. */
 static void prefetch_stack(const struct sequence *sequence, size_t index)
 {
 	struct named_stack stack =

@@ -60,7 +60,7 @@ static int compare_boxes(const void *first, const void *second, void *context)
 	int order = COMPARE(a->depth, b->depth);
 
 	order = order ?: strcmp(nodes[a->node].name, nodes[b->node].name);
-	return order ?: COMPARE(a->node, b->node);
+	return order ?: COMPARE(a->x, b->x) ?: COMPARE(a->node, b->node);
 }
 
 typedef VECTOR(struct box) box_vector;
@@ -86,6 +86,8 @@ static void lay_out(const struct flame_picture *picture, box_vector *boxes)
 		box->x = next_x[box->node] = next_x[nodes[box->node].parent];
 		next_x[nodes[box->node].parent] += box->width;
 	}
+	/* Now by position too: the numbering of nodes may depend on how the work was shared out. */
+	vector__sort(boxes, compare_boxes, nodes);
 }
 
 void flame_picture__draw(const struct flame_picture *picture, struct strbuf *out)

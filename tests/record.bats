@@ -160,7 +160,8 @@ load common
 }
 
 @test "-D skips the start, whose maps are still recorded; --duration ends the run" {
-	prof record -q -e cpu-clock:u -F 1000 -D 300 --duration 0.2 "$BIN/split" 60
+	# The window is in wall time, so the workload must get a CPU.
+	nice -n -20 prof record -q -e cpu-clock:u -F 1000 -D 300 --duration 0.2 "$BIN/split" 60
 	between "$(nr_samples)" 20 230
 	between "$(self burn)" 90 100
 }

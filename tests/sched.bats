@@ -58,7 +58,8 @@ wall_ms() {
 	needs jq
 	needs_tracepoints
 	copy_sleeper
-	timed prof sched record -q -g -- "./$name" naps
+	# The rings must also hold the stacks of whatever else runs.
+	timed prof sched record -q -g -m 64M -- "./$name" naps
 	same "$(query 'map(select(.state == "S" and (.stack | contains("<- sleeps <- main")))) | length' timehist -c "$name" --max-stack 30)" 25
 	between "$(query 'map(select(.wait_ns >= 19e6 and .delay_ns > 0 and .delay_ns < .wait_ns)) | length' timehist -c "$name")" 20 30
 	between "$(prof sched timehist -w | grep -c "awakened: $name")" 20 40

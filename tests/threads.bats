@@ -67,11 +67,12 @@ check_counts() {
 	same "$(prof report --tasks | awk -v pid="$pid" '$1 == pid' | wc -l)" 15001
 }
 
+# With whole CPUs, the recorder must also keep up with the stacks of whatever else runs.
 @test "past the limit on descriptors, root still attaches and records no one else" {
 	needs_root
 	start "$BIN/split" 60
 	start_threads 200
-	(ulimit -n 100 && prof record -q -g -e cpu-clock -p "$pid" -- sh -c "$BIN/await-cpu $pid 0.1; $BIN/two-kinds 0.05")
+	(ulimit -n 100 && nice -n -20 prof record -q -g -m 64M -e cpu-clock -p "$pid" -- sh -c "$BIN/await-cpu $pid 0.1; $BIN/two-kinds 0.05")
 	between "$(figure sample sym busy)" 50 $(($(cpu_ms "$pid") + 20))
 	same "$(prof report -q -g none -s pid | grep -c .)" 1
 	same "$(grep -ac 'split\|await-cpu\|two-kinds' <(prof report -D))" 0
@@ -81,7 +82,7 @@ check_counts() {
 	needs_root
 	start "$BIN/split" 60
 	start_threads 200
-	(ulimit -n 100 && prof record -q -g --off-cpu -t "$(cd "/proc/$pid/task" && printf '%s,' * | sed 's/,$//')" "$BIN/await-cpu" "$pid" 0.1)
+	(ulimit -n 100 && nice -n -20 prof record -q -g -m 64M --off-cpu -t "$(cd "/proc/$pid/task" && printf '%s,' * | sed 's/,$//')" "$BIN/await-cpu" "$pid" 0.1)
 	between "$(figure sample sym busy --on-cpu)" 50 $(($(cpu_ms "$pid") + 20))
 	same "$(prof script -F pid -G | sort -u | xargs)" "$pid"
 	between "$(prof report -q -g none --off-cpu -s tid | grep -c .)" 200 202

@@ -26,7 +26,8 @@ last_rows() {
 
 @test "with no frame pointers, a 75/25 split through recursion shows as such" {
 	start "$BIN/split" 60
-	open prof top -g --children -d 0.5 -F 4000 -p "$pid"
+	# Samples fade at each refresh, so a short period would cap their number under load.
+	open prof top -g --children -d 2 -F 4000 -p "$pid"
 	shows '^ Functions · .* samples/s'
 	eventually has_seen 2500
 	press f

@@ -197,6 +197,17 @@ sampled_ms() {
 	runs_on "$target"
 }
 
+@test "a signal ends the sleep of a thread that is making timers" {
+	needs_x86
+	needs_timer_lists
+	start_job "$BIN/woken" 2000 >ready
+	eventually test -s ready
+	start "$BIN/no-perf-events" prof record -q -p "$job"
+	eventually has_timers "$job"
+	kill -USR1 "$job"
+	wait "$job"
+}
+
 @test "job control stops and continues a traced command" {
 	# shellcheck disable=SC2016 # the command's own shell expands it
 	start_job "$BIN/no-perf-events" prof record -q sh -c 'echo $$ >pid; kill -STOP $$; test -e continued'

@@ -230,6 +230,8 @@ struct timer_change *cpu_timers__start_change(struct cpu_timers *timers,
 	}
 	if (!injection__start(injection))
 		return NULL;
+	for (; change->nr_deleted < nr_deleted; change->nr_deleted++)
+		change->deleted[change->nr_deleted] = timers->unwanted.data[change->nr_deleted];
 	vector__splice(&timers->unwanted, 0, nr_deleted, 0);
 	if (timer) {
 		timer->signal = timer->wanted_signal;
@@ -254,6 +256,19 @@ void cpu_timers__finish_change(struct cpu_timers *timers, const struct timer_cha
 		timer->id = id;
 	else if (id != UNKNOWN_ID)
 		vector__push(&timers->unwanted, id);
+}
+
+void cpu_timers__undo_change(struct cpu_timers *timers, const struct timer_change *change)
+{
+	struct cpu_timer *timer = map__find(&timers->by_thread, change->timed_tid);
+
+	cpu_timers__finish_change(timers, change);
+	for (size_t i = 0; i < change->nr_deleted; i++)
+		vector__push(&timers->unwanted, change->deleted[i]);
+	if (timer) {
+		give_up(timers, timer);
+		vector__push(&timers->outdated, change->timed_tid);
+	}
 }
 
 bool cpu_timers__raised(const siginfo_t *signal)

@@ -58,6 +58,8 @@ struct timer_change {
 	struct injection injection;
 	s32 timed_tid; /* that gets a timer, or 0 */
 	u64 id_address;
+	int deleted[STUB_CALLS];
+	size_t nr_deleted;
 };
 
 /*
@@ -69,6 +71,8 @@ struct timer_change *cpu_timers__start_change(struct cpu_timers *timers,
 					      u64 vdso_end);
 /* Call it when the injection is done. */
 void cpu_timers__finish_change(struct cpu_timers *timers, const struct timer_change *change);
+/* Or this, if it was cut short: the change is wanted again. */
+void cpu_timers__undo_change(struct cpu_timers *timers, const struct timer_change *change);
 
 /* Whether the signal is from a timer of prof's, which may be one that a killed prof left. */
 bool cpu_timers__raised(const siginfo_t *signal);

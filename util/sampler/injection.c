@@ -98,6 +98,7 @@ bool injection__prepare(struct injection *injection, const struct tracee *tracee
 		return false;
 	*injection = (struct injection){
 		.stub = stub,
+		.stopped = *tracee,
 		.resumed = *tracee,
 		.code = vdso_end - (u64)(stub->end - stub->start),
 		.frame = tracee__sp(tracee) - stub->red_zone - frame_size(stub),
@@ -196,4 +197,17 @@ enum injection_progress injection__follow(struct injection *injection)
 		return INJECTION_RUNNING;
 	tracee__write(&injection->resumed);
 	return INJECTION_DONE;
+}
+
+bool injection__yield_to_signal(const struct injection *injection, int signal)
+{
+	bool was_in_call = tracee__ip(&injection->stopped) != tracee__ip(&injection->resumed);
+	struct thread_status status;
+	struct tracee tracee;
+
+	/* Elsewhere than at the frame, the thread is in an earlier signal's handler. */
+	return was_in_call && tracee__read(&tracee, injection->stopped.tid) &&
+	       tracee__sp(&tracee) == injection->frame &&
+	       thread_status__read(&status, tracee.tid) && (status.caught & signal_bit(signal)) &&
+	       tracee__write(&injection->stopped);
 }

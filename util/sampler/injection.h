@@ -14,6 +14,7 @@
 
 struct injection {
 	const struct stub *stub;
+	struct tracee stopped; /* the thread as it was */
 	struct tracee resumed; /* the thread as it will be afterwards */
 	u64 code, frame;       /* addresses in the process */
 	u64 image[STUB_CALLS * STUB_CALL_WORDS + STUB_DATA_SIZE / sizeof(u64) + MOST_SAVED_REGS];
@@ -43,6 +44,13 @@ enum injection_progress {
 
 /* To learn the outcome of calls that are all made, call it at each stop at a system call. */
 enum injection_progress injection__follow(struct injection *injection);
+
+/*
+ * Call it when a thread that is being followed stops for a signal. If the signal's handler should
+ * end the call that the thread was in, it puts the thread back there and returns true. Some of the
+ * stub's calls may have been made.
+ */
+bool injection__yield_to_signal(const struct injection *injection, int signal);
 
 /* Whether the thread is in one of the calls, or leaving it. */
 bool injection__is_calling(const struct injection *injection, const struct tracee *tracee);

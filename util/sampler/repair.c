@@ -234,10 +234,10 @@ enum interrupt_risk interrupt_risk__of(s32 tid)
 	u64 sp;
 
 	/* "running" or "NUMBER ARGUMENT... SP PC". A 32-bit thread's numbers are not the host's. */
-	if (!line ||
-	    sscanf(line, "%ld %*s %*s %*s %*s %*s %*s %" SCNx64, &number, &sp) !=
-		    2 || /* NOLINT(cert-err34-c) */
-	    sp <= UINT32_MAX)
+	/* NOLINTNEXTLINE(cert-err34-c) */
+	int found = sscanf(line ?: "", "%ld %*s %*s %*s %*s %*s %*s %" SCNx64, &number, &sp);
+
+	if (found != 2 || sp <= UINT32_MAX)
 		return RISK_UNKNOWN;
 	if (number == SYS_futex || number == SYS_clock_nanosleep || number == SYS_ppoll ||
 	    number == SYS_pselect6 || number == SYS_wait4 || number == SYS_read ||

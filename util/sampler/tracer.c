@@ -48,7 +48,7 @@ struct traced_thread {
 struct traced_process {
 	struct map_watch maps;
 	struct cpu_timers timers;
-	bool needs_first_stop; /* it was running already, and has no timers */
+	bool needs_first_stop; /* it was running already, and lacks timers */
 	unsigned int nr_failed_changes;
 };
 
@@ -437,7 +437,6 @@ static void change_timers(struct tracer *tracer, struct traced_thread *thread)
 	thread->change = cpu_timers__start_change(&process->timers, &tracer->timer_settings,
 						  thread->tid, vdso_end_of(tracer, thread));
 	process->nr_failed_changes = thread->change ? 0 : process->nr_failed_changes + 1;
-	process->needs_first_stop &= !thread->change;
 }
 
 static void follow_change(struct tracer *tracer, struct traced_thread *thread)
@@ -448,11 +447,23 @@ static void follow_change(struct tracer *tracer, struct traced_thread *thread)
 		return;
 
 	AUTO_FREE struct timer_change *change = TAKE(thread->change);
+	struct traced_process *process = process_of(tracer, thread);
 
-	if (progress == INJECTION_DONE) {
-		cpu_timers__finish_change(&process_of(tracer, thread)->timers, change);
-		change_timers(tracer, thread);
-	}
+	process->needs_first_stop &= process->timers.outdated.count > 0;
+	if (progress != INJECTION_DONE)
+		return;
+	cpu_timers__finish_change(&process->timers, change);
+	change_timers(tracer, thread);
+	if (thread->change) /* the thread has not run in between */
+		thread->change->injection.stopped = change->injection.stopped;
+}
+
+static void yield_to_signal(struct tracer *tracer, struct traced_thread *thread, int signal)
+{
+	if (!thread->change || !injection__yield_to_signal(&thread->change->injection, signal))
+		return;
+	cpu_timers__undo_change(&process_of(tracer, thread)->timers, thread->change);
+	free(TAKE(thread->change));
 }
 
 /* Takes the sample that a signal or a trap may stand for, and mends the call that it broke into. */
@@ -499,9 +510,11 @@ static void handle_stop(struct tracer *tracer, struct stop *stop)
 
 	if (is_wakeup)
 		handle_wakeup(tracer, thread, stop);
-	if (stop->kind == STOP_CALL && thread->change)
+	if (stop->signal.si_signo)
+		yield_to_signal(tracer, thread, stop->signal.si_signo);
+	else if (stop->kind == STOP_CALL && thread->change)
 		follow_change(tracer, thread);
-	else if (stop->kind == STOP_EXEC || (is_wakeup && !stop->signal.si_signo))
+	else if (stop->kind == STOP_EXEC || is_wakeup)
 		change_timers(tracer, thread);
 	thread->is_interrupted = false; /* a stop of any kind uses the interrupt up */
 	stop__resume(stop, thread->change);

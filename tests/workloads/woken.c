@@ -1,6 +1,7 @@
 /* woken THREADS: starts idle threads, says "ready", and fails unless SIGUSR1 ends its own sleep. */
 #include "work.h"
 
+#include <poll.h>
 #include <signal.h>
 
 static void handle(int number)
@@ -27,5 +28,5 @@ int main(int argc, char **argv)
 	pthread_sigmask(SIG_UNBLOCK, &wanted, NULL);
 	puts("ready");
 	fflush(stdout);
-	return sleep(20) == 0;
+	return ppoll(NULL, 0, &(struct timespec){ .tv_sec = 20 }, NULL) == 0;
 }

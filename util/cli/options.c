@@ -296,11 +296,22 @@ static struct error *refuse(const struct parser *parser, int problem, const char
 		typed, &names);
 }
 
+/* Tools pass '-F 99' as one word. A separator is the only value that a space may start. */
+static const char *attached_value(const struct option_spec *spec, int key, const char *last_word)
+{
+	if (!optarg || optarg == last_word || key >= FIRST_LONG_KEY ||
+	    text__ends_with(spec->name ?: "", "separator"))
+		return optarg;
+	return optarg + strspn(optarg, " \t");
+}
+
 static struct error *apply(const struct parser *parser, int key, char **arguments, void *settings)
 {
 	const struct option_spec *spec = option_for(parser, key);
 	AUTO_FREE char *typed = spelling(spec, key);
-	const char *argument = key >= FIRST_LONG_KEY && key % 2 ? NEGATED : optarg;
+	const char *argument = key >= FIRST_LONG_KEY && key % 2
+				       ? NEGATED
+				       : attached_value(spec, key, arguments[optind - 1]);
 
 	if (spec->kind == OPTION_IMPLIED)
 		return NULL;

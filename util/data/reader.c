@@ -234,7 +234,7 @@ struct error *reader__verdict(struct reader *reader)
 	stop_reading_ahead(&reader->ahead);
 
 	const char *name = display_name(reader->options.path);
-	u64 orphans = reader__counts(reader)->orphans;
+	u64 orphans = reader__counts(reader)->orphans, foreign = reader__counts(reader)->foreign;
 
 	if (reader->input.is_unfinished)
 		notice("%s was cut short: its recorder did not finish, so the last moments are missing and names come from the binaries on this machine",
@@ -242,6 +242,9 @@ struct error *reader__verdict(struct reader *reader)
 	if (header__has(&reader->header, FEATURE_AUXTRACE) && !reader->options.quiet)
 		notice("%s holds a hardware trace, which prof does not decode: only its ordinary samples are used",
 		       name);
+	if (foreign && !reader->options.quiet)
+		notice("skipped %" PRIu64 " record%s of a type that perf does not define", foreign,
+		       text__plural(foreign));
 	if (orphans)
 		notice("%" PRIu64 " sample%s of no known event left out", orphans,
 		       text__plural(orphans));

@@ -343,10 +343,20 @@ static struct error *add_side_band(struct scan *scan, const struct record *recor
 	return NULL;
 }
 
+/* simpleperf's types start at 32768. Garbage seldom has a type so small, or an aligned size. */
+static struct error *skip_foreign(struct scan *scan, const struct record *record)
+{
+	if (!record->type || (record->type > UINT16_MAX && record->size % sizeof(u64)))
+		return error__new("there is no record type %u", record->type);
+	scan->counts.foreign++;
+	scan->counts.bytes += record->size;
+	return NULL;
+}
+
 struct error *scan__add(struct scan *scan, const struct record *record)
 {
 	if (unlikely(record->type == 0 || record->type >= NR_RECORD_TYPES))
-		return error__new("there is no record type %u", record->type);
+		return skip_foreign(scan, record);
 	scan->counts.by_type[record->type]++;
 	scan->counts.bytes += record->size;
 

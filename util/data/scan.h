@@ -46,6 +46,7 @@ struct scan_counts {
 	u64 bytes;
 	u64 by_type[NR_RECORD_TYPES];
 	u64_vector samples_by_event;
+	u64 foreign; /* records of types beyond those, which other tools define */
 	u64 orphans; /* samples of no known event */
 	u64 lost_records, lost_samples;
 };

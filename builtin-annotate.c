@@ -80,11 +80,15 @@ static struct error *find_routines(struct annotate *annotate)
 	TRY(layout__init(&annotate->layout, &annotate->view, &annotate->filter,
 			 annotate->session->header, annotate->tui ? "dso,sym" : ""));
 	wanted->hists.instructions = true;
+	if (annotate->symbol)
+		wanted->details |= DETAIL_ALIASES;
 	if (annotate->tui)
 		browser__ask(wanted);
 	annotate->analysis = analysis__new(annotate->session, wanted);
 	analysis__read_all(annotate->analysis);
 	analysis__sort(annotate->analysis);
+	if (!annotate->view.quiet)
+		input__note_misses(annotate->analysis);
 	hist_set__list_events(annotate->analysis->hists, &annotate->columns);
 	routines__find(annotate->analysis->hists, &annotate->columns, &annotate->routines);
 	if (annotate->symbol)

@@ -97,6 +97,7 @@ static void script_command__exit(struct script_command *command)
 static struct error *run(struct invocation *invocation)
 {
 	SCOPED(script_command) command = { .script.inlines = true };
+	SCOPED(strlist) misses = { 0 };
 
 	command.input.reader.in_order = command.input.names_each_batch = true;
 	TRY(invocation__parse(invocation, &command));
@@ -113,8 +114,10 @@ static struct error *run(struct invocation *invocation)
 	while (command.dump && !ferror(stdout) && session__next(command.session))
 		;
 	if (!command.header_only && !command.dump)
-		TRY(script__print(command.session, &command.script));
+		TRY(script__print(command.session, &command.script, &misses));
 	pager__exit(&command.pager);
+	for (size_t i = 0; i < misses.count && !command.input.reader.quiet; i++)
+		notice("%s", misses.data[i]);
 	return reader__verdict(command.session->reader);
 }
 

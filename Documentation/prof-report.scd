@@ -13,8 +13,13 @@ prof-report - show where the time went
 Shows one table for each event of a recording by prof or perf. Samples are
 weighted by the number of events that they stand for. The default keys are
 *comm,dso,sym*. A function without a name is shown as the address that it
-starts at, and a stack that is not whole ends in *[stack cut]* or
-*[stack broken]*.
+starts at, which a call graph follows with its object. A stack that is not whole
+ends in *[stack cut]* or *[stack broken]*.
+
+Of a function's aliases, the one that people write is shown: exported rather
+than local or obsolete, then with the fewest leading underscores, then strong
+rather than weak, then the shortest. Go programs get lines and inlined calls from
+their own tables, even when stripped.
 
 With stacks, each row has a call graph. As in perf, with Children it has two
 kinds of branch: one starts at the row's function and shows what it calls, and

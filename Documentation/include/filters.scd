@@ -2,6 +2,8 @@
 	Keep only these commands, shared objects or functions. A list is separated
 	by commas, or is *file://*_PATH_ with one name on each line. The short
 	forms are *-c*, *-d* and *-S*, where the command has no other use for them.
+	A function answers to any of its aliases: *free* is also *\_\_libc_free*.
+	A name or pattern that matches nothing gets a notice with suggestions.
 
 *--pid* _PIDS_, *--tid* _TIDS_, *--cpu* _CPUS_
 	Keep only these processes, threads or CPUs, such as 0,2-4.
@@ -12,7 +14,9 @@
 	its second tenth. Several ranges are separated by spaces.
 
 *--focus* _REGEX_
-	Keep only the samples that have a matching function in their stack.
+	Keep only the samples that have a matching function in their stack. A
+	pattern is matched against the name that is shown. It also matches an alias
+	that it spells out in full, as *^cfree$* and *malloc|cfree* do.
 
 *--hide* _REGEX_
 	Take matching functions out of stacks. Their own time goes to their callers.

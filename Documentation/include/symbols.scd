@@ -13,6 +13,8 @@
 	Show the names of C++, Rust, D, Ada, OCaml and gcj's Java as the linker has
 	them. Inlined functions whose names come from the recording, not from debug
 	info, stay demangled.
+	This also keeps what is otherwise left out: a version such as @@GLIBC_2.34,
+	glibc's prefix \_\_GI\_ and Go's suffix .abi0.
 
 *-v*, *--verbose*
 	List each file that is tried for names and debug info.

@@ -79,6 +79,36 @@ DEFINE_CURSOR_READ(u32)
 DEFINE_CURSOR_READ(u64)
 DEFINE_CURSOR_READ(s32)
 
+/* Steps over `offset` bytes of a copy. */
+static inline struct cursor cursor__from(struct cursor cursor, u64 offset)
+{
+	cursor__bytes(&cursor, offset);
+	return cursor;
+}
+
+/* A number of 4 or 8 bytes. */
+static inline u64 cursor__word(struct cursor *cursor, size_t size)
+{
+	return size == sizeof(u64) ? cursor__u64(cursor) : cursor__u32(cursor);
+}
+
+/* LEB128: seven bits a byte, lowest first. */
+static inline u64 cursor__leb(struct cursor *cursor, bool is_signed)
+{
+	u64 value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		u8 byte = cursor__u8(cursor);
+
+		value |= (u64)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return is_signed && (byte & 0x40) ? value | UINT64_MAX << 7 << shift
+							  : value;
+	}
+	cursor__fail(cursor);
+	return 0;
+}
+
 /* Steps over a NUL-terminated string. Returns "" if there is none. */
 static inline const char *cursor__str(struct cursor *cursor)
 {

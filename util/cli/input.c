@@ -62,12 +62,24 @@ struct error *input__open_session(struct session_options *input, struct filter *
 	return filter ? session__prepare_filter(*session, input, filter) : NULL;
 }
 
+void input__note_misses(const struct analysis *analysis)
+{
+	SCOPED(strlist) misses = { 0 };
+
+	if (analysis->profile.tallies.count)
+		filter__list_misses(analysis->options->hists.paths.filter, &analysis->names,
+				    analysis->session->machine, &misses);
+	vector__for_each(miss, &misses)
+		notice("%s", *miss);
+}
+
 struct error *input__conclude(const struct analysis *analysis, bool quiet)
 {
 	SCOPED(quality) quality = { 0 };
 
 	fflush(stdout);
 	if (!quiet && analysis->profile.tallies.count) {
+		input__note_misses(analysis);
 		analysis__measure_quality(analysis, &quality);
 		trust__print_notices(&quality, true);
 	}

@@ -9,11 +9,14 @@
 
 struct pattern {
 	regex_t compiled;
+	char *text;
 	bool is_set;
 };
 
 MUST_CHECK struct error *pattern__set(struct pattern *pattern, const char *text);
 bool pattern__matches(const struct pattern *pattern, const char *name);
+/* Whether the pattern spells the name out, alone or as one of its alternatives. */
+bool pattern__lists(const struct pattern *pattern, const char *name);
 void pattern__exit(struct pattern *pattern);
 
 struct time_range {

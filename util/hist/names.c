@@ -34,6 +34,7 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 		.object = object,
 		.name = place->name,
 		.symbol = place->symbol,
+		.aliases = place->aliases,
 		.start = has_extent ? place->start : place->address,
 		.end = has_extent ? place->end : place->address,
 		.load = place->load,
@@ -145,6 +146,13 @@ void function__format(const struct function *function, struct strbuf *out)
 	strbuf__puts(out, function->name);
 	if (function->is_inlined)
 		strbuf__puts(out, " (inlined)");
+}
+
+void function__format_alone(const struct function *function, struct strbuf *out)
+{
+	function__format(function, out);
+	if (!function->is_named && !text__equal(function->object->name, UNKNOWN_NAME))
+		strbuf__printf(out, " (%s)", function->object->name);
 }
 
 void names__format_line(const struct names *names, const struct site *site, struct strbuf *out)

@@ -10,9 +10,10 @@
 
 struct function {
 	struct object *object;
-	const char *name;   /* printable; the address in hexadecimal if it has none */
-	const char *symbol; /* the linker's name, or NULL */
-	u64 start, end;	    /* equal if unknown */
+	const char *name;    /* printable; the address in hexadecimal if it has none */
+	const char *symbol;  /* the linker's name, or NULL */
+	const char *aliases; /* see aliases__for_each() */
+	u64 start, end;	     /* equal if unknown */
 	u32 load;
 	bool is_named, is_inlined;
 	bool is_mark; /* stands for a missing part of a stack */
@@ -104,5 +105,7 @@ static inline const struct function *names__function_at(const struct names *name
 
 /* "name", or "name (inlined)". */
 void function__format(const struct function *function, struct strbuf *out);
+/* The same, but an address is followed by its object, for views that have no column for that. */
+void function__format_alone(const struct function *function, struct strbuf *out);
 /* "file.c:12", or else "function+34". */
 void names__format_line(const struct names *names, const struct site *site, struct strbuf *out);

@@ -14,16 +14,6 @@ struct builder {
 	u32_vector sites;
 };
 
-bool filter__wants_function(const struct filter *filter, const struct function *function)
-{
-	if (object__is_kernel(function->object) ? filter->hides_kernel : filter->hides_user)
-		return false;
-	return (filter__list_allows(&filter->objects, function->object->name) ||
-		strlist__contains(&filter->objects, function->object->path)) &&
-	       (filter__list_allows(&filter->symbols, function->name) ||
-		(function->symbol && strlist__contains(&filter->symbols, function->symbol)));
-}
-
 /* Each pattern is tried once per function, not once per frame of every stack. */
 static void match_functions(struct builder *builder)
 {
@@ -38,8 +28,8 @@ static void match_functions(struct builder *builder)
 		vector__resize(&of_function, builder->names->functions.count);
 		for (u32 id = 0; id < of_function.count; id++)
 			of_function.data[id] |=
-				(u8)(pattern__matches(patterns[i],
-						      names__function(builder->names, id)->name)
+				(u8)(pattern__matches_function(patterns[i],
+							       names__function(builder->names, id))
 				     << i);
 	}
 	if (of_function.count)

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "util/hist/filter.h"
-#include "util/hist/names.h"
+#include "util/hist/name-filter.h"
 
 struct path_options {
 	const struct filter *filter;
@@ -35,6 +34,3 @@ void paths__build(struct paths *paths, const struct path_options *options,
 		  const struct profile *profile, const struct names *names,
 		  const u32_vector *frame_ids);
 void paths__exit(struct paths *paths);
-
-/* Whether the filter's lists of objects and symbols allow a function. */
-bool filter__wants_function(const struct filter *filter, const struct function *function);

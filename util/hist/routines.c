@@ -14,6 +14,7 @@ struct routine routine__of_frame(const struct names *names, u32 frame_id)
 	return (struct routine){ .object = object,
 				 .name = function->name,
 				 .symbol = function->symbol,
+				 .aliases = function->aliases,
 				 .load = frame->load,
 				 .start = load ? load->start : function->start,
 				 .end = load ? load->end : function->end,
@@ -107,6 +108,9 @@ static bool is_named(const struct routine *routine, const char *text)
 {
 	const char *version = text__after(routine->name, text);
 
+	aliases__for_each(alias, routine->aliases)
+		if (spells(text, alias))
+			return true;
 	return spells(text, routine->name) ||
 	       (version && *version == '@' && !text__equal(version, "@plt")) ||
 	       (routine->symbol && text__equal(routine->symbol, text)) ||

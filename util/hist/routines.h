@@ -7,7 +7,7 @@
 /* A piece of code to annotate. One function can be several: a JIT compiles it again and again. */
 struct routine {
 	struct object *object;
-	const char *name, *symbol;
+	const char *name, *symbol, *aliases;
 	u32 load;
 	u64 start, end;
 	u64 bias; /* from an address to the offset in the object */

@@ -18,14 +18,17 @@ static void lay_out_tallies(struct tally_layout *layout, const struct analysis_o
 		tally_layout__add(layout, *key);
 }
 
+static bool has_patterns(const struct path_options *paths)
+{
+	return paths->parent.is_set || paths->ignore_callees.is_set ||
+	       paths->filter->focus.is_set || paths->filter->hide.is_set;
+}
+
 static bool looks_at_callers(const struct analysis_options *options)
 {
 	const struct hist_options *hists = &options->hists;
-	const struct path_options *paths = &hists->paths;
 
-	return hists->children || hists->graphs || paths->parent.is_set ||
-	       paths->ignore_callees.is_set || paths->filter->focus.is_set ||
-	       paths->filter->hide.is_set || options->stacks;
+	return hists->children || hists->graphs || has_patterns(&hists->paths) || options->stacks;
 }
 
 struct analysis *analysis__new(struct session *session, const struct analysis_options *options)
@@ -51,6 +54,8 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 	analysis->fold =
 		fold__new(&fold, session->arch, session->machine, session->cfi, session->pool);
 	names__init(&analysis->names, session->objects, session->pool, options->details);
+	if (fold.filter->symbols.count || has_patterns(&options->hists.paths))
+		analysis->names.details |= DETAIL_ALIASES;
 	if (fold.stacks && options->inlines)
 		analysis->names.details |= DETAIL_INLINES;
 	vector__for_each(key, &options->hists.keys)

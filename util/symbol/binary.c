@@ -2,7 +2,6 @@
 
 #include "util/symbol/dwarf-image.h"
 #include "util/symbol/eh-frame.h"
-#include "util/symbol/gopclntab.h"
 #include "util/symbol/mini-debug.h"
 #include "util/symbol/plt.h"
 
@@ -11,8 +10,9 @@ struct binary {
 	struct elf_file *code, *debug, *mini_debug;
 	struct symtab symbols, functions, variables;
 	struct debug_info *debug_info;
+	struct gopclntab *go;
 	bool has_looked_for_debug, has_read_symbols, has_read_functions, has_read_variables,
-		has_opened_debug_info, has_looked_for_ada;
+		has_opened_debug_info, has_looked_for_go, has_looked_for_ada;
 	bool is_stripped, has_ada;
 };
 
@@ -30,6 +30,7 @@ void binary__delete(struct binary *binary)
 	if (!binary)
 		return;
 	debug_info__delete(binary->debug_info);
+	gopclntab__delete(binary->go);
 	symtab__exit(&binary->symbols);
 	symtab__exit(&binary->functions);
 	symtab__exit(&binary->variables);
@@ -73,6 +74,24 @@ struct debug_info *binary__debug_info(struct binary *binary)
 	return binary->debug_info;
 }
 
+const struct gopclntab *binary__go_tables(struct binary *binary)
+{
+	if (first_time(&binary->has_looked_for_go) && binary->code)
+		binary->go = gopclntab__new(binary->code);
+	return binary->go;
+}
+
+/* Go's linker can leave out its own symbols, and still keep those of C. */
+static bool lacks_go_symbols(struct binary *binary)
+{
+	const struct gopclntab *go = binary__go_tables(binary);
+
+	for (size_t i = 0; go && i < binary->symbols.count; i++)
+		if (gopclntab__covers(go, binary->symbols.data[i].start))
+			return false;
+	return go;
+}
+
 const struct symtab *binary__symbols(struct binary *binary)
 {
 	struct symtab *symbols = &binary->symbols;
@@ -84,8 +103,8 @@ const struct symtab *binary__symbols(struct binary *binary)
 		symtab__add_elf(symbols, code, SHT_SYMTAB);
 	if (!symbols->count && debug_file(binary))
 		symtab__add_elf(symbols, binary->debug, SHT_SYMTAB);
-	if (!symbols->count && code)
-		gopclntab__add_symbols(code, symbols);
+	if (lacks_go_symbols(binary))
+		gopclntab__add_symbols(binary->go, symbols);
 	if (!symbols->count && code)
 		binary->mini_debug = mini_debug__open(code);
 	if (binary->mini_debug)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/symbol/debug-info.h"
-#include "util/symbol/symtab.h"
+#include "util/symbol/gopclntab.h"
 
 struct binary;
 
@@ -18,6 +18,7 @@ const struct elf_file *binary__code(const struct binary *binary);
 /* The file with the DWARF, which may be the one with the code. */
 const struct elf_file *binary__dwarf_file(struct binary *binary);
 struct debug_info *binary__debug_info(struct binary *binary);
+const struct gopclntab *binary__go_tables(struct binary *binary);
 
 const struct symtab *binary__symbols(struct binary *binary);
 /* The symbol at an address or, in stripped code, the nameless function. */

@@ -4,6 +4,7 @@
 #include "util/base/pool.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/kernel.h"
+#include "util/symbol/resolve.h"
 
 void stored__add_code(struct strbuf *names, u64 start, const struct code *code)
 {
@@ -133,8 +134,7 @@ bool object__label(struct object *object, u64 address, struct strbuf *out)
 
 	if (!symbol.name && !find_label(object, address, &symbol))
 		return false;
-	strbuf__puts(out, symbol_options__name(object->set->options, symbol.name, LANGUAGE_UNKNOWN,
-					       &scratch));
+	strbuf__puts(out, object__name_of(object, symbol.name, LANGUAGE_UNKNOWN, &scratch));
 	if (address > symbol.start)
 		strbuf__printf(out, "+%#" PRIx64, address - symbol.start);
 	return true;

@@ -25,17 +25,32 @@ struct debug_info {
 	struct elf_file *shared_file;
 	struct dwarf_package package;
 	bool has_entries, has_lines, has_asked_units, has_looked_for_package;
+	struct code_bounds code;
 	VECTOR(struct unit_range) ranges;
 
 	pthread_mutex_t lock;
 	VECTOR(struct handle *) idle;
 };
 
+static struct code_bounds find_code(const struct elf_file *file)
+{
+	struct code_bounds code = { .start = UINT64_MAX };
+
+	for (struct elf_section section = { 0 }; elf_file__next_section(file, &section);) {
+		if (!(section.header.sh_flags & SHF_EXECINSTR))
+			continue;
+		code.start = MIN(code.start, section.header.sh_addr);
+		code.end = MAX(code.end, section.header.sh_addr + section.header.sh_size);
+	}
+	return code;
+}
+
 struct debug_info *debug_info__new(const struct elf_file *file, const struct search *search)
 {
 	struct debug_info *info = NEW(struct debug_info);
 
 	info->search = search;
+	info->code = find_code(file);
 	info->image.file = file;
 	info->shared_image.file = info->shared_file = search__shared_debug_file(search, file);
 	pthread_mutex_init(&info->lock, NULL);
@@ -132,11 +147,10 @@ static bool open_unit(Dwarf *dwarf, u64 unit, Dwarf_Die *top, Dwarf_Off *next)
 	       (!top || dwarf_offdie(dwarf, unit + header_size, top));
 }
 
-/* Code that the linker dropped is left at address 0. */
 static void add_range(struct debug_info *info, u64 start, u64 end, u64 unit)
 {
-	if (start && start < end)
-		vector__push(&info->ranges, { start, end, unit });
+	if (start < end && code_bounds__is_live(&info->code, start))
+		vector__push(&info->ranges, { .start = start, .end = end, .unit = unit });
 }
 
 /* libdw's own reader of this index opens every unit, which is what the index is there to spare. */
@@ -150,13 +164,12 @@ static void read_index(struct debug_info *info)
 		cursor__u16(&set); /* the version */
 
 		u64 unit = cursor__u32(&set);
-		bool is_wide = cursor__u8(&set) == sizeof(u64);
+		u8 word_size = cursor__u8(&set);
 
 		for (cursor__bytes(&set, 5); cursor__left(&set);) {
-			u64 start = is_wide ? cursor__u64(&set) : cursor__u32(&set);
+			u64 start = cursor__word(&set, word_size);
 
-			add_range(info, start,
-				  start + (is_wide ? cursor__u64(&set) : cursor__u32(&set)), unit);
+			add_range(info, start, start + cursor__word(&set, word_size), unit);
 		}
 	}
 	vector__sort_by(&info->ranges, start);
@@ -200,7 +213,9 @@ static void find_units(struct job *job, Dwarf *dwarf, place_vector *places)
 		const struct unit_range *range = vector__find_range(&info->ranges, place->address);
 
 		if (range)
-			vector__push(&job->hits, { place->address, range->unit, place });
+			vector__push(
+				&job->hits,
+				{ .address = place->address, .unit = range->unit, .place = place });
 	}
 	vector__sort_by(&job->hits, unit);
 }
@@ -257,7 +272,9 @@ static void describe_units(void *context, size_t task, size_t worker)
 	     first = end) {
 		end = end_of_unit(job, first);
 
-		struct dwarf_unit unit = { .hits = { job->hits.data + first, end - first },
+		struct dwarf_unit unit = { .hits = { .data = job->hits.data + first,
+						     .count = end - first },
+					   .code = job->info->code,
 					   .details = job->details,
 					   .names = &handle->names,
 					   .calls = &handle->calls };
@@ -267,7 +284,8 @@ static void describe_units(void *context, size_t task, size_t worker)
 		if (job->details & DETAIL_INLINES)
 			find_inlines(job->info, &unit);
 		if (job->details & DETAIL_LINES)
-			dwarf_unit__find_lines(&unit);
+			dwarf_unit__find_lines(
+				&unit, dwarf_image__bytes(&job->info->image, ".debug_line"));
 	}
 	put_handle(job->info, handle);
 }
@@ -275,7 +293,7 @@ static void describe_units(void *context, size_t task, size_t worker)
 void debug_info__describe(struct debug_info *info, place_vector *places, enum place_detail details,
 			  struct arena *calls, struct pool *pool)
 {
-	struct job job = { info, details };
+	struct job job = { .info = info, .details = details };
 
 	load_sections(info, details, pool);
 

@@ -98,7 +98,7 @@ void dwarf_image__load(struct dwarf_image *image, const char *const *names, cons
 
 void dwarf_image__add(struct dwarf_image *image, const char *name, struct cursor bytes)
 {
-	vector__push(&image->sections, { name, bytes });
+	vector__push(&image->sections, { .name = name, .bytes = bytes });
 }
 
 struct cursor dwarf_image__bytes(const struct dwarf_image *image, const char *name)

@@ -2,6 +2,8 @@
 
 #include "util/base/text.h"
 #include "util/symbol/dwarf-entry.h"
+#include "util/symbol/dwarf-lines.h"
+#include "util/symbol/symtab.h"
 
 enum {
 	DEEPEST_NESTING = 512
@@ -43,7 +45,9 @@ static const char *function_name(struct dwarf_names *names, Dwarf_Die *die)
 {
 	const char *symbol = die__string(die, DW_AT_linkage_name) ?: die__string(die, DW_AT_MIPS_linkage_name) ?:
 			     die__string(die, DW_AT_name) ?: "??";
-	u32 id = interner__add_str(&names->symbols, symbol);
+	u32 id = interner__add_str(&names->symbols, names->options->keeps_mangled
+							    ? symbol
+							    : symbol__without_prefix(symbol));
 
 	if (id == names->shown.count)
 		vector__push(&names->shown, symbol_options__name(names->options,
@@ -94,13 +98,18 @@ static bool claim_hits(struct walk *walk, Dwarf_Die *die, int tag, struct nestin
 	die__for_each_range(die, start, end) {
 		start += walk->base;
 		end += walk->base;
-		/* Code that the linker dropped is left at address 0. */
-		for (size_t i = start ? vector__rank(hits, address, start - 1) : hits->count;
+		if (!code_bounds__is_live(&walk->unit->code, start))
+			continue;
+		for (size_t i = vector__rank(hits, address, start - 1);
 		     i < hits->count && hits->data[i].address < end; i++) {
 			struct dwarf_hit *hit = &hits->data[i];
 
-			/* Of functions that the linker has folded into one, the first is taken. */
-			if (hit->function && hit->function != nesting->function)
+			/*
+			 * Of functions that the linker has folded into one, the first is taken. The
+			 * calls in a discarded function may seem to lie anywhere.
+			 */
+			if (hit->function != nesting->function &&
+			    (hit->function || tag == DW_TAG_inlined_subroutine))
 				continue;
 			if (!claimed && tag == DW_TAG_inlined_subroutine)
 				nesting->call = new_call(walk->unit, die, nesting->call);
@@ -175,7 +184,7 @@ static u8 *visit_children(struct walk *walk, Dwarf_Die *parent, struct nesting o
 
 void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 base)
 {
-	struct walk walk = { unit, base, unit->hits.count };
+	struct walk walk = { .unit = unit, .base = base, .nr_homeless = unit->hits.count };
 
 	visit_children(&walk, entries, (struct nesting){ 0 });
 	/* Lambdas and some methods lie within types, where looking is slow and seldom needed. */
@@ -184,15 +193,43 @@ void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 b
 		visit_children(&walk, entries, (struct nesting){ 0 });
 }
 
-void dwarf_unit__find_lines(struct dwarf_unit *unit)
-{
-	vector__for_each(hit, &unit->hits) {
-		Dwarf_Line *line = dwarf_getsrc_die(&unit->top, hit->address);
-		int number = 0;
+struct line_search {
+	struct dwarf_unit *unit;
+	Dwarf_Files *files;
+	u64 gap_start, gap_end; /* no hit lies in between, which rules out most ranges at once */
+};
 
-		if (line && dwarf_lineno(line, &number) == 0)
-			hit->place->line = (struct source_line){
-				full_path(unit, dwarf_linesrc(line, NULL, NULL)), (u32)number
-			};
+static void claim_lines(void *context, const struct line_range *range)
+{
+	struct line_search *search = context;
+	struct dwarf_unit *unit = search->unit;
+	const dwarf_hits *hits = &unit->hits;
+
+	if ((range->row.address >= search->gap_start && range->end <= search->gap_end) ||
+	    !code_bounds__is_live(&unit->code, range->sequence_start))
+		return;
+
+	size_t i = vector__rank(hits, address, range->row.address - 1);
+
+	for (; i < hits->count && hits->data[i].address < range->end; i++) {
+		struct source_line *line = &hits->data[i].place->line;
+
+		if (line->file)
+			continue;
+		line->file =
+			full_path(unit, dwarf_filesrc(search->files, range->row.file, NULL, NULL));
+		line->number = range->row.line;
 	}
+	search->gap_start = range->end;
+	search->gap_end = i < hits->count ? hits->data[i].address : UINT64_MAX;
+}
+
+void dwarf_unit__find_lines(struct dwarf_unit *unit, struct cursor debug_line)
+{
+	struct line_search search = { .unit = unit };
+
+	if (dwarf_getsrcfiles(&unit->top, &search.files, NULL) == 0)
+		line_program__run(
+			cursor__from(debug_line, die__number(&unit->top, DW_AT_stmt_list)),
+			claim_lines, &search);
 }

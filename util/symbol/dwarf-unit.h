@@ -18,6 +18,17 @@ struct dwarf_names {
 
 void dwarf_names__exit(struct dwarf_names *names);
 
+/* From the lowest of a file's sections of code to the end of the highest. */
+struct code_bounds {
+	u64 start, end;
+};
+
+/* What a linker discards keeps its debug info, with a start of 0, -1 or a small offset. */
+static inline bool code_bounds__is_live(const struct code_bounds *code, u64 start)
+{
+	return start && start >= code->start && start < code->end;
+}
+
 struct dwarf_hit {
 	u64 address, unit;
 	struct place *place;
@@ -29,6 +40,7 @@ typedef VECTOR(struct dwarf_hit) dwarf_hits;
 struct dwarf_unit {
 	Dwarf_Die top;
 	dwarf_hits hits; /* ascending, and borrowed */
+	struct code_bounds code;
 	enum place_detail details;
 	struct dwarf_names *names;
 	struct arena *calls;
@@ -36,4 +48,4 @@ struct dwarf_unit {
 
 /* `entries` is the unit's top entry or, if that is a skeleton, its split one with its `base`. */
 void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 base);
-void dwarf_unit__find_lines(struct dwarf_unit *unit);
+void dwarf_unit__find_lines(struct dwarf_unit *unit, struct cursor debug_line);

@@ -47,7 +47,7 @@ static struct cursor chunk(const struct elf_file *file, u64 offset, u64 size)
 		return cursor__split(&all, size);
 	}
 
-	u8 **copy = map__at(&file->chunks->copies, { offset, size });
+	u8 **copy = map__at(&file->chunks->copies, { .offset = offset, .size = size });
 
 	if (!*copy && size <= LARGEST_CHUNK) {
 		AUTO_FREE u8 *bytes = xmalloc(size);
@@ -77,9 +77,10 @@ static bool read_headers(struct elf_file *file)
 		if (segment.p_type == PT_NOTE && !file->build_id.size)
 			look_for_build_id(file, chunk(file, segment.p_offset, segment.p_filesz));
 		if (segment.p_type == PT_LOAD)
-			vector__push(&file->segments,
-				     { segment.p_offset, segment.p_offset + segment.p_filesz,
-				       segment.p_vaddr, segment.p_flags & PF_X });
+			vector__push(&file->segments, { .start = segment.p_offset,
+							.end = segment.p_offset + segment.p_filesz,
+							.address = segment.p_vaddr,
+							.executable = segment.p_flags & PF_X });
 	}
 	return true;
 }

@@ -88,7 +88,8 @@ static bool add_symbol(void *context, const struct kallsyms_line *line)
 		return true;
 	/* Of several names for one address, perf shows the last. */
 	if (symbols->count && vector__last(symbols)->start == line->address)
-		symbols->count--;
+		vector__push(&symbols->aliases, { .start = line->address,
+						  .name = symbols->data[--symbols->count].name });
 	vector__push(symbols,
 		     { line->address, line->address + MIN(LONGEST_FUNCTION, ~line->address),
 		       arena__strdup(&symbols->names, line->name), 0 });

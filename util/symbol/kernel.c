@@ -82,6 +82,7 @@ static void load_vmlinux(struct object *object)
 	const struct symtab *symbols = binary__symbols(binary);
 
 	vector__append(&kernel->table, symbols->data, symbols->count);
+	vector__append(&kernel->table.aliases, symbols->aliases.data, symbols->aliases.count);
 	kernel->shift = kernel_symbols__shift_to_vmlinux(object);
 }
 
@@ -102,7 +103,7 @@ void kernel_symbols__load(struct object *object, u64 highest_address)
 	if (object->kind == OBJECT_MODULE || kernel->loaded_up_to)
 		highest_address = UINT64_MAX;
 	kernel->loaded_up_to = highest_address;
-	kernel->table.count = 0;
+	kernel->table.count = kernel->table.aliases.count = 0;
 
 	kernel->list = kernel->list ?: choose_list(set);
 	if (!set->options->vmlinux || object->kind == OBJECT_MODULE)

@@ -16,6 +16,10 @@ struct inlined_call {
 	const struct inlined_call *outer; /* NULL if the caller is the symbol itself */
 };
 
+/* A function's other names lie one after another, and an empty one ends them. NULL is none. */
+#define aliases__for_each(alias, aliases) \
+	for (const char *alias = (aliases); alias && *alias; alias += strlen(alias) + 1)
+
 struct place {
 	u64 offset; /* given: in the file, or the address itself for kernel and JIT code */
 	u32 load;   /* given, for JIT code: see object__load_at() */
@@ -26,14 +30,17 @@ struct place {
 	const char *symbol; /* the linker's name for it; NULL if unknown */
 	const char *name;   /* the name to show; NULL if unknown */
 	enum symbol_language language;
+	const char *aliases; /* the linker's other names for it */
 	struct source_line line;
 	const struct inlined_call *inlined; /* the innermost */
 };
 
 typedef VECTOR(struct place) place_vector;
 
-/* What to find out besides the function. Each costs reading more debug info. */
+/* What to find out besides the function. Each takes more time. */
 enum place_detail {
 	DETAIL_INLINES = 1,
 	DETAIL_LINES = 2,
+	DETAIL_ALIASES =
+		4, /* they also come as they would be shown, for matching what users type */
 };

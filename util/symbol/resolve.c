@@ -11,6 +11,22 @@ static void set_function(struct place *place, const struct symbol *symbol, u64 s
 	place->symbol = symbol->name;
 }
 
+static void find_aliases(struct object *object, place_vector *places, const struct symtab *table,
+			 u64 shift)
+{
+	const struct place *previous = NULL;
+
+	vector__for_each(place, places) {
+		if (place->symbol && !place->aliases)
+			place->aliases = previous && previous->symbol == place->symbol &&
+							 previous->start == place->start
+						 ? previous->aliases
+						 : symtab__aliases(table, place->start + shift,
+								   place->symbol, &object->names);
+		previous = place;
+	}
+}
+
 static void find_in_file(struct object *object, place_vector *places)
 {
 	struct binary *binary = object__binary(object);
@@ -28,6 +44,8 @@ static void find_in_file(struct object *object, place_vector *places)
 		if (code && place->symbol && demangle__may_be_ada(place->symbol) &&
 		    binary__has_ada(binary))
 			place->language = LANGUAGE_ADA;
+	if (code)
+		find_aliases(object, places, binary__symbols(binary), 0);
 	if (code && binary__is_stripped(binary))
 		object->trouble = TROUBLE_STRIPPED;
 }
@@ -51,6 +69,7 @@ static void find_in_kernel(struct object *object, place_vector *places)
 		if (object->kind == OBJECT_KERNEL || (symbol && symbol->start >= object->start))
 			set_function(place, symbol, kernel->shift);
 	}
+	find_aliases(object, places, &kernel->table, kernel->shift);
 }
 
 static void find_in_jit(struct object *object, place_vector *places)
@@ -62,7 +81,11 @@ static void find_in_jit(struct object *object, place_vector *places)
 
 		if (load)
 			set_function(place,
-				     &(struct symbol){ load->start, load->end, load->name, 0 }, 0);
+				     &(struct symbol){ .start = load->start,
+						       .end = load->end,
+						       .name = load->name,
+						       .merit = 0 },
+				     0);
 	}
 }
 
@@ -82,9 +105,12 @@ static void find_functions(struct object *object, place_vector *places)
 		break;
 	case OBJECT_KSYMBOL:
 		vector__for_each(place, places)
-			set_function(
-				place,
-				&(struct symbol){ object->start, object->end, object->path, 0 }, 0);
+			set_function(place,
+				     &(struct symbol){ .start = object->start,
+						       .end = object->end,
+						       .name = object->path,
+						       .merit = 0 },
+				     0);
 		break;
 	case OBJECT_UNKNOWN:
 		object->trouble = TROUBLE_UNMAPPED;
@@ -102,31 +128,88 @@ static bool use_stored(struct object *object, place_vector *places)
 	return stored__find_functions(object->stored, places);
 }
 
-static void name_functions(struct object *object, place_vector *places)
+/* prof 0.1.0 stored glibc's obsolete and internal names. The file, if it is there, has better. */
+static void improve_stored(struct object *object, place_vector *places)
+{
+	vector__for_each(place, places) {
+		const char *name = place->symbol;
+
+		if (!name || place->aliases ||
+		    !(symbol__is_old_version(name) ||
+		      (symbol__without_prefix(name) != name && !strchr(name, '.'))))
+			continue;
+
+		struct binary *binary = object__binary(object);
+		const struct symbol *symbol =
+			binary__code(binary) ? symtab__find(binary__symbols(binary), place->start)
+					     : NULL;
+
+		if (symbol && symbol->start == place->start) {
+			place->symbol = symbol->name;
+			place->aliases = symtab__aliases(binary__symbols(binary), symbol->start,
+							 symbol->name, &object->names);
+		}
+	}
+}
+
+const char *object__name_of(const struct object *object, const char *symbol,
+			    enum symbol_language language, struct arena *arena)
+{
+	const struct symbol_options *options = object->set->options;
+
+	if (object__has_offsets(object) && !options->keeps_mangled) {
+		symbol = symbol__without_prefix(symbol);
+
+		size_t length = symbol__plain_length(symbol);
+
+		if (symbol[length])
+			symbol = arena__strndup(arena, symbol, length);
+	}
+	return symbol_options__name(options, symbol, language, arena);
+}
+
+static const char *with_shown_names(struct object *object, const struct place *place)
+{
+	SCOPED(strbuf) list = { 0 };
+
+	aliases__for_each(alias, place->aliases) {
+		const char *shown = object__name_of(object, alias, place->language, &object->names);
+
+		strbuf__add(&list, alias, strlen(alias) + 1);
+		if (*shown && shown != alias)
+			strbuf__add(&list, shown, strlen(shown) + 1);
+	}
+	return arena__strndup(&object->names, list.data, list.count);
+}
+
+static void name_functions(struct object *object, place_vector *places, enum place_detail details)
 {
 	const struct place *previous = NULL;
 
 	vector__for_each(place, places) {
-		if (place->symbol)
-			place->name =
-				previous && previous->symbol == place->symbol
-					? previous->name
-					: symbol_options__name(object->set->options, place->symbol,
-							       place->language, &object->names);
+		if (previous && previous->symbol == place->symbol) {
+			place->name = previous->name;
+			place->aliases = previous->aliases;
+		} else if (place->symbol) {
+			place->name = object__name_of(object, place->symbol, place->language,
+						      &object->names);
+			if (place->aliases && (details & DETAIL_ALIASES))
+				place->aliases = with_shown_names(object, place);
+		}
 		previous = place;
 	}
 }
 
-static void add_details(struct object *object, place_vector *places, enum place_detail details,
-			struct pool *pool)
+/* The places are in order, and Go's code is one range. */
+static bool has_other_code_than_go(const struct gopclntab *go, const place_vector *places)
 {
-	if (object->kind == OBJECT_JIT) {
-		vector__for_each(place, places)
-			place->line = jit_load__line(jit_code__load(&object->jit, place->load),
-						     place->address);
-		return;
-	}
+	return !go || !gopclntab__covers(go, places->data->address) ||
+	       !gopclntab__covers(go, vector__last(places)->address);
+}
 
+static void add_dwarf_details(struct object *object, place_vector *places,
+			      enum place_detail details, struct pool *pool)
+{
 	struct binary *binary = object__binary(object);
 	struct debug_info *info = binary__code(binary) ? binary__debug_info(binary) : NULL;
 
@@ -144,6 +227,25 @@ static void add_details(struct object *object, place_vector *places, enum place_
 		place->address -= shift;
 }
 
+static void add_details(struct object *object, place_vector *places, enum place_detail details,
+			struct pool *pool)
+{
+	if (object->kind == OBJECT_JIT) {
+		vector__for_each(place, places)
+			place->line = jit_load__line(jit_code__load(&object->jit, place->load),
+						     place->address);
+		return;
+	}
+
+	const struct gopclntab *go = binary__go_tables(object__binary(object));
+
+	if (has_other_code_than_go(go, places))
+		add_dwarf_details(object, places, details, pool);
+	for (size_t i = 0; go && i < places->count; i++)
+		gopclntab__describe(go, &places->data[i], details, object->set->options,
+				    &object->names);
+}
+
 static void resolve(struct object *object, place_vector *places, enum place_detail details,
 		    struct pool *pool)
 {
@@ -155,11 +257,16 @@ static void resolve(struct object *object, place_vector *places, enum place_deta
 	vector__sort_by(places, offset);
 	vector__for_each(place, places)
 		place->address = place->offset;
-	if (!use_stored(object, places))
+
+	bool are_all_named = use_stored(object, places);
+
+	if (object->kind == OBJECT_FILE)
+		improve_stored(object, places);
+	if (!are_all_named)
 		find_functions(object, places);
 	vector__sort_by(places, address);
-	name_functions(object, places);
-	if (details)
+	name_functions(object, places, details);
+	if (details & (DETAIL_INLINES | DETAIL_LINES))
 		add_details(object, places, details, pool);
 }
 

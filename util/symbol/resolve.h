@@ -9,6 +9,10 @@
 /* Fills in places whose offsets are given, and sorts them by address. Takes the object's lock. */
 void object__resolve(struct object *object, place_vector *places, enum place_detail details);
 
+/* The name to show for one of an object's symbols. */
+const char *object__name_of(const struct object *object, const char *symbol,
+			    enum symbol_language language, struct arena *arena);
+
 struct resolve_job {
 	u64 urgency; /* lowest first, which are the long jobs */
 	struct object *object;

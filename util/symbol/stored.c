@@ -1,6 +1,7 @@
 #include "util/symbol/stored.h"
 
 #include "util/symbol/demangle.h"
+#include "util/symbol/symtab.h"
 
 static struct cursor take_sized(struct cursor *in)
 {
@@ -29,7 +30,7 @@ static struct source_line take_line(struct cursor *in)
 {
 	const char *file = take_string(in);
 
-	return (struct source_line){ file, cursor__u32(in) };
+	return (struct source_line){ .file = file, .number = cursor__u32(in) };
 }
 
 static size_t begin_sized(struct strbuf *out)
@@ -111,6 +112,40 @@ static void add_language(struct strbuf *names, const place_vector *places)
 	}
 }
 
+static void add_aliases(struct strbuf *names, const place_vector *places)
+{
+	size_t start = stored__begin_chunk(names, STORED_ALIASES);
+	const struct place *previous = NULL;
+
+	vector__for_each(place, places) {
+		if (!place->aliases || (previous && previous->start == place->start))
+			continue;
+		strbuf__add_u64(names, place->start);
+		aliases__for_each(alias, place->aliases)
+			put_string(names, alias);
+		put_string(names, NULL);
+		previous = place;
+	}
+	stored__end(names, start);
+}
+
+/* Steps over the entries before the function's. */
+static const char *take_aliases(struct cursor *in, u64 function_start)
+{
+	for (struct cursor entry = *in; cursor__left(&entry); *in = entry) {
+		u64 start = cursor__u64(&entry);
+		const char *aliases = (const char *)entry.at;
+
+		if (start > function_start)
+			break;
+		while (take_string(&entry))
+			;
+		if (start == function_start && !entry.overrun)
+			return aliases;
+	}
+	return NULL;
+}
+
 void stored__add_functions(struct strbuf *names, const place_vector *places)
 {
 	size_t start = stored__begin_chunk(names, STORED_FUNCTIONS);
@@ -126,19 +161,22 @@ void stored__add_functions(struct strbuf *names, const place_vector *places)
 		previous = place;
 	}
 	stored__end(names, start);
+	add_aliases(names, places);
 	add_language(names, places);
 }
 
 bool stored__find_functions(struct cursor chunks, place_vector *places)
 {
 	struct cursor in = stored__chunk(chunks, STORED_FUNCTIONS);
+	struct cursor alias_entries = stored__chunk(chunks, STORED_ALIASES);
 	struct cursor language = stored__chunk(chunks, STORED_LANGUAGE);
 	bool is_ada = cursor__u32(&language) == LANGUAGE_ADA;
 	size_t nr_named = 0, next = 0;
 
 	while (cursor__left(&in)) {
 		u64 offset = cursor__u64(&in), address = cursor__u64(&in), size = cursor__u32(&in);
-		const char *symbol = take_string(&in);
+		const char *symbol = take_string(&in),
+			   *aliases = take_aliases(&alias_entries, address);
 
 		while (next < places->count && places->data[next].offset < offset)
 			next++;
@@ -151,6 +189,7 @@ bool stored__find_functions(struct cursor chunks, place_vector *places)
 			place->start = address;
 			place->end = address + size;
 			place->symbol = symbol;
+			place->aliases = aliases;
 			place->language = is_ada ? LANGUAGE_ADA : LANGUAGE_UNKNOWN;
 			nr_named += symbol != NULL;
 		}
@@ -198,10 +237,10 @@ void stored__describe(struct cursor chunks, place_vector *places, struct arena *
 		place->line = take_line(&entry);
 		for (const struct inlined_call **link = &place->inlined; cursor__left(&entry);) {
 			struct inlined_call *call = arena__alloc(arena, sizeof(*call));
+			const char *symbol = symbol__without_prefix(cursor__str(&entry));
 
-			*call = (struct inlined_call){
-				.function = demangle(cursor__str(&entry), LANGUAGE_UNKNOWN, arena)
-			};
+			*call = (struct inlined_call){ .function = demangle(
+							       symbol, LANGUAGE_UNKNOWN, arena) };
 			call->call = take_line(&entry);
 			*link = call;
 			link = &call->outer;
@@ -250,7 +289,7 @@ static void take_extras(struct cursor extras, struct jit_load *load, struct aren
 	while (cursor__left(&extras)) {
 		u64 start = cursor__u64(&extras);
 
-		vector__push(&lines, { start, take_line(&extras) });
+		vector__push(&lines, { .start = start, .line = take_line(&extras) });
 	}
 	load->lines.data = arena__copy(arena, lines.data, lines.count * sizeof(*lines.data));
 	load->lines.count = lines.count;

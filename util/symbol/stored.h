@@ -21,6 +21,7 @@ enum stored_tag {
 	STORED_CODE = 4,
 	STORED_LABELS = 5,
 	STORED_LANGUAGE = 6,
+	STORED_ALIASES = 7,
 };
 
 /* All zeroes is empty. */
@@ -49,7 +50,7 @@ size_t stored__begin_object(struct strbuf *names, const struct strbuf *key);
 size_t stored__begin_chunk(struct strbuf *names, enum stored_tag tag);
 void stored__end(struct strbuf *names, size_t start);
 
-/* Each adds a chunk for resolved places. */
+/* Each adds chunks for resolved places. */
 void stored__add_functions(struct strbuf *names, const place_vector *places);
 void stored__add_details(struct strbuf *names, const place_vector *places);
 /* Stores every load that ever held one of the places, with a jitdump's bytes and lines. */

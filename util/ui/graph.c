@@ -82,7 +82,7 @@ void graph__format_node(const struct call_tree *tree, u32 node, struct strbuf *o
 {
 	const struct site *site = site_of(tree, node);
 
-	function__format(names__function(tree->set->names, site->function), out);
+	function__format_alone(names__function(tree->set->names, site->function), out);
 	add_place(tree, site, out);
 }
 
@@ -97,7 +97,7 @@ static void format_briefly(const struct call_tree *tree, u32 node, struct strbuf
 		name__simplify(function.name, &simple);
 		function.name = strbuf__str(&simple);
 	}
-	function__format(&function, out);
+	function__format_alone(&function, out);
 	add_place(tree, site, out);
 }
 

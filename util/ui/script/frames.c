@@ -87,8 +87,8 @@ static struct frame_line make_line(struct frame_texts *texts, const struct names
 		.text = arena__strndup(&texts->arena, text->data, text->count),
 		.length = (u32)text->count,
 		.offset_at = (u32)strlen(strbuf__str(text)),
-		.is_hidden = pattern__matches(&filter->hide, location.function->name),
-		.is_in_focus = pattern__matches(&filter->focus, location.function->name)
+		.is_hidden = pattern__matches_function(&filter->hide, location.function),
+		.is_in_focus = pattern__matches_function(&filter->focus, location.function)
 	};
 }
 

@@ -269,11 +269,13 @@ static struct sequence_options frames_needed(const struct script *script)
 								      : WHOLE_STACKS,
 		.max_frames = options->max_frames,
 		.details = (fields & SCRIPT_SRCLINE ? DETAIL_LINES : 0) |
-			   (options->inlines && shows_stacks ? DETAIL_INLINES : 0),
+			   (options->inlines && shows_stacks ? DETAIL_INLINES : 0) |
+			   (filter__names_functions(filter) ? DETAIL_ALIASES : 0),
 	};
 }
 
-struct error *script__print(struct session *session, const struct script_options *options)
+struct error *script__print(struct session *session, const struct script_options *options,
+			    struct strlist *misses)
 {
 	SCOPED(script)
 	script = { .options = options,
@@ -286,5 +288,8 @@ struct error *script__print(struct session *session, const struct script_options
 	vector__resize(&script.payloads, pool__size(session->pool));
 	while (!ferror(stdout) && sequence__next(&script.sequence))
 		print_batch(&script);
+	if (!ferror(stdout) && script.sequence.options.frames != NO_FRAMES)
+		filter__list_misses(&options->filter, &script.sequence.names, session->machine,
+				    misses);
 	return NULL;
 }

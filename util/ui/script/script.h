@@ -20,6 +20,7 @@ struct script_options {
 	u64 max_frames;
 };
 
-/* Reads the session to its end, printing to stdout. */
+/* Reads the session to its end, printing to stdout. Adds what filter__list_misses() says. */
 MUST_CHECK struct error *script__print(struct session *session,
-				       const struct script_options *options);
+				       const struct script_options *options,
+				       struct strlist *misses);

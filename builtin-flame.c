@@ -47,6 +47,7 @@ static struct error *record_into(int fd, const char *path, struct flame *flame,
 		return error__system(errno, "cannot make room for the recording");
 	if (flame->page.event)
 		TRY(evlist__parse(&live->events, TAKE(flame->page.event)));
+	flame->page.program = invocation->arguments[0];
 	target__take_command(&live->target, invocation);
 	live->sampling.stacks.method = STACKS_UNWOUND;
 	live->sampling.off_cpu = flame->page.view.time_view >= OFF_CPU;

@@ -59,6 +59,20 @@ LOOP='i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done'
 	shows_only split $SECRET/perf.data
 }
 
+@test "a tracepoint's filter is left out, of a compressed recording too" {
+	needs_root
+	prof record -q -z -e sched:sched_switch --filter "prev_comm != \"$SECRET\"" -- sleep 0.01
+	shows_only sleep
+}
+
+@test "a program is named whatever its folder is called" {
+	mkdir -p a:b/c=d
+	cp "$BIN/split" a:b/c=d/program
+	record a:b/c=d/program 0.05
+	share perf.data
+	same "$(title_of shared/page.html)" program
+}
+
 @test "a shell's script is named, but not its code or what follows that" {
 	echo "$LOOP" >job.sh
 	record -- sh -e ./job.sh $SECRET

@@ -25,7 +25,8 @@ static char *title_for(const struct exporting *settings, const struct session *s
 	vector__for_each(word, &shown)
 		strbuf__join(&title, " ", *word);
 	return title.count ? strbuf__take(&title)
-			   : text__printable(lbasename(settings->input.reader.path));
+			   : text__printable(
+				     lbasename(settings->program ?: settings->input.reader.path));
 }
 
 static struct output_options output_for(const struct exporting *settings,

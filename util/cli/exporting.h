@@ -10,6 +10,7 @@ struct exporting {
 	struct view_options view;
 	struct annotated_options look;
 	const char *path, *event, *title;
+	const char *program; /* if it was run just now: the title, should the recording not tell */
 	bool with_source, keeps_arguments;
 };
 

@@ -68,9 +68,10 @@ static bool matches(const char *word, const char *pattern)
 static bool names_a_task(const char *word, const struct interner *comms)
 {
 	const char *name = lbasename(word);
+	bool is_assignment = word[strcspn(word, "=/")] == '=';
 
-	/* What a task's name has no room for must look like the rest of a file's name. */
-	return word[0] != '-' && !strpbrk(word, "=:") &&
+	/* A task's name is cut short, so what goes beyond that must look like a file's name. */
+	return word[0] != '-' && !is_assignment && !strstr(word, "://") &&
 	       interner__find(comms, name, strnlen(name, MAX_COMM_LENGTH)) != NO_ID &&
 	       (strlen(name) <= MAX_COMM_LENGTH || matches(name, PLAIN_NAME));
 }

@@ -60,7 +60,7 @@ LOOP='i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done'
 }
 
 @test "a tracepoint's filter is left out, of a compressed recording too" {
-	needs_root
+	needs_tracepoint sched/sched_switch
 	prof record -q -z -e sched:sched_switch --filter "prev_comm != \"$SECRET\"" -- sleep 0.01
 	shows_only sleep
 }

@@ -194,7 +194,7 @@ static void add_threads(struct export *export, struct json *json)
 
 static void add_cpus(struct export *export, struct json *json)
 {
-	SCOPED(strbuf) members = { 0 };
+	AUTO_MAP MAP(s32, struct strbuf) members_by_cpu = { 0 };
 
 	add_name(json, "process_name", CPUS_PID, NO_TASK, "CPUs");
 	vector__for_each(cpu, &export->tasks.cpus) {
@@ -203,11 +203,16 @@ static void add_cpus(struct export *export, struct json *json)
 		add_name(json, "thread_name", CPUS_PID, CPUS_PID + 1 + cpu->key, name);
 	}
 	vector__for_each(slice, &export->schedule) {
-		describe_track(&members, CPUS_PID, CPUS_PID + 1 + slice->cpu);
-		add_slice(json, &members, slice->start_ns - export->start_ns,
+		struct strbuf *members = map__at(&members_by_cpu, slice->cpu);
+
+		if (!members->count)
+			describe_track(members, CPUS_PID, CPUS_PID + 1 + slice->cpu);
+		add_slice(json, members, slice->start_ns - export->start_ns,
 			  slice->end_ns - export->start_ns, slice->task->label.data);
 		export__flush_if_full(export);
 	}
+	vector__for_each(members, &members_by_cpu)
+		strbuf__exit(&members->value);
 }
 
 static void write_trace(struct export *export)

@@ -39,6 +39,8 @@ struct fold {
 struct fold *fold__new(const struct fold_options *options, const struct arch *arch,
 		       const struct machine *machine, struct cfi_store *cfi, struct pool *pool)
 {
+	static const struct tally_layout empty_layout;
+	const struct tally_layout *layout = options->layout ?: &empty_layout;
 	struct fold *fold = NEW(struct fold);
 	size_t size = pool__size(pool) * sizeof(struct worker);
 
@@ -54,8 +56,8 @@ struct fold *fold__new(const struct fold_options *options, const struct arch *ar
 	     worker++) {
 		*worker = (struct worker){ .walker = { .arch = arch, .unwinder.store = cfi },
 					   .tuple_id = NO_ID };
-		profile__init(&worker->profile, options->layout);
-		vector__resize(&worker->tuple, options->layout->fields.count);
+		profile__init(&worker->profile, layout);
+		vector__resize(&worker->tuple, layout->fields.count);
 	}
 	return fold;
 }

@@ -6,10 +6,10 @@
 #include "util/hist/profile.h"
 
 struct fold_options {
-	const struct filter *filter; /* only its times and CPUs apply here */
-	const struct tally_layout *layout;
-	bool stacks;   /* else only each sample's own frame */
-	bool branches; /* counts each sample's branches in its place */
+	const struct filter *filter;	   /* only its times and CPUs apply here */
+	const struct tally_layout *layout; /* NULL has no fields and no extra weights */
+	bool stacks;			   /* else only each sample's own frame */
+	bool branches;			   /* counts each sample's branches in its place */
 	bool timeline;
 	u64 slice_ns;	   /* of the key `time` */
 	size_t max_frames; /* 0 is no limit */

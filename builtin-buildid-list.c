@@ -78,7 +78,8 @@ static void print_listed(const struct buildid_list_command *command, struct obje
 static struct error *print_from_records(const struct buildid_list_command *command,
 					struct session *session, const struct filter *everything)
 {
-	struct fold_options wanted = { everything, .stacks = true };
+	struct tally_layout no_keys = { .fields = { 0 } };
+	struct fold_options wanted = { .filter = everything, .layout = &no_keys, .stacks = true };
 	AUTO(fold) *fold =
 		fold__new(&wanted, session->arch, session->machine, session->cfi, session->pool);
 	SCOPED(profile) profile = { 0 };

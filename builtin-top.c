@@ -115,6 +115,7 @@ static struct error *choose_target(struct top *top)
 static struct error *start(struct top *top)
 {
 	TRY(choose_target(top));
+	top->live.sampling.off_cpu = top->live.splits_waits = top->view.time_view >= OFF_CPU;
 	top->live.terminal_is_taken = !top->watch.is_text;
 	TRY(session__open_live(&top->live, &top->symbols, &top->session));
 	TRY(layout__init(&top->layout, &top->view, &top->filter, top->session->header, "dso,sym"));
@@ -166,6 +167,7 @@ const struct command cmd_top = {
 			GROUP("What to sample", sampling, live.sampling),
 			GROUP("What to sample", copying, live.sampling),
 			GROUP("Table", view, view),
+			GROUP("Table", waiting, view),
 			GROUP("Table", frame, view),
 			GROUP("Filters", filter, filter),
 			GROUP("Names and code", symbol, symbols),

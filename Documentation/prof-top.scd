@@ -72,6 +72,11 @@ and inlined functions are shown only with *--inline*.
 
 ; include stacks
 
+*--wall*, *--off-cpu*, *--on-cpu*
+	Show time on and off the CPU together, only the time spent waiting, or only
+	the time spent running. The first two follow context switches as *prof record*
+	*--off-cpu* does, and imply *-g*. A wait shows while it goes on.
+
 # FILTERS
 
 Here *--pid*, *--tid* and *--cpu* choose the target, and *--time* takes no

@@ -84,7 +84,7 @@ merged() {
 @test "firefox gets each sample's CPU time, where there is one" {
 	needs jq
 	same "$(as firefox -i "$SPLIT" | jq '[.threads[].samples.threadCPUDelta[]] | add')" "$(figure period comm split -i "$SPLIT")"
-	lacks "$(as firefox -i "$KINDS" -e page-faults/period=10/u)" '"threadCPUDelta":['
+	lacks "$(as firefox -i "$KINDS" -e page-faults)" '"threadCPUDelta":['
 }
 
 @test "a trace's slices nest, and add up to the split" {
@@ -108,7 +108,7 @@ merged() {
 
 @test "-e chooses the event, and filters apply" {
 	between "$(as folded -i "$KINDS" | folded_share only_computes)" 80 100
-	between "$(as folded -i "$KINDS" -e page-faults/period=10/u | folded_share only_faults)" 50 100
+	between "$(as folded -i "$KINDS" -e page-faults | folded_share only_faults)" 50 100
 	same "$(as folded -i "$SPLIT" --focus light | folded_share ';light')" 100.00
 	same "$(as folded -i "$SPLIT" --symbols burn | folded_share ';burn')" 100.00
 	lacks "$(as folded -i "$SPLIT" --hide recurse --no-inline)" "recurse"

@@ -118,20 +118,19 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	u64 nr_switches = 0;
 
 	settings->recorder.path = settings->recorder.path ?: "perf.data";
-	if (settings->live.sampling.off_cpu && !settings->live.sampling.stacks.method)
-		settings->live.sampling.stacks.method = STACKS_UNWOUND;
 	settings->recorder.announce = settings->live.quiet ? NULL : announce_file;
 	settings->recorder.warn = warn_of_failed_snapshot;
 	settings->recorder.started_ns = clock__read_ns(CLOCK_REALTIME);
 	settings->recorder.command_line = invocation->command_line;
 	settings->live.stdout_is_taken = text__equal(settings->recorder.path, "-");
+	settings->live.keeps_perf_maps = settings->live.stdout_is_taken; /* a pipe holds no names */
 	if (settings->live.stdout_is_taken && isatty(STDOUT_FILENO))
 		return error__remedy(error__usage("a recording is not for a terminal"),
 				     "Pipe it into `prof report -i -`, or name a file.");
 
 	TRY(live__open(&settings->live, &settings->symbols, pool, &live));
 	if (settings->symbols.verbose)
-		print_attributes(&live__header(live)->events);
+		print_attributes(live__raw_events(live));
 	TRY(recorder__open(&settings->recorder, &settings->live.sampling, live, pool, &recorder));
 	TRY(live__start(live));
 	TRY(write_batches(live, recorder, &nr_switches));

@@ -397,6 +397,12 @@ void scan__end_round(struct scan *scan)
 	scan->latest_of_last_round = scan->latest;
 }
 
+void scan__advance(struct scan *scan, u64 time_ns)
+{
+	scan->has_rounds = true;
+	scan->safe = MAX(scan->safe, time_ns);
+}
+
 void scan__end_input(struct scan *scan)
 {
 	SCOPED(strbuf) incomplete = { 0 };

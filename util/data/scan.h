@@ -87,6 +87,8 @@ MUST_CHECK struct error *scan__add_all(struct scan *scan, struct strbuf *records
 /* From now on no record changes the header, and a batch stays valid for `lead` more releases. */
 void scan__run_ahead(struct scan *scan, size_t lead);
 void scan__end_round(struct scan *scan);
+/* For a source that knows that nothing from before this time is still to come. */
+void scan__advance(struct scan *scan, u64 time_ns);
 /* Says that there is no more input, which makes everything safe. */
 void scan__end_input(struct scan *scan);
 
@@ -117,6 +119,12 @@ static inline void entry__decode(const struct entry *entry, struct sample *sampl
 	sample->event = entry->counted;
 	if (entry->period)
 		sample->period = entry->period;
+}
+
+/* A sample that reads a group comes once for each member. */
+static inline bool entry__is_repeat(const struct entry *entry, const entry_vector *ordered)
+{
+	return entry > ordered->data && entry[-1].record == entry->record;
 }
 
 /* A batch's samples and side-band as one list in time order. */

@@ -155,18 +155,16 @@ static bool copy_record(struct rings *rings, const struct record *record,
 	return true;
 }
 
-/* Where the next sound record starts cannot be known, so the count is an estimate. */
-static void report_damage(const struct ring *ring, const struct event_table *events, u64 nr_bytes,
-			  u64 usual_size, struct strbuf *out)
+static void report_loss(const struct event_table *events, int cpu, u64 count, struct strbuf *out)
 {
 	const struct event *event = events->data[0];
 	struct record_builder builder = {
 		.out = out,
 		.event = event,
-		.trailer = { .time_ns = clock__read_ns(event->attr.clockid), .cpu = ring->cpu },
+		.trailer = { .time_ns = clock__read_ns(event->attr.clockid), .cpu = cpu },
 	};
 
-	record_builder__add_lost(&builder, MAX(MIN(nr_bytes, ring->size) / usual_size, 1));
+	record_builder__add_lost(&builder, count);
 }
 
 static void drain(struct rings *rings, const struct ring *ring, const struct event_table *events,
@@ -182,11 +180,15 @@ static void drain(struct rings *rings, const struct ring *ring, const struct eve
 		if (!record || !copy_record(rings, record, events, out))
 			break;
 	}
-	if (position != head)
-		report_damage(ring, events, head - position,
-			      nr_records ? (position - tail) / nr_records
-					 : SMALL_RECORD + events->data[0]->attr.sample_stack_user,
-			      out);
+	/* Where the next sound record starts cannot be known, so the count is an estimate. */
+	if (position != head) {
+		u64 usual_size = nr_records
+					 ? (position - tail) / nr_records
+					 : SMALL_RECORD + events->data[0]->attr.sample_stack_user;
+
+		report_loss(events, ring->cpu,
+			    MAX(MIN(head - position, ring->size) / usual_size, 1), out);
+	}
 	/* Pairs with the kernel's read of the tail: the copy comes before the reuse. */
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }
@@ -195,6 +197,21 @@ void rings__drain(struct rings *rings, const struct event_table *events, struct 
 {
 	vector__for_each(ring, rings)
 		drain(rings, ring, events, out);
+}
+
+void rings__report_last_loss(const struct rings *rings, const struct evlist *list,
+			     const struct event_table *events, struct strbuf *out)
+{
+	u64 lost = 0;
+
+	vector__for_each(descriptor, &list->descriptors) {
+		struct counter_value value = { 0 };
+
+		descriptor__read(descriptor, list->data[descriptor->evsel], &value);
+		lost += value.lost;
+	}
+	if (lost > rings->nr_lost)
+		report_loss(events, 0, lost - rings->nr_lost, out);
 }
 
 void rings__exit(struct rings *rings)

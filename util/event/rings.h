@@ -41,4 +41,7 @@ MUST_CHECK struct error *rings__add_per_cpu(struct rings *rings,
 MUST_CHECK struct error *rings__attach(const struct rings *rings, const struct evlist *list);
 /* Moves all that is in the rings to `out`, without the unused parts of stack copies. */
 void rings__drain(struct rings *rings, const struct event_table *events, struct strbuf *out);
+/* The kernel reports a loss with the next record that fits, so the last one must be asked for. */
+void rings__report_last_loss(const struct rings *rings, const struct evlist *list,
+			     const struct event_table *events, struct strbuf *out);
 void rings__exit(struct rings *rings);

@@ -154,7 +154,7 @@ static struct error *choose_table(struct export *export, const char *event)
 
 		if (!has_traces(export, export->table))
 			continue;
-		if (modifiers && (!*modifiers || *modifiers == ':'))
+		if (modifiers && (!*modifiers || strchr(":/", *modifiers)))
 			return NULL;
 		strbuf__join(&listing, ", ", name);
 	}

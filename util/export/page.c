@@ -121,7 +121,7 @@ static const char *kind_of(const struct function *function)
 		return "inlined";
 	if (object__is_kernel(function->object))
 		return "kernel";
-	return function->object->kind == OBJECT_JIT ? "jit" : "";
+	return object__is_generated(function->object) ? "jit" : "";
 }
 
 static void add_functions(const struct export *export, struct json *json)

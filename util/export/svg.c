@@ -12,7 +12,7 @@ static u32 colour_of(const struct function *function)
 		return 0xcfd4da;
 	if (object__is_kernel(function->object))
 		return 0x9cc9e8;
-	if (function->object->kind == OBJECT_JIT)
+	if (object__is_generated(function->object))
 		return 0xa8d99a;
 	return warm[hash_bytes(function->name, strlen(function->name)) % COUNT_OF(warm)];
 }

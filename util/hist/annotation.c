@@ -83,10 +83,8 @@ static const char *why_no_code(const struct annotation *annotation)
 		return "its binary has changed since the recording; point --symfs at the old build";
 	if (object->trouble == TROUBLE_MISSING)
 		return "its binary is not on this machine; use --symfs, or `prof archive` where it was recorded";
-	if (object->kind == OBJECT_JIT)
-		return "its runtime wrote no jitdump, or that is gone; node writes one with --perf-prof";
-	if (object__is_kernel(object))
-		return "the kernel's code needs root and /proc/kcore, or --vmlinux";
+	if (object->operations->why_no_code)
+		return object->operations->why_no_code;
 	if (routine->start == routine->end)
 		return "nothing says where it starts and ends";
 	return cursor__left(&annotation->code.bytes) ? "prof cannot decode this architecture"

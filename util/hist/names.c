@@ -6,8 +6,8 @@ static u32 add_function(struct names *names, struct function function, u32 path)
 {
 	u32 name = interner__add_str(&names->strings, function.name);
 	/* JIT code and inlined code have many copies, so these go by name. */
-	bool goes_by_name =
-		function.is_named && (function.is_inlined || function.object->kind == OBJECT_JIT);
+	bool goes_by_name = function.is_named &&
+			    (function.is_inlined || function.object->operations->goes_by_name);
 	u32 id = map__intern(
 		&names->functions,
 		{ .start = goes_by_name ? UINT64_MAX - function.is_inlined : function.start,

@@ -1,5 +1,6 @@
 #include "util/hist/routines.h"
 
+#include "util/symbol/object-jit.h"
 #include "util/symbol/resolve.h"
 
 struct routine routine__of_frame(const struct names *names, u32 frame_id)
@@ -8,8 +9,7 @@ struct routine routine__of_frame(const struct names *names, u32 frame_id)
 	const struct named_frame *named = names__frame(names, frame_id);
 	const struct function *function = names__function_at(names, named->own_site);
 	struct object *object = object_set__get(names->objects, frame->object);
-	const struct jit_load *load =
-		object->kind == OBJECT_JIT ? jit_code__load(&object->jit, frame->load) : NULL;
+	const struct jit_load *load = jit_object__load(object, frame->load);
 
 	return (struct routine){ .object = object,
 				 .name = function->name,

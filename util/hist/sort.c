@@ -2,6 +2,7 @@
 
 #include "util/base/choice.h"
 #include "util/event/formats.h"
+#include "util/runtime/runtime.h"
 
 void key_source__exit(struct key_source *source)
 {
@@ -155,21 +156,6 @@ static u64 rank_function(const struct key_source *source, u64 value, bool as_tie
 	return as_tie_break ? (u64)function->object->id << 44 ^ function->start : 0;
 }
 
-/* V8 marks how far it has optimized a function, and adds ":LINE:COLUMN", which any edit moves. */
-static void drop_v8_details(struct strbuf *name)
-{
-	char tier = strbuf__str(name)[MIN(name->count, strlen("JS:"))];
-
-	if (tier && strchr("*~^+", tier))
-		vector__splice(name, strlen("JS:"), 1, 0);
-	for (int i = 0; i < 2; i++) {
-		const char *colon = strrchr(strbuf__str(name), ':');
-
-		if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")])
-			name->count = (size_t)(colon - name->data);
-	}
-}
-
 /* A name that holds across builds: without what compilers add to copies, and with no address. */
 static u64 name_value(struct key_source *source, const struct context *context, u32 site)
 {
@@ -180,8 +166,8 @@ static u64 name_value(struct key_source *source, const struct context *context, 
 
 	if (!function->is_named && !function->is_mark) {
 		strbuf__printf(&source->scratch, "[unnamed in %s]",
-			       function->object->kind == OBJECT_JIT ? "JIT code"
-								    : function->object->name);
+			       function->object->operations->goes_by_name ? "JIT code"
+									  : function->object->name);
 		return take_scratch(source);
 	}
 	strbuf__puts(&source->scratch, name);
@@ -189,8 +175,8 @@ static u64 name_value(struct key_source *source, const struct context *context, 
 		if (strstr(name, *addition))
 			source->scratch.count = MIN(source->scratch.count,
 						    (size_t)(strstr(name, *addition) - name));
-	if (text__after(name, "JS:"))
-		drop_v8_details(&source->scratch);
+	if (object__is_generated(function->object))
+		runtimes__generalize_name(&source->scratch);
 	return take_scratch(source);
 }
 

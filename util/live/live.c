@@ -1,11 +1,11 @@
 #include "util/live/live.h"
 
 #include "util/base/clock.h"
+#include "util/live/code-watch.h"
+#include "util/live/finish.h"
+#include "util/live/off-cpu.h"
 #include "util/live/queue.h"
-#include "util/record/java-frames.h"
-#include "util/runtime/runtimes.h"
-#include "util/task/bpf-programs.h"
-#include "util/task/modules.h"
+#include "util/runtime/runtime.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
 
@@ -13,24 +13,31 @@
 #define ROUND_NS (50 * NSEC_PER_MSEC)
 /* A runtime has to be caught while it lives, to read its methods' names and to find its files. */
 #define RUNTIME_ROUND_NS (10 * NSEC_PER_MSEC)
+/* The kernel reads the clock for a record a little before the record can be seen. */
+#define WRITING_NS (5 * NSEC_PER_MSEC)
 
 struct live {
 	struct live_options *options;
 	struct pool *pool;
-	struct runtimes runtimes;
+	struct launch launch;
 	struct run run;
 	struct sampler *sampler;
-	struct header header;
+	struct header raw_header, header;
 	struct object_set *objects;
+	struct machine *machine;
+	struct cfi_store *cfi;
+
 	struct scan *scan;
 	struct task_filter filter;
-	struct module_watch modules;
+	struct finisher *finisher;
+	observer_list observers;
 
 	pthread_t gatherer;
-	bool is_gathering, has_ended;
+	bool is_gathering;
 	struct round_queue queue;
-	struct strbuf round;
-	atomic_bool should_stop, wants_snapshot;
+	struct round round;
+	atomic_bool should_stop;
+	_Atomic u64 snapshot_at_ns; /* 0 if none has been asked for */
 };
 
 void live_options__exit(struct live_options *options)
@@ -43,85 +50,104 @@ static void set_enabled(void *context, bool enabled)
 {
 	struct live *live = context;
 
-	live->sampler->operations->set_enabled(live->sampler, enabled);
+	live->sampler->type->set_enabled(live->sampler, enabled);
 }
 
-static struct error *mention_fallback(struct error *error)
+static bool samples_kernel(const struct event_table *events)
 {
-	AUTO_FREE char *remedy = error ? TAKE(error->remedy) : NULL;
-
-	return error__remedy(error,
-			     "%s%sThe CPU time of a command or of -p PID can be sampled as it is.",
-			     remedy ?: "", remedy ? " " : "");
+	vector__for_each(event, events)
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	return false;
 }
 
-static struct error *open_sampler(struct live *live, const struct sampler_setup *setup)
+static struct error *add_observers(struct live *live)
 {
-	struct stack_options *stacks = &live->options->sampling.stacks;
+	const struct live_options *options = live->options;
+	const struct event_table *raw_events = &live->raw_header.events;
+	struct observer *off_cpu;
 
-	if (!perf_events__are_blocked())
-		return perf_sampler__open(setup, &live->sampler);
-	if (!ptrace_sampler__can_serve(setup))
-		return mention_fallback(perf_sampler__open(setup, &live->sampler));
-	/* It is the kernel that would have followed the frame pointers. */
-	if (stacks->method == STACKS_FRAME_POINTERS)
-		*stacks = (struct stack_options){ STACKS_UNWOUND };
-	return ptrace_sampler__open(setup, &live->sampler);
+	if (samples_kernel(raw_events))
+		vector__push(&live->observers, kernel_code_watch__new(raw_events->data[0]));
+	vector__push(&live->observers, user_code_watch__new(&(struct user_code_setup){
+					       .events = raw_events,
+					       .objects = live->objects,
+					       .launch = &live->launch,
+					       .run = &live->run,
+					       .keeps_perf_maps = options->keeps_perf_maps }));
+	if (options->sampling.off_cpu) {
+		TRY(off_cpu__new(&live->header.events, options->splits_waits, &off_cpu));
+		vector__push(&live->observers, off_cpu);
+	}
+	return NULL;
 }
 
-/* Where other processes are watched too, their files are not prof's to remove. */
-static bool is_of_workload(const struct live *live, s32 pid)
+static struct error *prepare_finishing(struct live *live)
 {
-	struct target_options others = live->options->target;
+	const struct header *raw = &live->raw_header;
+	struct header *header = &live->header;
+	struct finisher_setup setup = {
+		.raw_events = &raw->events,
+		.events = &header->events,
+		.machine = live->machine,
+		.arch = arch__host(),
+		.cfi = live->cfi,
+		.pool = live->pool,
+		.observers = &live->observers,
+		.keeps_stack_copies = live->options->sampling.stacks.method == STACKS_COPIED,
+	};
 
-	others.command = NULL;
-	return pid == live->run.workload.pid || !target__is_given(&others);
+	header->features = raw->features;
+	strbuf__add(&header->tracing_data, raw->tracing_data.data, raw->tracing_data.count);
+	vector__for_each(pmu, &raw->pmus)
+		header__add_pmu(header, pmu->type, pmu->name);
+	TRY(finisher__new(&setup, &live->finisher));
+	return add_observers(live);
 }
 
-static void remove_map(void *context, struct object *jit_code)
-{
-	const struct live *live = context;
-
-	/* A pipe has no place for names, so its reader needs the map. */
-	if (is_of_workload(live, jit_code->pid) && !live->options->stdout_is_taken)
-		runtimes__remove_map(&live->runtimes, jit_code);
-}
-
-static void prepare_runtimes(struct live *live)
+static struct error *prepare_workload(struct live *live)
 {
 	const struct live_options *options = live->options;
 
-	runtimes__init(&live->runtimes, options->target.command, options->sampling.jit);
-	live->objects->before_closing = remove_map;
-	live->objects->context = live;
-	if (live->runtimes.changes.count && !options->quiet)
+	if (options->target.command)
+		launch__init(&live->launch, options->target.command, options->sampling.jit);
+	if (live->launch.changes.count && !options->quiet)
 		notice("naming generated code with %s (--no-jit turns that off)",
-		       strbuf__str(&live->runtimes.changes));
+		       strbuf__str(&live->launch.changes));
+	return run__prepare(&live->run, (struct workload_options){
+						.argv = live->launch.arguments.data,
+						.environment = &live->launch.environment,
+						.stdout_to_stderr = options->stdout_is_taken,
+						.has_no_terminal = options->terminal_is_taken });
 }
 
 struct error *live__open(struct live_options *options, const struct symbol_options *symbols,
 			 struct pool *pool, struct live **opened)
 {
 	AUTO(live) *live = NEW(struct live);
-	struct sampler_setup setup = { &options->sampling, &live->run,	  &options->events,
-				       &live->header,	   &live->filter, options->quiet };
+	struct sampler_setup setup = { .options = &options->sampling,
+				       .run = &live->run,
+				       .events = &options->events,
+				       .header = &live->raw_header,
+				       .filter = &live->filter,
+				       .quiet = options->quiet };
 
+	if (options->sampling.off_cpu && !options->sampling.stacks.method)
+		options->sampling.stacks.method = STACKS_UNWOUND;
 	live->options = options;
 	live->pool = pool;
 	live->objects = object_set__new(symbols, &live->header, true);
-	live->scan = scan__new(&live->header);
+	live->objects->is_trampoline = runtimes__is_trampoline;
+	live->machine = machine__new(live->objects);
+	live->cfi = cfi_store__new();
+	live->scan = scan__new(&live->raw_header);
 	round_queue__init(&live->queue);
 	TRY(run__init(&live->run, &options->run, &options->target));
 	live->run.set_enabled = set_enabled;
 	live->run.context = live;
-	if (options->target.command)
-		prepare_runtimes(live);
-	TRY(run__prepare(&live->run, (struct workload_options){
-					     .argv = live->runtimes.arguments.data,
-					     .environment = &live->runtimes.environment,
-					     .stdout_to_stderr = options->stdout_is_taken,
-					     .has_no_terminal = options->terminal_is_taken }));
-	TRY(open_sampler(live, &setup));
+	TRY(prepare_workload(live));
+	TRY(sampler__open(&setup, &live->sampler));
+	TRY(prepare_finishing(live));
 	*opened = TAKE(live);
 	return NULL;
 }
@@ -142,16 +168,22 @@ void live__delete(struct live *live)
 		return;
 	stop_gathering(live);
 	if (live->sampler)
-		live->sampler->operations->release(live->sampler);
+		live->sampler->type->release(live->sampler);
+	workload__finish(&live->run.workload, &live->run.signals);
+	observers__call(&live->observers, release);
+	vector__free(&live->observers);
 	run__exit(&live->run);
 	round_queue__exit(&live->queue);
-	strbuf__exit(&live->round);
+	strbuf__exit(&live->round.records);
+	finisher__delete(live->finisher);
 	task_filter__exit(&live->filter);
-	module_watch__exit(&live->modules);
 	scan__delete(live->scan);
+	cfi_store__delete(live->cfi);
+	machine__delete(live->machine);
 	object_set__delete(live->objects);
-	runtimes__exit(&live->runtimes);
+	launch__exit(&live->launch);
 	header__exit(&live->header);
+	header__exit(&live->raw_header);
 	free(live);
 }
 
@@ -160,111 +192,78 @@ struct header *live__header(struct live *live)
 	return &live->header;
 }
 
-struct object_set *live__objects(struct live *live)
+const struct event_table *live__raw_events(const struct live *live)
 {
-	return live->objects;
+	return &live->raw_header.events;
+}
+
+struct machine *live__machine(struct live *live)
+{
+	return live->machine;
+}
+
+struct cfi_store *live__cfi(struct live *live)
+{
+	return live->cfi;
 }
 
 const struct scan_counts *live__counts(const struct live *live)
 {
-	return scan__counts(live->scan);
+	return finisher__counts(live->finisher);
+}
+
+bool live__sweep(struct live *live, bool *is_used)
+{
+	return finisher__sweep(live->finisher, is_used);
+}
+
+/* By the clock of the records. */
+static u64 now_ns(const struct live *live)
+{
+	return clock__read_ns(live->raw_header.events.data[0]->attr.clockid);
 }
 
 static void *gather(void *argument)
 {
 	struct live *live = argument;
 	struct sampler *sampler = live->sampler;
-	SCOPED(strbuf) round = { 0 };
-	u64 round_ns = live->runtimes.changes.count ? RUNTIME_ROUND_NS : ROUND_NS;
+	struct round round = { 0 };
+	u64 round_ns = live->launch.changes.count ? RUNTIME_ROUND_NS : ROUND_NS;
 
-	while (sampler->operations->gather(sampler, clock__now_ns() + round_ns, &round) &&
+	while (sampler->type->gather(sampler, clock__now_ns() + round_ns, &round.records) &&
 	       !live->should_stop) {
-		if (live->run.wants_snapshot)
-			live->wants_snapshot = true;
+		if (live->run.wants_snapshot && !live->snapshot_at_ns)
+			live->snapshot_at_ns = now_ns(live);
 		live->run.wants_snapshot = false;
+		round.watermark_ns = sampler->drained_ns - MIN(sampler->drained_ns, WRITING_NS);
 		round_queue__push(&live->queue, &round);
 	}
-	sampler->operations->finish(sampler, &round);
+	sampler->type->finish(sampler, &round.records);
+	round.watermark_ns = now_ns(live);
+	round.is_last = true;
 	round_queue__push(&live->queue, &round);
 	round_queue__close(&live->queue);
+	strbuf__exit(&round.records);
 	return NULL;
 }
 
-static void hold_map(struct live *live, const struct record *record)
-{
-	struct map_record map = map_record__decode(record);
-
-	object_set__hold(live->objects, &map);
-}
-
-/* Appends anonymous maps, so that what a runtime runs in this one's place counts as JIT code. */
-static void add_runtime_maps(struct live *live, const struct record *record, struct strbuf *out)
-{
-	const struct event_table *events = &live->header.events;
-	const struct event *event = event_table__of(events, record) ?: events->data[0];
-	struct record_builder builder = { out, event, trailer__decode(event, record) };
-	struct map_record map = map_record__decode(record);
-
-	if (object_set__is_in_jitdump(live->objects, &map))
-		record_builder__add_map(
-			&builder,
-			&(struct map_record){ map.pid, map.tid, map.start, map.length,
-					      .protection = map.protection, .path = "//anon" });
-	/* A pipe has no place for the methods' names. */
-	if (live->options->sampling.stacks.method == STACKS_UNWOUND &&
-	    !live->options->stdout_is_taken)
-		java_frames__add_map(&builder, &map);
-}
-
-static void watch_jit_files(struct live *live)
-{
-	u64 now_ns = clock__read_ns(live->header.events.data[0]->attr.clockid);
-
-	vector__for_each(slot, &live->objects->objects) {
-		struct object *object = *slot;
-
-		if (!object->jit_files.map.name)
-			continue;
-		if (jit_files__note_growth(&object->jit_files, now_ns) &&
-		    is_of_workload(live, object->pid))
-			runtimes__remove_log(&live->runtimes, object->pid);
-		if (kill(object->pid, 0) != 0 && errno == ESRCH)
-			object__finish_jit_code(object);
-	}
-}
-
-static bool samples_kernel(const struct event_table *events)
-{
-	vector__for_each(event, events)
-		if (!(*event)->attr.exclude_kernel)
-			return true;
-	return false;
-}
-
-/* The records are the kernel's or prof's own, so the scan has nothing to refuse. */
+/* The sampler has checked the records, so the scan has nothing to refuse. */
 static void take_round(struct live *live)
 {
+	struct strbuf *records = &live->round.records;
 	SCOPED(strbuf) additions = { 0 };
 
-	records__for_each(record, &live->round, 0)
-		if (record->type == PERF_RECORD_MMAP2)
-			hold_map(live, record);
-	records__for_each(record, &live->round, 0)
-		if (record->type == PERF_RECORD_MMAP2)
-			add_runtime_maps(live, record, &additions);
-	strbuf__add(&live->round, additions.data, additions.count);
-	if (samples_kernel(&live->header.events))
-		module_watch__keep_up(&live->modules, live->header.events.data[0], &live->round);
-	watch_jit_files(live);
-	error__delete(scan__add_all(live->scan, &live->round));
-	scan__end_round(live->scan);
+	observers__call(&live->observers, on_arrival, records, &additions);
+	strbuf__add(records, additions.data, additions.count);
+	error__delete(scan__add_all(live->scan, records));
 }
 
 static void synthesize(struct live *live)
 {
 	const struct target *target = &live->run.target;
 	const struct target_options *asked = target->options;
-	struct record_builder builder = { &live->round, live->header.events.data[0] };
+	struct record_builder builder = { .out = &live->round.records,
+					  .event = live->raw_header.events.data[0] };
 	struct synth_options tasks = {
 		.proc_path = PROC_PATH,
 		.pids = target->pids.count && !asked->sees_all_cpus ? &target->pids : NULL,
@@ -272,11 +271,7 @@ static void synthesize(struct live *live)
 		.data_maps = sampling__needs_data_maps(&live->options->sampling),
 	};
 
-	if (samples_kernel(&live->header.events)) {
-		synth__kernel(&builder);
-		module_watch__keep_up(&live->modules, builder.event, &live->round);
-		bpf_programs__describe(&builder);
-	}
+	observers__call(&live->observers, on_start, builder.out);
 	if (target->is_command)
 		synth__process(&builder, live->run.workload.pid, getpid(),
 			       lbasename(asked->command[0]));
@@ -304,18 +299,21 @@ struct error *live__start(struct live *live)
 
 struct batch *live__next(struct live *live)
 {
-	if (live->has_ended)
+	struct round *round = &live->round;
+
+	if (round->is_last || !round_queue__pop(&live->queue, round))
 		return NULL;
-	live->has_ended = !round_queue__pop(&live->queue, &live->round);
-	if (live->has_ended)
+	take_round(live);
+	if (round->is_last)
 		scan__end_input(live->scan);
 	else
-		take_round(live);
+		scan__advance(live->scan, round->watermark_ns);
 
-	struct batch *batch = scan__release(live->scan);
+	struct batch *raw = scan__release(live->scan);
 
-	task_filter__apply(&live->filter, batch);
-	return batch;
+	task_filter__apply(&live->filter, raw);
+	machine__apply(live->machine, raw);
+	return finisher__finish(live->finisher, raw, round->watermark_ns, round->is_last);
 }
 
 bool live__is_ready(struct live *live)
@@ -325,7 +323,7 @@ bool live__is_ready(struct live *live)
 
 void live__await_names(struct live *live)
 {
-	if (live->runtimes.writes_at_exit)
+	if (live->launch.writes_at_exit)
 		live__finish(live);
 }
 
@@ -346,7 +344,12 @@ void live__stop(struct live *live)
 
 bool live__take_snapshot_request(struct live *live)
 {
-	return atomic_exchange(&live->wants_snapshot, false);
+	u64 asked_ns = live->snapshot_at_ns;
+
+	if (!asked_ns || live->round.watermark_ns < asked_ns || live->round.is_last)
+		return false;
+	live->snapshot_at_ns = 0;
+	return true;
 }
 
 int live__finish(struct live *live)

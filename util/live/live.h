@@ -1,19 +1,26 @@
 /*
- * A live source of batches, for `record` and `top`. A thread of its own does nothing but gather
- * records; all else happens behind it, in the thread that calls live__next().
+ * The live path, for `record` and `top` alike:
+ *
+ *   sampler -> drain -> order -> finish
+ *
+ * A thread of its own does nothing but drain the sampler. All else happens behind it, in the thread
+ * that calls live__next() and on the pool.
  */
 #pragma once
 
 #include "util/base/pool.h"
+#include "util/machine/machine.h"
 #include "util/sampler/sampler.h"
-#include "util/symbol/object.h"
+#include "util/unwind/cfi.h"
 
 struct live_options {
 	struct evlist events;
 	struct sampling_options sampling;
 	struct target_options target;
 	struct run_options run;
-	bool quiet, verbose;
+	bool quiet;
+	bool keeps_perf_maps; /* the records go where no names can be stored with them */
+	bool splits_waits;    /* reports long waits while they go on */
 	bool stdout_is_taken, terminal_is_taken; /* by prof, so the workload must keep off them */
 };
 
@@ -29,20 +36,27 @@ MUST_CHECK struct error *live__open(struct live_options *options,
 void live__delete(struct live *live);
 DEFINE_AUTO(live)
 
-/* The events as they are open, trackers included. */
+/* Describes the finished records. */
 struct header *live__header(struct live *live);
-/* Files are held here as soon as they are seen mapped. */
-struct object_set *live__objects(struct live *live);
+/* The events as they are open, internal ones included. */
+const struct event_table *live__raw_events(const struct live *live);
+/* It has had the latest batch applied. Files are held in its objects as soon as they are mapped. */
+struct machine *live__machine(struct live *live);
+struct cfi_store *live__cfi(struct live *live);
 const struct scan_counts *live__counts(const struct live *live);
+/* As sweep__objects(). */
+bool live__sweep(struct live *live, bool *is_used);
 
 MUST_CHECK struct error *live__start(struct live *live);
-/* Waits for a batch, which comes several times a second and may be empty. NULL at the end. */
+/* Waits for a finished batch, which comes several times a second and may be empty. NULL at the end.
+ */
 struct batch *live__next(struct live *live);
 /* Whether live__next() would return at once. */
 bool live__is_ready(struct live *live);
 /* Makes the batches come to an end. */
 void live__stop(struct live *live);
-/* Whether SIGUSR2 or the control command `snapshot` has come since the last call. */
+/* Whether the batches have reached the time of a SIGUSR2 or a `snapshot` command. True once for
+ * each. */
 bool live__take_snapshot_request(struct live *live);
 /* After the last batch: ends the workload now if that is when it writes the names of its code. */
 void live__await_names(struct live *live);

@@ -1,25 +1,33 @@
 #include "util/live/off-cpu.h"
 
-struct error *off_cpu__init(struct off_cpu *off_cpu, struct event_table *events)
-{
-	struct perf_event_attr attr = made_up_attr(PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_CALLCHAIN);
+#define PART_NS (200 * NSEC_PER_MSEC)
+
+struct waiting_thread {
+	s32 pid, cpu;
+	u64 out_since_ns; /* 0 while it runs */
+	bool has_switched, has_exited, was_preempted;
+
+	/* Its latest stack. That of an ordinary sample can stand only for a preemption. */
+	u64_vector chain;
+	enum stack_state state;
+	bool stack_is_of_wait;
+};
+
+struct off_cpu {
+	struct observer base;
 	struct event *blocked, *runnable;
+	MAP(s32, struct waiting_thread) threads;
+	bool splits_waits;
+	u64 next_split_ns;
+};
 
-	/* perf insists that these agree throughout a file. */
-	attr.read_format = events->data[0]->attr.read_format;
-	attr.use_clockid = true;
-	attr.clockid = events->data[0]->attr.clockid;
-	TRY(event_table__add_made_up(events, &attr, OFF_CPU_BLOCKED, &blocked));
-	TRY(event_table__add_made_up(events, &attr, OFF_CPU_RUNNABLE, &runnable));
-	off_cpu->blocked = blocked;
-	off_cpu->runnable = runnable;
-	return NULL;
-}
-
-void off_cpu__note_stack(struct off_cpu *off_cpu, const struct sample *sample,
-			 const u64_vector *chain, enum stack_state state)
+static void on_sample(struct observer *observer, const struct finished_sample *finished,
+		      struct strbuf *out)
 {
-	if (!off_cpu->blocked || sample->tid <= 0 || chain->count < 2)
+	struct off_cpu *off_cpu = (struct off_cpu *)observer;
+	const struct sample *sample = finished->raw;
+
+	if (sample->tid <= 0 || finished->chain_length < 2)
 		return;
 
 	struct waiting_thread *thread = map__at(&off_cpu->threads, sample->tid);
@@ -32,12 +40,13 @@ void off_cpu__note_stack(struct off_cpu *off_cpu, const struct sample *sample,
 	if (was_read_while_blocked && (!thread->out_since_ns || thread->stack_is_of_wait))
 		return;
 	thread->chain.count = 0;
-	vector__append(&thread->chain, chain->data, MIN(chain->count, LONGEST_MADE_UP_CHAIN));
-	thread->state = state;
+	vector__append(&thread->chain, finished->chain,
+		       MIN(finished->chain_length, LONGEST_MADE_UP_CHAIN));
+	thread->state = finished->state;
 	thread->stack_is_of_wait = sample->event->is_internal;
 }
 
-static void end_wait(const struct off_cpu *off_cpu, s32 tid, struct waiting_thread *thread,
+static void add_wait(const struct off_cpu *off_cpu, s32 tid, const struct waiting_thread *thread,
 		     u64 time_ns, struct strbuf *out)
 {
 	bool has_stack = thread->chain.count && (thread->stack_is_of_wait || thread->was_preempted);
@@ -60,6 +69,12 @@ static void end_wait(const struct off_cpu *off_cpu, s32 tid, struct waiting_thre
 				       (u16)((has_stack ? thread->state : STACK_MISSED)
 					     << STACK_STATE_SHIFT),
 			       out);
+}
+
+static void end_wait(const struct off_cpu *off_cpu, s32 tid, struct waiting_thread *thread,
+		     u64 time_ns, struct strbuf *out)
+{
+	add_wait(off_cpu, tid, thread, time_ns, out);
 	thread->out_since_ns = 0;
 	thread->stack_is_of_wait = false;
 }
@@ -89,13 +104,10 @@ static void follow_switch(struct off_cpu *off_cpu, const struct record *record,
 	}
 }
 
-void off_cpu__follow(struct off_cpu *off_cpu, const struct entry *entry, struct strbuf *out)
+static void on_record(struct observer *observer, const struct entry *entry, struct strbuf *out)
 {
+	struct off_cpu *off_cpu = (struct off_cpu *)observer;
 	const struct record *record = entry->record;
-
-	if (!off_cpu->blocked || record->type == PERF_RECORD_SAMPLE)
-		return;
-
 	struct trailer task = trailer__decode(entry->event, record);
 
 	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
@@ -116,15 +128,50 @@ void off_cpu__follow(struct off_cpu *off_cpu, const struct entry *entry, struct 
 	}
 }
 
-void off_cpu__finish(struct off_cpu *off_cpu, u64 time_ns, struct strbuf *out)
+static void on_round(struct observer *observer, u64 time_ns, bool is_last, struct strbuf *out)
 {
-	vector__for_each(thread, &off_cpu->threads)
-		end_wait(off_cpu, thread->key, &thread->value, time_ns, out);
+	struct off_cpu *off_cpu = (struct off_cpu *)observer;
+
+	if (!is_last && (!off_cpu->splits_waits || time_ns < off_cpu->next_split_ns))
+		return;
+	off_cpu->next_split_ns = time_ns + PART_NS;
+	vector__for_each(entry, &off_cpu->threads) {
+		struct waiting_thread *thread = &entry->value;
+
+		/* A short wait's stack may not have been read yet. */
+		if (!thread->out_since_ns ||
+		    (!is_last && thread->out_since_ns + PART_NS / 2 > time_ns))
+			continue;
+		add_wait(off_cpu, entry->key, thread, time_ns, out);
+		thread->out_since_ns = time_ns;
+	}
 }
 
-void off_cpu__exit(struct off_cpu *off_cpu)
+static void release(struct observer *observer)
 {
+	struct off_cpu *off_cpu = (struct off_cpu *)observer;
+
 	vector__for_each(thread, &off_cpu->threads)
 		vector__free(&thread->value.chain);
 	map__free(&off_cpu->threads);
+	free(off_cpu);
+}
+
+struct error *off_cpu__new(struct event_table *events, bool splits_waits, struct observer **made)
+{
+	static const struct observer_operations operations = { .on_record = on_record,
+							       .on_sample = on_sample,
+							       .on_round = on_round,
+							       .release = release };
+	struct perf_event_attr attr = made_up_attr(PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_CALLCHAIN);
+	struct off_cpu off_cpu = { .base.operations = &operations, .splits_waits = splits_waits };
+
+	/* perf insists that these agree throughout a file. */
+	attr.read_format = events->data[0]->attr.read_format;
+	attr.use_clockid = true;
+	attr.clockid = events->data[0]->attr.clockid;
+	TRY(event_table__add_made_up(events, &attr, OFF_CPU_BLOCKED, &off_cpu.blocked));
+	TRY(event_table__add_made_up(events, &attr, OFF_CPU_RUNNABLE, &off_cpu.runnable));
+	*made = xmemdup(&off_cpu, sizeof(off_cpu), sizeof(off_cpu));
+	return NULL;
 }

@@ -15,22 +15,22 @@ void round_queue__init(struct round_queue *queue)
 void round_queue__exit(struct round_queue *queue)
 {
 	vector__for_each(round, &queue->rounds)
-		strbuf__exit(round);
+		strbuf__exit(&round->records);
 	vector__for_each(buffer, &queue->spare)
 		strbuf__exit(buffer);
 	vector__free(&queue->rounds);
 	vector__free(&queue->spare);
 }
 
-void round_queue__push(struct round_queue *queue, struct strbuf *round)
+void round_queue__push(struct round_queue *queue, struct round *round)
 {
 	LOCK(&queue->lock);
 
 	while (queue->nr_bytes > MOST_QUEUED && !queue->is_closed)
 		pthread_cond_wait(&queue->changed, &queue->lock);
-	queue->nr_bytes += round->count;
+	queue->nr_bytes += round->records.count;
 	vector__push(&queue->rounds, *round);
-	*round =
+	round->records =
 		queue->spare.count ? queue->spare.data[--queue->spare.count] : (struct strbuf){ 0 };
 	pthread_cond_broadcast(&queue->changed);
 }
@@ -43,7 +43,7 @@ void round_queue__close(struct round_queue *queue)
 	pthread_cond_broadcast(&queue->changed);
 }
 
-bool round_queue__pop(struct round_queue *queue, struct strbuf *round)
+bool round_queue__pop(struct round_queue *queue, struct round *round)
 {
 	LOCK(&queue->lock);
 
@@ -51,14 +51,14 @@ bool round_queue__pop(struct round_queue *queue, struct strbuf *round)
 		pthread_cond_wait(&queue->changed, &queue->lock);
 	if (!queue->rounds.count)
 		return false;
-	round->count = 0;
+	round->records.count = 0;
 	if (queue->spare.count < MOST_SPARE)
-		vector__push(&queue->spare, *round);
+		vector__push(&queue->spare, round->records);
 	else
-		strbuf__exit(round);
+		strbuf__exit(&round->records);
 	*round = queue->rounds.data[0];
 	vector__splice(&queue->rounds, 0, 1, 0);
-	queue->nr_bytes -= round->count;
+	queue->nr_bytes -= round->records.count;
 	pthread_cond_broadcast(&queue->changed);
 	return true;
 }

@@ -4,10 +4,18 @@
 #include "util/base/pool.h"
 #include "util/base/strbuf.h"
 
+/* What one pass over the sampler's buffers brought. */
+struct round {
+	struct strbuf records;
+	u64 watermark_ns; /* no later round has a record from before this */
+	bool is_last;
+};
+
 struct round_queue {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	VECTOR(struct strbuf) rounds, spare;
+	VECTOR(struct round) rounds;
+	VECTOR(struct strbuf) spare;
 	size_t nr_bytes;
 	bool is_closed;
 };
@@ -19,9 +27,9 @@ void round_queue__exit(struct round_queue *queue);
  * Takes the buffer and leaves an empty one. It waits while the queue is full; the kernel then
  * counts what it has to drop.
  */
-void round_queue__push(struct round_queue *queue, struct strbuf *round);
+void round_queue__push(struct round_queue *queue, struct round *round);
 void round_queue__close(struct round_queue *queue);
 /* Waits for a round, and swaps it for the buffer. False once the queue is closed and empty. */
-bool round_queue__pop(struct round_queue *queue, struct strbuf *round);
+bool round_queue__pop(struct round_queue *queue, struct round *round);
 /* Whether round_queue__pop() would return at once. */
 bool round_queue__is_ready(struct round_queue *queue);

@@ -173,6 +173,8 @@ static void apply_map(struct machine *machine, const struct record *record)
 		.protection = map.protection,
 	};
 
+	if (object->kind == OBJECT_SCRIPT) /* the record has only described a function */
+		return;
 	if (object__has_offsets(object))
 		span.bias = map.start - (object->kind == OBJECT_VDSO ? 0 : map.file_offset);
 	/* This is what a recorder writes when it may not see the kernel's addresses. */

@@ -1,7 +1,5 @@
 #include "util/pipeline/analysis.h"
 
-#include "util/hist/sweep.h"
-
 static void lay_out_tallies(struct tally_layout *layout, const struct analysis_options *options)
 {
 	const struct filter *filter = options->hists.paths.filter;
@@ -134,7 +132,7 @@ static bool drop_unused_objects(struct analysis *analysis)
 
 	vector__for_each(frame, &analysis->profile.frames)
 		is_used[frame->key.object] = true;
-	return sweep__objects(session->machine, session->cfi, is_used);
+	return live__sweep(session->live, is_used);
 }
 
 void analysis__refresh(struct analysis *analysis, double chance)
@@ -147,8 +145,7 @@ void analysis__refresh(struct analysis *analysis, double chance)
 	    analysis->names.frames.count > 2 * analysis->profile.frames.count) {
 		fold__forget_rules(analysis->fold);
 		names__exit(&analysis->names);
-		vector__for_each(object, &objects->objects)
-			arena__exit(&(*object)->names);
+		object_set__forget_places(objects);
 	}
 	analysis__name(analysis);
 	analysis__sort(analysis);

@@ -3,8 +3,9 @@
 #include "util/data/command-line.h"
 #include "util/data/writer.h"
 #include "util/hist/annotation.h"
-#include "util/record/capture.h"
+#include "util/record/addresses.h"
 #include "util/symbol/resolve.h"
+#include "util/unwind/unwound.h"
 
 #define ALL_DETAILS (DETAIL_LINES | DETAIL_INLINES)
 
@@ -14,7 +15,7 @@ struct archive {
 	/* It owns its events, command line, names and build ids, and borrows the rest. */
 	struct header header;
 	struct walker walker;
-	struct capture capture;
+	struct sampled_addresses addresses;
 	struct annotator annotator;
 	struct error *error; /* the first error in disassembling */
 };
@@ -33,7 +34,7 @@ static void archive__exit(struct archive *archive)
 {
 	release_header(&archive->header);
 	walker__exit(&archive->walker);
-	capture__exit(&archive->capture);
+	sampled_addresses__exit(&archive->addresses);
 	annotator__exit(&archive->annotator);
 }
 
@@ -46,8 +47,8 @@ static void add_sample(struct archive *archive, const struct entry *entry, struc
 
 	struct task_view task =
 		machine__view(archive->session->machine, sample.pid, sample.tid, entry->when);
-	enum stack_state state =
-		capture__add_sample(&archive->capture, &archive->walker, &task, &sample, true);
+	enum stack_state state = sampled_addresses__add_sample(&archive->addresses,
+							       &archive->walker, &task, &sample);
 
 	sample__write_unwound(&sample, &archive->walker, state, out);
 }
@@ -129,11 +130,11 @@ static void store_details(void *context, struct object *object, const place_vect
 	const struct place *last_added = NULL;
 	size_t nr_distinct = 0;
 
-	if (object->kind == OBJECT_JIT) /* its loads carry their own code and lines */
+	if (object__is_generated(object)) /* its names carry its code and lines */
 		return;
 	vector__for_each(place, places) {
 		vector__push(&needs.places, { .offset = place->offset });
-		if (archive->error || !archive->capture.frames.data[place->tag].value ||
+		if (archive->error || !archive->addresses.frames.data[place->tag].value ||
 		    place->start == place->end || (last_added && last_added->start == place->start))
 			continue;
 		archive->error = add_function(archive, object, place, &needs);
@@ -205,12 +206,12 @@ struct error *archive__write(struct session *session, const struct archive_optio
 	TRY(writer__begin(writer));
 	TRY(copy_records(&archive, writer));
 	derive_header(&archive);
-	capture__store(&archive.capture,
-		       &(struct capture_options){ .objects = session->objects,
-						  .pool = session->pool,
-						  .add_extra = store_details,
-						  .context = &archive },
-		       header, NULL);
+	sampled_addresses__store_names(&archive.addresses,
+				       &(struct naming_options){ .objects = session->objects,
+								 .pool = session->pool,
+								 .add_extra = store_details,
+								 .context = &archive },
+				       header, NULL);
 	TRY(archive.error);
 	return writer__finish(writer);
 }

@@ -2,7 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/data/writer.h"
-#include "util/record/capture.h"
+#include "util/record/addresses.h"
 #include "util/record/synth-machine.h"
 #include "util/task/synth.h"
 
@@ -17,7 +17,7 @@ struct saver {
 	const struct analysis *analysis;
 	struct header header;
 	struct record_builder builder;
-	struct capture capture;
+	struct sampled_addresses addresses;
 	MAP(
 		struct {
 			s32 pid;
@@ -31,7 +31,7 @@ struct saver {
 static void saver__exit(struct saver *saver)
 {
 	header__exit(&saver->header);
-	capture__exit(&saver->capture);
+	sampled_addresses__exit(&saver->addresses);
 	map__free(&saver->mapped);
 	vector__free(&saver->chain);
 }
@@ -58,7 +58,7 @@ static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 {
 	const struct object *object =
 		object_set__get(saver->analysis->session->objects, frame->object);
-	u64 page = object->kind == OBJECT_JIT ? frame->offset & ~(u64)(MIB - 1) : 0;
+	u64 page = object__is_generated(object) ? frame->offset & ~(u64)(MIB - 1) : 0;
 	u64 base = object__has_offsets(object) ? BIT(46) + ((u64)object->id << FILE_ROOM_BITS) : 0;
 	struct map_record map = {
 		.pid = object__is_kernel(object) ? NO_TASK : pid,
@@ -105,7 +105,7 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 					    ? PERF_CONTEXT_KERNEL
 					    : PERF_CONTEXT_USER);
 		vector__push(chain, map_frame(saver, task.pid, frame));
-		capture__add(&saver->capture, *frame, false);
+		sampled_addresses__add(&saver->addresses, *frame, false);
 	}
 
 	struct sample sample = {
@@ -150,10 +150,11 @@ struct error *analysis__save(const struct analysis *analysis, const char *path, 
 		add_tally(&saver, &tally->key, tally->value);
 		TRY(writer__flush_if_full(writer));
 	}
-	capture__store(&saver.capture,
-		       &(struct capture_options){ .objects = analysis->session->objects,
-						  .pool = analysis->session->pool },
-		       &saver.header, NULL);
+	sampled_addresses__store_names(
+		&saver.addresses,
+		&(struct naming_options){ .objects = analysis->session->objects,
+					  .pool = analysis->session->pool },
+		&saver.header, NULL);
 	TRY(writer__finish(writer));
 	TRY(output__put_in_place(&output));
 	*saved_path = xstrdup(output.path);

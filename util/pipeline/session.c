@@ -1,7 +1,9 @@
 #include "util/pipeline/session.h"
 
 #include "util/event/formats.h"
+#include "util/runtime/runtime.h"
 #include "util/symbol/kernel.h"
+#include "util/symbol/object-jit.h"
 
 /* Small enough that what was read is still in the cache when it is folded. */
 #define BATCH_BYTES_PER_WORKER (512 * KIB)
@@ -36,7 +38,6 @@ static struct session *create(void)
 	struct session *session = NEW(struct session);
 
 	session->pool = pool__new();
-	session->cfi = cfi_store__new();
 	return session;
 }
 
@@ -72,6 +73,8 @@ struct error *session__open(const struct session_options *options, struct sessio
 	session->objects = object_set__new(&options->symbols, session->header, false);
 	session->objects->file_owner = reader__input(session->reader)->owner;
 	session->objects->recorded_until_ns = end_of_recording(session);
+	session->objects->is_trampoline = runtimes__is_trampoline;
+	session->cfi = cfi_store__new();
 	session->machine = machine__new(session->objects);
 	session->machine->keeps_dead_threads = options->keeps_dead_threads;
 	*opened = TAKE(session);
@@ -86,8 +89,9 @@ struct error *session__open_live(struct live_options *options, const struct symb
 	TRY(live__open(options, symbols, session->pool, &session->live));
 	session->header = live__header(session->live);
 	session->arch = arch__host();
-	session->objects = live__objects(session->live);
-	session->machine = machine__new(session->objects);
+	session->machine = live__machine(session->live);
+	session->objects = session->machine->objects;
+	session->cfi = live__cfi(session->live);
 	*opened = TAKE(session);
 	return NULL;
 }
@@ -96,10 +100,11 @@ void session__delete(struct session *session)
 {
 	if (!session)
 		return;
-	cfi_store__delete(session->cfi);
-	machine__delete(session->machine);
-	if (!session->live)
+	if (!session->live) {
+		cfi_store__delete(session->cfi);
+		machine__delete(session->machine);
 		object_set__delete(session->objects);
+	}
 	live__delete(session->live);
 	reader__delete(session->reader);
 	pool__delete(session->pool);
@@ -112,7 +117,8 @@ struct batch *session__next(struct session *session)
 
 	if (!batch)
 		return NULL;
-	machine__apply(session->machine, batch);
+	if (!session->live)
+		machine__apply(session->machine, batch);
 	/* The programs may still be running, and a sample is tied to its code as it is read. */
 	if (session->live || !reader__input(session->reader)->file_size)
 		object_set__keep_up_with_jit_code(session->objects);

@@ -114,7 +114,8 @@ static struct error *complete_file(struct record_output *output, bool is_dated)
 							     .last_ns = whole->last_ns };
 	if (whole->first_ns)
 		feature_set__add(&header->features, FEATURE_SAMPLE_TIME);
-	capture__store(&whole->capture, &output->setup.capture, header, &whole->quality);
+	sampled_addresses__store_names(&whole->addresses, &output->setup.naming, header,
+				       &whole->quality);
 	TRY(recording_file__finish(file));
 	TRY(is_dated ? rotation__add(&output->rotation, &file->output,
 				     output->options->rotation.most_files)
@@ -226,15 +227,13 @@ static struct error *take_last_snapshot(struct record_output *output)
 }
 
 /* Returns whether a new segment has begun. */
-static bool advance_segments(struct record_output *output)
+static void advance_segments(struct record_output *output)
 {
 	u64 most_bytes = output->options->most_bytes ?: DEFAULT_FLIGHT_BYTES;
 
 	segment_list__trim(&output->segments, most_bytes);
-	if (record_output__segment(output)->records.count <= most_bytes / SEGMENTS_PER_FLIGHT)
-		return false;
-	begin_segment(output);
-	return true;
+	if (record_output__segment(output)->records.count > most_bytes / SEGMENTS_PER_FLIGHT)
+		begin_segment(output);
 }
 
 /* The recorder's calls */
@@ -281,17 +280,17 @@ bool record_output__is_full(const struct record_output *output)
 void record_output__mark_objects(const struct record_output *output, bool *is_used)
 {
 	vector__for_each(segment, &output->segments)
-		vector__for_each(frame, &segment->capture.frames)
+		vector__for_each(frame, &segment->addresses.frames)
 			is_used[frame->key.object] = true;
 }
 
-struct error *record_output__end_round(struct record_output *output, bool is_asked, bool *has_begun)
+struct error *record_output__end_round(struct record_output *output, bool is_asked)
 {
 	const struct recorder_options *options = output->options;
 	bool is_due = is_asked || clock__now_ns() >= output->switch_at_ns;
 
 	if (options->overwrites) {
-		*has_begun = advance_segments(output);
+		advance_segments(output);
 		if (is_due)
 			take_snapshot(output);
 		return NULL;
@@ -299,8 +298,8 @@ struct error *record_output__end_round(struct record_output *output, bool is_ask
 	TRY(recording_file__end_round(&output->file));
 	is_due |= options->rotation.every_bytes && record_output__segment(output)->first_ns &&
 		  recording_file__has_reached(&output->file, options->rotation.every_bytes);
-	*has_begun = is_due && options->rotation.is_wanted && !output->is_full;
-	return *has_begun ? switch_files(output) : NULL;
+	return is_due && options->rotation.is_wanted && !output->is_full ? switch_files(output)
+									 : NULL;
 }
 
 struct error *record_output__finish(struct record_output *output)

@@ -36,7 +36,7 @@ struct record_output_setup {
 	const struct recorder_options *options;
 	struct header *header;
 	const struct machine *machine;
-	struct capture_options capture;
+	struct naming_options naming;
 	struct recording_summary summary; /* what is the same for every file */
 };
 
@@ -62,10 +62,9 @@ bool record_output__is_full(const struct record_output *output);
 
 /*
  * The machine must be as the round's records leave it. If the time, the size or `is_asked` say so,
- * completes a file. Sets whether a new segment has begun.
+ * completes a file.
  */
-MUST_CHECK struct error *record_output__end_round(struct record_output *output, bool is_asked,
-						  bool *has_begun);
+MUST_CHECK struct error *record_output__end_round(struct record_output *output, bool is_asked);
 MUST_CHECK struct error *record_output__finish(struct record_output *output);
 /* Of the file that was completed last. */
 const struct recording_summary *record_output__summary(const struct record_output *output);

@@ -1,4 +1,4 @@
-/* Writes live batches to a recording in time order, unwinding stacks and noting addresses. */
+/* Writes finished batches to a recording, and notes their addresses so that those can be named. */
 #pragma once
 
 #include "util/live/live.h"

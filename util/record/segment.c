@@ -5,8 +5,8 @@
 /* The counts of samples and of named ones are filled in later, when names are resolved. */
 void run_segment__add_up(struct run_segment *sum, const struct run_segment *later)
 {
-	vector__for_each(entry, &later->capture.frames)
-		*map__at(&sum->capture.frames, entry->key) += entry->value;
+	vector__for_each(entry, &later->addresses.frames)
+		*map__at(&sum->addresses.frames, entry->key) += entry->value;
 	for (size_t state = 0; state < NR_STACK_STATES; state++)
 		sum->quality.stacks[state] += later->quality.stacks[state];
 	vector__for_each(entry, &later->quality.objects) {
@@ -28,7 +28,8 @@ void run_segment__exit(struct run_segment *segment)
 {
 	strbuf__exit(&segment->synthesized);
 	strbuf__exit(&segment->records);
-	capture__exit(&segment->capture);
+	sampled_addresses__exit(&segment->addresses);
+	map__free(&segment->script_functions);
 	quality__exit(&segment->quality);
 	*segment = (struct run_segment){ 0 };
 }

@@ -4,13 +4,14 @@
  */
 #pragma once
 
-#include "util/record/capture.h"
+#include "util/record/addresses.h"
 
 /* All zeroes is empty. */
 struct run_segment {
 	struct strbuf synthesized; /* records for the tasks and maps that existed at its start */
 	struct strbuf records;	   /* only in a flight recorder; otherwise they go to a file */
-	struct capture capture;
+	struct sampled_addresses addresses;
+	MAP(u64, bool) script_functions; /* that its records have described */
 	struct quality quality;
 	u64 first_ns, last_ns; /* of its samples */
 };

@@ -1,5 +1,6 @@
 #include "util/record/synth-machine.h"
 
+#include "util/symbol/object-script.h"
 #include "util/task/synth.h"
 
 #include <sys/mman.h>
@@ -7,6 +8,8 @@
 void object__synthesize_map(const struct object *object, struct map_record map,
 			    const struct record_builder *builder)
 {
+	SCOPED(strbuf) path = { 0 };
+
 	if (object->kind == OBJECT_KSYMBOL) {
 		record_builder__add_ksymbol(builder,
 					    &(struct ksymbol_record){ .start = map.start,
@@ -17,7 +20,9 @@ void object__synthesize_map(const struct object *object, struct map_record map,
 	map.inode = object->kind == OBJECT_FILE ? object->identity.inode_or_address : 0;
 	map.build_id = object->identity.build_id;
 	map.flags = MAP_PRIVATE;
-	map.path = map.path ?: object->kind == OBJECT_JIT ? "//anon" : object->path;
+	map.path = map.path ?: object->operations->map_path ?: object->path;
+	if (object->kind == OBJECT_SCRIPT)
+		script_object__describe(object, &map, &path);
 	map.in_kernel = map.pid == NO_TASK;
 	record_builder__add_map(builder, &map);
 }

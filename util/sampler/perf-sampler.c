@@ -4,21 +4,22 @@
 #include "util/event/open.h"
 #include "util/event/probe.h"
 #include "util/event/rings.h"
-#include "util/sampler/blocked.h"
-#include "util/sampler/thread-totals.h"
+#include "util/sampler/extension.h"
 
 /* Threads that start while the others are being opened are looked for this many times. */
 enum {
 	MOST_RESCANS = 4
 };
 
+static const struct extension_type *const all_extensions[] = { &thread_totals_type,
+							       &blocked_threads_type };
+
 struct perf_sampler {
 	struct sampler base;
 	struct sampler_setup setup;
 	struct rings rings;
-	struct thread_totals totals;
-	struct blocked_threads blocked; /* has an event only with --off-cpu */
-	bool polls_blocked;		/* the kernel may not give their stacks */
+	VECTOR(struct extension *) extensions;
+	u64 poll_ns;
 };
 
 static struct perf_sampler *self_of(struct sampler *sampler)
@@ -42,19 +43,25 @@ static void set_enabled(struct sampler *sampler, bool enabled)
 		rings->paused_until_ns = UINT64_MAX;
 	}
 	evlist__set_enabled(self->setup.events, enabled);
-	evlist__set_enabled(&self->totals.counters, enabled);
+	vector__for_each(extension, &self->extensions)
+		if ((*extension)->type->set_enabled)
+			(*extension)->type->set_enabled(*extension, enabled);
 	if (enabled && rings->paused_until_ns == UINT64_MAX)
 		rings->paused_until_ns = now_ns(self);
 }
 
-static void drain(struct perf_sampler *self, struct strbuf *round)
+static void drain(struct perf_sampler *self, bool is_last, struct strbuf *round)
 {
+	const struct event_table *events = &self->setup.header->events;
 	size_t start = round->count;
 
-	rings__drain(&self->rings, &self->setup.header->events, round);
-	if (self->polls_blocked)
-		blocked_threads__observe(&self->blocked, &self->setup.header->events, round, start);
-	thread_totals__drain(&self->totals, &self->setup.header->events, round, start);
+	self->base.drained_ns = now_ns(self);
+	rings__drain(&self->rings, events, round);
+	if (is_last)
+		rings__report_last_loss(&self->rings, self->setup.events, events, round);
+	vector__for_each(extension, &self->extensions)
+		if ((*extension)->type->on_drain)
+			(*extension)->type->on_drain(*extension, round, start);
 }
 
 static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *round)
@@ -62,49 +69,29 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 	struct perf_sampler *self = self_of(sampler);
 	bool goes_on;
 
+	/* The first round does not wait: an extension may have the start to record. */
+	if (!sampler->drained_ns)
+		drain(self, false, round);
 	do {
-		blocked_threads__read(&self->blocked, round);
-		goes_on = run__wait(self->setup.run,
-				    self->polls_blocked
-					    ? MIN(deadline_ns, clock__now_ns() + BLOCKED_POLL_NS)
-					    : deadline_ns);
-		drain(self, round);
-	} while (self->polls_blocked && goes_on && clock__now_ns() < deadline_ns &&
+		goes_on =
+			run__wait(self->setup.run,
+				  self->poll_ns ? MIN(deadline_ns, clock__now_ns() + self->poll_ns)
+						: deadline_ns);
+		drain(self, false, round);
+	} while (self->poll_ns && goes_on && clock__now_ns() < deadline_ns &&
 		 round->count < self->rings.data[0].size);
 	return goes_on;
 }
 
-static u64 count_lost(const struct evlist *list)
-{
-	u64 lost = 0;
-
-	vector__for_each(descriptor, &list->descriptors) {
-		struct counter_value value = { 0 };
-
-		descriptor__read(descriptor, list->data[descriptor->evsel], &value);
-		lost += value.lost;
-	}
-	return lost;
-}
-
-/* The kernel reports a loss with the next record that fits, so the last must be asked for. */
 static void finish(struct sampler *sampler, struct strbuf *round)
 {
 	struct perf_sampler *self = self_of(sampler);
-	const struct event_table *events = &self->setup.header->events;
 
 	set_enabled(sampler, false);
-	drain(self, round);
-
-	u64 lost = count_lost(self->setup.events) + count_lost(&self->totals.counters);
-	u64 reported = self->rings.nr_lost + self->totals.rings.nr_lost;
-	struct record_builder builder = { .out = round,
-					  .event = events->data[0],
-					  .trailer.time_ns = now_ns(self) };
-
-	if (lost > reported)
-		record_builder__add_lost(&builder, lost - reported);
-	thread_totals__finish(&self->totals, events, lost || reported, round);
+	drain(self, true, round);
+	vector__for_each(extension, &self->extensions)
+		if ((*extension)->type->finish)
+			(*extension)->type->finish(*extension, round);
 }
 
 static void release(struct sampler *sampler)
@@ -113,9 +100,21 @@ static void release(struct sampler *sampler)
 
 	evlist__close(self->setup.events);
 	rings__exit(&self->rings);
-	thread_totals__exit(&self->totals);
-	blocked_threads__exit(&self->blocked);
+	vector__for_each(extension, &self->extensions)
+		(*extension)->type->release(*extension);
+	vector__free(&self->extensions);
 	free(self);
+}
+
+static bool is_available(void)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_CPU_CLOCK,
+					      .disabled = true,
+					      .exclude_kernel = true };
+	AUTO_FD fd = perf_event_open(&attr, 0, NO_CPU, -1, 0);
+
+	return fd >= 0 || errno == EMFILE || errno == ENFILE || errno == ENOMEM;
 }
 
 static struct error *choose_events(const struct sampler_setup *setup)
@@ -180,25 +179,33 @@ static struct error *open_late_threads(const struct sampler_setup *setup)
 	return NULL;
 }
 
-struct error *perf_sampler__open(const struct sampler_setup *setup, struct sampler **opened)
+static struct error *open_extensions(struct perf_sampler *self)
 {
-	static const struct sampler_operations operations = { set_enabled, gather, finish,
-							      release };
+	array__for_each(type, all_extensions) {
+		struct extension *extension = NULL;
+		struct error *error = (*type)->open(&self->setup, &extension);
+
+		if (extension)
+			vector__push(&self->extensions, extension);
+		TRY(error);
+		if (extension && extension->poll_ns)
+			self->poll_ns = MIN(self->poll_ns ?: UINT64_MAX, extension->poll_ns);
+	}
+	return NULL;
+}
+
+static struct error *open_sampler(const struct sampler_setup *setup, struct sampler **opened)
+{
 	struct perf_sampler *self = NEW(struct perf_sampler);
 	struct evlist *list = setup->events;
 	size_t ring_size;
 
-	*self = (struct perf_sampler){ { &operations }, *setup };
+	*self = (struct perf_sampler){ .base.type = &perf_sampler_type, .setup = *setup };
 	*opened = &self->base;
 	TRY(sampling__configure(setup->options, setup->run, list, &ring_size));
 	TRY(choose_events(setup));
 	TRY(fit_into_limit(setup));
-	if (setup->options->per_thread_counts)
-		TRY(thread_totals__open(&self->totals, list, setup->run));
-	vector__for_each(evsel, list)
-		(*evsel)->is_counted_elsewhere = setup->options->no_samples &&
-						 setup->options->per_thread_counts &&
-						 !(*evsel)->attr.task;
+	TRY(open_extensions(self));
 	TRY(rings__add_per_cpu(&self->rings, &list->data[0]->attr, ring_size,
 			       !setup->options->ring_size));
 	self->rings.paused_until_ns = run__starts_at_exec(setup->run) ? 0 : UINT64_MAX;
@@ -210,9 +217,19 @@ struct error *perf_sampler__open(const struct sampler_setup *setup, struct sampl
 	vector__for_each(ring, &self->rings)
 		run__watch(setup->run, ring->fd);
 	TRY(evlist__describe(list, setup->header));
-	thread_totals__describe(&self->totals, &setup->header->events);
-	self->polls_blocked = setup->options->off_cpu && !probe__may_watch_kernel();
-	return setup->options->off_cpu
-		       ? blocked_threads__init(&self->blocked, setup->header, &setup->run->target)
-		       : NULL;
+	vector__for_each(extension, &self->extensions)
+		if ((*extension)->type->on_open)
+			TRY((*extension)->type->on_open(*extension, setup));
+	return NULL;
 }
+
+const struct sampler_type perf_sampler_type = {
+	.capabilities = SAMPLES_ANY_EVENT | SAMPLES_KERNEL | SAMPLES_BRANCHES | SAMPLES_ADDRESSES |
+			COUNTS_THREADS | SEES_SWITCHES | WATCHES_CPUS | WATCHES_USERS,
+	.is_available = is_available,
+	.open = open_sampler,
+	.set_enabled = set_enabled,
+	.gather = gather,
+	.finish = finish,
+	.release = release,
+};

@@ -42,6 +42,7 @@ struct ptrace_sampler {
 	struct run *run;
 	pid_t tracer;
 	int socket;
+	clockid_t clock;
 	bool quiet;
 	struct strbuf received; /* the start of a record */
 };
@@ -213,6 +214,7 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 	struct ptrace_sampler *self = self_of(sampler);
 
 	while (run__wait(self->run, deadline_ns)) {
+		sampler->drained_ns = clock__read_ns(self->clock);
 		if (!receive(self, MSG_DONTWAIT, round)) {
 			notice("the process that took the samples was killed, so they end here");
 			return false;
@@ -246,41 +248,9 @@ static void release(struct sampler *sampler)
 	free(self);
 }
 
-bool perf_events__are_blocked(void)
+static bool is_available(void)
 {
-	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-					      .config = PERF_COUNT_SW_CPU_CLOCK,
-					      .disabled = true,
-					      .exclude_kernel = true };
-	AUTO_FD fd = perf_event_open(&attr, 0, NO_CPU, -1, 0);
-
-	return fd < 0 && errno != EMFILE && errno != ENFILE && errno != ENOMEM;
-}
-
-static bool asks_for_cpu_time(const struct evlist *list)
-{
-	vector__for_each(evsel, list) {
-		const struct perf_event_attr *attr = &(*evsel)->attr;
-		bool is_cycles = attr->type == PERF_TYPE_HARDWARE &&
-				 (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-
-		if (attr->exclude_user || !(is_cycles || attr__is_clock(attr)))
-			return false;
-	}
-	return true;
-}
-
-bool ptrace_sampler__can_serve(const struct sampler_setup *setup)
-{
-	const struct sampling_options *options = setup->options;
-	const struct target *target = &setup->run->target;
-	bool needs_kernel =
-		options->branch_filter || options->stacks.method == STACKS_BRANCH_RECORDS ||
-		options->per_thread_counts || options->no_samples || options->addresses ||
-		options->context_switches || options->off_cpu || options->kernel_only ||
-		target->is_cpu_wide || target->options->user || target->options->cpus.count;
-
-	return !needs_kernel && asks_for_cpu_time(setup->events) && arch__host();
+	return arch__host();
 }
 
 static u64 choose_frequency(const struct sampler_setup *setup)
@@ -303,6 +273,8 @@ static struct error *describe(const struct sampler_setup *setup, struct event **
 {
 	const struct stack_options *stacks = &setup->options->stacks;
 	struct perf_event_attr attr = made_up_attr(PERF_COUNT_SW_CPU_CLOCK, 0);
+	/* With no kernel to follow frame pointers, those stacks are unwound too. */
+	u64 size = stacks->method == STACKS_FRAME_POINTERS ? 0 : stacks->size;
 	clockid_t clock;
 
 	TRY(sampling__check(setup->options, &clock));
@@ -314,9 +286,8 @@ static struct error *describe(const struct sampler_setup *setup, struct event **
 		attr.sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = arch__host()->sample_regs_mask;
-		attr.sample_stack_user =
-			(u32)MIN(roundup(stacks->size ?: LARGEST_READ_STACK, sizeof(u64)),
-				 LARGEST_READ_STACK);
+		attr.sample_stack_user = (u32)MIN(roundup(size ?: LARGEST_READ_STACK, sizeof(u64)),
+						  LARGEST_READ_STACK);
 		attr.exclude_callchain_user = true;
 	}
 	feature_set__add(&setup->header->features, FEATURE_EVENT_DESC);
@@ -360,19 +331,18 @@ static struct error *start_tracer(struct ptrace_sampler *self, const struct trac
 			: "It may be another user's, or under a debugger already.");
 }
 
-struct error *ptrace_sampler__open(const struct sampler_setup *setup, struct sampler **opened)
+static struct error *open_sampler(const struct sampler_setup *setup, struct sampler **opened)
 {
-	static const struct sampler_operations operations = { set_enabled, gather, finish,
-							      release };
 	struct ptrace_sampler *self = NEW(struct ptrace_sampler);
 	struct event *event;
 
-	*self = (struct ptrace_sampler){ .base = { .operations = &operations },
+	*self = (struct ptrace_sampler){ .base.type = &ptrace_sampler_type,
 					 .run = setup->run,
 					 .socket = -1,
 					 .quiet = setup->quiet };
 	*opened = &self->base;
 	TRY(describe(setup, &event));
+	self->clock = event->attr.clockid;
 
 	const struct tracer_options options = {
 		.event = event,
@@ -393,3 +363,12 @@ struct error *ptrace_sampler__open(const struct sampler_setup *setup, struct sam
 			       : "; attaching interrupts one thread, as a debugger does");
 	return NULL;
 }
+
+const struct sampler_type ptrace_sampler_type = {
+	.is_available = is_available,
+	.open = open_sampler,
+	.set_enabled = set_enabled,
+	.gather = gather,
+	.finish = finish,
+	.release = release,
+};

@@ -1,9 +1,26 @@
-/* Where live records come from. The kernel's perf events are one such source, ptrace another. */
+/*
+ * Where live records come from. Each type of sampler says what it can do, and the first that is
+ * available and meets all of a run's needs is used.
+ *
+ * To add one: write its type, declare it here, and list it in sampler.c.
+ */
 #pragma once
 
 #include "util/sampler/sampling.h"
 #include "util/sampler/task-filter.h"
 #include "util/task/run.h"
+
+/* Beyond sampling the user-space CPU time of a command or of named tasks, which all can. */
+enum sampler_capability {
+	SAMPLES_ANY_EVENT = 1 << 0,
+	SAMPLES_KERNEL = 1 << 1,
+	SAMPLES_BRANCHES = 1 << 2,
+	SAMPLES_ADDRESSES = 1 << 3,
+	COUNTS_THREADS = 1 << 4,
+	SEES_SWITCHES = 1 << 5,
+	WATCHES_CPUS = 1 << 6,
+	WATCHES_USERS = 1 << 7,
+};
 
 /* What a sampler works with. All of it outlives the sampler. */
 struct sampler_setup {
@@ -16,11 +33,16 @@ struct sampler_setup {
 };
 
 struct sampler {
-	const struct sampler_operations *operations;
+	const struct sampler_type *type;
+	u64 drained_ns; /* by the records' clock: when it last began to read its buffers */
 };
 
-/* Once the workload has been released, only the gathering thread calls these. */
-struct sampler_operations {
+/* Once the workload has been released, only the gathering thread calls a sampler. */
+struct sampler_type {
+	enum sampler_capability capabilities;
+	bool (*is_available)(void);
+	/* Sets `*opened` even if it fails, so that it can be released. */
+	struct error *(*open)(const struct sampler_setup *setup, struct sampler **opened);
 	void (*set_enabled)(struct sampler *sampler, bool enabled);
 	/* Gathers one round, until about `deadline_ns` at most. False once the run is over. */
 	bool (*gather)(struct sampler *sampler, u64 deadline_ns, struct strbuf *round);
@@ -29,12 +51,6 @@ struct sampler_operations {
 	void (*release)(struct sampler *sampler);
 };
 
-MUST_CHECK struct error *perf_sampler__open(const struct sampler_setup *setup,
-					    struct sampler **opened);
+extern const struct sampler_type perf_sampler_type, ptrace_sampler_type;
 
-/* Whether not even the plainest event can be opened. */
-bool perf_events__are_blocked(void);
-/* Whether what was asked for can be had without perf events. */
-bool ptrace_sampler__can_serve(const struct sampler_setup *setup);
-MUST_CHECK struct error *ptrace_sampler__open(const struct sampler_setup *setup,
-					      struct sampler **opened);
+MUST_CHECK struct error *sampler__open(const struct sampler_setup *setup, struct sampler **opened);

@@ -38,7 +38,7 @@ struct sampling_options {
 	bool off_cpu;
 	bool user_only, kernel_only;
 	bool interrupts;   /* without perf events, stop threads even in system calls */
-	enum tristate jit; /* see runtimes__init() */
+	enum tristate jit; /* see launch__init() */
 };
 
 /* perf cannot unwind copied stacks without them. */

@@ -15,7 +15,7 @@ struct task_filter {
 	bool by_task, by_thread, follows_children;
 	MAP(s32, bool) pids, tids;
 
-	/* For when a thread may have both inherited events and its own: each is heard from one. */
+	/* A thread may have both inherited events and its own. Only the first to fire is kept. */
 	bool by_source;
 	MAP(struct source_key, u64) sources;
 

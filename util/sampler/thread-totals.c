@@ -1,8 +1,36 @@
-#include "util/sampler/thread-totals.h"
+/*
+ * Exact totals for each thread, for `record -s`.
+ *
+ * The kernel writes a READ record for each inherited thread as it exits, and adds its count to that
+ * of the thread that it descends from. So that one's own count is its total less those records;
+ * unless some of its descendants are still alive, and then only the sum can be known.
+ *
+ * An exiting thread writes that record from whichever CPU it is on, which would corrupt a ring that
+ * has any other writer. The kernel does serialize the READ records of one descriptor. So counting
+ * is done by copies of the events, and each of their descriptors has a ring to itself.
+ */
+#include "util/sampler/extension.h"
 
 #include "util/event/open.h"
+#include "util/event/rings.h"
 
 #define LARGEST_RING (256 * KIB)
+
+struct started_thread {
+	s32 parent;
+	bool has_exited;
+};
+
+struct thread_totals {
+	struct extension base;
+	const struct event_table *events;
+	struct evlist counters; /* in the order of the user's events */
+	struct rings rings;
+	int_vector pins;
+	MAP(u64, u64) exited_by_id;
+	MAP(s32, struct started_thread) started; /* by tid */
+	bool has_lost_records;
+};
 
 static void copy_as_counters(struct evlist *counters, const struct evlist *events)
 {
@@ -72,25 +100,46 @@ static struct error *add_rings(struct thread_totals *totals, struct run *run)
 	return NULL;
 }
 
-struct error *thread_totals__open(struct thread_totals *totals, const struct evlist *events,
-				  struct run *run)
+static struct error *open_totals(const struct sampler_setup *setup, struct extension **opened)
 {
+	struct run *run = setup->run;
+
+	if (!setup->options->per_thread_counts)
+		return NULL;
 	if (run->target.is_cpu_wide)
 		return error__remedy(
 			error__usage("-s counts threads, which whole CPUs do not have"),
 			"Give a command, -p or -t.");
-	copy_as_counters(&totals->counters, events);
+
+	struct thread_totals *totals = NEW(struct thread_totals);
+
+	*totals = (struct thread_totals){ .base.type = &thread_totals_type,
+					  .events = &setup->header->events };
+	*opened = &totals->base;
+	copy_as_counters(&totals->counters, setup->events);
+	vector__for_each(evsel, setup->events)
+		(*evsel)->is_counted_elsewhere = setup->options->no_samples && !(*evsel)->attr.task;
 	pin_events(totals, &run->target);
 	TRY(evlist__open(&totals->counters, &run->target, ON_EACH_CPU, 0));
-	return events->data[0]->attr.inherit ? add_rings(totals, run) : NULL;
+	return setup->events->data[0]->attr.inherit ? add_rings(totals, run) : NULL;
 }
 
-void thread_totals__describe(const struct thread_totals *totals, struct event_table *events)
+/* The counters' records pass as those of the user's events. */
+static struct error *on_open(struct extension *extension, const struct sampler_setup *setup)
 {
+	const struct thread_totals *totals = (struct thread_totals *)extension;
+	struct event_table *events = &setup->header->events;
+
 	vector__for_each(descriptor, &totals->counters.descriptors) {
 		events->data[descriptor->evsel]->attr.inherit_stat = true;
 		event_table__add_id(events, events->data[descriptor->evsel], descriptor->id);
 	}
+	return NULL;
+}
+
+static void set_enabled(struct extension *extension, bool enabled)
+{
+	evlist__set_enabled(&((struct thread_totals *)extension)->counters, enabled);
 }
 
 static void note_read(struct thread_totals *totals, const struct event *event,
@@ -105,13 +154,14 @@ static void note_read(struct thread_totals *totals, const struct event *event,
 	map__at(&totals->started, read.tid)->has_exited = true;
 }
 
-void thread_totals__drain(struct thread_totals *totals, const struct event_table *events,
-			  struct strbuf *records, size_t start)
+static void on_drain(struct extension *extension, struct strbuf *records, size_t start)
 {
-	if (!totals->counters.count)
-		return;
+	struct thread_totals *totals = (struct thread_totals *)extension;
+	const struct event_table *events = totals->events;
+
 	rings__drain(&totals->rings, events, records);
 	records__for_each(record, records, start) {
+		totals->has_lost_records |= record->type == PERF_RECORD_LOST;
 		if (record->type == PERF_RECORD_READ) {
 			note_read(totals, event_table__of(events, record) ?: events->data[0],
 				  record);
@@ -141,12 +191,15 @@ static void find_sums(const struct thread_totals *totals, int_vector *sums)
 	number__sort_list(sums);
 }
 
-void thread_totals__finish(struct thread_totals *totals, const struct event_table *events,
-			   bool records_were_lost, struct strbuf *out)
+/* Appends READ records for the threads that the counters were opened on. */
+static void finish(struct extension *extension, struct strbuf *out)
 {
+	struct thread_totals *totals = (struct thread_totals *)extension;
+	const struct event_table *events = totals->events;
 	const struct evlist *counters = &totals->counters;
 	AUTO_VECTOR int_vector sums = { 0 };
 
+	rings__report_last_loss(&totals->rings, counters, events, out);
 	find_sums(totals, &sums);
 	vector__for_each(descriptor, &counters->descriptors) {
 		const struct event *event = events->data[descriptor->evsel];
@@ -163,7 +216,7 @@ void thread_totals__finish(struct thread_totals *totals, const struct event_tabl
 
 		descriptor__read(descriptor, counters->data[descriptor->evsel], &value);
 
-		bool is_sum = event->attr.inherit && (records_were_lost || value.lost ||
+		bool is_sum = event->attr.inherit && (totals->has_lost_records || value.lost ||
 						      number__in_list(&sums, descriptor->tid));
 
 		value.value -= exited ? MIN(*exited, value.value) : 0;
@@ -172,8 +225,10 @@ void thread_totals__finish(struct thread_totals *totals, const struct event_tabl
 	}
 }
 
-void thread_totals__exit(struct thread_totals *totals)
+static void release(struct extension *extension)
 {
+	struct thread_totals *totals = (struct thread_totals *)extension;
+
 	evlist__exit(&totals->counters);
 	rings__exit(&totals->rings);
 	vector__for_each(fd, &totals->pins)
@@ -181,4 +236,14 @@ void thread_totals__exit(struct thread_totals *totals)
 	vector__free(&totals->pins);
 	map__free(&totals->exited_by_id);
 	map__free(&totals->started);
+	free(totals);
 }
+
+const struct extension_type thread_totals_type = {
+	.open = open_totals,
+	.on_open = on_open,
+	.set_enabled = set_enabled,
+	.on_drain = on_drain,
+	.finish = finish,
+	.release = release,
+};

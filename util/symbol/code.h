@@ -3,12 +3,6 @@
 
 #include "util/symbol/object.h"
 
-struct code {
-	struct cursor bytes; /* empty if they cannot be had, or if the file has changed */
-	const struct arch *arch;
-	u64 built_ns; /* when its file was written; 0 if unknown */
-};
-
 /* `load` is for JIT code. The bytes live as long as the object. */
 struct code object__code(struct object *object, u32 load, u64 start, u64 end);
 /* Appends "name" or "name+0x10" for a function or variable. False if nothing is there. */

@@ -1,16 +1,25 @@
 #include "util/symbol/object.h"
 
-#include "util/base/clock.h"
-#include "util/base/file.h"
-#include "util/base/pool.h"
-#include "util/symbol/mapped.h"
-#include "util/symbol/vdso.h"
+#include "util/symbol/object-jit.h"
+#include "util/symbol/object-script.h"
 
 #include <sys/mman.h>
 
-enum {
-	/* Keeping up with JIT code takes at most one part in this many of the time. */
-	JIT_REST_FACTOR = 20
+/* Format version 1 has a JVM's interpreted methods as JIT code, in a map that starts here. */
+#define V1_INTERPRETED_START BIT(56)
+
+static void find_nothing(struct object *object, place_vector *places)
+{
+	object->trouble = TROUBLE_UNMAPPED;
+}
+
+static const struct object_operations unknown_operations = { .find_functions = find_nothing };
+
+static const struct object_operations *const operations_by_kind[NR_OBJECT_KINDS] = {
+	[OBJECT_UNKNOWN] = &unknown_operations, [OBJECT_FILE] = &file_operations,
+	[OBJECT_VDSO] = &vdso_operations,	[OBJECT_JIT] = &jit_operations,
+	[OBJECT_KERNEL] = &kernel_operations,	[OBJECT_MODULE] = &module_operations,
+	[OBJECT_KSYMBOL] = &ksymbol_operations, [OBJECT_SCRIPT] = &script_operations,
 };
 
 static void make_key(const struct identity *identity, const char *path, struct strbuf *key)
@@ -42,22 +51,27 @@ static struct object *intern(struct object_set *set, const struct identity *iden
 	size_t nr_known = set->by_key.count;
 	u32 *id = map__at(&set->by_key, XXH3_128bits(key.data, key.count));
 
-	if (set->by_key.count > nr_known) {
-		*id = new_id(set);
-		*object_set__get(set, *id) = (struct object){
-			.set = set,
-			.id = *id,
-			.kind = identity->kind,
-			.identity = *identity,
-			.path = xstrdup(path),
-			.name = text__printable(name),
-			.build_id = identity->build_id,
-			.stored = stored_index__find(&set->stored, &key),
-			.pid = identity->pid,
-			.lock = PTHREAD_MUTEX_INITIALIZER,
-		};
-	}
-	return object_set__get(set, *id);
+	if (set->by_key.count == nr_known)
+		return object_set__get(set, *id);
+
+	struct object *object = object_set__get(set, *id = new_id(set));
+
+	*object = (struct object){
+		.operations = operations_by_kind[identity->kind],
+		.set = set,
+		.id = *id,
+		.kind = identity->kind,
+		.identity = *identity,
+		.path = xstrdup(path),
+		.name = text__printable(name),
+		.build_id = identity->build_id,
+		.stored = stored_index__find(&set->stored, &key),
+		.pid = identity->pid,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	if (object->operations->init)
+		object->operations->init(object);
+	return object;
 }
 
 struct object_set *object_set__new(const struct symbol_options *options,
@@ -76,23 +90,16 @@ struct object_set *object_set__new(const struct symbol_options *options,
 	return set;
 }
 
-static void close_jit_files(struct object *object)
-{
-	if (object->jit_files.map.name && object->set->before_closing)
-		object->set->before_closing(object->set->context, object);
-	jit_files__exit(&object->jit_files);
-}
-
 static void empty(struct object *object)
 {
-	close_jit_files(object);
+	if (object->operations->release)
+		object->operations->release(object);
 	binary__delete(object->binary);
-	jit_code__exit(&object->jit);
 	arena__exit(&object->names);
 	map__free(&object->stored_labels);
 	free(object->path);
 	free(object->name);
-	*object = (struct object){ .id = object->id };
+	*object = (struct object){ .operations = &unknown_operations, .id = object->id };
 }
 
 void object_set__drop(struct object_set *set, struct object *object)
@@ -103,6 +110,12 @@ void object_set__drop(struct object_set *set, struct object *object)
 	map__remove(&set->by_key, XXH3_128bits(key.data, key.count));
 	vector__push(&set->free_ids, object->id);
 	empty(object);
+}
+
+void object_set__forget_places(struct object_set *set)
+{
+	vector__for_each(object, &set->objects)
+		arena__exit(&(*object)->names);
 }
 
 void object_set__delete(struct object_set *set)
@@ -172,6 +185,8 @@ static enum object_kind classify(const struct map_record *map)
 {
 	if (map->in_kernel)
 		return text__after(map->path, "[kernel.kallsyms") ? OBJECT_KERNEL : OBJECT_MODULE;
+	if (script_address__is(map->start))
+		return OBJECT_SCRIPT;
 	if (text__equal(map->path, VDSO_NAME))
 		return OBJECT_VDSO;
 	if (is_anonymous(map->path))
@@ -209,13 +224,18 @@ static struct object *code_of_process(struct object_set *set, s32 pid, const cha
 	return intern(set, &(struct identity){ .kind = OBJECT_JIT, .pid = pid }, name, name);
 }
 
-static struct object *jit_of(struct object_set *set, s32 pid)
+struct object *object_set__for_jit(struct object_set *set, s32 pid)
 {
-	struct object *object = code_of_process(set, pid, "JIT");
+	return code_of_process(set, pid, "JIT");
+}
 
-	if (!set->is_live)
-		jit_files__expect(&object->jit_files, pid);
-	return object;
+struct object *object_set__for_language(struct object_set *set, u32 number, const char *name)
+{
+	struct identity identity = { .kind = OBJECT_SCRIPT, .inode_or_address = number };
+
+	if (!set->scripts[number])
+		set->scripts[number] = intern(set, &identity, name, name);
+	return set->scripts[number];
 }
 
 struct object *object_set__for_map(struct object_set *set, const struct map_record *map)
@@ -226,9 +246,11 @@ struct object *object_set__for_map(struct object_set *set, const struct map_reco
 
 	switch (identity.kind) {
 	case OBJECT_JIT:
-		return map->start == INTERPRETED_START
+		return map->start == V1_INTERPRETED_START
 			       ? code_of_process(set, map->pid, "interpreted")
-			       : jit_of(set, map->pid);
+			       : object_set__for_jit(set, map->pid);
+	case OBJECT_SCRIPT:
+		return object_set__add_script_function(set, map);
 	case OBJECT_KERNEL:
 		note_anchor(&set->kernel, map);
 		path = KERNEL_NAME;
@@ -254,7 +276,8 @@ struct object *object_set__for_map(struct object_set *set, const struct map_reco
 	if (!object->build_id.size)
 		object->build_id = listed_build_id(set, vmlinux ?: path);
 	if (jit_files__is_dump(map->path))
-		jit_files__note_dump(&jit_of(set, map->pid)->jit_files, map->path);
+		jit_files__note_dump(jit_object__files(object_set__for_jit(set, map->pid)),
+				     map->path);
 	object->start = map->start;
 	object->end = map->start + map->length;
 	return object;
@@ -306,38 +329,6 @@ bool object_set__add_listed(struct object_set *set)
 	return set->header->build_ids.count || set->stored.chunks.count;
 }
 
-static struct elf_file *find_vdso(const struct object *object, struct search *search)
-{
-	AUTO(elf_file) *own =
-		object->identity.inode_or_address ? vdso__open_compat() : vdso__open();
-	bool is_same =
-		own && (object->build_id.size ? build_id__equal(&own->build_id, &object->build_id)
-					      : header__is_from_this_kernel(object->set->header));
-
-	return is_same ? TAKE(own) : search__binary(search);
-}
-
-/* With no build id to go by, a file that was written after the recording is another build. */
-static struct elf_file *find_file(const struct object *object, struct search *search)
-{
-	const struct object_set *set = object->set;
-	AUTO(elf_file) *file = search__binary(search);
-
-	if (!file || object->build_id.size || set->options->symfs || !set->recorded_until_ns ||
-	    timespec__ns(file->modified) <= set->recorded_until_ns)
-		return TAKE(file);
-	search->saw_other_build = true;
-	return NULL;
-}
-
-static struct search search_for(const struct object *object)
-{
-	const struct object_set *set = object->set;
-
-	return (struct search){ set->options, set->is_live ? ELF_COPIED : ELF_MAPPED, object->path,
-				object->build_id, false };
-}
-
 void object_set__hold(struct object_set *set, const struct map_record *map)
 {
 	if (map->in_kernel || !(map->protection & PROT_EXEC))
@@ -346,127 +337,8 @@ void object_set__hold(struct object_set *set, const struct map_record *map)
 	struct object *object = object_set__for_map(set, map);
 
 	object->seems_unused = false;
-	if (jit_files__is_dump(map->path)) {
-		jit_files__hold_dump(&jit_of(set, map->pid)->jit_files, map);
-	} else if (object->kind == OBJECT_JIT && map->start != INTERPRETED_START) {
-		jit_files__hold_folder(&object->jit_files, map->pid);
-	} else if (object->kind == OBJECT_FILE && !object->binary) {
-		struct elf_file *code = mapped__open(map);
-		struct search search = search_for(object);
-
-		if (code) {
-			object->build_id = search.build_id = code->build_id;
-			object->binary = binary__new(&search, code);
-		}
-	}
-}
-
-static bool is_assembly(const char *path)
-{
-	return text__ends_with(path, ".dll");
-}
-
-bool object_set__is_in_jitdump(struct object_set *set, const struct map_record *map)
-{
-	return (map->protection & PROT_EXEC) && is_assembly(map->path) &&
-	       jit_of(set, map->pid)->jit_files.dump.name;
-}
-
-static enum object_trouble why_missing(const struct search *search)
-{
-	if (search->saw_other_build)
-		return TROUBLE_REBUILT;
-	return is_assembly(search->path) ? TROUBLE_NO_JIT_MAP : TROUBLE_MISSING;
-}
-
-struct binary *object__binary(struct object *object)
-{
-	if (object->binary)
-		return object->binary;
-
-	const struct object_set *set = object->set;
-	struct search search = search_for(object);
-	struct elf_file *code = NULL;
-
-	if (object->kind == OBJECT_FILE)
-		code = find_file(object, &search);
-	else if (object->kind == OBJECT_VDSO)
-		code = find_vdso(object, &search);
-	else if (object->kind == OBJECT_KERNEL)
-		code = search__vmlinux(&search, set->header->os_release);
-	if (!code && object__has_offsets(object))
-		object->trouble = why_missing(&search);
-	object->binary = binary__new(&search, code);
-	return object->binary;
-}
-
-static void read_jit_code(struct object *object)
-{
-	const struct object_set *set = object->set;
-
-	if (!stored__read_jit_code(object->stored, &object->jit))
-		jit_files__read(&object->jit_files, set->options->symfs, set->file_owner,
-				&object->jit);
-	jit_code__index(&object->jit);
-	object->has_read_jit = true;
-}
-
-void object__finish_jit_code(struct object *object)
-{
-	read_jit_code(object);
-	close_jit_files(object);
-	object->jit_frames = FRAMES_UNEXAMINED;
-}
-
-void object_set__read_jit_code(struct object_set *set)
-{
-	vector__for_each(object, &set->objects)
-		if ((*object)->kind == OBJECT_JIT && (set->is_live || (*object)->has_read_jit))
-			read_jit_code(*object);
-}
-
-void object_set__keep_up_with_jit_code(struct object_set *set)
-{
-	u64 started_ns = clock__now_ns();
-
-	if (started_ns < set->next_jit_reading_ns)
-		return;
-	object_set__read_jit_code(set);
-	set->next_jit_reading_ns = started_ns + (clock__now_ns() - started_ns) * JIT_REST_FACTOR;
-}
-
-u32 object__load_at(struct object *object, u64 address, u64 time_ns)
-{
-	if (!object->has_read_jit && !object->set->is_live) {
-		LOCK(&object->lock);
-
-		if (!object->has_read_jit)
-			read_jit_code(object);
-	}
-	return jit_code__find(&object->jit, address, time_ns);
-}
-
-/* While the process runs, its loads may be read only between batches. */
-static bool starts_with_trampoline(struct object *object)
-{
-	static const char prefix[] = "py::";
-	char name[sizeof(prefix)];
-
-	if (object->jit.loads.count)
-		return text__after(object->jit.loads.data[0].name, prefix);
-	jit_files__peek(&object->jit_files, name, sizeof(name));
-	return text__equal(name, prefix);
-}
-
-bool object__has_trampolines(struct object *object)
-{
-	if (object->kind == OBJECT_JIT && object->jit_frames == FRAMES_UNEXAMINED) {
-		object__load_at(object, 0, 0);
-
-		LOCK(&object->lock);
-
-		object->jit_frames =
-			starts_with_trampoline(object) ? FRAMES_OF_TRAMPOLINES : FRAMES_LINKED;
-	}
-	return object->jit_frames == FRAMES_OF_TRAMPOLINES;
+	if (jit_files__is_dump(map->path))
+		jit_files__hold_dump(jit_object__files(object_set__for_jit(set, map->pid)), map);
+	else if (object->operations->hold)
+		object->operations->hold(object, map);
 }

@@ -1,6 +1,7 @@
 /*
- * Objects: the things that code gets mapped from. A set hands out one object per distinct thing,
- * and looks at no file until an object is asked about an address.
+ * Objects: the things that code comes from, such as a file, the kernel or a process's JIT code. A
+ * set hands out one object per distinct thing, and looks at no file until an object is asked about
+ * an address. What differs between the kinds is in their operations, one object-KIND.c for each.
  *
  * Adding to the set is for one thread. Different objects may be asked by different threads.
  */
@@ -10,7 +11,6 @@
 #include "util/data/header.h"
 #include "util/data/records.h"
 #include "util/symbol/binary.h"
-#include "util/symbol/jit-files.h"
 #include "util/symbol/stored.h"
 
 #include <pthread.h>
@@ -18,9 +18,7 @@
 
 #define UNKNOWN_NAME "[unknown]"
 
-/* Beyond any real address: a map that starts here stands for methods that a JVM interprets. */
-#define INTERPRETED_START BIT(56)
-
+/* The numbers are part of the file format. */
 enum object_kind {
 	OBJECT_UNKNOWN, /* addresses in no map, or in one that holds no code */
 	OBJECT_FILE,
@@ -29,6 +27,8 @@ enum object_kind {
 	OBJECT_KERNEL,
 	OBJECT_MODULE,
 	OBJECT_KSYMBOL, /* one BPF program or trampoline */
+	OBJECT_SCRIPT,	/* the functions of one language, as its runtime's frames name them */
+	NR_OBJECT_KINDS
 };
 
 /* Why an object has addresses without names. */
@@ -51,7 +51,52 @@ struct identity {
 	struct build_id build_id;
 } PACKED;
 
+struct object;
+struct pool;
+
+/* A function's machine code. */
+struct code {
+	struct cursor bytes; /* empty if they cannot be had, or if the file has changed */
+	const struct arch *arch;
+	u64 built_ns; /* when its file was written; 0 if unknown */
+};
+
+/* Any function may be NULL. Unless it says otherwise, the caller holds the object's lock. */
+struct object_operations {
+	bool has_offsets; /* its code is known by where it lies in a file, not by its address */
+	bool is_kernel;
+	bool is_generated;    /* it is made at run time, and has no file */
+	bool goes_by_name;    /* one function may have many copies */
+	const char *map_path; /* for its map records, if that is not its own path */
+	const char *why_no_code;
+
+	void (*init)(struct object *object);
+	void (*release)(struct object *object);
+	/* See object_set__hold(). No lock is held. */
+	void (*hold)(struct object *object, const struct map_record *map);
+	/* Finds the ELF file with its code. */
+	struct elf_file *(*find_file)(const struct object *object, struct search *search);
+	/* Where addresses get reused: which load held one at a time, or 0. No lock is held. */
+	u32 (*load_at)(struct object *object, u64 address, u64 time_ns);
+
+	/* Sets the functions of places that are sorted by offset. */
+	void (*find_functions)(struct object *object, place_vector *places);
+	/* Sets the lines and inlined calls of places that are sorted by address. */
+	void (*find_details)(struct object *object, place_vector *places, enum place_detail details,
+			     struct pool *pool);
+	struct code (*read_code)(struct object *object, u32 load, u64 start, u64 end);
+	/* The function or variable at an address, for naming what instructions refer to. */
+	bool (*find_label)(struct object *object, u64 address, struct symbol *found);
+	/* Appends the chunks that let a recording name these resolved places by itself. */
+	void (*store_names)(const struct object *object, const place_vector *places,
+			    struct strbuf *names);
+};
+
+extern const struct object_operations file_operations, vdso_operations, jit_operations,
+	kernel_operations, module_operations, ksymbol_operations, script_operations;
+
 struct object {
+	const struct object_operations *operations;
 	struct object_set *set;
 	u32 id;
 	enum object_kind kind;
@@ -67,16 +112,9 @@ struct object {
 	pthread_mutex_t lock; /* guards what follows, which is filled in on demand */
 	enum object_trouble trouble;
 	struct binary *binary;
-	struct arena names;
+	struct arena names; /* what resolved places point to */
 	MAP(u64, const char *) stored_labels;
-	struct jit_code jit;
-	struct jit_files jit_files;
-	atomic_bool has_read_jit;
-	_Atomic enum {
-		FRAMES_UNEXAMINED,
-		FRAMES_LINKED,
-		FRAMES_OF_TRAMPOLINES
-	} jit_frames;
+	void *state; /* its kind's own */
 };
 
 /* The kernel's symbols, which its modules share. */
@@ -95,6 +133,10 @@ struct kernel_symbols {
 	enum object_trouble trouble;
 };
 
+enum {
+	MAX_LANGUAGES = 16
+};
+
 struct object_set {
 	const struct symbol_options *options;
 	const struct header *header;
@@ -109,9 +151,10 @@ struct object_set {
 	u32_vector build_id_of_path; /* indexes into the header's build ids */
 	size_t nr_build_ids_indexed;
 	struct kernel_symbols kernel;
+	struct object *scripts[MAX_LANGUAGES];
 	u64 next_jit_reading_ns;
-	void (*before_closing)(void *context, struct object *jit_code); /* its files; may be NULL */
-	void *context;
+	/* Whether a name in a perf map is that of a trampoline. May be NULL. */
+	bool (*is_trampoline)(const char *name);
 };
 
 /* The ids of the two objects for addresses that lie in no map. */
@@ -128,11 +171,22 @@ DEFINE_AUTO(object_set)
 
 struct object *object_set__for_map(struct object_set *set, const struct map_record *map);
 struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol);
+struct object *object_set__for_jit(struct object_set *set, s32 pid);
+/* `number` is below MAX_LANGUAGES, and `name` is such as "[python]". */
+struct object *object_set__for_language(struct object_set *set, u32 number, const char *name);
 /* Adds the objects that the header tells of. False if it tells of none. */
 bool object_set__add_listed(struct object_set *set);
 
+/*
+ * Gets hold of the files behind a running process's map, so that they outlast the process, its
+ * mount namespace and their own names.
+ */
+void object_set__hold(struct object_set *set, const struct map_record *map);
 /* Frees all that an object holds. Its id may then go to another. */
 void object_set__drop(struct object_set *set, struct object *object);
+/* Frees the strings of all the places that have been resolved so far. */
+void object_set__forget_places(struct object_set *set);
+
 /* The bytes by which a recording's stored names know an object. */
 void object__key(const struct object *object, struct strbuf *key);
 
@@ -143,33 +197,25 @@ static inline struct object *object_set__get(const struct object_set *set, u32 i
 
 static inline bool object__is_kernel(const struct object *object)
 {
-	return object->kind >= OBJECT_KERNEL || object->id == UNKNOWN_KERNEL_OBJECT;
+	return object->operations->is_kernel || object->id == UNKNOWN_KERNEL_OBJECT;
 }
 
-/* Whether its code is known by where it lies in a file, rather than by its address. */
 static inline bool object__has_offsets(const struct object *object)
 {
-	return object->kind == OBJECT_FILE || object->kind == OBJECT_VDSO;
+	return object->operations->has_offsets;
 }
 
-/*
- * Gets hold of the files behind a running process's map, so that they outlast the process, its
- * mount namespace and their own names.
- */
-void object_set__hold(struct object_set *set, const struct map_record *map);
-/* Whether a map that has been held is precompiled code of .NET's, which a jitdump names. */
-bool object_set__is_in_jitdump(struct object_set *set, const struct map_record *map);
-/* Reads what runtimes have announced since the last call. No other thread may be using the set. */
-void object_set__read_jit_code(struct object_set *set);
-/* The same, but cheap enough for every batch: it rests after a long reading. */
-void object_set__keep_up_with_jit_code(struct object_set *set);
+static inline bool object__is_generated(const struct object *object)
+{
+	return object->operations->is_generated;
+}
 
-/* For the JIT code of a process that has ended: reads its files a last time, and closes them. */
-void object__finish_jit_code(struct object *object);
+/* Which load held an address at a time, or 0. The caller does not hold the object's lock. */
+static inline u32 object__load_at(struct object *object, u64 address, u64 time_ns)
+{
+	return object->operations->load_at ? object->operations->load_at(object, address, time_ns)
+					   : 0;
+}
 
 /* Its files, found on first use. The caller holds the object's lock. */
 struct binary *object__binary(struct object *object);
-/* For JIT code: which load held an address at a time, or 0. Takes the lock itself. */
-u32 object__load_at(struct object *object, u64 address, u64 time_ns);
-/* Whether JIT code is Python's: a stub for each function, with no frame pointer. Takes the lock. */
-bool object__has_trampolines(struct object *object);

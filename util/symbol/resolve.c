@@ -1,123 +1,5 @@
 #include "util/symbol/resolve.h"
 
-#include "util/symbol/kernel.h"
-
-static void set_function(struct place *place, const struct symbol *symbol, u64 shift)
-{
-	if (!symbol)
-		return;
-	place->start = symbol->start - shift;
-	place->end = symbol->end - shift;
-	place->symbol = symbol->name;
-}
-
-static void find_aliases(struct object *object, place_vector *places, const struct symtab *table,
-			 u64 shift)
-{
-	const struct place *previous = NULL;
-
-	vector__for_each(place, places) {
-		if (place->symbol && !place->aliases)
-			place->aliases = previous && previous->symbol == place->symbol &&
-							 previous->start == place->start
-						 ? previous->aliases
-						 : symtab__aliases(table, place->start + shift,
-								   place->symbol, &object->names);
-		previous = place;
-	}
-}
-
-static void find_in_file(struct object *object, place_vector *places)
-{
-	struct binary *binary = object__binary(object);
-	const struct elf_file *code = binary__code(binary);
-
-	if (code && elf_file__has_changed(code)) {
-		object->trouble = TROUBLE_REBUILT;
-		return;
-	}
-	vector__for_each(place, places)
-		if (code && !place->symbol &&
-		    elf_file__address_of(code, place->offset, &place->address))
-			set_function(place, binary__function_at(binary, place->address), 0);
-	vector__for_each(place, places)
-		if (code && place->symbol && demangle__may_be_ada(place->symbol) &&
-		    binary__has_ada(binary))
-			place->language = LANGUAGE_ADA;
-	if (code)
-		find_aliases(object, places, binary__symbols(binary), 0);
-	if (code && binary__is_stripped(binary))
-		object->trouble = TROUBLE_STRIPPED;
-}
-
-static void find_in_kernel(struct object *object, place_vector *places)
-{
-	struct kernel_symbols *kernel = &object->set->kernel;
-	LOCK(&kernel->lock);
-
-	kernel_symbols__load(object, vector__last(places)->offset);
-	object->trouble = kernel->trouble;
-	/* A module lies elsewhere after each boot, and not by the kernel's own shift. */
-	if (object->kind == OBJECT_MODULE && kernel->shift) {
-		object->trouble = TROUBLE_OTHER_KERNEL;
-		return;
-	}
-	vector__for_each(place, places) {
-		const struct symbol *symbol =
-			symtab__find(&kernel->table, place->offset + kernel->shift);
-
-		if (object->kind == OBJECT_KERNEL || (symbol && symbol->start >= object->start))
-			set_function(place, symbol, kernel->shift);
-	}
-	find_aliases(object, places, &kernel->table, kernel->shift);
-}
-
-static void find_in_jit(struct object *object, place_vector *places)
-{
-	if (!object->jit.loads.count)
-		object->trouble = TROUBLE_NO_JIT_MAP;
-	vector__for_each(place, places) {
-		const struct jit_load *load = jit_code__load(&object->jit, place->load);
-
-		if (load)
-			set_function(place,
-				     &(struct symbol){ .start = load->start,
-						       .end = load->end,
-						       .name = load->name,
-						       .merit = 0 },
-				     0);
-	}
-}
-
-static void find_functions(struct object *object, place_vector *places)
-{
-	switch (object->kind) {
-	case OBJECT_FILE:
-	case OBJECT_VDSO:
-		find_in_file(object, places);
-		break;
-	case OBJECT_KERNEL:
-	case OBJECT_MODULE:
-		find_in_kernel(object, places);
-		break;
-	case OBJECT_JIT:
-		find_in_jit(object, places);
-		break;
-	case OBJECT_KSYMBOL:
-		vector__for_each(place, places)
-			set_function(place,
-				     &(struct symbol){ .start = object->start,
-						       .end = object->end,
-						       .name = object->path,
-						       .merit = 0 },
-				     0);
-		break;
-	case OBJECT_UNKNOWN:
-		object->trouble = TROUBLE_UNMAPPED;
-		break;
-	}
-}
-
 /* Returns whether the recording itself had a name for every place. */
 static bool use_stored(struct object *object, place_vector *places)
 {
@@ -190,7 +72,7 @@ static void name_functions(struct object *object, place_vector *places, enum pla
 		if (previous && previous->symbol == place->symbol) {
 			place->name = previous->name;
 			place->aliases = previous->aliases;
-		} else if (place->symbol) {
+		} else if (place->symbol && !place->name) {
 			place->name = object__name_of(object, place->symbol, place->language,
 						      &object->names);
 			if (place->aliases && (details & DETAIL_ALIASES))
@@ -198,52 +80,6 @@ static void name_functions(struct object *object, place_vector *places, enum pla
 		}
 		previous = place;
 	}
-}
-
-/* The places are in order, and Go's code is one range. */
-static bool has_other_code_than_go(const struct gopclntab *go, const place_vector *places)
-{
-	return !go || !gopclntab__covers(go, places->data->address) ||
-	       !gopclntab__covers(go, vector__last(places)->address);
-}
-
-static void add_dwarf_details(struct object *object, place_vector *places,
-			      enum place_detail details, struct pool *pool)
-{
-	struct binary *binary = object__binary(object);
-	struct debug_info *info = binary__code(binary) ? binary__debug_info(binary) : NULL;
-
-	if (!info) {
-		stored__describe(object->stored, places, &object->names);
-		return;
-	}
-
-	u64 shift = object->kind == OBJECT_KERNEL ? kernel_symbols__shift_to_vmlinux(object) : 0;
-
-	vector__for_each(place, places)
-		place->address += shift;
-	debug_info__describe(info, places, details, &object->names, pool);
-	vector__for_each(place, places)
-		place->address -= shift;
-}
-
-static void add_details(struct object *object, place_vector *places, enum place_detail details,
-			struct pool *pool)
-{
-	if (object->kind == OBJECT_JIT) {
-		vector__for_each(place, places)
-			place->line = jit_load__line(jit_code__load(&object->jit, place->load),
-						     place->address);
-		return;
-	}
-
-	const struct gopclntab *go = binary__go_tables(object__binary(object));
-
-	if (has_other_code_than_go(go, places))
-		add_dwarf_details(object, places, details, pool);
-	for (size_t i = 0; go && i < places->count; i++)
-		gopclntab__describe(go, &places->data[i], details, object->set->options,
-				    &object->names);
 }
 
 static void resolve(struct object *object, place_vector *places, enum place_detail details,
@@ -263,11 +99,11 @@ static void resolve(struct object *object, place_vector *places, enum place_deta
 	if (object->kind == OBJECT_FILE)
 		improve_stored(object, places);
 	if (!are_all_named)
-		find_functions(object, places);
+		object->operations->find_functions(object, places);
 	vector__sort_by(places, address);
 	name_functions(object, places, details);
-	if (details & (DETAIL_INLINES | DETAIL_LINES))
-		add_details(object, places, details, pool);
+	if (details & (DETAIL_INLINES | DETAIL_LINES) && object->operations->find_details)
+		object->operations->find_details(object, places, details, pool);
 }
 
 void object__resolve(struct object *object, place_vector *places, enum place_detail details)

@@ -1,5 +1,7 @@
 #include "util/ui/trust.h"
 
+#include "util/runtime/runtime.h"
+
 #include "util/base/statistics.h"
 
 #include <math.h>
@@ -69,12 +71,14 @@ static const char *why_unnamed(const struct object *object)
 
 	if (object->kind == OBJECT_VDSO && object->trouble == TROUBLE_STRIPPED)
 		return "whose inner functions have no names: it mostly reads the clock";
+	if (object->trouble == TROUBLE_MISSING && runtimes__is_precompiled(object->path))
+		return reasons[TROUBLE_NO_JIT_MAP];
 	return reasons[object->trouble];
 }
 
 static const char *why_broken(const struct object *object)
 {
-	if (object->kind == OBJECT_JIT)
+	if (object__is_generated(object))
 		return "generated code without frame pointers: for Java, add -XX:+PreserveFramePointer";
 	if (object->trouble == TROUBLE_MISSING || object->trouble == TROUBLE_REBUILT ||
 	    object->trouble == TROUBLE_UNMAPPED)

@@ -1,6 +1,7 @@
 #include "util/unwind/unwinder.h"
 
 #include "util/base/pool.h"
+#include "util/symbol/object-jit.h"
 
 #include <sys/mman.h>
 

@@ -1,19 +1,30 @@
 #include "util/unwind/walker.h"
 
+#include "util/symbol/object-jit.h"
+#include "util/symbol/object-script.h"
+
+static struct frame frame_outside_maps(const struct task_view *task, u64 address, bool in_kernel)
+{
+	const struct object *script =
+		script_address__is(address) && !in_kernel
+			? task->machine->objects->scripts[script_address__language(address)]
+			: NULL;
+
+	return (struct frame){ .offset = address,
+			       .object = script	     ? script->id
+					 : in_kernel ? UNKNOWN_KERNEL_OBJECT
+						     : UNKNOWN_USER_OBJECT };
+}
+
 struct frame frame__at(const struct task_view *task, u64 address, bool in_kernel)
 {
 	const struct span *span = task_view__find(task, address, in_kernel);
 
 	if (!span)
-		return (struct frame){ address,
-				       in_kernel ? UNKNOWN_KERNEL_OBJECT : UNKNOWN_USER_OBJECT, 0 };
-
-	struct object *object = span->object;
-
-	return (struct frame){ address - span->bias, object->id,
-			       object->kind == OBJECT_JIT
-				       ? object__load_at(object, address, task->when)
-				       : 0 };
+		return frame_outside_maps(task, address, in_kernel);
+	return (struct frame){ .offset = address - span->bias,
+			       .object = span->object->id,
+			       .load = object__load_at(span->object, address, task->when) };
 }
 
 /* A guest's or hypervisor's addresses mean nothing in the host's maps. */
@@ -80,9 +91,8 @@ static void add_open_calls(const struct sample *sample, u64_vector *chain)
 	}
 }
 
-/* Fills `walker->chain` with a plain callchain. */
-static enum stack_state make_chain(struct walker *walker, const struct task_view *task,
-				   const struct sample *sample)
+enum stack_state walker__make_chain(struct walker *walker, const struct task_view *task,
+				    const struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	bool has_open_calls =
@@ -96,11 +106,6 @@ static enum stack_state make_chain(struct walker *walker, const struct task_view
 		       can_unwind || has_open_calls ? kernel_length : sample->chain_length);
 	if (can_unwind) {
 		state = unwinder__run(&walker->unwinder, task, &walker->unwinding);
-		if (walker->joiner && state == STACK_WHOLE)
-			joiner__learn(walker->joiner, sample->tid, &walker->unwinding);
-		else if (walker->joiner && state == STACK_CUT)
-			state = joiner__complete(walker->joiner, &walker->unwinder, task,
-						 sample->tid, &walker->unwinding);
 		unwinding__add_to_chain(&walker->unwinding, &walker->chain);
 	} else if (has_open_calls) {
 		add_open_calls(sample, &walker->chain);
@@ -134,13 +139,15 @@ static size_t count_known(const struct walker *walker, const struct task_view *t
 static void add_caller(struct walker *walker, const struct task_view *task, u64 address,
 		       u64 context, bool is_exact)
 {
-	struct frame frame = frame_in_context(task, address - (!is_exact && address), context);
+	struct frame frame = frame_in_context(
+		task, address - (!is_exact && address && !script_address__is(address)), context);
 	struct lasting_frames *lasting = &walker->lasting;
 	u64 since = task->machine->now;
 
 	if (frame.load)
 		since = MAX(since,
-			    object_set__get(task->machine->objects, frame.object)->jit.latest_ns);
+			    jit_object__code(object_set__get(task->machine->objects, frame.object))
+				    ->latest_ns);
 	vector__push(&walker->frames, { frame, address });
 	if (is_exact || context != PERF_CONTEXT_USER || since > task->when) {
 		lasting->count = 0;
@@ -189,7 +196,7 @@ static size_t find_frames(struct walker *walker, const struct task_view *task,
 enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
 			      const struct sample *sample, size_t max_frames)
 {
-	enum stack_state state = make_chain(walker, task, sample);
+	enum stack_state state = walker__make_chain(walker, task, sample);
 	walked_frames previous = walker->frames, *frames = &walker->frames;
 
 	*frames = walker->previous;

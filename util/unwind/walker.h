@@ -1,7 +1,7 @@
 /* Turns a sample into frames, whatever form its stack was recorded in. */
 #pragma once
 
-#include "util/unwind/join.h"
+#include "util/unwind/unwinder.h"
 
 /* A place in code, in terms that hold across processes. */
 struct frame {
@@ -41,9 +41,8 @@ struct walker {
 	const struct arch *arch;
 	struct unwinder unwinder;
 	struct unwinding unwinding;
-	struct joiner *joiner; /* borrowed; NULL unless the sampled tasks are still running */
-	u64_vector chain;      /* the last sample's, as a plain callchain */
-	walked_frames frames;  /* the last result: innermost first, and never empty */
+	u64_vector chain;     /* the last sample's, as a plain callchain */
+	walked_frames frames; /* the last result: innermost first, and never empty */
 	size_t nr_new; /* of those. The outer ones are those of the result before, as most are */
 	walked_frames previous;
 	struct lasting_frames lasting;
@@ -66,6 +65,9 @@ static inline bool sample_types__have_stacks(u64 sample_types)
 	return sample_types & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 }
 
+/* Sets only `walker->chain` and `walker->unwinding`, and says how the user stack came out. */
+enum stack_state walker__make_chain(struct walker *walker, const struct task_view *task,
+				    const struct sample *sample);
 /* Sets `walker->frames` to at most `max_frames` frames, and says how the user stack came out. */
 enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
 			      const struct sample *sample, size_t max_frames);

@@ -1,0 +1,99 @@
+#include "util/record/addresses.h"
+
+#include "util/symbol/object-jit.h"
+#include "util/symbol/resolve.h"
+
+enum stack_state sampled_addresses__add_sample(struct sampled_addresses *addresses,
+					       struct walker *walker, const struct task_view *task,
+					       const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].from),
+				       false);
+		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to),
+				       false);
+	}
+	if (!sample_types__have_stacks(sample->event->attr.sample_type)) {
+		sampled_addresses__add(addresses, frame__of_sample(task, sample), true);
+		return STACK_NONE;
+	}
+
+	enum stack_state state = walker__walk(walker, task, sample, SIZE_MAX);
+	size_t nr_new = addresses->has_stack ? MAX(walker->nr_new, 1) : walker->frames.count;
+
+	for (size_t i = 0; i < nr_new; i++)
+		sampled_addresses__add(addresses, walker->frames.data[i].frame, i == 0);
+	addresses->has_stack = true;
+	return state;
+}
+
+static void list_build_ids(const struct object_set *objects, struct header *header)
+{
+	header__forget_build_ids(header);
+	vector__for_each(slot, &objects->objects) {
+		const struct object *object = *slot;
+
+		if (object->build_id.size)
+			header__add_build_id(header, object->path, &object->build_id,
+					     object__is_kernel(object));
+	}
+}
+
+static void store_object(const struct naming_options *options, const struct resolve_job *job,
+			 struct strbuf *names)
+{
+	struct object *object = job->object;
+	SCOPED(strbuf) key = { 0 };
+
+	object__key(object, &key);
+
+	size_t start = stored__begin_object(names, &key);
+
+	object->operations->store_names(object, &job->places, names);
+	if (options->add_extra)
+		options->add_extra(options->context, object, &job->places, names);
+	stored__end(names, start);
+}
+
+void sampled_addresses__store_names(const struct sampled_addresses *addresses,
+				    const struct naming_options *options, struct header *header,
+				    struct quality *quality)
+{
+	SCOPED(resolve_jobs) jobs = { 0 };
+	struct strbuf names = { 0 };
+
+	if (options->objects->is_live)
+		object_set__read_jit_code(options->objects);
+	vector__for_each(entry, &addresses->frames) {
+		struct object *object = object_set__get(options->objects, entry->key.object);
+
+		resolve_jobs__add(
+			&jobs, object,
+			(struct place){
+				.offset = entry->key.offset,
+				.load = object__load_at(object, entry->key.offset, UINT64_MAX),
+				.tag = (u32)vector__index(&addresses->frames, entry) });
+	}
+	resolve_jobs__run(&jobs, options->pool, false);
+
+	vector__for_each(entry, &jobs.by_object) {
+		const struct resolve_job *job = &entry->value;
+
+		if (job->object->operations->store_names)
+			store_object(options, job, &names);
+		vector__for_each(place, &job->places)
+			if (quality && addresses->frames.data[place->tag].value)
+				quality__add_leaf(quality, job->object, place->name,
+						  addresses->frames.data[place->tag].value);
+	}
+	strbuf__exit(&header->names);
+	header->names = names;
+	feature_set__add(&header->features, FEATURE_PROF_NAMES);
+	list_build_ids(options->objects, header);
+}
+
+void sampled_addresses__exit(struct sampled_addresses *addresses)
+{
+	map__free(&addresses->frames);
+	addresses->has_stack = false;
+}

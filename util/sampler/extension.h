@@ -1,0 +1,28 @@
+/*
+ * What the perf sampler does besides draining its rings, such as counting each thread. An extension
+ * runs in the gathering thread, and sees records as they come: at once, but in no order.
+ */
+#pragma once
+
+#include "util/sampler/sampler.h"
+
+struct extension {
+	const struct extension_type *type;
+	u64 poll_ns; /* how often it must see new records; 0 if once a round will do */
+};
+
+/* All but `open` and `release` may be NULL. */
+struct extension_type {
+	/* The events are chosen, but not open. Leaves `*opened` NULL if the run has no use for it.
+	 */
+	struct error *(*open)(const struct sampler_setup *setup, struct extension **opened);
+	/* They are open now, and described in the header. */
+	struct error *(*on_open)(struct extension *extension, const struct sampler_setup *setup);
+	void (*set_enabled)(struct extension *extension, bool enabled);
+	/* Looks at a round's records from `start` on, and may append more. */
+	void (*on_drain)(struct extension *extension, struct strbuf *round, size_t start);
+	void (*finish)(struct extension *extension, struct strbuf *round);
+	void (*release)(struct extension *extension);
+};
+
+extern const struct extension_type blocked_threads_type, thread_totals_type;

@@ -170,6 +170,33 @@ void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum 
 	record->misc = (u16)((record->misc & ~STACK_STATE_MASK) | state << STACK_STATE_SHIFT);
 }
 
+struct script_trailer sample__script_trailer(const struct sample *sample)
+{
+	struct cursor body = record__body(sample->record);
+	struct script_trailer trailer = { 0 };
+
+	if (sample__has_script_trailer(sample) && cursor__left(&body) >= sizeof(trailer)) {
+		cursor__bytes(&body, cursor__left(&body) - sizeof(trailer));
+		trailer.interpreter = cursor__u64(&body);
+		trailer.frame = cursor__u64(&body);
+	}
+	return trailer;
+}
+
+void sample__add_script_trailer(const struct sample *sample, struct script_trailer trailer,
+				struct strbuf *out)
+{
+	size_t at = out->count;
+
+	strbuf__add(out, sample->record, sample->record->size);
+	if (sample->record->size + sizeof(trailer) > MAX_RECORD_SIZE)
+		return;
+	strbuf__add_u64(out, trailer.interpreter);
+	strbuf__add_u64(out, trailer.frame);
+	record__end(out, at);
+	((struct record *)(out->data + at))->misc |= STACK_SCRIPT_TRAILER << STACK_STATE_SHIFT;
+}
+
 static void encode_user_state(const struct sample *sample, struct strbuf *out)
 {
 	size_t capacity = roundup(sample->stack_size, sizeof(u64)) +

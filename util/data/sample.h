@@ -22,6 +22,8 @@ enum stack_state {
 	STACK_NONE = 5,	     /* the task had no user stack: a kernel thread, or in exec or exit */
 	STACK_MISSED = 6,    /* time off the CPU that ended before its stack could be read */
 	NR_STACK_STATES,
+	/* The event has no stacks, but the record ends with a `struct script_trailer`. */
+	STACK_SCRIPT_TRAILER = 7,
 };
 
 enum {
@@ -76,6 +78,24 @@ static inline enum stack_state sample__stack_state(const struct sample *sample)
 
 	return state < NR_STACK_STATES ? state : STACK_UNCHECKED;
 }
+
+/* Where a script was at a sample of an event without callchains. perf does not read it. */
+struct script_trailer {
+	u64 interpreter; /* an address in the interpreter's code, or 0 if `frame` is a failure */
+	u64 frame;	 /* the innermost script frame's address */
+};
+
+static inline bool sample__has_script_trailer(const struct sample *sample)
+{
+	return (sample->record->misc & STACK_STATE_MASK) >> STACK_STATE_SHIFT ==
+	       STACK_SCRIPT_TRAILER;
+}
+
+/* Zeroes if it has none. */
+struct script_trailer sample__script_trailer(const struct sample *sample);
+/* Appends a copy of the sample that ends with the trailer, if a record can hold that. */
+void sample__add_script_trailer(const struct sample *sample, struct script_trailer trailer,
+				struct strbuf *out);
 
 static inline bool chain__is_context(u64 entry)
 {

@@ -32,6 +32,7 @@ static void hook_python(struct launch *launch)
 
 const struct runtime runtime_python = {
 	.name = "python",
+	.folds_interpreter = true,
 	.trampoline_prefix = "py::",
 	.launch = { .program = "python*([0-9.])",
 		    .accepts = python_accepts,

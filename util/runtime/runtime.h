@@ -30,6 +30,11 @@ struct runtime {
 	/* Puts script frames among a walk's native ones. Several threads may be in it at once. */
 	void (*merge_frames)(struct runtime_process *process, const struct task_view *task,
 			     struct unwinding *walk);
+	/*
+	 * Whether the object that holds the native frame just inside its script frames is an
+	 * interpreter, whose work views show as that of the script's functions.
+	 */
+	bool folds_interpreter;
 
 	/* The names in its perf map start with this if their code only pushes a word and calls on.
 	 */

@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 
 #define LINES_PER_FUNCTION BIT(SCRIPT_LINE_BITS)
-#define MAX_FUNCTIONS BIT(SCRIPT_LANGUAGE_SHIFT - SCRIPT_LINE_BITS)
 
 /* Together they fit into a map record's path. */
 enum {
@@ -34,16 +33,11 @@ static void release(struct object *object)
 	free(script);
 }
 
-static u32 function_at(u64 address)
-{
-	return (address >> SCRIPT_LINE_BITS) % MAX_FUNCTIONS;
-}
-
 static const struct script_function *find(const struct object *object, u64 address)
 {
 	struct script_object *script = object->state;
 
-	return map__find(&script->functions, function_at(address));
+	return map__find(&script->functions, script_address__function(address));
 }
 
 static u32 keep(struct script_object *script, const char *text, size_t longest)
@@ -56,7 +50,7 @@ u32 script_object__intern(struct object *object, const struct script_function *f
 	struct script_object *script = object->state;
 	LOCK(&object->lock);
 
-	if (script->functions.count == MAX_FUNCTIONS)
+	if (script->functions.count == SCRIPT_FAILURE_FUNCTION)
 		return NO_ID;
 
 	u32 name = keep(script, function->name, LONGEST_NAME);
@@ -73,10 +67,7 @@ u32 script_object__intern(struct object *object, const struct script_function *f
 
 u64 script_object__address(const struct object *object, struct script_frame frame)
 {
-	return (u64)SCRIPT_TAG << SCRIPT_TAG_SHIFT |
-	       object->identity.inode_or_address << SCRIPT_LANGUAGE_SHIFT |
-	       (u64)frame.function << SCRIPT_LINE_BITS |
-	       (frame.line < LINES_PER_FUNCTION ? frame.line : 0);
+	return script_address__make((u32)object->identity.inode_or_address, frame);
 }
 
 /* The path is "[language] file:name", and the inode is the length of the file's name. */
@@ -107,7 +98,7 @@ struct object *object_set__add_script_function(struct object_set *set, const str
 		u32 name = keep(script, file + map->inode + 1, LONGEST_NAME);
 		u32 path = keep(script, file, map->inode);
 
-		*map__at(&script->functions, function_at(map->start)) =
+		*map__at(&script->functions, script_address__function(map->start)) =
 			(struct script_function){ .name = interner__str(&script->strings, name),
 						  .file = interner__str(&script->strings, path),
 						  .first_line = (u32)map->file_offset };
@@ -144,7 +135,7 @@ static void find_details(struct object *object, place_vector *places, enum place
 		if (function && *function->file)
 			place->line = (struct source_line){
 				.file = function->file,
-				.number = place->address % LINES_PER_FUNCTION,
+				.number = script_address__line(place->address),
 			};
 	}
 }

@@ -26,6 +26,19 @@ enum {
 	SCRIPT_LANGUAGE_SHIFT = 44,
 	SCRIPT_TAG_SHIFT = 48,
 	SCRIPT_TAG = 0x5c5c,
+	/* The highest number is no function's. Its lines are the causes of failure. */
+	SCRIPT_FAILURE_FUNCTION = (1 << (SCRIPT_LANGUAGE_SHIFT - SCRIPT_LINE_BITS)) - 1,
+};
+
+/* Why a sample that was in a runtime has no script frames. The numbers are in the file format. */
+enum script_failure {
+	SCRIPT_NO_FAILURE = 0,
+	SCRIPT_NOT_YET_KNOWN = 1,   /* the process had just started, or was not yet recognized */
+	SCRIPT_UNKNOWN_VERSION = 2, /* or an unknown build */
+	SCRIPT_NOT_PERMITTED = 3,   /* Yama or a debugger forbids ptrace */
+	SCRIPT_CHANGING = 4,	    /* its frames were being changed at that instant */
+	SCRIPT_NOT_STOPPED = 5, /* an ordinary user's profile without a target, or not of time */
+	NR_SCRIPT_FAILURES,
 };
 
 static inline bool script_address__is(u64 address)
@@ -36,6 +49,38 @@ static inline bool script_address__is(u64 address)
 static inline u32 script_address__language(u64 address)
 {
 	return (address >> SCRIPT_LANGUAGE_SHIFT) % MAX_LANGUAGES;
+}
+
+static inline u32 script_address__function(u64 address)
+{
+	return (address >> SCRIPT_LINE_BITS) & SCRIPT_FAILURE_FUNCTION;
+}
+
+static inline u32 script_address__line(u64 address)
+{
+	return address % BIT(SCRIPT_LINE_BITS);
+}
+
+static inline u64 script_address__make(u32 language, struct script_frame frame)
+{
+	return (u64)SCRIPT_TAG << SCRIPT_TAG_SHIFT | (u64)language << SCRIPT_LANGUAGE_SHIFT |
+	       (u64)frame.function << SCRIPT_LINE_BITS |
+	       (frame.line < BIT(SCRIPT_LINE_BITS) ? frame.line : 0);
+}
+
+/* What ends a chain, or stands in a trailer, in place of the frames. It needs no map record. */
+static inline u64 script_address__of_failure(u32 language, enum script_failure cause)
+{
+	return script_address__make(language, (struct script_frame){
+						      .function = SCRIPT_FAILURE_FUNCTION,
+						      .line = cause,
+					      });
+}
+
+static inline bool script_address__is_failure(u64 address)
+{
+	return script_address__is(address) &&
+	       script_address__function(address) == SCRIPT_FAILURE_FUNCTION;
 }
 
 /* The number of a function, which is added if it is new; NO_ID if there are too many. Takes the

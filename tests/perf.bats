@@ -4,6 +4,17 @@ load common
 # Not --no-group: on a pipe, perf 6.1 then overwrites a slot of its table of ids and may crash.
 COUNTS=(report -f --stdio -q --no-children --no-branch-stack -g none -t '|')
 
+# with_our_aliases FILE: perf's rows, with prof's choice among the aliases of each user function.
+with_our_aliases() {
+	local count symbol ours
+	while IFS='|' read -r count symbol; do
+		ours=''
+		[[ $symbol != '[.] '* ]] || ours=$(prof "${COUNTS[@]}" -F sample,sym -S "${symbol#* }" -i "$1" 2>/dev/null | rows | head -1)
+		ours=${ours#*|}
+		echo "$count|${ours:-$symbol}"
+	done
+}
+
 # The share of samples that get the same symbol from both. Addresses without a name count as one.
 # So do PLT stubs, since perf 6.1 has no name for those of an ifunc.
 agreement() {
@@ -14,7 +25,7 @@ agreement() {
 		FNR == NR { ours[$2] += $1; total += $1; next }
 		{ theirs[$2] += $1 }
 		END { for (name in ours) agreed += ours[name] < theirs[name] ? ours[name] : theirs[name]; print 100 * agreed / total }
-	' <(prof "${by_symbol[@]}" | rows) <("$1" "${by_symbol[@]}" | rows)
+	' <(prof "${by_symbol[@]}" | rows) <("$1" "${by_symbol[@]}" | rows | with_our_aliases "$2")
 }
 
 workload() {

@@ -41,7 +41,8 @@ record_split() {
 		prof "${options[@]}" >got
 		same "$file $(wc -l <got)" "$file $(wc -l <expected)"
 		# perf forgets the names of threads as they exit, and names any vdso from this machine's.
-		awk 'FNR == NR { got[FNR] = $0; next } $0 != got[FNR] && $1 !~ /^:/ && !/\[vdso\]/' got expected | head -4 >differences
+		# Of the C library's aliases, it prefers those with underscores.
+		awk '/libc\.so/ { sub(/ _+/, " ") } FNR == NR { got[FNR] = $0; next } $0 != got[FNR] && $1 !~ /^:/ && !/\[vdso\]/' got expected | head -4 >differences
 		same "$file $(<differences)" "$file "
 		((++compared))
 	done <"$CORPUS/INDEX.tsv"

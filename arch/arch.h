@@ -30,6 +30,8 @@ struct plt_code {
 	u64 got_address; /* of .got.plt */
 };
 
+struct effects;
+
 struct arch {
 	const char *name;
 	u16 elf_machine;
@@ -48,11 +50,17 @@ struct arch {
 	u64 code_address_mask; /* strips pointer authentication from a return address */
 
 	/*
-	 * If signal handlers return to code that has no call frame information: that code, and how
-	 * far above the stack pointer the interrupted registers lie, in perf_event's order.
+	 * Signal handlers may return to code that has no call frame information. These are its
+	 * first bytes (or 0), how far above the stack pointer the interrupted registers lie, and
+	 * which.
 	 */
 	u64 sigreturn_code;
 	u16 signal_context_offset;
+	const u8 *signal_context_regs;
+	u8 nr_signal_context_regs;
+
+	u8 syscall_register; /* holds the number */
+	u8 exit_syscall;     /* ends a thread */
 
 	/*
 	 * Whether these bytes, the ones before some address, end with a call instruction.
@@ -61,6 +69,9 @@ struct arch {
 	bool (*ends_with_call)(const u8 bytes[LONGEST_CALL], s64 *distance);
 
 	MUST_CHECK struct error *(*open_decoder)(enum syntax syntax, struct decoder **decoder);
+
+	u8 instruction_alignment;
+	bool (*decode_effects)(const u8 *bytes, size_t size, u64 address, struct effects *effects);
 
 	u8 plt_alignment;
 	/*

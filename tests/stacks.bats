@@ -64,12 +64,6 @@ setup_file() {
 	grep -qE 'start_thread;fault;.*handle_mm_fault' <(prof report -q -g folded,0,caller --no-children --no-inline)
 }
 
-@test "a stack deeper than the copy is inferred, and the rest is marked as cut" {
-	prof record -q -g -e cpu-clock:u "$BIN/stacks" deep 1
-	between "$(quality 'inferred stacks')" 50 100
-	between "$(awk "BEGIN { print $(children caller_a) + $(children '[stack cut]') }")" 99 100.1
-}
-
 @test "a stack with a large untouched frame is cut, not broken" {
 	prof record -q -g -e cpu-clock:u "$BIN/stacks" hole 0.1
 	between "$(children via_hole)" 85 100

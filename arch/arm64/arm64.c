@@ -1,10 +1,12 @@
 #include "arch/arch.h"
 
+#include "arch/effects.h"
 #include "util/base/cursor.h"
 
 #include <elf.h>
 
 enum {
+	X8 = 8,
 	X19 = 19,
 	FP = 29,
 	LR = 30,
@@ -79,6 +81,12 @@ const struct arch arch_arm64 = {
 	.code_address_mask = BIT(48) - 1,
 	.sigreturn_code = SVC_0 << 32 | MOV_X8_RT_SIGRETURN,
 	.signal_context_offset = SIGINFO_SIZE + MCONTEXT_OFFSET + FAULT_ADDRESS_SIZE,
+	.signal_context_regs = sample_regs,
+	.nr_signal_context_regs = COUNT_OF(sample_regs),
+	.syscall_register = X8,
+	.exit_syscall = 93,
+	.instruction_alignment = 4,
+	.decode_effects = arm64__decode_effects,
 	.ends_with_call = ends_with_call,
 	.open_decoder = arm64__open_decoder,
 	.plt_alignment = 4,

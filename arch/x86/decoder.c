@@ -1,9 +1,7 @@
 #include "arch/decoder.h"
 
-#include "util/base/library.h"
+#include "arch/x86/zydis.h"
 #include "util/base/text.h"
-
-#include <Zydis/Zydis.h>
 
 enum {
 	FWAIT = 0x9b,
@@ -171,15 +169,21 @@ static void set_up_formatter(void *library, enum syntax syntax, ZydisFormatter *
 		set(formatter, setting->property, setting->value);
 }
 
-static struct error *open_decoder(ZydisMachineMode mode, ZydisStackWidth width, enum syntax syntax,
-				  struct decoder **decoder)
+struct error *zydis__open(void **library)
 {
 	AUTO_FREE char *name =
 		format_new("libZydis.so.%d.%d", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
 			   (int)ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+
+	return library__open(name, "libzydis-dev", library);
+}
+
+static struct error *open_decoder(ZydisMachineMode mode, ZydisStackWidth width, enum syntax syntax,
+				  struct decoder **decoder)
+{
 	void *library;
 
-	TRY(library__open(name, "libzydis-dev", &library));
+	TRY(zydis__open(&library));
 
 	struct x86_decoder *self = NEW(struct x86_decoder);
 

@@ -1,5 +1,6 @@
 #include "arch/arch.h"
 
+#include "arch/effects.h"
 #include "util/base/cursor.h"
 
 #include <elf.h>
@@ -43,6 +44,15 @@ static const u8 sample_regs_64[] = {
 	R10,	     R11,	  R12,	       R13,	    R14,	 R15,
 };
 static const u8 sample_regs_32[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, REG_PC };
+
+/* The kernel's struct sigcontext, and where that lies in its struct ucontext. */
+static const u8 signal_context_64[] = { R8,  R9,  R10, R11, R12, R13, R14, R15,	  RDI,
+					RSI, RBP, RBX, RDX, RAX, RCX, RSP, REG_PC };
+enum {
+	MCONTEXT_OFFSET = 40
+};
+
+#define MOV_RAX_RT_SIGRETURN_SYSCALL 0x0f0000000fc0c748ULL
 
 static bool skip_opcode(struct cursor *code, const char *opcode)
 {
@@ -102,8 +112,7 @@ static bool ends_with_call(const u8 bytes[LONGEST_CALL], s64 *distance)
 {
 	const u8 *end = bytes + LONGEST_CALL;
 
-	*distance = end[-5] == CALL_RELATIVE ? (s32)load_u32(end - sizeof(u32)) : 0;
-
+	*distance = 0;
 	for (size_t length = 2; length < LONGEST_CALL; length++) {
 		const u8 *call = end - length;
 
@@ -111,6 +120,8 @@ static bool ends_with_call(const u8 bytes[LONGEST_CALL], s64 *distance)
 		    indirect_call_length(call[1], length > 2 ? call[2] : 0) == length)
 			return true;
 	}
+	if (end[-5] == CALL_RELATIVE)
+		*distance = (s32)load_u32(end - sizeof(u32));
 	return end[-5] == CALL_RELATIVE;
 }
 
@@ -126,6 +137,10 @@ const struct arch arch_i386 = {
 	.return_address = EIP,
 	.callee_saved = BIT(EBX) | BIT(EBP) | BIT(ESI) | BIT(EDI),
 	.code_address_mask = UINT32_MAX,
+	.syscall_register = EAX,
+	.exit_syscall = 1,
+	.instruction_alignment = 1,
+	.decode_effects = x86__decode_effects_32,
 	.ends_with_call = ends_with_call,
 	.open_decoder = x86__open_decoder_32,
 	.plt_alignment = 8,
@@ -145,6 +160,14 @@ const struct arch arch_x86_64 = {
 	.return_address = RIP,
 	.callee_saved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
 	.code_address_mask = UINT64_MAX,
+	.sigreturn_code = MOV_RAX_RT_SIGRETURN_SYSCALL,
+	.signal_context_offset = MCONTEXT_OFFSET,
+	.signal_context_regs = signal_context_64,
+	.nr_signal_context_regs = COUNT_OF(signal_context_64),
+	.syscall_register = RAX,
+	.exit_syscall = 60,
+	.instruction_alignment = 1,
+	.decode_effects = x86__decode_effects_64,
 	.ends_with_call = ends_with_call,
 	.open_decoder = x86__open_decoder_64,
 	.plt_alignment = 8,

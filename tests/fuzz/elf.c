@@ -26,9 +26,13 @@ static void unwind(struct object *object, const place_vector *places)
 	struct cfi_store *store = cfi_store__new();
 
 	vector__for_each(place, places) {
-		const struct cfi_rule *rule = cfi_store__rule(store, object, place->offset);
+		size_t index = vector__index(places, place);
+		struct rule_query query = { .offset = place->offset,
+					    .is_exact = index % 2,
+					    .source = index % (RULE_FROM_ENTRY + 1) };
+		const struct cfi_rule *rule = cfi_store__rule(store, object, query);
 
-		cfi_store__call_before(store, object, place->offset);
+		cfi_store__may_have_called(store, object, place->offset, 0);
 		if (rule->cfa_expression)
 			evaluate(rule->cfa_expression);
 		for (size_t i = 0; i < rule->nr_recoveries; i++)

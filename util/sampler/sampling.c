@@ -141,7 +141,8 @@ static void set_stacks(struct perf_event_attr *attr, const struct stack_options 
 		attr->sample_regs_user = arch->sample_regs_mask;
 		attr->sample_stack_user =
 			(u32)roundup(stacks->size ?: DEFAULT_COPIED_STACK, sizeof(u64));
-		attr->exclude_callchain_user = true;
+		/* prof's own unwinding goes on along the frame pointers where the copy ends. */
+		attr->exclude_callchain_user = stacks->method == STACKS_COPIED;
 	}
 }
 

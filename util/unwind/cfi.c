@@ -1,29 +1,39 @@
 #include "util/unwind/cfi.h"
 
 #include "util/base/pool.h"
+#include "util/base/text.h"
 #include "util/symbol/dwarf-image.h"
+#include "util/symbol/eh-frame.h"
+#include "util/unwind/derive.h"
 
 #include <dwarf.h>
 
-/* The loader's _start has no call frame information, and is about this long. */
+/* In bytes. The functions of Go's runtime that move to another stack are all short. */
 enum {
-	ENTRY_CODE_SIZE = 80
+	LONGEST_GO_STACK_SWITCH = 512
 };
 
 static const struct cfi_rule undescribed = { .kind = FRAME_UNDESCRIBED };
 static const struct cfi_rule sigreturn_code = { .kind = FRAME_SIGRETURN };
 static const struct cfi_rule outermost = { .kind = FRAME_OUTERMOST };
+static const struct cfi_rule no_call = { .kind = FRAME_NO_CALL };
+
+union rule_storage {
+	struct cfi_rule rule;
+	u8 bytes[sizeof(struct cfi_rule) + ARCH_MAX_REGS * sizeof(struct recovery)];
+};
 
 /* Guarded by its object's lock. */
 struct object_cfi {
-	Dwarf_CFI *eh_frame, *debug_frame;
+	struct control_flow flow; /* with the binary and its code */
+	struct eh_frame *eh_frame;
+	Dwarf_CFI *debug_frame;
 	struct dwarf_image image;
 	Dwarf *dwarf;
 	bool has_looked_for_debug_frame, is_go;
-	MAP(u64, const struct cfi_rule *) rules;
-	MAP(u64, struct call_site) call_sites;
-	struct interner
-		distinct_rules; /* most addresses share a few, which then stay in the cache */
+	MAP(struct rule_query, const struct cfi_rule *) rules;
+	/* Most addresses share a few rules, which then stay in the CPU's cache. */
+	struct interner distinct_rules;
 	struct arena expressions;
 };
 
@@ -49,11 +59,11 @@ void cfi_store__forget(struct cfi_store *store, u32 object)
 
 	struct object_cfi *cfi = *known;
 
-	dwarf_cfi_end(cfi->eh_frame);
+	control_flow__exit(&cfi->flow);
+	eh_frame__delete(cfi->eh_frame);
 	dwarf_image__close(&cfi->dwarf);
 	dwarf_image__exit(&cfi->image);
 	map__free(&cfi->rules);
-	map__free(&cfi->call_sites);
 	interner__exit(&cfi->distinct_rules);
 	arena__exit(&cfi->expressions);
 	free(cfi);
@@ -80,36 +90,27 @@ static struct object_cfi *cfi_of(struct cfi_store *store, const struct object *o
 	return *cfi;
 }
 
-static void open_debug_frame(struct object_cfi *cfi, struct binary *binary)
+static void open_debug_frame(struct object_cfi *cfi)
 {
 	static const char *const needed[] = { ".debug_frame", NULL };
-	const struct elf_file *code = binary__code(binary);
+	const struct elf_file *code = cfi->flow.file;
 
 	cfi->has_looked_for_debug_frame = true;
-	cfi->image.file = dwarf_section__is_in(code, needed[0]) ? code : binary__dwarf_file(binary);
+	cfi->image.file =
+		dwarf_section__is_in(code, needed[0]) ? code : binary__dwarf_file(cfi->flow.binary);
 	if (cfi->image.file)
 		dwarf_image__load(&cfi->image, needed, "", NULL);
 	cfi->dwarf = dwarf_image__open(&cfi->image);
 	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 }
 
-/* The caller frees the result. */
-static Dwarf_Frame *find_frame(struct object_cfi *cfi, struct binary *binary, u64 address)
-{
-	Dwarf_Frame *frame;
-
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
-		return frame;
-	if (!cfi->has_looked_for_debug_frame)
-		open_debug_frame(cfi, binary);
-	return dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0 ? frame : NULL;
-}
-
 static const struct expression *keep_expression(struct object_cfi *cfi, const Dwarf_Op *ops,
 						size_t count)
 {
-	struct expression expression = { arena__copy(&cfi->expressions, ops, count * sizeof(*ops)),
-					 count };
+	struct expression expression = {
+		.operations = arena__copy(&cfi->expressions, ops, count * sizeof(*ops)),
+		.count = count,
+	};
 
 	return arena__copy(&cfi->expressions, &expression, sizeof(expression));
 }
@@ -131,13 +132,39 @@ static void compile_recovery(struct object_cfi *cfi, const Dwarf_Op *ops, size_t
 	}
 }
 
-static const struct cfi_rule *compile(struct object_cfi *cfi, const struct arch *arch,
-				      Dwarf_Frame *frame)
+static size_t rule_size(const struct cfi_rule *rule)
 {
-	union {
-		struct cfi_rule rule;
-		u8 bytes[sizeof(struct cfi_rule) + ARCH_MAX_REGS * sizeof(struct recovery)];
-	} storage = { .bytes = { 0 } };
+	return sizeof(*rule) + rule->nr_recoveries * sizeof(struct recovery);
+}
+
+static const struct cfi_rule *keep_rule(struct object_cfi *cfi, const struct cfi_rule *rule)
+{
+	u32 id = interner__add(&cfi->distinct_rules, rule, rule_size(rule));
+
+	return cfi->distinct_rules.items.data[id].bytes;
+}
+
+static bool is_saved_at(const struct cfi_rule *rule, u8 reg, s64 offset)
+{
+	for (const struct recovery *recovery = rule->recoveries;
+	     recovery < rule->recoveries + rule->nr_recoveries; recovery++)
+		if (recovery->reg == reg)
+			return recovery->kind == SAVED_AT_OFFSET && recovery->offset == offset;
+	return false;
+}
+
+static bool links_frame_pointer(const struct arch *arch, const struct cfi_rule *rule)
+{
+	return !rule->cfa_expression && rule->cfa_reg == arch->fp &&
+	       is_saved_at(rule, arch->fp, -rule->cfa_offset) &&
+	       is_saved_at(rule, arch->return_address, arch->word_size - rule->cfa_offset);
+}
+
+static const struct cfi_rule *compile(struct object_cfi *cfi, Dwarf_Frame *frame,
+				      bool is_from_eh_frame)
+{
+	const struct arch *arch = cfi->flow.file->arch;
+	union rule_storage storage = { .bytes = { 0 } };
 	struct cfi_rule *rule = &storage.rule;
 	Dwarf_Op scratch[3], *ops;
 	size_t count;
@@ -167,79 +194,212 @@ static const struct cfi_rule *compile(struct object_cfi *cfi, const struct arch 
 			compile_recovery(cfi, ops, count, &rule->recoveries[rule->nr_recoveries++]);
 		}
 	}
-
-	u32 id = interner__add(&cfi->distinct_rules, rule,
-			       sizeof(*rule) + rule->nr_recoveries * sizeof(struct recovery));
-
-	return cfi->distinct_rules.items.data[id].bytes;
+	if (links_frame_pointer(arch, rule))
+		rule->frame_pointer = FP_LINKED;
+	/* Go's CFI does not say where registers are saved. */
+	if (cfi->is_go && !is_from_eh_frame && rule->cfa_offset > arch->word_size)
+		rule->lost = (u32)BIT(arch->fp);
+	return keep_rule(cfi, rule);
 }
 
-/* Go does not mark the functions that its stacks start with. */
-static bool starts_go_stack(struct binary *binary, u64 address)
+/* NULL if there is no CFI for the address. */
+static const struct cfi_rule *described(struct object_cfi *cfi, u64 address)
 {
-	static const char *const starters[] = { "goexit",    "mstart",	    "rt0_go", "mcall",
-						"morestack", "systemstack", "clone" };
-	const struct symbol *symbol = binary__function_at(binary, address);
-	const char *name = symbol && symbol->name ? text__after(symbol->name, "runtime.") : NULL;
+	AUTO_FREE Dwarf_Frame *frame = eh_frame__find(cfi->eh_frame, address);
 
-	for (size_t i = 0; name && i < COUNT_OF(starters); i++)
-		if (text__equal(name, starters[i]) ||
-		    text__equal(text__after(name, starters[i]) ?: "", ".abi0"))
-			return true;
-	return false;
+	if (frame)
+		return compile(cfi, frame, true);
+	if (!cfi->has_looked_for_debug_frame)
+		open_debug_frame(cfi);
+	return dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0
+		       ? compile(cfi, frame, false)
+		       : NULL;
 }
 
-/* Whether the address is in that code, or is the byte before, as a return to it is looked up. */
-static bool is_sigreturn_code(const struct elf_file *code, u64 address)
+static const struct cfi_rule *rule_of_layout(struct object_cfi *cfi,
+					     const struct frame_layout *layout)
 {
-	static const int starts[] = { 1, 0, -(int)sizeof(u32) };
+	union rule_storage storage = { .bytes = { 0 } };
+	struct cfi_rule *rule = &storage.rule;
 
-	for (size_t i = 0; code->arch->sigreturn_code && i < COUNT_OF(starts); i++) {
-		struct cursor bytes =
-			elf_file__bytes_at(code, address + (u64)starts[i], sizeof(u64));
+	rule->kind = layout->cfa_reg == NO_REG ? FRAME_OTHER_STACK : FRAME_ORDINARY;
+	rule->is_derived = true;
+	rule->is_go = cfi->is_go;
+	rule->frame_pointer = (u8)layout->frame_pointer;
+	rule->lost = layout->lost;
+	rule->cfa_reg = layout->cfa_reg;
+	rule->cfa_offset = layout->cfa_offset;
+	if (layout->is_cfa_loaded) {
+		const Dwarf_Op ops[] = {
+			{ .atom = DW_OP_breg0 + layout->cfa_reg },
+			{ .atom = DW_OP_consts, .number = ~(u64)layout->ignored_bits },
+			{ .atom = DW_OP_and },
+			{ .atom = DW_OP_plus_uconst, .number = (u64)layout->load_offset },
+			{ .atom = DW_OP_deref },
+			{ .atom = DW_OP_plus_uconst, .number = (u64)layout->cfa_offset },
+		};
 
-		if (cursor__u64(&bytes) == code->arch->sigreturn_code)
-			return true;
+		rule->cfa_expression = keep_expression(cfi, ops, COUNT_OF(ops));
 	}
-	return false;
+	for (u32 left = layout->saved; left; left &= left - 1) {
+		struct recovery *recovery = &rule->recoveries[rule->nr_recoveries++];
+
+		recovery->reg = (u8)__builtin_ctz(left);
+		recovery->kind = SAVED_AT_OFFSET;
+		recovery->offset = layout->slots[recovery->reg];
+	}
+	if (links_frame_pointer(cfi->flow.file->arch, rule))
+		rule->frame_pointer = FP_LINKED;
+	return keep_rule(cfi, rule);
 }
 
-static const struct cfi_rule *described(struct object_cfi *cfi, struct binary *binary, u64 address)
+/* A call may end its function, so a return address is looked up one byte earlier. */
+static u64 address_of(struct code_point point)
 {
-	AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, binary, address);
-
-	return frame ? compile(cfi, binary__code(binary)->arch, frame) : NULL;
+	return point.pc - !point.is_exact;
 }
 
-static const struct cfi_rule *make_rule(struct object_cfi *cfi, struct object *object, u64 address)
+/* Where the function is called, or 0. The parts that compilers split off are only jumped to. */
+static u64 entry_of(struct object_cfi *cfi, struct code_point point)
 {
-	struct binary *binary = object__binary(object);
-	const struct elf_file *code = binary__code(binary);
+	const struct symbol *function = binary__function_at(cfi->flow.binary, address_of(point));
+	const struct arch *arch = cfi->flow.file->arch;
 
-	if (!cfi->rules.count) {
-		cfi->eh_frame = dwarf_getcfi_elf(code->elf);
-		cfi->is_go = elf_file__has_section(code, ".gopclntab") ||
-			     elf_file__has_section(code, ".data.rel.ro.gopclntab");
-	}
-	if (cfi->is_go && starts_go_stack(binary, address))
-		return &outermost;
-	if (is_sigreturn_code(code, address))
-		return &sigreturn_code;
+	if (!function || !(function->merit & SYMBOL_SIZED) ||
+	    (function->name && strstr(function->name, ".cold")))
+		return 0;
 
-	const struct cfi_rule *rule = described(cfi, binary, address);
+	/* Such a part starts with a nop if an exception can land there. */
+	if (!function->name &&
+	    control_flow__instruction(&cfi->flow, function->start).control == CONTROL_PADDING)
+		return 0;
 
-	if (rule)
-		return rule;
-	/* A signal trampoline's rules may miss the byte before it. No stack starts in a vdso. */
-	if (object->kind == OBJECT_VDSO) {
-		rule = described(cfi, binary, address + 1);
-		return rule && rule->kind == FRAME_SIGNAL ? rule : &undescribed;
-	}
-	return code->header.e_entry && address - code->header.e_entry < ENTRY_CODE_SIZE
-		       ? &outermost
+	const struct cfi_rule *first = described(cfi, function->start);
+
+	return !first || (!first->cfa_expression && first->cfa_reg == arch->sp &&
+			  first->cfa_offset <= arch->word_size)
+		       ? function->start
+		       : 0;
+}
+
+static const struct cfi_rule *derived(struct object_cfi *cfi, struct code_point point)
+{
+	struct frame_layout layout;
+
+	return derive__layout(&cfi->flow, entry_of(cfi, point), point, &layout)
+		       ? rule_of_layout(cfi, &layout)
 		       : &undescribed;
 }
 
+static const struct cfi_rule *derived_from_entry(struct object_cfi *cfi, struct code_point point)
+{
+	u64 entry = entry_of(cfi, point);
+	struct frame_layout layout;
+
+	return entry && derive__layout_from_entry(&cfi->flow, entry, point, &layout)
+		       ? rule_of_layout(cfi, &layout)
+		       : &undescribed;
+}
+
+/*
+ * Go does not mark the functions that its stacks start with, and the CFI of its assembly ignores
+ * moves to another stack. NULL for all other code.
+ */
+static const struct cfi_rule *go_runtime_rule(struct object_cfi *cfi, struct code_point point)
+{
+	static const char *const starters[] = { "goexit", "mstart",    "rt0_go",
+						"mcall",  "morestack", "clone" };
+	const struct symbol *symbol = binary__function_at(cfi->flow.binary, address_of(point));
+	const char *name = symbol && symbol->name ? text__after(symbol->name, "runtime.") : NULL;
+
+	if (!name)
+		return NULL;
+	array__for_each(starter, starters)
+		if (text__equal(name, *starter) ||
+		    text__equal(text__after(name, *starter) ?: "", ".abi0"))
+			return &outermost;
+	if (symbol->end - symbol->start > LONGEST_GO_STACK_SWITCH)
+		return NULL;
+
+	const struct cfi_rule *rule = derived_from_entry(cfi, point);
+
+	return rule->is_derived &&
+			       (rule->cfa_expression || rule->cfa_reg != cfi->flow.file->arch->sp)
+		       ? rule
+		       : NULL;
+}
+
+/* Whether it is at the first or the second instruction of that code. */
+static bool is_sigreturn_code(const struct elf_file *code, u64 pc)
+{
+	const u64 *wanted = &code->arch->sigreturn_code;
+	struct cursor around =
+		elf_file__bytes_at(code, pc - (sizeof(*wanted) - 1), 2 * sizeof(*wanted) - 1);
+
+	return *wanted && memmem(around.at, cursor__left(&around), wanted, sizeof(*wanted));
+}
+
+/*
+ * The rule for a return address that follows no call. A fiber's first function is given one that
+ * leads to code which ends the fiber.
+ */
+static const struct cfi_rule *uncalled_rule(struct object_cfi *cfi, u64 address)
+{
+	/* A signal trampoline's CFI may miss the byte before it. */
+	const struct cfi_rule *rule = described(cfi, address);
+
+	if (rule && rule->kind == FRAME_SIGNAL)
+		return rule;
+	return control_flow__callee(&cfi->flow, address).outcome == OUTCOME_EXITS ? &outermost
+										  : &no_call;
+}
+
+/* Assembly may hold its CFA in a scratch register across a call to a helper of its own. */
+static const struct cfi_rule *check_cfa_reg(struct object_cfi *cfi, const struct cfi_rule *rule,
+					    struct call_site call)
+{
+	const struct arch *arch = cfi->flow.file->arch;
+	union rule_storage storage;
+
+	if (!call.target || rule->kind != FRAME_ORDINARY || rule->cfa_expression ||
+	    rule->cfa_reg == arch->sp || (arch->callee_saved & BIT(rule->cfa_reg)) ||
+	    control_flow__may_write(&cfi->flow, call.target, rule->cfa_reg))
+		return rule;
+	memcpy(&storage, rule, rule_size(rule));
+	storage.rule.keeps_cfa_reg = true;
+	return keep_rule(cfi, &storage.rule);
+}
+
+static const struct cfi_rule *best_rule(struct object_cfi *cfi, const struct object *object,
+					struct code_point point)
+{
+	const struct elf_file *code = cfi->flow.file;
+	const struct cfi_rule *rule = cfi->is_go ? go_runtime_rule(cfi, point) : NULL;
+
+	if (rule)
+		return rule;
+	rule = described(cfi, address_of(point));
+
+	struct call_site call =
+		point.is_exact ? (struct call_site){ 0 } : derive__call_before(code, point.pc);
+	bool lacks_call = !point.is_exact && !call.is_call;
+
+	if ((!rule || lacks_call || object->kind == OBJECT_VDSO) &&
+	    is_sigreturn_code(code, point.pc))
+		return &sigreturn_code;
+	if (rule && (!lacks_call || rule->kind != FRAME_ORDINARY))
+		return check_cfa_reg(cfi, rule, call);
+	/* CFI was read when the file was opened, but its code is read as needed. */
+	if (elf_file__has_changed(code))
+		return rule ?: &undescribed;
+	if (lacks_call)
+		return uncalled_rule(cfi, point.pc);
+	if (object->kind != OBJECT_VDSO && derive__is_outermost(&cfi->flow, point))
+		return &outermost;
+	return derived(cfi, point);
+}
+
+/* The file with the code at an offset, or NULL. The caller holds the object's lock. */
 static const struct elf_file *code_at(struct object *object, u64 offset, u64 *address)
 {
 	const struct elf_file *code =
@@ -248,40 +408,67 @@ static const struct elf_file *code_at(struct object *object, u64 offset, u64 *ad
 	return code && code->arch && elf_file__address_of(code, offset, address) ? code : NULL;
 }
 
-const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object, u64 offset)
+/* Like code_at(), and makes `cfi` ready for use. */
+static bool open_at(struct object_cfi *cfi, struct object *object, u64 offset, u64 *address)
 {
-	struct object_cfi *cfi = cfi_of(store, object);
-	LOCK(&object->lock);
-	const struct cfi_rule *const *known = map__find(&cfi->rules, offset);
-	u64 address;
+	const struct elf_file *code = code_at(object, offset, address);
 
-	if (known)
-		return *known;
-
-	if (!code_at(object, offset, &address))
-		return &undescribed;
-
-	const struct cfi_rule *rule = make_rule(cfi, object, address);
-
-	return *map__at(&cfi->rules, offset) = rule;
+	if (code && !cfi->eh_frame) {
+		control_flow__init(&cfi->flow, object__binary(object));
+		cfi->eh_frame = eh_frame__new(code);
+		cfi->is_go = elf_file__has_section(code, ".gopclntab") ||
+			     elf_file__has_section(code, ".data.rel.ro.gopclntab");
+	}
+	return code;
 }
 
-struct call_site cfi_store__call_before(struct cfi_store *store, struct object *object, u64 offset)
+const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object,
+				       struct rule_query query)
 {
 	struct object_cfi *cfi = cfi_of(store, object);
 	LOCK(&object->lock);
-	const struct call_site *known = map__find(&cfi->call_sites, offset);
-	struct call_site site = { 0 };
-	u64 address;
+	const struct cfi_rule *const *known = map__find(&cfi->rules, query);
+	struct code_point point = { .is_exact = query.is_exact };
 
 	if (known)
 		return *known;
+	if (!open_at(cfi, object, query.offset - !point.is_exact, &point.pc))
+		return &undescribed;
+	point.pc += !point.is_exact;
 
-	const struct elf_file *code = code_at(object, offset, &address);
-	struct cursor before = code ? elf_file__bytes_at(code, address - LONGEST_CALL, LONGEST_CALL)
-				    : cursor__over(NULL, 0);
+	const struct cfi_rule *rule = query.source == RULE_BEST ? best_rule(cfi, object, point)
+				      : elf_file__has_changed(cfi->flow.file) ? &undescribed
+				      : query.source == RULE_FROM_CODE
+					      ? derived(cfi, point)
+					      : derived_from_entry(cfi, point);
 
-	site.is_call = code && cursor__left(&before) == LONGEST_CALL &&
-		       code->arch->ends_with_call(before.at, &site.distance);
-	return *map__at(&cfi->call_sites, offset) = site;
+	return *map__at(&cfi->rules, query) = rule;
+}
+
+bool cfi_store__may_have_called(struct cfi_store *store, struct object *object, u64 return_offset,
+				u64 callee_offset)
+{
+	struct object_cfi *cfi = cfi_of(store, object);
+	LOCK(&object->lock);
+	u64 in_call, callee = 0;
+
+	if (!open_at(cfi, object, return_offset - 1, &in_call))
+		return true;
+	if (callee_offset)
+		elf_file__address_of(cfi->flow.file, callee_offset, &callee);
+
+	struct call_site site = derive__call_before(cfi->flow.file, in_call + 1);
+
+	return site.is_call &&
+	       (!site.target || control_flow__may_reach(&cfi->flow, site.target, callee));
+}
+
+s64 cfi_store__call_distance(struct object *object, u64 return_offset)
+{
+	LOCK(&object->lock);
+	u64 in_call;
+	const struct elf_file *code = code_at(object, return_offset - 1, &in_call);
+	u64 target = code ? derive__call_before(code, in_call + 1).target : 0;
+
+	return target ? (s64)(target - in_call - 1) : 0;
 }

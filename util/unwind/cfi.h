@@ -1,6 +1,7 @@
 /*
- * Call frame information, compiled into one small rule per address on first use. A store is shared
- * by all the threads that unwind; its rules never change or move.
+ * One small rule for each address, which says how to find the caller. It is made on first use, from
+ * call frame information (CFI) or else from the machine code. A store is shared by all the threads
+ * that unwind; its rules never change or move.
  */
 #pragma once
 
@@ -24,20 +25,41 @@ struct recovery {
 };
 
 enum frame_kind {
-	FRAME_UNDESCRIBED, /* there is no call frame information for the address */
+	FRAME_UNDESCRIBED, /* neither CFI nor the code gives a rule */
 	FRAME_ORDINARY,
-	FRAME_SIGNAL,	 /* its "caller" was interrupted, at an exact address */
-	FRAME_SIGRETURN, /* the same, but described by the architecture and not by a rule */
-	FRAME_OUTERMOST, /* an entry point, or the start of a thread */
+	FRAME_SIGNAL,	   /* its "caller" was interrupted, at an exact address */
+	FRAME_SIGRETURN,   /* the same, but described by the architecture and not by a rule */
+	FRAME_OUTERMOST,   /* the start of a process, a thread or a fiber */
+	FRAME_OTHER_STACK, /* its caller is on another stack */
+	FRAME_NO_CALL,	   /* a supposed return address that follows no call */
 };
 
 struct cfi_rule {
 	u8 kind;
 	u8 cfa_reg;
 	u8 nr_recoveries;
+	u8 frame_pointer; /* an enum frame_pointer_use */
+	bool is_derived;  /* from the machine code */
+	bool is_go;
+	bool keeps_cfa_reg; /* the call leaves it alone, though the ABI does not promise that */
+	u32 lost;	    /* mask of the caller's registers that cannot be had */
 	s64 cfa_offset;
 	const struct expression *cfa_expression; /* if not NULL, replaces the register and offset */
 	struct recovery recoveries[];
+};
+
+enum rule_source {
+	RULE_BEST,
+	RULE_FROM_CODE,	 /* ignores CFI */
+	RULE_FROM_ENTRY, /* likewise; see derive__layout_from_entry() */
+};
+
+/* It has no padding, and so can be a map's key. */
+struct rule_query {
+	u64 offset; /* of the instruction or the return address, in the object */
+	u32 object;
+	u16 is_exact;
+	u16 source;
 };
 
 struct cfi_store;
@@ -49,12 +71,14 @@ void cfi_store__delete(struct cfi_store *store);
 /* For an object that is about to be dropped. No unwinder may still have its rules. */
 void cfi_store__forget(struct cfi_store *store, u32 object);
 
-const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object, u64 offset);
+const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *object,
+				       struct rule_query query);
 
-struct call_site {
-	bool is_call; /* the instruction before the offset is one, as it is for a true return
-			 address */
-	s64 distance; /* from the offset to a direct call's target, else 0 */
-};
-
-struct call_site cfi_store__call_before(struct cfi_store *store, struct object *object, u64 offset);
+/*
+ * Whether a call ends at `return_offset` and can lead to `callee_offset`, which is 0 for code in
+ * another object.
+ */
+bool cfi_store__may_have_called(struct cfi_store *store, struct object *object, u64 return_offset,
+				u64 callee_offset);
+/* From `return_offset` to the target of the direct call that ends there. Else 0. */
+s64 cfi_store__call_distance(struct object *object, u64 return_offset);

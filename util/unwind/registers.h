@@ -19,6 +19,13 @@ static inline void registers__set(struct registers *registers, unsigned int numb
 	registers->known |= (u32)BIT(number);
 }
 
+/* What a function has done with the frame pointer. */
+enum frame_pointer_use {
+	FP_UNKNOWN,
+	FP_UNTOUCHED, /* it is still the caller's */
+	FP_LINKED,    /* it points to the caller's, which the return address follows */
+};
+
 struct stack_copy {
 	u64 start; /* the address of its first byte */
 	const u8 *bytes;

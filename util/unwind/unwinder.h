@@ -13,8 +13,8 @@ enum {
 };
 
 struct unwound_frame {
-	u64 pc;
-	u64 sp;
+	u64 pc;	       /* 0 stands for callers that are not known, between two that are */
+	u64 sp;	       /* 0 if it is not known */
 	u64 slot;      /* where on the stack `pc` was read from, or 0 */
 	bool is_exact; /* `pc` is an instruction's own address, not one to return to */
 };
@@ -26,28 +26,44 @@ struct unwinding {
 	const struct arch *arch;
 	struct registers registers; /* as they are in the last frame */
 	bool sp_is_rough; /* the last step was by frame pointer, where that leaves sp open */
-	bool has_guessed;
+	u32 first_known;  /* mask of the registers that the sample has */
+	u64 first_fp;	  /* the frame pointer in the first frame, or 0 */
 	struct stack_copy stack;
 	unwound_frames frames; /* innermost first */
 };
+
+/* How many entries of its callchain come before the user part. */
+size_t sample__kernel_chain_length(const struct sample *sample);
 
 /* Starts a walk at a sample's user registers, reusing `frames`. False if it has none. */
 bool unwinding__start(struct unwinding *walk, const struct arch *arch, const struct sample *sample);
 /* Appends the frames as a callchain's user part. */
 void unwinding__add_to_chain(const struct unwinding *walk, u64_vector *chain);
 
-struct rule_key {
-	u64 offset;
+struct call_key {
+	u64 return_offset, callee_offset;
 	u64 object;
 };
 
-/* All zeroes but for `store` is a new unwinder. */
 struct unwinder {
 	struct cfi_store *store;
-	MAP(struct rule_key, const struct cfi_rule *) rules; /* spares the store's locks */
+	/* The store's answers, kept here to spare its locks. */
+	MAP(struct rule_query, const struct cfi_rule *) rules;
+	MAP(struct call_key, bool) calls;
 };
 
-/* Adds frames for as long as it can, and says why it stopped. */
+void unwinder__init(struct unwinder *unwinder, struct cfi_store *store);
+/* Also serves to drop what is cached: the unwinder stays usable. */
+void unwinder__exit(struct unwinder *unwinder);
+
+/* Adds frames for as long as each can be proved, and says why it stopped. */
 enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view *task,
 			       struct unwinding *walk);
-void unwinder__exit(struct unwinder *unwinder);
+
+/*
+ * Continues a walk that ended in `state` along the sample's own callchain, which the kernel found
+ * by following frame pointers. Returns the new state. The walk cannot be run again after this.
+ */
+enum stack_state unwinder__follow_chain(struct unwinder *unwinder, const struct task_view *task,
+					struct unwinding *walk, const struct sample *sample,
+					enum stack_state state);

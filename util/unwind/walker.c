@@ -68,15 +68,6 @@ struct frame frame__of_branch(const struct task_view *task, u64 address)
 				 task_view__find(task, address, true));
 }
 
-static size_t kernel_part(const struct sample *sample)
-{
-	size_t length = 0;
-
-	while (length < sample->chain_length && sample->chain[length] != PERF_CONTEXT_USER)
-		length++;
-	return length;
-}
-
 /* With --call-graph lbr, the branch stack holds the calls that have not yet returned. */
 static void add_open_calls(const struct sample *sample, u64_vector *chain)
 {
@@ -98,7 +89,7 @@ enum stack_state walker__make_chain(struct walker *walker, const struct task_vie
 	bool has_open_calls =
 		sample->nr_branches && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 	bool can_unwind = unwinding__start(&walker->unwinding, walker->arch, sample);
-	size_t kernel_length = kernel_part(sample);
+	size_t kernel_length = sample__kernel_chain_length(sample);
 	enum stack_state state = sample__stack_state(sample);
 
 	walker->chain.count = 0;
@@ -106,6 +97,14 @@ enum stack_state walker__make_chain(struct walker *walker, const struct task_vie
 		       can_unwind || has_open_calls ? kernel_length : sample->chain_length);
 	if (can_unwind) {
 		state = unwinder__run(&walker->unwinder, task, &walker->unwinding);
+		state = unwinder__follow_chain(&walker->unwinder, task, &walker->unwinding, sample,
+					       state);
+		/* During an exec the registers are still those of the old program. */
+		if (state == STACK_BROKEN && !sample->stack_size &&
+		    context_of(sample) != PERF_CONTEXT_USER) {
+			walker->unwinding.frames.count = 0;
+			state = STACK_NONE;
+		}
 		unwinding__add_to_chain(&walker->unwinding, &walker->chain);
 	} else if (has_open_calls) {
 		add_open_calls(sample, &walker->chain);

@@ -1,0 +1,146 @@
+# Stacks that unwind tables alone do not give. None may be wrong: see workloads/callers.c.
+load common
+
+# build COMPILER [FLAG...]: without -g, which would add tables of its own.
+build() {
+	"$@" -O2 -fno-ipa-cp -pthread -D_GNU_SOURCE "$ROOT/tests/workloads/callers.c" -o callers
+}
+
+# Prints the stacks in which a function has another caller than its name says.
+wrong_stacks() {
+	prof script -f -F ip,sym --no-inline | awk 'BEGIN { RS = ""; FS = "\n" }
+		{
+			for (i = 1; i <= NF; i++) {
+				split($i, words, " ")
+				name[i] = words[2]
+				sub(/^main\./, "", name[i])
+			}
+			for (i = 1; i < NF; i++)
+				if (split(name[i], parts, "_from_") == 2 && name[i + 1] !~ "^(\\[|" parts[2] "($|_from_))")
+					print
+		}'
+}
+
+# record KIND [PROGRAM]
+record() {
+	prof record -q -g -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
+	same "$(wrong_stacks)" ""
+}
+
+# is_whole KIND FUNCTION [PROGRAM]: nearly every stack is whole, and passes through the function.
+is_whole() {
+	record "$1" "${3:-}"
+	between "$(quality 'whole stacks')" 98 100 || fail "$1"
+	between "$(children "$2")" 90 100 || fail "$1"
+}
+
+@test "musl, which has no unwind tables: static and dynamic, in threads and signal handlers" {
+	needs musl-gcc
+	for linking in -static -pie; do
+		build musl-gcc $linking
+		is_whole library library_from_run
+		is_whole thread worker
+		is_whole signal signal_from_run
+	done
+}
+
+@test "a program with neither unwind tables nor symbols" {
+	needs musl-gcc
+	build musl-gcc -static -s -fno-asynchronous-unwind-tables
+	record library
+	between "$(quality 'whole stacks')" 98 100
+}
+
+@test "32-bit code without unwind tables" {
+	needs_x86
+	build gcc -m32 -fno-asynchronous-unwind-tables
+	is_whole library library_from_run
+}
+
+@test "assembly with no table, with a wrong one, and with its frame on a scratch register" {
+	needs_x86
+	is_whole assembly assembly_from_run "$BIN/callers"
+}
+
+@test "OpenSSL's assembly" {
+	needs openssl
+	for algorithm in sha512 aes-128-gcm; do
+		prof record -q -g -e cpu-clock:u openssl speed -seconds 1 -bytes 16384 -evp $algorithm &>/dev/null
+		between "$(quality 'whole stacks')" 97 100 || fail $algorithm
+	done
+}
+
+@test "a fiber's base is a root" {
+	is_whole fiber body "$BIN/callers"
+}
+
+@test "unwind tables are read past a terminator" {
+	needs_x86
+	# The linker drops terminators, so an entry that nothing needs is overwritten with them.
+	build gcc -static
+	section=$(readelf -SW callers | sed -n 's/.* \.eh_frame  *[A-Z0-9_]*  *[0-9a-f]*  *\([0-9a-f]*\) .*/\1/p')
+	read -r at length _ < <(readelf -wf callers | grep -m1 ' FDE ')
+	read -r _ before _ < <("$PROF_BUILD/tests/tools/derive-oracle" callers 10 2>/dev/null)
+	cie=$(readelf -wf callers | awk '$4 == "CIE" && n++ == 1 { print $1 }')
+	same $((0x$at + 0x$length + 4)) $((0x$cie))
+	dd if=/dev/zero of=callers bs=1 seek=$((0x$section + 0x$at)) count=$((0x$length + 4)) conv=notrunc status=none
+	read -r _ after _ < <("$PROF_BUILD/tests/tools/derive-oracle" callers 10 2>/dev/null)
+	between "$after" $((before / 2)) $((before * 2))
+}
+
+@test "frame pointers lead past a large frame, off a signal stack and off a second stack" {
+	needs_x86
+	build gcc -fno-omit-frame-pointer
+	for kind in big altstack moved; do
+		record $kind
+		between "$(children run_from_main)" 90 100 || fail $kind
+		between "$(children main)" 90 100 || fail $kind
+	done
+}
+
+@test "a function without a frame pointer is not skipped in silence" {
+	needs_x86
+	build gcc -fno-omit-frame-pointer
+	record skipped
+	between "$(children unlinked_from_skipped)" 90 100
+	between "$(quality 'whole stacks')" 0 5
+}
+
+@test "without frame pointers, a stack ends where its copy does" {
+	record big "$BIN/callers"
+	between "$(children '[stack cut]')" 90 100
+}
+
+@test "Go's callers of C and of the system stack" {
+	needs go
+	go build -o callers "$ROOT/tests/workloads/callers.go"
+	prof record -q -g -e cpu-clock:u ./callers
+	same "$(wrong_stacks)" ""
+	between "$(quality 'whole stacks')" 97 100
+	stacks=$(prof report -q --no-children --no-inline -g folded,0,caller -s dso)
+	grep -q 'main.cgo_from_main;.*runtime.cgocall;runtime.asmcgocall.*;burn$' <<<"$stacks"
+	grep -q 'main.allocate_from_main;.*;runtime.systemstack' <<<"$stacks"
+	same "$(grep 'burn$' <<<"$stacks" | grep -v cgo_from_main)" ""
+}
+
+@test "a blocked thread with no frame pointer to show has its true callers, or none" {
+	needs_x86
+	needs_paranoia
+	build gcc -fno-omit-frame-pointer
+	as_user prof record -q -g --off-cpu ./callers blocked 0.6
+	same "$(wrong_stacks)" ""
+	stacks=$(prof script -f -F ip,sym --no-inline | awk 'BEGIN { RS = "" } /nanosleep/ { gsub(/\n/, ""); print }')
+	lacks "$stacks" decoy
+	contains "$stacks" fixed_from_blocked
+	same "$(grep fixed_from_blocked <<<"$stacks" | grep -v ' _start')" ""
+}
+
+@test "rules derived from machine code equal the compiler's" {
+	needs g++
+	libraries=("$(gcc -print-file-name=libstdc++.so.6)" "$PROF_BINARY")
+	for file in "${libraries[@]}"; do
+		read -r different equal incomparable missing < <("$PROF_BUILD/tests/tools/derive-oracle" "$file" 15)
+		same "$different" 0
+		between "$equal" $((4 * (incomparable + missing))) 9999999
+	done
+}

@@ -272,20 +272,21 @@ static void describe_units(void *context, size_t task, size_t worker)
 	     first = end) {
 		end = end_of_unit(job, first);
 
-		struct dwarf_unit unit = { .hits = { .data = job->hits.data + first,
-						     .count = end - first },
-					   .code = job->info->code,
-					   .details = job->details,
-					   .names = &handle->names,
-					   .calls = &handle->calls };
+		SCOPED(dwarf_unit)
+		unit = { .hits = { .data = job->hits.data + first, .count = end - first },
+			 .code = job->info->code,
+			 .details = job->details,
+			 .names = &handle->names,
+			 .calls = &handle->calls };
 
 		if (!open_unit(handle->dwarf, unit.hits.data->unit, &unit.top, &(Dwarf_Off){ 0 }))
 			continue;
+		if (job->details & DETAIL_LINES)
+			dwarf_unit__open_lines(&unit, &job->info->image);
 		if (job->details & DETAIL_INLINES)
 			find_inlines(job->info, &unit);
 		if (job->details & DETAIL_LINES)
-			dwarf_unit__find_lines(
-				&unit, dwarf_image__bytes(&job->info->image, ".debug_line"));
+			dwarf_unit__find_lines(&unit);
 	}
 	put_handle(job->info, handle);
 }

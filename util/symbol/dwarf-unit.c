@@ -2,7 +2,6 @@
 
 #include "util/base/text.h"
 #include "util/symbol/dwarf-entry.h"
-#include "util/symbol/dwarf-lines.h"
 #include "util/symbol/symtab.h"
 
 enum {
@@ -28,7 +27,7 @@ void dwarf_names__exit(struct dwarf_names *names)
 {
 	interner__exit(&names->symbols);
 	vector__free(&names->shown);
-	map__free(&names->paths);
+	interner__exit(&names->paths);
 	arena__exit(&names->arena);
 }
 
@@ -56,33 +55,56 @@ static const char *function_name(struct dwarf_names *names, Dwarf_Die *die)
 	return names->shown.data[id];
 }
 
-static const char *full_path(struct dwarf_unit *unit, const char *file)
+void dwarf_unit__open_lines(struct dwarf_unit *unit, const struct dwarf_image *image)
 {
-	const char **path = file ? map__at(&unit->names->paths, file) : NULL;
+	if (dwarf_hasattr(&unit->top, DW_AT_stmt_list))
+		line_table__init(&unit->lines, image, die__number(&unit->top, DW_AT_stmt_list),
+				 die__string(&unit->top, DW_AT_comp_dir));
+	vector__resize(&unit->paths, unit->lines.files.count);
+}
 
-	if (path && !*path) {
-		const char *folder =
-			file[0] == '/' ? NULL : die__string(&unit->top, DW_AT_comp_dir);
-		AUTO_FREE char *joined = folder && !text__after(file, folder)
-						 ? format_new("%s/%s", folder, file)
-						 : NULL;
+void dwarf_unit__exit(struct dwarf_unit *unit)
+{
+	line_table__exit(&unit->lines);
+	vector__free(&unit->paths);
+}
 
-		*path = arena__strdup(&unit->names->arena, joined ?: file);
-	}
-	return path ? *path : NULL;
+/* A new string. The folder may be NULL. */
+static char *path_within(const char *folder, const char *path)
+{
+	return folder && path[0] != '/' ? format_new("%s/%s", folder, path) : xstrdup(path);
+}
+
+static const char *make_path(struct dwarf_unit *unit, const struct line_file *file)
+{
+	const line_files *folders = &unit->lines.folders;
+	const char *base = die__string(&unit->top, DW_AT_comp_dir);
+	AUTO_FREE char *path =
+		path_within(file->folder < folders->count ? folders->data[file->folder].name : NULL,
+			    file->name);
+	AUTO_FREE char *full = path_within(base && !text__after(path, base) ? base : NULL, path);
+	u32 id = interner__add_str(&unit->names->paths, full);
+
+	return interner__str(&unit->names->paths, id);
+}
+
+static struct source_line line_in(struct dwarf_unit *unit, u64 file, u64 number)
+{
+	if (file >= unit->paths.count || !unit->lines.files.data[file].name)
+		return (struct source_line){ 0 };
+	if (!unit->paths.data[file])
+		unit->paths.data[file] = make_path(unit, &unit->lines.files.data[file]);
+	return (struct source_line){ .file = unit->paths.data[file], .number = (u32)number };
 }
 
 static const struct inlined_call *new_call(struct dwarf_unit *unit, Dwarf_Die *die,
 					   const struct inlined_call *outer)
 {
 	struct inlined_call call = { .function = function_name(unit->names, die), .outer = outer };
-	Dwarf_Files *files;
 
-	if ((unit->details & DETAIL_LINES) && dwarf_getsrcfiles(&unit->top, &files, NULL) == 0) {
-		call.call.file = full_path(
-			unit, dwarf_filesrc(files, die__number(die, DW_AT_call_file), NULL, NULL));
-		call.call.number = (u32)die__number(die, DW_AT_call_line);
-	}
+	if (unit->details & DETAIL_LINES)
+		call.call = line_in(unit, die__number(die, DW_AT_call_file),
+				    die__number(die, DW_AT_call_line));
 	return arena__copy(unit->calls, &call, sizeof(call));
 }
 
@@ -195,7 +217,6 @@ void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 b
 
 struct line_search {
 	struct dwarf_unit *unit;
-	Dwarf_Files *files;
 	u64 gap_start, gap_end; /* no hit lies in between, which rules out most ranges at once */
 };
 
@@ -214,22 +235,15 @@ static void claim_lines(void *context, const struct line_range *range)
 	for (; i < hits->count && hits->data[i].address < range->end; i++) {
 		struct source_line *line = &hits->data[i].place->line;
 
-		if (line->file)
-			continue;
-		line->file =
-			full_path(unit, dwarf_filesrc(search->files, range->row.file, NULL, NULL));
-		line->number = range->row.line;
+		if (!line->file)
+			*line = line_in(unit, range->row.file, range->row.line);
 	}
 	search->gap_start = range->end;
 	search->gap_end = i < hits->count ? hits->data[i].address : UINT64_MAX;
 }
 
-void dwarf_unit__find_lines(struct dwarf_unit *unit, struct cursor debug_line)
+void dwarf_unit__find_lines(struct dwarf_unit *unit)
 {
-	struct line_search search = { .unit = unit };
-
-	if (dwarf_getsrcfiles(&unit->top, &search.files, NULL) == 0)
-		line_program__run(
-			cursor__from(debug_line, die__number(&unit->top, DW_AT_stmt_list)),
-			claim_lines, &search);
+	line_table__for_each_range(&unit->lines, claim_lines,
+				   &(struct line_search){ .unit = unit });
 }

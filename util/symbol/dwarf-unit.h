@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/interner.h"
+#include "util/symbol/dwarf-lines.h"
 #include "util/symbol/place.h"
 #include "util/symbol/search.h"
 
@@ -11,8 +12,8 @@
 struct dwarf_names {
 	const struct symbol_options *options;
 	struct interner symbols;
-	VECTOR(const char *) shown;	       /* by symbol */
-	MAP(const char *, const char *) paths; /* by libdw's string */
+	VECTOR(const char *) shown; /* by symbol */
+	struct interner paths;
 	struct arena arena;
 };
 
@@ -44,8 +45,14 @@ struct dwarf_unit {
 	enum place_detail details;
 	struct dwarf_names *names;
 	struct arena *calls;
+	struct line_table lines;
+	VECTOR(const char *) paths; /* by the table's files, once they are needed */
 };
+
+/* Reads the unit's list of source files. Without that, nothing gets a line. */
+void dwarf_unit__open_lines(struct dwarf_unit *unit, const struct dwarf_image *image);
+void dwarf_unit__exit(struct dwarf_unit *unit);
 
 /* `entries` is the unit's top entry or, if that is a skeleton, its split one with its `base`. */
 void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 base);
-void dwarf_unit__find_lines(struct dwarf_unit *unit, struct cursor debug_line);
+void dwarf_unit__find_lines(struct dwarf_unit *unit);

@@ -74,7 +74,7 @@ static void add_section(struct symtab *table, const struct elf_file *file,
 		unsigned int type = GELF_ST_TYPE(symbol.st_info);
 		u64 limit = symbol.st_shndx < ends->count ? ends->data[symbol.st_shndx] : 0;
 		u64 start = symbol.st_value & address_mask;
-		u16 version = cursor__u16(&versions);
+		u16 version = cursor__left(&versions) ? cursor__u16(&versions) : 0;
 
 		if (start >= limit || !symbol.st_name || symbol.st_name >= cursor__left(&names) ||
 		    !(types & BIT(type)))

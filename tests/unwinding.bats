@@ -111,6 +111,12 @@ is_whole() {
 	between "$(children '[stack cut]')" 90 100
 }
 
+@test "an untouched buffer on the stack cuts only the first stacks" {
+	as_user prof record -q -g -e cpu-clock:u "$BIN/callers" sparse 1
+	same "$(wrong_stacks)" ""
+	between "$(quality 'whole stacks')" 50 100
+}
+
 @test "Go's callers of C and of the system stack" {
 	needs go
 	go build -o callers "$ROOT/tests/workloads/callers.go"

@@ -131,6 +131,17 @@ FUNCTION void skipped_from_run(void)
 	STAY("skipped");
 }
 
+LEAF(leaf_from_sparse)
+
+FUNCTION void sparse_from_run(void)
+{
+	char untouched[STACK_SIZE / 2];
+
+	KEEP(untouched);
+	leaf_from_sparse();
+	STAY("sparse");
+}
+
 /* Leaves the stack below its caller full of return addresses. */
 FUNCTION void decoy(int depth)
 {
@@ -253,7 +264,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} kinds[] = {
 		KIND(library),	KIND(thread),  KIND(signal),  KIND(altstack),
-		KIND(big),	KIND(skipped), KIND(blocked),
+		KIND(big),	KIND(skipped), KIND(blocked), KIND(sparse),
 #ifdef __GLIBC__
 		KIND(fiber),
 #endif

@@ -1,5 +1,6 @@
 #include "util/live/finish.h"
 
+#include "util/live/stack-holes.h"
 #include "util/runtime/processes.h"
 #include "util/sampler/sampling.h"
 #include "util/unwind/sweep.h"
@@ -122,6 +123,8 @@ static void walk(struct finisher *finisher, struct worker *worker, const struct 
 		machine__view(finisher->setup.machine, sample.pid, sample.tid, entry->when);
 
 	result->state = walker__make_chain(walker, &task, &sample);
+	if (result->state == STACK_CUT && unwinding->frames.count)
+		stack_holes__fill(&sample, &unwinding->stack);
 	if (finisher->processes.by_pid.count && unwinding->frames.count) {
 		vector__for_each(frame, &unwinding->frames)
 			walker->chain.count -= 1 + frame->is_exact;

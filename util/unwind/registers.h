@@ -30,6 +30,7 @@ struct stack_copy {
 	u64 start; /* the address of its first byte */
 	const u8 *bytes;
 	size_t size;
+	u64 missed; /* the highest address beyond its end that was asked for */
 	u8 word_size;
 	bool reaches_top;    /* it ends where the stack does, and not for lack of room */
 	bool overran;	     /* set by a read beyond its end */
@@ -42,6 +43,7 @@ static inline bool stack_copy__read(struct stack_copy *stack, u64 address, u64 *
 
 	if (unlikely(offset >= stack->size || stack->size - offset < stack->word_size)) {
 		stack->overran |= address >= stack->start;
+		stack->missed = MAX(stack->missed, address);
 		return false;
 	}
 	*word = stack->word_size == sizeof(u64) ? load_u64(stack->bytes + offset)

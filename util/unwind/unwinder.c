@@ -397,6 +397,7 @@ static bool find_step(struct stepper *stepper, struct step *step)
 	const struct cfi_rule *rule = stepper->at.rule;
 
 	stack->overran = false;
+	stack->missed = 0;
 	switch (rule->kind) {
 	case FRAME_ORDINARY:
 		return step_by_rule(stepper, rule, step) ||
@@ -478,10 +479,11 @@ enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view
  * The position in the sample's chain of the return address that the last frame's frame pointer
  * leads to. It retraces the kernel's steps, and returns 0 if they did not pass through that frame.
  */
-static size_t find_in_chain(struct unwinding *walk, const struct sample *sample)
+static size_t find_in_chain(const struct unwinding *walk, const struct sample *sample)
 {
 	const struct arch *arch = walk->arch;
 	const struct unwound_frame *last = vector__last(&walk->frames);
+	struct stack_copy stack = walk->stack;
 	bool has_fp = registers__has(&walk->registers, arch->fp);
 	size_t at =
 		sample__kernel_chain_length(sample) + 2; /* the marker, and the sampled address */
@@ -491,9 +493,9 @@ static size_t find_in_chain(struct unwinding *walk, const struct sample *sample)
 
 		if (has_fp && fp == walk->registers.value[arch->fp])
 			return at;
-		if (!stack_copy__read(&walk->stack, slot, &address) ||
+		if (!stack_copy__read(&stack, slot, &address) ||
 		    ((address ^ sample->chain[at]) & arch->code_address_mask) ||
-		    !stack_copy__read(&walk->stack, fp, &fp))
+		    !stack_copy__read(&stack, fp, &fp))
 			break;
 		if (slot == last->slot && !last->is_exact)
 			return at + 1;

@@ -120,8 +120,11 @@ static bool agrees(unw_addr_space_t space, struct subject *subject, const unwoun
 
 int main(int argc, char **argv)
 {
-	unw_accessors_t accessors = { find_proc_info, put_unwind_info, no_dynamic_info,
-				      access_memory, access_register };
+	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
+				      .put_unwind_info = put_unwind_info,
+				      .get_dyn_info_list_addr = no_dynamic_info,
+				      .access_mem = access_memory,
+				      .access_reg = access_register };
 	struct session_options options = { .reader = { .path = argv[argc - 1], .force = true } };
 	AUTO(session) *session = NULL;
 	AUTO(error) *error = session__open(&options, &session);
@@ -131,8 +134,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 
 	unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
-	SCOPED(walker) walker = { .arch = session->arch, .unwinder.store = session->cfi };
+	SCOPED(walker) walker;
 
+	walker__init(&walker, session->arch, session->cfi);
 	unw_set_caching_policy(space, UNW_CACHE_NONE);
 	for (const struct batch *batch; (batch = session__next(session));) {
 		vector__for_each(entry, &batch->samples) {
@@ -140,8 +144,9 @@ int main(int argc, char **argv)
 
 			entry__decode(entry, &sample);
 
-			struct subject subject = { machine__view(session->machine, sample.pid,
-								 sample.tid, entry->when) };
+			struct subject subject = { .task = machine__view(session->machine,
+									 sample.pid, sample.tid,
+									 entry->when) };
 
 			walker__walk(&walker, &subject.task, &sample, SIZE_MAX);
 			if (unwinding__start(&subject.start, session->arch, &sample))

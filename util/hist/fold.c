@@ -54,8 +54,8 @@ struct fold *fold__new(const struct fold_options *options, const struct arch *ar
 		fold->options.max_frames = SIZE_MAX;
 	for (struct worker *worker = fold->workers; worker < fold->workers + pool__size(pool);
 	     worker++) {
-		*worker = (struct worker){ .walker = { .arch = arch, .unwinder.store = cfi },
-					   .tuple_id = NO_ID };
+		*worker = (struct worker){ .tuple_id = NO_ID };
+		walker__init(&worker->walker, arch, cfi);
 		profile__init(&worker->profile, layout);
 		vector__resize(&worker->tuple, layout->fields.count);
 	}

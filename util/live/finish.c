@@ -78,10 +78,9 @@ struct error *finisher__new(const struct finisher_setup *setup, struct finisher 
 	finisher->workers = aligned_alloc(_Alignof(struct worker), size);
 	if (!finisher->workers)
 		xmalloc_failed(size);
+	memset(finisher->workers, 0, size);
 	for (size_t i = 0; i < pool__size(setup->pool); i++)
-		finisher->workers[i] =
-			(struct worker){ .walker = { .arch = setup->arch,
-						     .unwinder.store = setup->cfi } };
+		walker__init(&finisher->workers[i].walker, setup->arch, setup->cfi);
 	vector__for_each(event, setup->raw_events)
 		TRY(describe_event(finisher, *event));
 	*made = TAKE(finisher);

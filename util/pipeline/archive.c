@@ -195,10 +195,10 @@ struct error *archive__write(struct session *session, const struct archive_optio
 	archive = {
 		.session = session,
 		.options = options,
-		.walker = { .arch = session->arch, .unwinder.store = session->cfi },
 	};
 	struct header *header = &archive.header;
 
+	walker__init(&archive.walker, session->arch, session->cfi);
 	derive_header(&archive);
 
 	AUTO(writer) *writer = writer__new(output, header, header__has(header, FEATURE_COMPRESSED));

@@ -104,8 +104,7 @@ static void name_frames(struct sequence *sequence)
 		names__init(&sequence->names, session->objects, session->pool,
 			    sequence->options.details);
 	while (sequence->walkers.count < pool__size(session->pool))
-		vector__push(&sequence->walkers,
-			     { .arch = session->arch, .unwinder.store = session->cfi });
+		walker__init(vector__extend(&sequence->walkers, 1), session->arch, session->cfi);
 	vector__resize(&sequence->chunks, MAX(sequence->chunks.count, nr_chunks));
 	pool__run(session->pool, nr_chunks, walk_chunk, sequence);
 	for (size_t i = 0; i < nr_chunks; i++)

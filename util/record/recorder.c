@@ -39,8 +39,8 @@ struct error *recorder__open(const struct recorder_options *options,
 		.live = live,
 		.header = live__header(live),
 		.machine = live__machine(live),
-		.walker = { .arch = arch__host(), .unwinder.store = live__cfi(live) },
 	};
+	walker__init(&recorder->walker, arch__host(), live__cfi(live));
 
 	const struct perf_event_attr *first = &recorder->header->events.data[0]->attr;
 	struct record_output_setup setup = {

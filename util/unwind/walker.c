@@ -32,10 +32,10 @@ static struct frame frame_in_context(const struct task_view *task, u64 address, 
 {
 	if (context == PERF_CONTEXT_USER || context == PERF_CONTEXT_KERNEL)
 		return frame__at(task, address, context == PERF_CONTEXT_KERNEL);
-	return (struct frame){ address,
-			       context == PERF_CONTEXT_GUEST_USER ? UNKNOWN_USER_OBJECT
-								  : UNKNOWN_KERNEL_OBJECT,
-			       0 };
+	return (struct frame){ .offset = address,
+			       .object = context == PERF_CONTEXT_GUEST_USER
+						 ? UNKNOWN_USER_OBJECT
+						 : UNKNOWN_KERNEL_OBJECT };
 }
 
 static u64 context_of(const struct sample *sample)
@@ -57,7 +57,7 @@ static u64 context_of(const struct sample *sample)
 struct frame frame__of_sample(const struct task_view *task, const struct sample *sample)
 {
 	if (unlikely(sample__stack_state(sample) == STACK_MISSED))
-		return (struct frame){ 0, UNKNOWN_USER_OBJECT, MARK_MISSED };
+		return (struct frame){ .object = UNKNOWN_USER_OBJECT, .load = MARK_MISSED };
 	return frame_in_context(task, sample->ip, context_of(sample));
 }
 
@@ -147,7 +147,7 @@ static void add_caller(struct walker *walker, const struct task_view *task, u64 
 		since = MAX(since,
 			    jit_object__code(object_set__get(task->machine->objects, frame.object))
 				    ->latest_ns);
-	vector__push(&walker->frames, { frame, address });
+	vector__push(&walker->frames, { .frame = frame, .address = address });
 	if (is_exact || context != PERF_CONTEXT_USER || since > task->when) {
 		lasting->count = 0;
 		return;
@@ -165,10 +165,12 @@ static size_t find_frames(struct walker *walker, const struct task_view *task,
 	u64 own_context = context_of(sample), context = PERF_CONTEXT_USER;
 	bool is_exact = true, is_first = true;
 
-	walker->lasting = (struct lasting_frames){ 0, task->space, task->machine->nr_batches,
-						   nr_known ? walker->lasting.since : 0 };
+	walker->lasting = (struct lasting_frames){ .space = task->space,
+						   .batch = task->machine->nr_batches,
+						   .since = nr_known ? walker->lasting.since : 0 };
 	walker->frames.count = 0;
-	vector__push(&walker->frames, { frame__of_sample(task, sample), sample->ip });
+	vector__push(&walker->frames,
+		     { .frame = frame__of_sample(task, sample), .address = sample->ip });
 	for (size_t i = 0; i < chain->count && walker->frames.count < max_frames; i++) {
 		size_t nr_left = chain->count - i;
 
@@ -204,9 +206,9 @@ enum stack_state walker__walk(struct walker *walker, const struct task_view *tas
 	size_t nr_shared = find_frames(walker, task, sample, max_frames);
 
 	if ((state == STACK_CUT || state == STACK_BROKEN) && frames->count < max_frames) {
-		vector__push(frames, { { 0, UNKNOWN_USER_OBJECT,
-					 state == STACK_CUT ? MARK_CUT : MARK_BROKEN },
-				       0 });
+		vector__push(frames,
+			     { .frame = { .object = UNKNOWN_USER_OBJECT,
+					  .load = state == STACK_CUT ? MARK_CUT : MARK_BROKEN } });
 		walker->lasting.count = nr_shared = 0;
 	}
 	while (nr_shared < MIN(frames->count, previous.count) &&
@@ -215,6 +217,12 @@ enum stack_state walker__walk(struct walker *walker, const struct task_view *tas
 		nr_shared++;
 	walker->nr_new = frames->count - nr_shared;
 	return state;
+}
+
+void walker__init(struct walker *walker, const struct arch *arch, struct cfi_store *store)
+{
+	*walker = (struct walker){ .arch = arch };
+	unwinder__init(&walker->unwinder, store);
 }
 
 void walker__exit(struct walker *walker)

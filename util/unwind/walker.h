@@ -36,7 +36,7 @@ struct lasting_frames {
 	u64 batch, since;
 };
 
-/* All zeroes, but for the arch and the unwinder's store, is a new walker. One per thread. */
+/* One for each thread. */
 struct walker {
 	const struct arch *arch;
 	struct unwinder unwinder;
@@ -65,6 +65,7 @@ static inline bool sample_types__have_stacks(u64 sample_types)
 	return sample_types & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 }
 
+void walker__init(struct walker *walker, const struct arch *arch, struct cfi_store *store);
 /* Sets only `walker->chain` and `walker->unwinding`, and says how the user stack came out. */
 enum stack_state walker__make_chain(struct walker *walker, const struct task_view *task,
 				    const struct sample *sample);

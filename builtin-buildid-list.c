@@ -101,7 +101,7 @@ static struct error *print_from_records(const struct buildid_list_command *comma
 static struct error *run(struct invocation *invocation)
 {
 	struct buildid_list_command command = { 0 };
-	SCOPED(filter) everything = { 0 };
+	SCOPED(filter) everything = { .frames = SHOW_ALL };
 	AUTO(session) *session = NULL;
 
 	TRY(invocation__parse(invocation, &command));

@@ -3,6 +3,7 @@
 #include "util/base/choice.h"
 #include "util/cli/reading.h"
 #include "util/data/output.h"
+#include "util/hist/script-names.h"
 #include "util/ui/diff.h"
 
 enum {
@@ -19,6 +20,7 @@ struct diff {
 	double fail_above; /* negative if it never fails */
 	bool json;
 	struct comparison comparison;
+	struct script_matcher scripts;
 };
 
 static const struct diff defaults = {
@@ -72,6 +74,7 @@ static const struct option_spec options[] = {
 static void diff__exit(struct diff *diff)
 {
 	comparison__exit(&diff->comparison);
+	script_matcher__exit(&diff->scripts);
 	filter__exit(&diff->filter);
 	view_options__exit(&diff->view);
 }
@@ -105,6 +108,7 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 
 	analysis__read_all(analysis);
 	TRY(reader__verdict(session->reader));
+	script_matcher__rename(&diff->scripts, &analysis->names);
 	analysis__sort(analysis);
 	return error__prefix(add_run(diff, side, analysis->hists), "%s", path);
 }

@@ -141,7 +141,7 @@ decode() {
 	contains "$output" "i < rounds"
 	same "$stderr" ""
 	touch -d tomorrow old/work.h
-	contains "$(prof annotate burn --prefix "$PWD" --prefix-strip 2 2>&1)" "work.h is newer than the binary"
+	contains "$(prof annotate burn --prefix "$PWD" --prefix-strip 2 2>&1)" "work.h is newer than what ran"
 }
 
 @test "a binary that has changed is never shown" {

@@ -1,5 +1,5 @@
 # Recordings that no recorder would write, made a record at a time in the format of a pipe.
-# $AT sets a record's time.
+# $AT sets a record's time, and $MISC its flags.
 
 # le SIZE NUMBER...: as little-endian bytes.
 le() (
@@ -31,7 +31,7 @@ forge_record() {
 	local body
 	body=$(mktemp)
 	cat >"$body"
-	le 4 "$1" && le 2 2 $((8 + $(stat -c %s "$body"))) && cat "$body"
+	le 4 "$1" && le 2 "${MISC:-2}" $((8 + $(stat -c %s "$body"))) && cat "$body"
 	rm "$body"
 }
 
@@ -54,14 +54,14 @@ forge_comm() {
 	{ le 4 7 7 && forge_name "$1"; } | forge_record 3
 }
 
-# forge_map PATH: at 0x1000.
+# forge_map PATH [START]: a page, at 0x1000 by default.
 forge_map() {
-	{ le 4 7 7 && le 8 0x1000 0x1000 0 && forge_name "$1"; } | forge_record 1
+	{ le 4 7 7 && le 8 "${2:-0x1000}" 0x1000 0 && forge_name "$1"; } | forge_record 1
 }
 
-# forge_sample [NUMBER...]: at 0x1000, with the numbers as its further fields.
+# forge_sample [NUMBER...]: at $IP or 0x1000, with the numbers as its further fields.
 forge_sample() {
-	{ le 8 0x1000 && le 4 7 7 && le 8 "${AT:-2}" "$@"; } | forge_record 9
+	{ le 8 "${IP:-0x1000}" && le 4 7 7 && le 8 "${AT:-2}" "$@"; } | forge_record 9
 }
 
 forge_branches() {

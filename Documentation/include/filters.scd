@@ -21,6 +21,17 @@
 *--hide* _REGEX_
 	Take matching functions out of stacks. Their own time goes to their callers.
 
+*--frames* *script*|*native*|*all*|*default*
+	Which frames to show where Python and native code share a stack. By default
+	the interpreter's own functions and the start-up code are left out, and a
+	Python function's Self includes the interpreter's work on its behalf.
+	Extensions, other libraries and the kernel stay. *script* shows only
+	interpreted and JIT-compiled functions, and gives them all the Self; samples
+	with none go to *[no script frame]*. *native* leaves out the interpreted
+	functions, and *all* nothing. This also holds for recordings without stacks.
+	Functions that share a name are shown with their file, as in
+	*run (web/app.py)*, and filters take either form.
+
 *--percentage* *absolute*|*relative*
 	Whether 100% is all the samples within *--time* and *--cpu* (the default),
 	or only those that pass the other filters too.

@@ -43,6 +43,15 @@ static struct error *set_percentage(void *field, const char *argument)
 	return NULL;
 }
 
+static struct error *set_frames(void *field, const char *argument)
+{
+	size_t choice;
+
+	TRY(choice__find("kind of frames", "default script native all", argument, &choice));
+	*(enum frame_choice *)field = choice;
+	return NULL;
+}
+
 #define SETTINGS filter_settings
 const struct option_spec filter_options[] = {
 	VALUE('c', "comms", "NAMES", comms, "only these commands"),
@@ -55,6 +64,8 @@ const struct option_spec filter_options[] = {
 	       "only START,END in seconds, or 10%-30%"),
 	VALUE(0, "focus", "REGEX", focus, "only stacks with such a function"),
 	VALUE(0, "hide", "REGEX", hide, "drop such functions, billing their callers"),
+	CUSTOM(0, "frames", "KIND", frames, set_frames,
+	       "script, native or all (default: all but the interpreter's)"),
 	CUSTOM(0, "percentage", "KIND", relative, set_percentage,
 	       "absolute, or relative to what passes"),
 	{ 0 },

@@ -77,7 +77,28 @@ static void add_stacks(const struct export *export, struct json *json, struct th
 	json__end_object(json);
 }
 
-/* The strings are the functions' names, in their order, and then the objects'. */
+/* The files of scripts' functions are the strings from `next_string` on. */
+static void add_definitions(const struct names *names, struct json *json,
+			    const struct thread_tables *tables, size_t next_string)
+{
+	json__begin_array(json, "fileName");
+	vector__for_each(entry, &tables->functions) {
+		bool has_file = names__function(names, entry->key)->definition.file;
+
+		json__int_or_null(json, NULL, (s64)next_string, has_file);
+		next_string += has_file;
+	}
+	json__end_array(json);
+	json__begin_array(json, "lineNumber");
+	vector__for_each(entry, &tables->functions) {
+		struct source_line definition = names__function(names, entry->key)->definition;
+
+		json__int_or_null(json, NULL, definition.number, definition.file);
+	}
+	json__end_array(json);
+}
+
+/* The strings are the functions' names, in their order, then the objects', and then the files. */
 static void add_functions(const struct export *export, struct json *json,
 			  struct thread_tables *tables)
 {
@@ -92,12 +113,11 @@ static void add_functions(const struct export *export, struct json *json,
 			category_of(export, entry->key));
 	json__end_object(json);
 
-	begin_table(
-		json, "funcTable", count,
-		"isJS=false relevantForJS=false fileName=null lineNumber=null columnNumber=null");
+	begin_table(json, "funcTable", count, "isJS=false relevantForJS=false columnNumber=null");
 	add_sequence(json, "name", 0, count);
 	json__int_array(json, "resource", entry, &tables->functions,
 			map__intern(&tables->objects, names__function(names, entry->key)->object));
+	add_definitions(names, json, tables, count + tables->objects.count);
 	json__end_object(json);
 
 	begin_table(json, "resourceTable", tables->objects.count, "lib=null host=null type=0");
@@ -109,6 +129,9 @@ static void add_functions(const struct export *export, struct json *json,
 		json__printable(json, NULL, names__function(names, entry->key)->name);
 	vector__for_each(entry, &tables->objects)
 		json__printable(json, NULL, entry->key->name);
+	vector__for_each(entry, &tables->functions)
+		if (names__function(names, entry->key)->definition.file)
+			json__text(json, NULL, names__function(names, entry->key)->definition.file);
 	json__end_array(json);
 }
 

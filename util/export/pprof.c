@@ -142,7 +142,10 @@ static void add_function(struct encoder *encoder, u32 id)
 
 	function.id = id + 1;
 	function.name = string(encoder, own->name);
-	function.system_name = string(encoder, own->symbol ?: own->name);
+	/* pprof would take a script's "<module>" for a template's arguments, and drop it. */
+	if (!own->definition.file)
+		function.system_name = string(encoder, own->symbol ?: own->name);
+	function.start_line = own->definition.number;
 	function.filename =
 		string(encoder, file == NO_ID ? NULL : interner__str(&names->files, file));
 	ADD_ONE(encoder, functions, &function);

@@ -72,9 +72,13 @@ static void add_frames(const struct export *export, struct json *json)
 {
 	json__begin_array(json, "frames");
 	vector__for_each(function, &export->names->functions) {
+		struct source_line definition = function->value.definition;
+
 		json__begin_object(json, NULL);
 		json__text(json, "name", function->value.name);
-		json__text(json, "file", function->value.object->path);
+		json__text(json, "file", definition.file ?: function->value.object->path);
+		if (definition.file)
+			json__int(json, "line", definition.number);
 		json__end_object(json);
 	}
 	json__end_array(json);

@@ -243,7 +243,8 @@ void annotated_lines__build(struct annotated_lines *lines, const struct annotati
 	};
 
 	annotated_lines__exit(lines);
-	(options->by_line ? lay_out_source : lay_out_instructions)(&builder);
+	(annotated__is_by_line(annotation, options) ? lay_out_source
+						    : lay_out_instructions)(&builder);
 	strbuf__exit(&builder.text);
 }
 

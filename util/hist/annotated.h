@@ -36,6 +36,12 @@ struct annotated_lines {
 	struct arena texts;
 };
 
+static inline bool annotated__is_by_line(const struct annotation *annotation,
+					 const struct annotated_options *options)
+{
+	return options->by_line || annotation__is_of_script(annotation);
+}
+
 void annotated_lines__build(struct annotated_lines *lines, const struct annotation *annotation,
 			    const struct annotated_options *options, struct sources *sources);
 /* Only the source lines that have much of the cost, hottest first. */

@@ -1,5 +1,6 @@
 #include "util/hist/annotation.h"
 
+#include "util/symbol/object-script.h"
 #include "util/symbol/resolve.h"
 
 #define LARGEST_ROUTINE (64 * MIB)
@@ -97,6 +98,10 @@ static struct error *fetch_code(struct annotator *annotator, struct annotation *
 {
 	const struct routine *routine = &annotation->routine;
 
+	if (annotation__is_of_script(annotation)) {
+		annotation->code.built_ns = routine->object->set->recorded_until_ns;
+		return NULL;
+	}
 	annotation->code = object__code(routine->object, routine->load, routine->start,
 					MIN(routine->end, routine->start + LARGEST_ROUTINE));
 
@@ -117,7 +122,7 @@ static struct error *fetch_code(struct annotator *annotator, struct annotation *
 static void disassemble(const struct annotator *annotator, struct annotation *annotation,
 			size_t worker)
 {
-	if (annotation->absence)
+	if (annotation->absence || annotation__is_of_script(annotation))
 		return;
 	decode_all(annotation, *map__find(&annotator->decoders,
 					  { .arch = annotation->code.arch, .worker = worker }));
@@ -202,10 +207,29 @@ static void add_to_lines(struct annotation *annotation, line_costs *lines, struc
 	add_to_weights(annotation, vector__last(lines)->weights, cost.weights);
 }
 
-static void add_up_lines(struct annotation *annotation)
+/* The listing starts at the definition, whether or not that has a cost. */
+static void add_script_lines(struct annotation *annotation, const struct sampled_routine *sampled,
+			     line_costs *runs)
+{
+	struct source_line line = annotation->routine.definition;
+
+	vector__push(runs, { .line = line, .weights = add_weights(annotation) });
+	vector__for_each(hit, &sampled->hits) {
+		u32 weights = add_weights(annotation);
+
+		line.number = script_address__line(hit->address);
+		annotation__weights(annotation, weights)[hit->column] = hit->weight;
+		vector__push(runs, { .line = line.number ? line : (struct source_line){ 0 },
+				     .weights = weights });
+	}
+}
+
+static void add_up_lines(struct annotation *annotation, const struct sampled_routine *sampled)
 {
 	AUTO_VECTOR line_costs runs = { 0 };
 
+	if (annotation__is_of_script(annotation))
+		add_script_lines(annotation, sampled, &runs);
 	for (size_t i = 0; i < annotation->instructions.count; i++)
 		add_to_lines(
 			annotation, &runs,
@@ -253,7 +277,7 @@ static void weigh_one(void *context, size_t index, size_t worker)
 		       (annotation->instructions.count + 1) * annotation->columns->count);
 	vector__for_each(hit, &work->routines[index].hits)
 		add_hit(annotation, hit);
-	add_up_lines(annotation);
+	add_up_lines(annotation, &work->routines[index]);
 }
 
 struct error *annotator__run(struct annotator *annotator, const hists_group *columns,

@@ -38,6 +38,12 @@ struct annotation {
 	struct arena texts;
 };
 
+/* Such a routine has lines, and no instructions. */
+static inline bool annotation__is_of_script(const struct annotation *annotation)
+{
+	return annotation->routine.definition.file;
+}
+
 /* One weight per column: for the whole routine, for an instruction, or as a line_cost gives it. */
 enum {
 	WEIGHTS_OF_ROUTINE

@@ -32,7 +32,15 @@ bool time_ranges__are_relative(const time_ranges *ranges);
 /* Turns percentages into times. */
 void time_ranges__anchor(time_ranges *ranges, u64 first_ns, u64 last_ns);
 
-/* All zeroes lets everything through. An empty list does not filter. */
+/* Which frames to show of stacks that have a script's. See shown-frames.h. */
+enum frame_choice {
+	SHOW_FOLDED, /* all but the interpreter's own */
+	SHOW_SCRIPT,
+	SHOW_NATIVE,
+	SHOW_ALL
+};
+
+/* All zeroes lets every sample through. An empty list does not filter. */
 struct filter {
 	/* These leave samples out altogether. */
 	time_ranges times;
@@ -43,6 +51,7 @@ struct filter {
 	struct strlist comms, objects, symbols;
 	struct pattern focus; /* keeps the stacks that have such a function */
 	struct pattern hide;  /* drops such functions from stacks */
+	enum frame_choice frames;
 	bool hides_kernel, hides_user;
 	bool relative;
 };

@@ -1,5 +1,6 @@
 #include "util/hist/fold.h"
 
+#include "util/hist/shown-frames.h"
 #include "util/hist/sort.h"
 
 /* Enough work for a task that handing it to another thread pays. */
@@ -210,14 +211,15 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	}
 
 	struct pending *pending = add_pending(worker, &view, sample.period);
+	enum frame_choice choice = options->filter->frames;
 
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
-		pending->key.stack_state =
-			walker__walk(&worker->walker, &task, &sample, options->max_frames);
+		pending->key.stack_state = shown_frames__walk(&worker->walker, &task, &sample,
+							      choice, options->max_frames);
 		pending->key.stack = walked_stack(worker);
 	} else {
 		pending->key.stack = NO_ID;
-		pending->frame = frame__of_sample(&task, &sample);
+		pending->frame = shown_frames__own(&worker->walker, &task, &sample, choice).frame;
 		pending->hash = map__prefetch_slot(&worker->profile.frames, &pending->frame);
 	}
 }

@@ -6,7 +6,7 @@
 #include "util/hist/profile.h"
 
 struct fold_options {
-	const struct filter *filter;	   /* only its times and CPUs apply here */
+	const struct filter *filter;	   /* only its times, CPUs and frames apply here */
 	const struct tally_layout *layout; /* NULL has no fields and no extra weights */
 	bool stacks;			   /* else only each sample's own frame */
 	bool branches;			   /* counts each sample's branches in its place */

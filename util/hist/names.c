@@ -28,7 +28,8 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 {
 	static const char *const marks[] = { [MARK_CUT] = "[stack cut]",
 					     [MARK_BROKEN] = "[stack broken]",
-					     [MARK_MISSED] = "[stack not seen]" };
+					     [MARK_MISSED] = "[stack not seen]",
+					     [MARK_NO_SCRIPT] = "[no script frame]" };
 	bool has_extent = place->start < place->end;
 	struct function function = {
 		.object = object,
@@ -37,6 +38,7 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 		.aliases = place->aliases,
 		.start = has_extent ? place->start : place->address,
 		.end = has_extent ? place->end : place->address,
+		.definition = place->definition,
 		.load = place->load,
 		.is_named = place->name,
 		.is_mark = object->id == UNKNOWN_USER_OBJECT && place->load != MARK_NONE,

@@ -10,10 +10,11 @@
 
 struct function {
 	struct object *object;
-	const char *name;    /* printable; the address in hexadecimal if it has none */
-	const char *symbol;  /* the linker's name, or NULL */
-	const char *aliases; /* see aliases__for_each() */
-	u64 start, end;	     /* equal if unknown */
+	const char *name;	       /* printable; the address in hexadecimal if it has none */
+	const char *symbol;	       /* the linker's name, or NULL */
+	const char *aliases;	       /* see aliases__for_each() */
+	u64 start, end;		       /* equal if unknown */
+	struct source_line definition; /* only of a script's function */
 	u32 load;
 	bool is_named, is_inlined;
 	bool is_mark; /* stands for a missing part of a stack */

@@ -18,6 +18,7 @@ struct routine routine__of_frame(const struct names *names, u32 frame_id)
 				 .load = frame->load,
 				 .start = load ? load->start : function->start,
 				 .end = load ? load->end : function->end,
+				 .definition = function->definition,
 				 .bias = frame->offset - named->address };
 }
 

@@ -10,7 +10,8 @@ struct routine {
 	const char *name, *symbol, *aliases;
 	u32 load;
 	u64 start, end;
-	u64 bias; /* from an address to the offset in the object */
+	struct source_line definition; /* of a script's function, whose addresses are lines */
+	u64 bias;		       /* from an address to the offset in the object */
 };
 
 struct routine routine__of_frame(const struct names *names, u32 frame_id);

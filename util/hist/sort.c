@@ -171,6 +171,8 @@ static u64 name_value(struct key_source *source, const struct context *context, 
 		return take_scratch(source);
 	}
 	strbuf__puts(&source->scratch, name);
+	if (function->definition.file)
+		return take_scratch(source);
 	array__for_each(addition, additions)
 		if (strstr(name, *addition))
 			source->scratch.count = MIN(source->scratch.count,

@@ -82,7 +82,7 @@ void sources__explain(const struct sources *sources, struct strlist *notes)
 {
 	add_note(notes, &sources->missing,
 		 "missing: --prefix and --prefix-strip say where else to look");
-	add_note(notes, &sources->newer, "newer than the binary, so the lines may not match");
+	add_note(notes, &sources->newer, "newer than what ran, so the lines may not match");
 }
 
 void sources__exit(struct sources *sources)

@@ -1,5 +1,7 @@
 #include "util/pipeline/analysis.h"
 
+#include "util/hist/script-names.h"
+
 static void lay_out_tallies(struct tally_layout *layout, const struct analysis_options *options)
 {
 	const struct filter *filter = options->hists.paths.filter;
@@ -95,6 +97,8 @@ void analysis__name(struct analysis *analysis)
 	fold__collect(analysis->fold, &analysis->profile);
 	names__resolve_profile(&analysis->names, &analysis->profile, &analysis->frame_ids,
 			       analysis->options->shows_progress);
+	if (analysis->session->objects->has_scripts)
+		script_names__tell_apart(&analysis->names);
 	hist_set__delete(TAKE(analysis->hists));
 	paths__exit(&analysis->paths);
 	paths__build(&analysis->paths, &analysis->options->hists.paths, &analysis->profile,

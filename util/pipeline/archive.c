@@ -195,6 +195,7 @@ struct error *archive__write(struct session *session, const struct archive_optio
 	archive = {
 		.session = session,
 		.options = options,
+		.addresses.choice = SHOW_ALL,
 	};
 	struct header *header = &archive.header;
 

@@ -108,6 +108,9 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 		sampled_addresses__add(&saver->addresses, *frame, false);
 	}
 
+	if (!chain->count) /* it has nothing but a mark */
+		vector__append(chain, ((u64[]){ PERF_CONTEXT_USER, 0 }), 2);
+
 	struct sample sample = {
 		.event = saver->header.events.data[key->event],
 		.ip = chain->data[1],

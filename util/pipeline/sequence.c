@@ -1,5 +1,7 @@
 #include "util/pipeline/sequence.h"
 
+#include "util/hist/shown-frames.h"
+
 /* The frame is looked up later, with the chunk's others, so that the cache misses overlap. */
 static struct named_address add_frame(const struct sequence *sequence, struct sequence_chunk *chunk,
 				      const struct walked_frame *walked)
@@ -26,14 +28,15 @@ static size_t walk_sample(const struct sequence *sequence, struct sequence_chunk
 
 	if (sequence->options.frames == OWN_FRAMES ||
 	    !sample_types__have_stacks(entry->event->attr.sample_type)) {
-		struct walked_frame own = { .frame = frame__of_sample(&task, &sample),
-					    .address = sample.ip };
+		struct walked_frame own =
+			shown_frames__own(walker, &task, &sample, sequence->options.choice);
 
 		vector__push(&chunk->addresses, add_frame(sequence, chunk, &own));
 		chunk->stack.count = 0;
 		return 0;
 	}
-	walker__walk(walker, &task, &sample, sequence->options.max_frames ?: SIZE_MAX);
+	shown_frames__walk(walker, &task, &sample, sequence->options.choice,
+			   sequence->options.max_frames ?: SIZE_MAX);
 
 	size_t nr_new = walker__keep_shared(walker, &chunk->stack);
 

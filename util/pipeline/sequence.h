@@ -12,6 +12,7 @@ enum frames_wanted {
 
 struct sequence_options {
 	enum frames_wanted frames;
+	enum frame_choice choice;
 	size_t max_frames; /* 0 is no limit */
 	enum place_detail details;
 };

@@ -3,6 +3,19 @@
 #include "util/symbol/object-jit.h"
 #include "util/symbol/resolve.h"
 
+/* Adds the callers. */
+static enum stack_state add_stack(struct sampled_addresses *addresses, struct walker *walker,
+				  const struct task_view *task, const struct sample *sample)
+{
+	enum stack_state state = walker__walk(walker, task, sample, SIZE_MAX);
+	size_t nr_new = addresses->has_stack ? walker->nr_new : walker->frames.count;
+
+	for (size_t i = 1; i < nr_new; i++)
+		sampled_addresses__add(addresses, walker->frames.data[i].frame, false);
+	addresses->has_stack = true;
+	return state;
+}
+
 enum stack_state sampled_addresses__add_sample(struct sampled_addresses *addresses,
 					       struct walker *walker, const struct task_view *task,
 					       const struct sample *sample)
@@ -13,17 +26,17 @@ enum stack_state sampled_addresses__add_sample(struct sampled_addresses *address
 		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to),
 				       false);
 	}
-	if (!sample_types__have_stacks(sample->event->attr.sample_type)) {
-		sampled_addresses__add(addresses, frame__of_sample(task, sample), true);
-		return STACK_NONE;
+
+	bool has_stack = sample_types__have_stacks(sample->event->attr.sample_type);
+	enum stack_state state =
+		has_stack ? add_stack(addresses, walker, task, sample) : STACK_NONE;
+	struct frame own = has_stack ? walker->frames.data->frame : frame__of_sample(task, sample);
+
+	if (frame_choice__matters(addresses->choice, task)) {
+		sampled_addresses__add(addresses, own, false);
+		own = shown_frames__own_of_walked(walker, task, sample, addresses->choice).frame;
 	}
-
-	enum stack_state state = walker__walk(walker, task, sample, SIZE_MAX);
-	size_t nr_new = addresses->has_stack ? MAX(walker->nr_new, 1) : walker->frames.count;
-
-	for (size_t i = 0; i < nr_new; i++)
-		sampled_addresses__add(addresses, walker->frames.data[i].frame, i == 0);
-	addresses->has_stack = true;
+	sampled_addresses__add(addresses, own, true);
 	return state;
 }
 

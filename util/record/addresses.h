@@ -2,10 +2,12 @@
 #pragma once
 
 #include "util/hist/quality.h"
+#include "util/hist/shown-frames.h"
 
 /* All zeroes is empty. */
 struct sampled_addresses {
 	MAP(struct frame, u64) frames; /* with the number of samples whose own frame it is */
+	enum frame_choice choice;      /* by which a frame is a sample's own */
 	bool has_stack; /* the walker's last one, whose outer frames the next may share */
 };
 

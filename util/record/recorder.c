@@ -88,35 +88,38 @@ static void count_stack(struct recorder *recorder, enum stack_state state)
 }
 
 /* Each segment describes a script function before its first sample. */
+static void describe_script_function(struct recorder *recorder, const struct sample *sample,
+				     u64 address, struct strbuf *out)
+{
+	struct run_segment *segment = record_output__segment(recorder->output);
+	const struct object *language =
+		recorder->machine->objects->scripts[script_address__language(address)];
+	bool *is_described = map__at(&segment->script_functions, address >> SCRIPT_LINE_BITS);
+
+	if (*is_described || !language || script_address__is_failure(address))
+		return;
+	*is_described = true;
+	object__synthesize_map(
+		language,
+		(struct map_record){ .pid = sample->pid, .tid = sample->tid, .start = address },
+		&(struct record_builder){ .out = out,
+					  .event = recorder->header->events.data[0],
+					  .trailer = { .time_ns = sample->time_ns,
+						       .pid = sample->pid,
+						       .tid = sample->tid,
+						       .cpu = sample->cpu } });
+}
+
 static void describe_script_functions(struct recorder *recorder, const struct sample *sample,
 				      struct strbuf *out)
 {
-	struct run_segment *segment = record_output__segment(recorder->output);
-	struct record_builder builder = {
-		.out = out,
-		.event = recorder->header->events.data[0],
-		.trailer = { .time_ns = sample->time_ns,
-			     .pid = sample->pid,
-			     .tid = sample->tid,
-			     .cpu = sample->cpu },
-	};
+	u64 in_trailer = sample__script_trailer(sample).frame;
 
-	vector__for_each(walked, &recorder->walker.frames) {
-		if (!script_address__is(walked->address))
-			continue;
-
-		bool *is_described =
-			map__at(&segment->script_functions, walked->address >> SCRIPT_LINE_BITS);
-		struct map_record map = { .pid = sample->pid,
-					  .tid = sample->tid,
-					  .start = walked->address };
-
-		if (!*is_described && walked->frame.object != UNKNOWN_USER_OBJECT)
-			object__synthesize_map(
-				object_set__get(recorder->machine->objects, walked->frame.object),
-				map, &builder);
-		*is_described = true;
-	}
+	if (script_address__is(in_trailer))
+		describe_script_function(recorder, sample, in_trailer, out);
+	for (size_t i = 0; i < sample->chain_length; i++)
+		if (script_address__is(sample->chain[i]))
+			describe_script_function(recorder, sample, sample->chain[i], out);
 }
 
 static void add_sample(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
@@ -132,10 +135,10 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 							       &recorder->walker, &task, &sample);
 
 	run_segment__note_time(segment, sample.time_ns);
-	if (sample_types__have_stacks(entry->event->attr.sample_type)) {
+	if (sample_types__have_stacks(entry->event->attr.sample_type))
 		count_stack(recorder, state);
+	if (recorder->machine->objects->has_scripts)
 		describe_script_functions(recorder, &sample, out);
-	}
 	strbuf__add(out, entry->record, entry->record->size);
 }
 

@@ -4,6 +4,11 @@ const struct runtime *const all_runtimes[] = {
 	&runtime_node, &runtime_java, &runtime_python, &runtime_dotnet, NULL,
 };
 
+const struct runtime *runtimes__of_language(u32 number)
+{
+	return number < COUNT_OF(all_runtimes) ? all_runtimes[number] : NULL;
+}
+
 bool runtimes__is_trampoline(const char *name)
 {
 	for_each_runtime(runtime)

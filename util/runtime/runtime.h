@@ -54,6 +54,8 @@ extern const struct runtime *const all_runtimes[];
 #define for_each_runtime(item) \
 	for (const struct runtime *const *slot_ = all_runtimes, *item; (item = *slot_); slot_++)
 
+/* NULL for a number that a later version has given out. */
+const struct runtime *runtimes__of_language(u32 number);
 /* Each asks all the runtimes. */
 bool runtimes__is_trampoline(const char *name);
 bool runtimes__is_precompiled(const char *path);

@@ -120,6 +120,9 @@ static void find_functions(struct object *object, place_vector *places)
 		place->start = place->address - place->address % LINES_PER_FUNCTION;
 		place->end = place->start + LINES_PER_FUNCTION;
 		place->symbol = function->name;
+		if (*function->file)
+			place->definition = (struct source_line){ .file = function->file,
+								  .number = function->first_line };
 		place->name = text__equal(printable, function->name)
 				      ? function->name
 				      : arena__strdup(&object->names, printable);

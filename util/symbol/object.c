@@ -235,6 +235,7 @@ struct object *object_set__for_language(struct object_set *set, u32 number, cons
 
 	if (!set->scripts[number])
 		set->scripts[number] = intern(set, &identity, name, name);
+	set->has_scripts = true;
 	return set->scripts[number];
 }
 

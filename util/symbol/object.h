@@ -152,6 +152,7 @@ struct object_set {
 	size_t nr_build_ids_indexed;
 	struct kernel_symbols kernel;
 	struct object *scripts[MAX_LANGUAGES];
+	bool has_scripts;
 	u64 next_jit_reading_ns;
 	/* Whether a name in a perf map is that of a trampoline. May be NULL. */
 	bool (*is_trampoline)(const char *name);

@@ -30,7 +30,8 @@ struct place {
 	const char *symbol; /* the linker's name for it; NULL if unknown */
 	const char *name;   /* the name to show; NULL if unknown */
 	enum symbol_language language;
-	const char *aliases; /* the linker's other names for it */
+	const char *aliases;	       /* the linker's other names for it */
+	struct source_line definition; /* where a script's function starts */
 	struct source_line line;
 	const struct inlined_call *inlined; /* the innermost */
 };

@@ -35,12 +35,16 @@ static void print_heading(const struct printer *printer)
 	const struct annotation *annotation = printer->annotation;
 	const struct annotated_options *options = printer->options;
 	struct strbuf *out = printer->out;
+	bool is_script = annotation__is_of_script(annotation);
 
-	strbuf__printf(out, " %s | Source code & Disassembly of %s for ",
+	strbuf__printf(out, " %s | Source code %sof ",
 		       options->shows_period	? "Period"
 		       : options->shows_samples ? "Samples"
 						: "Percent",
-		       annotation->routine.object->name);
+		       is_script ? "" : "& Disassembly ");
+	text__append_printable(out, is_script ? annotation->routine.definition.file
+					      : annotation->routine.object->name);
+	strbuf__puts(out, " for ");
 	vector__for_each(hists, annotation->columns) {
 		u64 samples = annotation__weights(
 				      annotation,
@@ -55,8 +59,11 @@ static void print_heading(const struct printer *printer)
 	strbuf__fill(out, '-', 80);
 	strbuf__putc(out, '\n');
 	annotated__format_titles(annotation, options, out);
-	strbuf__printf(out, " : %016" PRIx64 " <%s>:\n", annotation->routine.start,
-		       annotation->routine.name);
+	if (is_script)
+		strbuf__printf(out, " : %s:\n", annotation->routine.name);
+	else
+		strbuf__printf(out, " : %016" PRIx64 " <%s>:\n", annotation->routine.start,
+			       annotation->routine.name);
 }
 
 /* Some routines, which are annotated together and then printed side by side. */
@@ -93,7 +100,7 @@ static void read_sources(struct round *round, const struct annotation *annotatio
 	u64 built_ns = annotation->code.built_ns;
 	const char *last = NULL;
 
-	if (options->by_line || options->shows_summary)
+	if (annotated__is_by_line(annotation, options) || options->shows_summary)
 		vector__for_each(cost, &annotation->lines)
 			sources__read(&round->sources, cost->line.file, built_ns);
 	if (options->by_line)
@@ -131,7 +138,8 @@ static size_t round_length(const struct routines *routines, size_t first)
 	size_t end = first;
 
 	for (u64 size = 0; end < routines->count && size < CODE_PER_ROUND; end++)
-		size += routines->data[end].routine.end - routines->data[end].routine.start;
+		if (!routines->data[end].routine.definition.file)
+			size += routines->data[end].routine.end - routines->data[end].routine.start;
 	return end - first;
 }
 

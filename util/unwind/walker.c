@@ -161,7 +161,9 @@ static size_t find_frames(struct walker *walker, const struct task_view *task,
 			  const struct sample *sample, size_t max_frames)
 {
 	const u64_vector *chain = &walker->chain;
-	size_t nr_known = chain->count < max_frames ? count_known(walker, task) : 0;
+	bool has_failure = chain->count && script_address__is_failure(*vector__last(chain));
+	size_t length = chain->count - has_failure; /* which is no frame */
+	size_t nr_known = length < max_frames && !has_failure ? count_known(walker, task) : 0;
 	u64 own_context = context_of(sample), context = PERF_CONTEXT_USER;
 	bool is_exact = true, is_first = true;
 
@@ -171,8 +173,8 @@ static size_t find_frames(struct walker *walker, const struct task_view *task,
 	walker->frames.count = 0;
 	vector__push(&walker->frames,
 		     { .frame = frame__of_sample(task, sample), .address = sample->ip });
-	for (size_t i = 0; i < chain->count && walker->frames.count < max_frames; i++) {
-		size_t nr_left = chain->count - i;
+	for (size_t i = 0; i < length && walker->frames.count < max_frames; i++) {
+		size_t nr_left = length - i;
 
 		if (chain__is_context(chain->data[i])) {
 			context = chain->data[i];
@@ -194,6 +196,18 @@ static size_t find_frames(struct walker *walker, const struct task_view *task,
 	return 0;
 }
 
+/* `nr_shared` outer frames are known to be those of the result before. */
+static inline void count_new(struct walker *walker, size_t nr_shared)
+{
+	const walked_frames *frames = &walker->frames, *previous = &walker->previous;
+
+	while (nr_shared < MIN(frames->count, previous->count) &&
+	       memcmp(vector__last(frames) - nr_shared, vector__last(previous) - nr_shared,
+		      sizeof(struct walked_frame)) == 0)
+		nr_shared++;
+	walker->nr_new = frames->count - nr_shared;
+}
+
 enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
 			      const struct sample *sample, size_t max_frames)
 {
@@ -211,12 +225,14 @@ enum stack_state walker__walk(struct walker *walker, const struct task_view *tas
 					  .load = state == STACK_CUT ? MARK_CUT : MARK_BROKEN } });
 		walker->lasting.count = nr_shared = 0;
 	}
-	while (nr_shared < MIN(frames->count, previous.count) &&
-	       memcmp(vector__last(frames) - nr_shared, vector__last(&previous) - nr_shared,
-		      sizeof(struct walked_frame)) == 0)
-		nr_shared++;
-	walker->nr_new = frames->count - nr_shared;
+	count_new(walker, nr_shared);
 	return state;
+}
+
+void walker__note_change(struct walker *walker)
+{
+	walker->lasting.count = 0;
+	count_new(walker, 0);
 }
 
 void walker__init(struct walker *walker, const struct arch *arch, struct cfi_store *store)

@@ -19,7 +19,8 @@ enum frame_mark {
 	MARK_NONE,
 	MARK_CUT,
 	MARK_BROKEN,
-	MARK_MISSED
+	MARK_MISSED,
+	MARK_NO_SCRIPT, /* all of a stack, in a view of script frames alone */
 };
 
 struct walked_frame {
@@ -72,6 +73,8 @@ enum stack_state walker__make_chain(struct walker *walker, const struct task_vie
 /* Sets `walker->frames` to at most `max_frames` frames, and says how the user stack came out. */
 enum stack_state walker__walk(struct walker *walker, const struct task_view *task,
 			      const struct sample *sample, size_t max_frames);
+/* Says that the caller has changed `walker->frames`. They are then the last result. */
+void walker__note_change(struct walker *walker);
 void walker__exit(struct walker *walker);
 
 /*

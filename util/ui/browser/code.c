@@ -154,7 +154,7 @@ static void draw_heading(struct view *view, struct line *line)
 		line__add(line, STYLE_FAINT,
 			  view->model->sources.missing.count
 				  ? "  (some source is missing)"
-				  : "  (the source is newer than the binary)");
+				  : "  (the source is newer than what ran)");
 }
 
 static const char *arrow_at(const struct code_view *self, size_t index)
@@ -184,7 +184,9 @@ static enum style style_at(const struct code_view *self, size_t index)
 		return STYLE_MATCH;
 	if (heat_at(self, index) > 0)
 		return style__for_share(heat_at(self, index));
-	return shown->kind == LINE_SOURCE && !model->look->by_line ? STYLE_SOURCE : STYLE_PLAIN;
+	return shown->kind == LINE_SOURCE && !annotated__is_by_line(&self->annotation, model->look)
+		       ? STYLE_SOURCE
+		       : STYLE_PLAIN;
 }
 
 static void draw_line(struct view *view, size_t index, struct line *line)

@@ -15,6 +15,8 @@ static void add_path(const struct location *location, struct strbuf *out)
 
 	if (object->kind == OBJECT_JIT)
 		strbuf__printf(out, "/tmp/perf-%d.map", object->pid);
+	else if (location->function->definition.file)
+		text__append_printable(out, location->function->definition.file);
 	else
 		text__append_printable(out, has_path ? object->path : object->name);
 }
@@ -163,7 +165,7 @@ static void print_all_lines(const struct frame_texts *texts, const struct named_
 	struct frame_lines lines = lines_of(texts, at->frame);
 
 	/* Tools that read perf's format would take a mark for a caller. */
-	if (frame__is_mark(frame) && frame->load != MARK_MISSED)
+	if (frame__is_mark(frame) && (frame->load == MARK_CUT || frame->load == MARK_BROKEN))
 		return;
 	vector__for_each(line, &lines) {
 		if (line->is_hidden)

@@ -267,6 +267,7 @@ static struct sequence_options frames_needed(const struct script *script)
 		.frames = !(fields & FRAME_FIELDS) && !filters_frames ? NO_FRAMES
 			  : options->hides_stacks		      ? OWN_FRAMES
 								      : WHOLE_STACKS,
+		.choice = filter->frames,
 		.max_frames = options->max_frames,
 		.details = (fields & SCRIPT_SRCLINE ? DETAIL_LINES : 0) |
 			   (options->inlines && shows_stacks ? DETAIL_INLINES : 0) |

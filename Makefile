@@ -10,9 +10,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -isystem build/generated -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
 # Loading these as shared libraries would double the time that prof takes to start.
-LIBRARIES ?= -Wl,-Bstatic -ldw -lelf -lncursesw -ltinfo -ltraceevent -lprotobuf-c -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
+LIBRARIES ?= -Wl,-Bstatic -lbpf -ldw -lelf -lncursesw -ltinfo -ltraceevent -lprotobuf-c -ldeflate -lzstd -llzma -lz -liberty -Wl,-Bdynamic -lm
 
-CORE := $(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c util/*/*/*.c))
+CORE := $(filter-out %.bpf.c,$(sort $(wildcard arch/*.c arch/*/*.c util/*/*.c util/*/*/*.c)))
 GENERATED := build/generated/pprof.pb-c.c
 COMMANDS := perf.c $(sort $(wildcard builtin-*.c))
 objects = $(1:%.c=$(BUILD)/%.o)
@@ -69,7 +69,7 @@ build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/e
 	@mkdir -p $(@D)
 	@scripts/expand-page $< | scdoc >$@
 
-include util/runtime/hooks/hooks.mk bench/bench.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
+include util/sampler/bpf/bpf.mk bench/bench.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
 
 clean:
 	rm -rf build $(PROGRAM)

@@ -63,6 +63,12 @@ lint-scripts: | $(AFTER_SETUP)
 	tsc --noEmit --allowJs --checkJs --strict --target es2022 --lib es2022,dom,dom.iterable $(filter util/%.js,$(SOURCES))
 	scripts/check-css $(filter %.css,$(SOURCES))
 
+build/lint/%.bpf.c.ok: %.bpf.c .clang-tidy $(HEADERS)
+	@echo "  LINT  $<"
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(BPF_FLAGS) -Werror 2>/dev/null
+	@touch $@
+
 build/lint/%.ok: % .clang-tidy $(HEADERS) | $(GENERATED)
 	@echo "  LINT  $<"
 	@mkdir -p $(@D)

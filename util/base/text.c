@@ -29,16 +29,31 @@ static void load_utf8_locale(void)
 	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
+/* Returns the locale to go back to. */
+static locale_t use_utf8(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_utf8_locale);
+	return uselocale(utf8_locale);
+}
+
+void text__append_code_point(struct strbuf *out, u32 point)
+{
+	locale_t previous = use_utf8();
+	ssize_t length =
+		(ssize_t)wcrtomb(vector__spare(out, MB_LEN_MAX), (wchar_t)point, &(mbstate_t){ 0 });
+
+	uselocale(previous);
+	out->count += (size_t)MAX(length, 0);
+}
+
 /* The columns that the first character takes, or -1 if it is not printable. */
 static int measure_character(const char *text, size_t *length)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	mbstate_t state = { 0 };
 	wchar_t wide;
-
-	pthread_once(&once, load_utf8_locale);
-
-	locale_t previous = uselocale(utf8_locale);
+	locale_t previous = use_utf8();
 	ssize_t used = (ssize_t)mbrtowc(&wide, text, strnlen(text, 4), &state);
 	int width = used > 0 ? wcwidth(wide) : -1;
 

@@ -30,6 +30,9 @@ void text__append_printable(struct strbuf *out, const char *text);
 /* The same as a new string, which the caller frees. */
 char *text__printable(const char *text);
 
+/* Appends a character as UTF-8. */
+void text__append_code_point(struct strbuf *out, u32 point);
+
 /* How many terminal columns printable text takes. */
 size_t text__width(const char *text);
 

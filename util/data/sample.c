@@ -229,9 +229,25 @@ void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out)
 		strbuf__add_u64(out, sample->chain_length);
 		strbuf__add(out, sample->chain, sample->chain_length * sizeof(u64));
 	}
+	if (fields & PERF_SAMPLE_RAW) {
+		size_t size = roundup(sample->raw_size + sizeof(u32), sizeof(u64)) - sizeof(u32);
+
+		strbuf__add_u32(out, (u32)size);
+		strbuf__add(out, sample->raw, sample->raw_size);
+		strbuf__fill(out, 0, size - sample->raw_size);
+	}
 	if (fields & PERF_SAMPLE_STACK_USER)
 		encode_user_state(sample, out);
 	record__end(out, start);
+}
+
+void sample_record__set_period(struct record *record, const struct event *event, u64 period)
+{
+	const u64 earlier = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			    PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+			    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+
+	((unaligned_u64 *)(record + 1))[__builtin_popcountll(event->attr.sample_type & earlier)] = period;
 }
 
 void sample__compact(const struct sample *sample, struct strbuf *out)

@@ -111,7 +111,7 @@ enum user_state {
 void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum stack_state state,
 		     enum user_state user_state, struct strbuf *out);
 
-/* The fields of samples that prof makes itself. They may also have a chain, and user state. */
+/* The fields of samples that prof makes itself. They may also have a chain, a payload and user state. */
 #define MADE_UP_SAMPLE_FIELDS                                                           \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
@@ -134,6 +134,8 @@ enum {
 
 /* Appends such a sample. The caller keeps it within a record's size. */
 void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out);
+/* For a sample of an event that has PERF_SAMPLE_PERIOD. */
+void sample_record__set_period(struct record *record, const struct event *event, u64 period);
 /* Appends a copy of the sample without the unused part of its stack. */
 void sample__compact(const struct sample *sample, struct strbuf *out);
 

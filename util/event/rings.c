@@ -132,9 +132,32 @@ static const struct record *record_at(struct rings *rings, const struct ring *ri
 	return (const struct record *)rings->unwrapped.data;
 }
 
+/* Samples of the leading event that have yet to meet the one that they belong to. */
+struct leading_samples {
+	bool are_waiting;
+	u64 position; /* of the first, in the ring */
+	size_t start; /* and in the output */
+};
+
+static void copy_sample(const struct rings *rings, const struct sample *sample,
+			struct leading_samples *leading, struct strbuf *out)
+{
+	bool leads = sample->event == rings->leading_event;
+
+	if (leading->are_waiting && !leads)
+		records__for_each(record, out, leading->start)
+			memcpy((u8 *)record + rings->leading_event->time_offset, &sample->time_ns,
+			       sizeof(u64));
+	leading->are_waiting = leads;
+	if (sample->time_ns < rings->paused_from_ns || sample->time_ns >= rings->paused_until_ns ||
+	    leads)
+		sample__compact(sample, out);
+}
+
 /* False if the record is damaged. */
 static bool copy_record(struct rings *rings, const struct record *record,
-			const struct event_table *events, struct strbuf *out)
+			const struct event_table *events, struct leading_samples *leading,
+			struct strbuf *out)
 {
 	if (record->type == PERF_RECORD_SAMPLE) {
 		const struct event *event = event_table__of(events, record);
@@ -142,11 +165,10 @@ static bool copy_record(struct rings *rings, const struct record *record,
 
 		if (!event || !sample__decode(&sample, event, record))
 			return false;
-		if (sample.time_ns < rings->paused_from_ns ||
-		    sample.time_ns >= rings->paused_until_ns)
-			sample__compact(&sample, out);
+		copy_sample(rings, &sample, leading, out);
 		return true;
 	}
+	leading->are_waiting = false;
 	if (!record->type || record->type >= RECORD_FIRST_USER_TYPE || !record__is_complete(record))
 		return false;
 	if (record->type == PERF_RECORD_LOST)
@@ -167,17 +189,21 @@ static void report_loss(const struct event_table *events, int cpu, u64 count, st
 	record_builder__add_lost(&builder, count);
 }
 
-static void drain(struct rings *rings, const struct ring *ring, const struct event_table *events,
+static void drain(struct rings *rings, struct ring *ring, const struct event_table *events,
 		  struct strbuf *out)
 {
 	/* Pairs with the kernel's write barrier before it moves the head. */
 	u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	u64 tail = ring->control->data_tail, position = tail, nr_records = 0;
+	struct leading_samples leading = { 0 };
 
 	for (const struct record *record; position != head && head - tail <= ring->size;
 	     position += record->size, nr_records++) {
+		if (!leading.are_waiting)
+			leading = (struct leading_samples){ .position = position,
+							    .start = out->count };
 		record = record_at(rings, ring, position, head);
-		if (!record || !copy_record(rings, record, events, out))
+		if (!record || !copy_record(rings, record, events, &leading, out))
 			break;
 	}
 	/* Where the next sound record starts cannot be known, so the count is an estimate. */
@@ -188,6 +214,14 @@ static void drain(struct rings *rings, const struct ring *ring, const struct eve
 
 		report_loss(events, ring->cpu,
 			    MAX(MIN(head - position, ring->size) / usual_size, 1), out);
+	}
+	/* Their sample is just being written. If nothing has come by the next time, it was lost. */
+	bool leaves_leading = position == head && leading.are_waiting && head != ring->last_head;
+
+	ring->last_head = head;
+	if (leaves_leading) {
+		out->count = leading.start;
+		head = leading.position;
 	}
 	/* Pairs with the kernel's read of the tail: the copy comes before the reuse. */
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);

@@ -12,7 +12,8 @@
 struct ring {
 	int fd; /* borrowed */
 	int cpu;
-	size_t size;			      /* of its data: a power of two */
+	size_t size; /* of its data: a power of two */
+	u64 last_head;
 	struct perf_event_mmap_page *control; /* the data follows it, one page on */
 };
 
@@ -25,6 +26,9 @@ struct rings {
 	u64 nr_lost;	   /* by the kernel's LOST records so far */
 	/* Samples in this span of time are dropped, as only some of the events were running. */
 	u64 paused_from_ns, paused_until_ns;
+	/* Its samples belong to the sample that follows them in their ring, and are given its time.
+	 */
+	const struct event *leading_event;
 	struct strbuf unwrapped;
 };
 

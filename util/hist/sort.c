@@ -177,8 +177,7 @@ static u64 name_value(struct key_source *source, const struct context *context, 
 		if (strstr(name, *addition))
 			source->scratch.count = MIN(source->scratch.count,
 						    (size_t)(strstr(name, *addition) - name));
-	if (object__is_generated(function->object))
-		runtimes__generalize_name(&source->scratch);
+	runtimes__generalize_name(&source->scratch);
 	return take_scratch(source);
 }
 

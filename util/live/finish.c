@@ -1,7 +1,6 @@
 #include "util/live/finish.h"
 
-#include "util/live/stack-holes.h"
-#include "util/runtime/processes.h"
+#include "util/live/finish-sample.h"
 #include "util/sampler/sampling.h"
 #include "util/unwind/sweep.h"
 #include "util/unwind/unwound.h"
@@ -12,10 +11,9 @@ enum {
 };
 
 struct worker {
-	struct walker walker;
-	struct strbuf scratch;
+	struct sample_finisher finisher;
 	struct arena results;
-} __attribute__((aligned(CACHE_LINE)));
+};
 
 /* What the pool made of one entry of the batch. */
 struct result {
@@ -28,7 +26,6 @@ struct result {
 struct finisher {
 	struct finisher_setup setup;
 	VECTOR(const struct event *) finished_events; /* by the raw event's index */
-	struct runtime_processes processes;
 	struct worker *workers;
 	bool unwinds, needs_chains;
 
@@ -79,8 +76,14 @@ struct error *finisher__new(const struct finisher_setup *setup, struct finisher 
 	if (!finisher->workers)
 		xmalloc_failed(size);
 	memset(finisher->workers, 0, size);
-	for (size_t i = 0; i < pool__size(setup->pool); i++)
-		walker__init(&finisher->workers[i].walker, setup->arch, setup->cfi);
+	for (size_t i = 0; i < pool__size(setup->pool); i++) {
+		struct sample_finisher *own = &finisher->workers[i].finisher;
+
+		own->machine = setup->machine;
+		own->processes = setup->processes;
+		own->keeps_stack_copies = setup->keeps_stack_copies;
+		walker__init(&own->walker, setup->arch, setup->cfi);
+	}
 	vector__for_each(event, setup->raw_events)
 		TRY(describe_event(finisher, *event));
 	*made = TAKE(finisher);
@@ -92,12 +95,10 @@ void finisher__delete(struct finisher *finisher)
 	if (!finisher)
 		return;
 	for (size_t i = 0; i < pool__size(finisher->setup.pool); i++) {
-		walker__exit(&finisher->workers[i].walker);
-		strbuf__exit(&finisher->workers[i].scratch);
+		sample_finisher__exit(&finisher->workers[i].finisher);
 		arena__exit(&finisher->workers[i].results);
 	}
 	free(finisher->workers);
-	runtime_processes__exit(&finisher->processes);
 	vector__free(&finisher->finished_events);
 	vector__free(&finisher->to_walk);
 	vector__free(&finisher->results);
@@ -109,38 +110,67 @@ void finisher__delete(struct finisher *finisher)
 	free(finisher);
 }
 
+/* A sample's readings have its thread and its time, so they lie next to it. */
+static void gather_readings(const entry_vector *raw, const struct entry *entry,
+			    struct readings *readings)
+{
+	const struct entry *other = entry;
+	struct sample sample, carrier;
+	struct reading reading;
+
+	readings__reset(readings);
+	while (other > raw->data && other[-1].when == entry->when)
+		other--;
+	for (; other <= vector__last(raw) && other->when == entry->when; other++) {
+		if (other->record->type != PERF_RECORD_SAMPLE || !event__has_readings(other->event))
+			continue;
+		sample__decode(&sample, entry->event, entry->record);
+		sample__decode(&carrier, other->event, other->record);
+
+		struct cursor bytes = reading__decode(&reading, &carrier);
+
+		if (carrier.tid == sample.tid)
+			readings__add(readings, &reading, bytes);
+	}
+}
+
 static void walk(struct finisher *finisher, struct worker *worker, const struct entry *entry,
 		 struct result *result)
 {
-	struct walker *walker = &worker->walker;
-	struct unwinding *unwinding = &walker->unwinding;
+	struct sample_finisher *own = &worker->finisher;
+	const u64_vector *chain = &own->walker.chain;
+
+	gather_readings(finisher->raw, entry, &own->readings);
+	result->state = sample_finisher__finish(own, entry);
+	if (own->record.count)
+		result->record = arena__copy(&worker->results, own->record.data, own->record.count);
+	if (finisher->needs_chains && chain->count) {
+		result->chain_length = (u32)chain->count;
+		result->chain =
+			arena__copy(&worker->results, chain->data, chain->count * sizeof(u64));
+	}
+}
+
+/* Any of the batch's samples may refer to a function that it describes. */
+static void learn_function(struct finisher *finisher, const struct entry *entry)
+{
 	struct sample sample;
+	struct reading reading;
 
 	sample__decode(&sample, entry->event, entry->record);
 
+	struct cursor bytes = reading__decode(&reading, &sample);
+
+	if (reading.kind != READING_FUNCTION)
+		return;
+
 	struct task_view task =
 		machine__view(finisher->setup.machine, sample.pid, sample.tid, entry->when);
+	struct runtime_process *process =
+		runtime_processes__find(finisher->setup.processes, sample.pid, &task);
 
-	result->state = walker__make_chain(walker, &task, &sample);
-	if (result->state == STACK_CUT && unwinding->frames.count)
-		stack_holes__fill(&sample, &unwinding->stack);
-	if (finisher->processes.by_pid.count && unwinding->frames.count) {
-		vector__for_each(frame, &unwinding->frames)
-			walker->chain.count -= 1 + frame->is_exact;
-		runtime_processes__merge_frames(&finisher->processes, sample.pid, &task, unwinding);
-		unwinding__add_to_chain(unwinding, &walker->chain);
-	}
-	if (finisher->needs_chains) {
-		result->chain_length = (u32)walker->chain.count;
-		result->chain = arena__copy(&worker->results, walker->chain.data,
-					    walker->chain.count * sizeof(u64));
-	}
-	if (finisher->unwinds && !entry->event->is_internal) {
-		worker->scratch.count = 0;
-		sample__write_unwound(&sample, walker, result->state, &worker->scratch);
-		result->record =
-			arena__copy(&worker->results, worker->scratch.data, worker->scratch.count);
-	}
+	if (process && process->runtime->add_function)
+		process->runtime->add_function(process, reading.value, bytes);
 }
 
 static void walk_chunk(void *context, size_t chunk, size_t worker)
@@ -167,12 +197,17 @@ static void walk_all(struct finisher *finisher)
 		arena__exit(&finisher->workers[i].results);
 	finisher->to_walk.count = finisher->results.count = 0;
 	vector__resize(&finisher->results, raw->count);
-	if (!finisher->unwinds && !finisher->needs_chains)
+	if (!finisher->unwinds && !finisher->needs_chains &&
+	    !finisher->setup.processes->by_pid.count)
 		return;
-	vector__for_each(entry, raw)
-		if (entry->record->type == PERF_RECORD_SAMPLE && !entry__is_repeat(entry, raw) &&
-		    sample_types__have_stacks(entry->event->attr.sample_type))
+	vector__for_each(entry, raw) {
+		if (entry->record->type != PERF_RECORD_SAMPLE || entry__is_repeat(entry, raw))
+			continue;
+		if (event__has_readings(entry->event))
+			learn_function(finisher, entry);
+		else
 			vector__push(&finisher->to_walk, (u32)vector__index(raw, entry));
+	}
 	pool__run(finisher->setup.pool, howmany(finisher->to_walk.count, CHUNK_SIZE), walk_chunk,
 		  finisher);
 }
@@ -224,6 +259,8 @@ static void observe_sample(struct finisher *finisher, const struct entry *entry,
 
 	sample__decode(&raw, entry->event, entry->record);
 	observers__call(finisher->setup.observers, on_sample, &sample, &finisher->made);
+	if (result->state == STACK_CUT)
+		observers__call(finisher->setup.observers, on_cut_stack, &raw);
 }
 
 static void pass_on(struct finisher *finisher, const struct entry *raw)
@@ -243,7 +280,8 @@ static void pass_on(struct finisher *finisher, const struct entry *raw)
 				     .period = raw->period });
 	if (!is_sample) {
 		observers__call(finisher->setup.observers, on_record, raw, &finisher->made);
-	} else if (finisher->needs_chains && !is_repeat) {
+	} else if ((finisher->needs_chains || result->state == STACK_CUT) && !is_repeat &&
+		   !event__has_readings(raw->event)) {
 		observe_sample(finisher, raw, result);
 	}
 	if (finisher->made.count)
@@ -259,8 +297,6 @@ struct batch *finisher__finish(struct finisher *finisher, struct batch *raw, u64
 	batch->is_ordered = true;
 	arena__exit(&finisher->kept);
 	finisher->raw = batch__in_order(raw);
-	if (finisher->unwinds)
-		runtime_processes__follow(&finisher->processes, finisher->setup.machine, raw);
 	walk_all(finisher);
 	vector__for_each(entry, finisher->raw)
 		pass_on(finisher, entry);
@@ -276,10 +312,10 @@ const struct scan_counts *finisher__counts(const struct finisher *finisher)
 
 bool finisher__sweep(struct finisher *finisher, bool *is_used)
 {
-	runtime_processes__sweep(&finisher->processes, finisher->setup.machine);
+	runtime_processes__sweep(finisher->setup.processes, finisher->setup.machine);
 	if (!sweep__objects(finisher->setup.machine, finisher->setup.cfi, is_used))
 		return false;
 	for (size_t i = 0; i < pool__size(finisher->setup.pool); i++)
-		unwinder__exit(&finisher->workers[i].walker.unwinder);
+		unwinder__exit(&finisher->workers[i].finisher.walker.unwinder);
 	return true;
 }

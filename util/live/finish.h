@@ -9,8 +9,7 @@
 
 #include "util/base/pool.h"
 #include "util/live/observer.h"
-#include "util/machine/machine.h"
-#include "util/unwind/cfi.h"
+#include "util/runtime/processes.h"
 
 /* All of it outlives the finisher. */
 struct finisher_setup {
@@ -19,6 +18,7 @@ struct finisher_setup {
 	const struct machine *machine;
 	const struct arch *arch;
 	struct cfi_store *cfi;
+	struct runtime_processes *processes;
 	struct pool *pool;
 	const observer_list *observers;
 	bool keeps_stack_copies; /* instead of replacing them by callchains */

@@ -5,7 +5,7 @@
 #include "util/live/finish.h"
 #include "util/live/off-cpu.h"
 #include "util/live/queue.h"
-#include "util/runtime/runtime.h"
+#include "util/live/reading-requests.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
 
@@ -13,6 +13,7 @@
 #define ROUND_NS (50 * NSEC_PER_MSEC)
 /* A runtime has to be caught while it lives, to read its methods' names and to find its files. */
 #define RUNTIME_ROUND_NS (10 * NSEC_PER_MSEC)
+#define HURRIED_ROUND_NS (4 * NSEC_PER_MSEC)
 /* The kernel reads the clock for a record a little before the record can be seen. */
 #define WRITING_NS (5 * NSEC_PER_MSEC)
 
@@ -29,6 +30,7 @@ struct live {
 
 	struct scan *scan;
 	struct task_filter filter;
+	struct runtime_processes processes;
 	struct finisher *finisher;
 	observer_list observers;
 
@@ -37,6 +39,7 @@ struct live {
 	struct round_queue queue;
 	struct round round;
 	atomic_bool should_stop;
+	_Atomic u64 hurry_until_ns;
 	_Atomic u64 snapshot_at_ns; /* 0 if none has been asked for */
 };
 
@@ -75,6 +78,15 @@ static struct error *add_observers(struct live *live)
 					       .launch = &live->launch,
 					       .run = &live->run,
 					       .keeps_perf_maps = options->keeps_perf_maps }));
+	vector__push(
+		&live->observers,
+		reading_requests__new(&(struct reading_requests_setup){
+			.events = raw_events,
+			.sampler = live->sampler,
+			.processes = sampling__reads_scripts(&options->sampling) ? &live->processes
+										 : NULL,
+			.hurry_until_ns = &live->hurry_until_ns,
+			.hurries_at_any_exec = live->run.target.pids.count }));
 	if (options->sampling.off_cpu) {
 		TRY(off_cpu__new(&live->header.events, options->splits_waits, &off_cpu));
 		vector__push(&live->observers, off_cpu);
@@ -92,6 +104,7 @@ static struct error *prepare_finishing(struct live *live)
 		.machine = live->machine,
 		.arch = arch__host(),
 		.cfi = live->cfi,
+		.processes = &live->processes,
 		.pool = live->pool,
 		.observers = &live->observers,
 		.keeps_stack_copies = live->options->sampling.stacks.method == STACKS_COPIED,
@@ -140,6 +153,7 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	live->objects->is_trampoline = runtimes__is_trampoline;
 	live->machine = machine__new(live->objects);
 	live->cfi = cfi_store__new();
+	live->processes.objects = live->objects;
 	live->scan = scan__new(&live->raw_header);
 	round_queue__init(&live->queue);
 	TRY(run__init(&live->run, &options->run, &options->target));
@@ -176,6 +190,7 @@ void live__delete(struct live *live)
 	round_queue__exit(&live->queue);
 	strbuf__exit(&live->round.records);
 	finisher__delete(live->finisher);
+	runtime_processes__exit(&live->processes);
 	task_filter__exit(&live->filter);
 	scan__delete(live->scan);
 	cfi_store__delete(live->cfi);
@@ -223,14 +238,22 @@ static u64 now_ns(const struct live *live)
 	return clock__read_ns(live->raw_header.events.data[0]->attr.clockid);
 }
 
+static u64 end_of_round(const struct live *live)
+{
+	u64 start_ns = clock__now_ns();
+
+	if (start_ns < live->hurry_until_ns)
+		return start_ns + HURRIED_ROUND_NS;
+	return start_ns + (live->launch.changes.count ? RUNTIME_ROUND_NS : ROUND_NS);
+}
+
 static void *gather(void *argument)
 {
 	struct live *live = argument;
 	struct sampler *sampler = live->sampler;
 	struct round round = { 0 };
-	u64 round_ns = live->launch.changes.count ? RUNTIME_ROUND_NS : ROUND_NS;
 
-	while (sampler->type->gather(sampler, clock__now_ns() + round_ns, &round.records) &&
+	while (sampler->type->gather(sampler, end_of_round(live), &round.records) &&
 	       !live->should_stop) {
 		if (live->run.wants_snapshot && !live->snapshot_at_ns)
 			live->snapshot_at_ns = now_ns(live);

@@ -30,6 +30,7 @@ struct observer_operations {
 	void (*on_record)(struct observer *observer, const struct entry *entry, struct strbuf *out);
 	void (*on_sample)(struct observer *observer, const struct finished_sample *sample,
 			  struct strbuf *out);
+	void (*on_cut_stack)(struct observer *observer, const struct sample *raw);
 	/* Everything up to `time_ns` has been seen. */
 	void (*on_round)(struct observer *observer, u64 time_ns, bool is_last, struct strbuf *out);
 

@@ -79,7 +79,7 @@ static void count_stack(struct recorder *recorder, enum stack_state state)
 {
 	const struct walked_frame *last = vector__last(&recorder->walker.frames);
 
-	last -= frame__is_mark(&last->frame);
+	last -= last > recorder->walker.frames.data && frame__is_mark(&last->frame);
 	/* The kernel's own chains are judged by their names, which only a report has for all. */
 	if (state != STACK_UNCHECKED)
 		quality__add_stack(&record_output__segment(recorder->output)->quality, state,

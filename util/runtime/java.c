@@ -40,15 +40,16 @@ struct jvm {
 
 static bool recognizes(const struct map_record *map)
 {
-	return map->start > UINT32_MAX && text__after(lbasename(map->path), "libjvm.so");
+	return text__after(lbasename(map->path), "libjvm.so");
 }
 
-static void attach(struct runtime_process *process)
+static bool attach(struct runtime_process *process, const struct elf_file *library)
 {
 	struct jvm *jvm = process->state = NEW(struct jvm);
 
 	jvm->vm = (struct hotspot){ .pid = process->pid, .read_memory = thread_memory__read };
 	pthread_mutex_init(&jvm->lock, NULL);
+	return true;
 }
 
 static void detach(struct runtime_process *process)
@@ -59,16 +60,12 @@ static void detach(struct runtime_process *process)
 	free(jvm);
 }
 
-static bool learn(struct runtime_process *process, const struct task_view *task)
+static bool learn(struct runtime_process *process)
 {
 	struct jvm *jvm = process->state;
-	u64 offset = process->in_library - task_view__find(task, process->in_library, false)->bias;
 	LOCK(&process->library->lock);
-	const struct elf_file *code = binary__code(object__binary(process->library));
-	u64 address;
 
-	return code && elf_file__address_of(code, offset, &address) &&
-	       hotspot__learn(&jvm->vm, code, process->in_library - address);
+	return hotspot__learn(&jvm->vm, binary__code(process->library->binary), process->bias);
 }
 
 /* The JVM has filled in its tables by the time that any generated code runs. */
@@ -80,7 +77,7 @@ static void find_interpreter(struct runtime_process *process, const struct task_
 	if (!span || !object__is_generated(span->object))
 		return;
 	if (!jvm->has_tried)
-		jvm->is_understood = learn(process, task);
+		jvm->is_understood = learn(process);
 	jvm->has_tried = true;
 	if (jvm->is_understood && hotspot__find_interpreter(&jvm->vm, &jvm->interpreter))
 		jvm->interpreter_stale_at = task->when + FRESH_NS;
@@ -145,12 +142,13 @@ static u32 name_frame(struct runtime_process *process, struct unwinding *walk, s
 	return is_complete ? method->function : NO_ID;
 }
 
-static void merge_frames(struct runtime_process *process, const struct task_view *task,
+static enum script_failure merge_frames(struct runtime_process *process, const struct script_sample *sample,
 			 struct unwinding *walk)
 {
+	const struct task_view *task = sample->task;
 	LOCK(&((struct jvm *)process->state)->lock);
 
-	for (size_t i = 0; i + 1 < walk->frames.count; i++) {
+	for (size_t i = 0; walk->stack.size && i + 1 < walk->frames.count; i++) {
 		u32 function = is_interpreted(process, task, walk->frames.data[i].pc)
 				       ? name_frame(process, walk, i, task->when)
 				       : NO_ID;
@@ -163,6 +161,7 @@ static void merge_frames(struct runtime_process *process, const struct task_view
 		walk->frames.data[i] = runtime_process__frame(
 			process, (struct script_frame){ .function = function });
 	}
+	return SCRIPT_NO_FAILURE;
 }
 
 /* An older JVM refuses to start with the flags. A JDK states its version in a file. */

@@ -129,5 +129,4 @@ void launch__exit(struct launch *launch)
 	strlist__exit(&launch->environment);
 	strbuf__exit(&launch->changes);
 	vector__free(&launch->applied);
-	python_hook__exit(&launch->python);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "util/base/text.h"
-#include "util/runtime/python-hook.h"
 #include "util/symbol/jit-files.h"
 
 /* All zeroes has changed nothing. */
@@ -14,7 +13,6 @@ struct launch {
 	bool writes_at_exit;	    /* the names come only once the workload has ended */
 	bool keeps_files;	    /* the user asked some runtime for them too */
 	VECTOR(const struct launch_recipe *) applied;
-	struct python_hook python;
 };
 
 /* How to make one runtime write a perf map. Patterns are fnmatch()'s extended ones. */

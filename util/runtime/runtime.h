@@ -7,7 +7,7 @@
 #pragma once
 
 #include "util/runtime/launch.h"
-#include "util/symbol/object-script.h"
+#include "util/runtime/readings.h"
 #include "util/unwind/unwinder.h"
 
 /* A process in which a runtime has been recognized. */
@@ -16,20 +16,45 @@ struct runtime_process {
 	s32 pid;
 	struct object *library;	  /* the file that holds the runtime */
 	u64 in_library;		  /* an address in that file's code */
+	u64 bias;		  /* what to add to an address in that file */
 	struct object *functions; /* of the runtime's language */
-	void *state;		  /* the runtime's own */
+	u32 language;
+	u64 since_ns;
+
+	/* For a runtime whose frames must be read at the sample's instant. `attach` sets these. */
+	bool has_layout;
+	struct script_layout layout;
+	u64 in_interpreter;	     /* an address in the function that runs its frames */
+	enum script_failure failure; /* why a sample may come without a reading */
+
+	void *state; /* the runtime's own */
+};
+
+/* A sample whose script frames are to be found. */
+struct script_sample {
+	const struct task_view *task;
+	const struct readings *readings;
+	bool is_wait; /* its stack is the one at which the thread went off the CPU */
 };
 
 struct runtime {
 	const char *name; /* of its language; script frames are in the object "[name]" */
 
-	/* Whether an executable map is that of the runtime's own code. */
+	/* Whether an executable map may be that of the runtime's own code. It must be cheap. */
 	bool (*recognizes)(const struct map_record *map);
-	void (*attach)(struct runtime_process *process);
+	/* False if the library is not the runtime after all. The caller holds the library's lock. */
+	bool (*attach)(struct runtime_process *process, const struct elf_file *library);
 	void (*detach)(struct runtime_process *process);
-	/* Puts script frames among a walk's native ones. Several threads may be in it at once. */
-	void (*merge_frames)(struct runtime_process *process, const struct task_view *task,
-			     struct unwinding *walk);
+	/* Takes a READING_FUNCTION. */
+	void (*add_function)(struct runtime_process *process, u64 id, struct cursor description);
+
+	/* Several threads may be in these two at once. */
+	/* Puts script frames among a walk's native ones, or says why it cannot. */
+	enum script_failure (*merge_frames)(struct runtime_process *process,
+					    const struct script_sample *sample, struct unwinding *walk);
+	/* For a sample without a stack. False if the function is not known. */
+	bool (*name_frame)(const struct runtime_process *process, const struct raw_frame *raw,
+			   struct script_frame *frame);
 	/*
 	 * Whether the object that holds the native frame just inside its script frames is an
 	 * interpreter, whose work views show as that of the script's functions.

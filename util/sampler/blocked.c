@@ -41,7 +41,8 @@ static struct error *open_blocked(const struct sampler_setup *setup, struct exte
 }
 
 /* Adds the internal event that its samples have. The target's threads count as just blocked. */
-static struct error *on_open(struct extension *extension, const struct sampler_setup *setup)
+static struct error *on_open(struct extension *extension, const struct sampler_setup *setup,
+			     struct rings *rings)
 {
 	struct blocked_threads *blocked = (struct blocked_threads *)extension;
 	const struct target *target = &setup->run->target;

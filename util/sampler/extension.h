@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/event/rings.h"
 #include "util/sampler/sampler.h"
 
 struct extension {
@@ -17,12 +18,18 @@ struct extension_type {
 	 */
 	struct error *(*open)(const struct sampler_setup *setup, struct extension **opened);
 	/* They are open now, and described in the header. */
-	struct error *(*on_open)(struct extension *extension, const struct sampler_setup *setup);
+	struct error *(*on_open)(struct extension *extension, const struct sampler_setup *setup,
+				 struct rings *rings);
 	void (*set_enabled)(struct extension *extension, bool enabled);
 	/* Looks at a round's records from `start` on, and may append more. */
 	void (*on_drain)(struct extension *extension, struct strbuf *round, size_t start);
 	void (*finish)(struct extension *extension, struct strbuf *round);
+	/* As the sampler's, and from the same thread. Once one returns true, no later one is asked.
+	 */
+	bool (*read_frames)(struct extension *extension, s32 pid,
+			    const struct script_layout *layout);
+	bool (*read_deep_stack)(struct extension *extension, s32 pid, s32 tid);
 	void (*release)(struct extension *extension);
 };
 
-extern const struct extension_type blocked_threads_type, thread_totals_type;
+extern const struct extension_type blocked_threads_type, bpf_extension_type, thread_totals_type;

@@ -12,7 +12,8 @@ enum {
 };
 
 static const struct extension_type *const all_extensions[] = { &thread_totals_type,
-							       &blocked_threads_type };
+							       &blocked_threads_type,
+							       &bpf_extension_type };
 
 struct perf_sampler {
 	struct sampler base;
@@ -92,6 +93,23 @@ static void finish(struct sampler *sampler, struct strbuf *round)
 	vector__for_each(extension, &self->extensions)
 		if ((*extension)->type->finish)
 			(*extension)->type->finish(*extension, round);
+}
+
+static bool read_frames(struct sampler *sampler, s32 pid, const struct script_layout *layout)
+{
+	vector__for_each(extension, &self_of(sampler)->extensions)
+		if ((*extension)->type->read_frames &&
+		    (*extension)->type->read_frames(*extension, pid, layout))
+			return true;
+	return false;
+}
+
+static void read_deep_stack(struct sampler *sampler, s32 pid, s32 tid)
+{
+	vector__for_each(extension, &self_of(sampler)->extensions)
+		if ((*extension)->type->read_deep_stack &&
+		    (*extension)->type->read_deep_stack(*extension, pid, tid))
+			return;
 }
 
 static void release(struct sampler *sampler)
@@ -219,7 +237,7 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 	TRY(evlist__describe(list, setup->header));
 	vector__for_each(extension, &self->extensions)
 		if ((*extension)->type->on_open)
-			TRY((*extension)->type->on_open(*extension, setup));
+			TRY((*extension)->type->on_open(*extension, setup, &self->rings));
 	return NULL;
 }
 
@@ -232,4 +250,6 @@ const struct sampler_type perf_sampler_type = {
 	.gather = gather,
 	.finish = finish,
 	.release = release,
+	.read_frames = read_frames,
+	.read_deep_stack = read_deep_stack,
 };

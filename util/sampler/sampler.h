@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/runtime/reading.h"
 #include "util/sampler/sampling.h"
 #include "util/sampler/task-filter.h"
 #include "util/task/run.h"
@@ -49,6 +50,14 @@ struct sampler_type {
 	/* Stops, and gathers what is left. */
 	void (*finish)(struct sampler *sampler, struct strbuf *round);
 	void (*release)(struct sampler *sampler);
+
+	/*
+	 * These ask for readings with later samples. They may be NULL, and are called by the thread
+	 * that finishes samples. The first returns false if there will be none; with no layout, it
+	 * ends them.
+	 */
+	bool (*read_frames)(struct sampler *sampler, s32 pid, const struct script_layout *layout);
+	void (*read_deep_stack)(struct sampler *sampler, s32 pid, s32 tid);
 };
 
 extern const struct sampler_type perf_sampler_type, ptrace_sampler_type;

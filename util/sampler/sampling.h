@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/event/evlist.h"
+#include "util/runtime/reading.h"
 #include "util/task/run.h"
 
 enum stack_method {
@@ -45,6 +46,19 @@ struct sampling_options {
 static inline bool sampling__needs_data_maps(const struct sampling_options *options)
 {
 	return options->addresses || options->stacks.method == STACKS_COPIED;
+}
+
+/* Script frames go into a chain that prof makes, or stand alone. */
+static inline bool sampling__reads_scripts(const struct sampling_options *options)
+{
+	return options->jit != NO && options->stacks.method != STACKS_COPIED &&
+	       options->stacks.method != STACKS_BRANCH_RECORDS;
+}
+
+static inline u32 sampling__most_script_frames(const struct sampling_options *options)
+{
+	/* The innermost may be one that is not shown. */
+	return options->stacks.method == STACKS_NONE ? 2 : MOST_SCRIPT_FRAMES;
 }
 
 /* Refuses options that contradict each other, and gives the clock that they name. */

@@ -125,7 +125,8 @@ static struct error *open_totals(const struct sampler_setup *setup, struct exten
 }
 
 /* The counters' records pass as those of the user's events. */
-static struct error *on_open(struct extension *extension, const struct sampler_setup *setup)
+static struct error *on_open(struct extension *extension, const struct sampler_setup *setup,
+			     struct rings *rings)
 {
 	const struct thread_totals *totals = (struct thread_totals *)extension;
 	struct event_table *events = &setup->header->events;

@@ -7,9 +7,9 @@
 #include "util/machine/machine.h"
 #include "util/unwind/cfi.h"
 
-/* More than a record can hold. */
+/* More than a record can hold, as an interpreter's frames may be left out of it. */
 enum {
-	MAX_UNWOUND_FRAMES = 8192
+	MAX_UNWOUND_FRAMES = 32768
 };
 
 struct unwound_frame {

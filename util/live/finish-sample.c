@@ -1,0 +1,147 @@
+#include "util/live/finish-sample.h"
+
+#include "util/live/stack-holes.h"
+#include "util/unwind/unwound.h"
+
+/* A reading of the stack starts at or before the stack pointer, and goes up to the top. */
+static void use_deep_stack(struct sample_finisher *finisher, struct sample *sample)
+{
+	const struct readings *readings = &finisher->readings;
+	struct unwinding *walk = &finisher->walker.unwinding;
+
+	if (!unwinding__start(walk, finisher->walker.arch, sample))
+		return;
+
+	u64 offset = walk->stack.start - readings->stack_start;
+
+	if (offset >= readings->stack.count || readings->stack.count - offset <= sample->stack_size)
+		return;
+	sample->stack = (const u8 *)readings->stack.data + offset;
+	sample->stack_size = sample->stack_capacity = readings->stack.count - offset;
+}
+
+/* Moves the user part of the chain into the walk, where it may not have come from. */
+static void take_user_frames(struct walker *walker)
+{
+	struct unwinding *walk = &walker->unwinding;
+	size_t start = 0;
+
+	while (start < walker->chain.count && walker->chain.data[start] != PERF_CONTEXT_USER)
+		start++;
+	if (!walk->frames.count) {
+		walk->stack = (struct stack_copy){ 0 };
+		for (size_t i = start + 1; i < walker->chain.count; i++)
+			vector__push(&walk->frames,
+				     { .pc = walker->chain.data[i], .is_exact = i == start + 1 });
+	}
+	walker->chain.count = start;
+}
+
+static void add_script_frames(struct sample_finisher *finisher, struct runtime_process *process,
+			      const struct task_view *task, const struct sample *sample)
+{
+	struct walker *walker = &finisher->walker;
+	struct script_sample script = { .task = task,
+					.readings = &finisher->readings,
+					.is_wait = sample->event->is_internal };
+
+	take_user_frames(walker);
+
+	enum script_failure failure =
+		walker->unwinding.frames.count
+			? process->runtime->merge_frames(process, &script, &walker->unwinding)
+			: SCRIPT_NO_FAILURE;
+
+	unwinding__add_to_chain(&walker->unwinding, &walker->chain);
+	if (failure)
+		vector__push(&walker->chain,
+			     script_address__of_failure(process->language, failure));
+}
+
+static enum stack_state finish_stack(struct sample_finisher *finisher,
+				     struct runtime_process *process, const struct task_view *task,
+				     struct sample *sample)
+{
+	struct walker *walker = &finisher->walker;
+
+	if (finisher->readings.stack.count)
+		use_deep_stack(finisher, sample);
+
+	enum stack_state state = walker__make_chain(walker, task, sample);
+
+	if (state == STACK_CUT && walker->unwinding.frames.count)
+		stack_holes__fill(sample, &walker->unwinding.stack);
+	if (process)
+		add_script_frames(finisher, process, task, sample);
+	if (process && finisher->readings.lacks_outer_frames)
+		state = STACK_CUT;
+	if (!sample->event->is_internal && !finisher->keeps_stack_copies &&
+	    (process || attr__has_copied_stacks(&sample->event->attr)))
+		sample__rewrite(sample, &walker->chain, state, DROP_USER_STATE, &finisher->record);
+	return state;
+}
+
+/* Zeroes if the thread was in no script. */
+static struct script_trailer find_trailer(const struct readings *readings,
+					  const struct runtime_process *process,
+					  const struct task_view *task, const struct sample *sample)
+{
+	const struct span *span = task_view__find(task, sample->ip, false);
+	enum script_failure failure = readings->failure ?: process->failure;
+
+	for (size_t i = 0; readings->has_frames && i < readings->frames.count; i++) {
+		struct script_frame frame;
+
+		if (readings->frames.data[i].is_mark)
+			continue;
+		if (!process->runtime->name_frame(process, &readings->frames.data[i], &frame))
+			return (struct script_trailer){ .frame = script_address__of_failure(
+								process->language,
+								SCRIPT_CHANGING) };
+		if (frame.function != NO_ID)
+			return (struct script_trailer){ .interpreter = process->in_interpreter,
+							.frame = script_address__make(
+								process->language, frame) };
+	}
+	if (readings->has_frames || !span || span->object != process->library)
+		return (struct script_trailer){ 0 };
+	return (struct script_trailer){ .frame = script_address__of_failure(process->language,
+									    failure) };
+}
+
+enum stack_state sample_finisher__finish(struct sample_finisher *finisher,
+					 const struct entry *entry)
+{
+	enum stack_state state = STACK_NONE;
+	struct strbuf *record = &finisher->record;
+	struct sample sample;
+
+	sample__decode(&sample, entry->event, entry->record);
+
+	struct task_view task =
+		machine__view(finisher->machine, sample.pid, sample.tid, entry->when);
+	struct runtime_process *process =
+		runtime_processes__find(finisher->processes, sample.pid, &task);
+
+	record->count = finisher->walker.chain.count = 0;
+	if (sample_types__have_stacks(entry->event->attr.sample_type)) {
+		state = finish_stack(finisher, process, &task, &sample);
+	} else if (process && process->runtime->name_frame) {
+		struct script_trailer trailer =
+			find_trailer(&finisher->readings, process, &task, &sample);
+
+		if (trailer.frame)
+			sample__add_script_trailer(&sample, trailer, record);
+	}
+	if (finisher->readings.skipped_period && record->count)
+		sample_record__set_period((struct record *)record->data, entry->event,
+					  sample.period + finisher->readings.skipped_period);
+	return state;
+}
+
+void sample_finisher__exit(struct sample_finisher *finisher)
+{
+	walker__exit(&finisher->walker);
+	readings__exit(&finisher->readings);
+	strbuf__exit(&finisher->record);
+}

@@ -1,0 +1,114 @@
+#include "util/runtime/script-reader.h"
+
+#include "util/runtime/readings.h"
+#include "util/runtime/script-walk.h"
+#include "util/task/thread-memory.h"
+
+/* Each read is a system call, so memory is fetched in lines, which one walk shares. */
+enum {
+	LINE_SIZE = 1024,
+	NR_LINES = 128,
+	MOST_REMEMBERED = 1 << 18,
+};
+
+struct script_reader {
+	struct script_walk walk;
+	const struct event *event;
+	const struct sample *sample;
+	struct strbuf *out;
+	MAP(u64, bool) described;
+	MAP(s32, u64) thread_states; /* by tid */
+	u64 line_numbers[NR_LINES];
+	u8 lines[NR_LINES][LINE_SIZE];
+};
+
+struct script_reader *script_reader__new(const struct event *event)
+{
+	struct script_reader *reader = NEW(struct script_reader);
+
+	reader->event = event;
+	return reader;
+}
+
+void script_reader__forget(struct script_reader *reader)
+{
+	map__free(&reader->described);
+	map__free(&reader->thread_states);
+}
+
+void script_reader__delete(struct script_reader *reader)
+{
+	if (reader)
+		script_reader__forget(reader);
+	free(reader);
+}
+
+static bool read_memory(struct script_reader *reader, u64 address, void *buffer, u32 size)
+{
+	u64 number = address / LINE_SIZE, slot = number % NR_LINES;
+	s32 tid = reader->sample->tid;
+
+	if (!number)
+		return false;
+	if (address % LINE_SIZE + size > LINE_SIZE)
+		return thread_memory__read(tid, address, buffer, size) == size;
+	if (reader->line_numbers[slot] != number) {
+		reader->line_numbers[slot] = 0;
+		if (thread_memory__read(tid, number * LINE_SIZE, reader->lines[slot], LINE_SIZE) !=
+		    LINE_SIZE)
+			return false;
+		reader->line_numbers[slot] = number;
+	}
+	memcpy(buffer, &reader->lines[slot][address % LINE_SIZE], size);
+	return true;
+}
+
+static bool script_walk__read(struct script_walk *walk, u64 address, void *buffer, u32 size)
+{
+	if (read_memory((struct script_reader *)walk, address, buffer, size))
+		return true;
+	memset(buffer, 0, size);
+	return false;
+}
+
+static bool script_walk__emit(void *output, const struct reading *reading, u32 size)
+{
+	struct script_reader *reader = output;
+
+	reading__encode(reading, reader->event, reader->sample, reader->out);
+	return true;
+}
+
+static bool script_walk__knows(struct script_walk *walk, u64 id)
+{
+	return map__find(&((struct script_reader *)walk)->described, id);
+}
+
+static void script_walk__remember(struct script_walk *walk, u64 id)
+{
+	map__entry(&((struct script_reader *)walk)->described, id);
+}
+
+void script_reader__read(struct script_reader *reader, const struct script_layout *layout,
+			 const struct sample *sample, u64 thread_pointer, u32 most_frames,
+			 struct strbuf *out)
+{
+	struct script_walk *walk = &reader->walk;
+
+	if (reader->described.count + reader->thread_states.count > MOST_REMEMBERED)
+		script_reader__forget(reader);
+
+	u64 *thread_state = map__at(&reader->thread_states, sample->tid);
+
+	reader->sample = sample;
+	reader->out = out;
+	memset(reader->line_numbers, 0, sizeof(reader->line_numbers));
+	walk->layout = *layout;
+	walk->thread_pointer = thread_pointer;
+	walk->most_frames = most_frames;
+	walk->thread_state = *thread_state;
+	script_walk__start(walk);
+	for (u32 steps = 0; steps < MOST_SCRIPT_STEPS && script_walk__step(walk, reader); steps++)
+		;
+	*thread_state = walk->thread_state;
+}

@@ -1,0 +1,103 @@
+/*
+ * Reads a thread's script frames into readings. It is compiled both into a BPF program and into
+ * prof itself, so it takes small steps, and leaves all input and output to four functions that the
+ * including file defines.
+ */
+#pragma once
+
+#include "util/runtime/reading.h"
+
+struct script_walk {
+	/* Given. */
+	struct script_layout layout;
+	u64 thread_pointer; /* the register that locates the thread's local storage */
+	u32 most_frames;
+	u64 thread_state; /* the runtime's own for the thread: 0, or what the last walk found */
+
+	u32 nr_frames;
+	u32 phase;
+	u64 at[2]; /* where the runtime's walk has got to */
+	u64 last_function, last_id;
+
+	struct reading frames_header;
+	struct raw_frame frames[FRAMES_PER_READING];
+	struct reading other_header;
+	u8 other[LARGEST_READING];
+};
+
+/* Each returns false on failure. A failed read leaves zeroes. */
+static bool script_walk__read(struct script_walk *walk, u64 address, void *buffer, u32 size);
+static bool script_walk__emit(void *output, const struct reading *reading, u32 size);
+/* Which functions have been described. It may forget any. */
+static bool script_walk__knows(struct script_walk *walk, u64 id);
+static void script_walk__remember(struct script_walk *walk, u64 id);
+
+enum {
+	MOST_SCRIPT_STEPS = 4 * MOST_SCRIPT_FRAMES
+};
+
+static inline u64 script_walk__word(struct script_walk *walk, u64 address)
+{
+	u64 word;
+
+	script_walk__read(walk, address, &word, sizeof(word));
+	return word;
+}
+
+static inline u32 script_walk__u32(struct script_walk *walk, u64 address)
+{
+	u32 number;
+
+	script_walk__read(walk, address, &number, sizeof(number));
+	return number;
+}
+
+/* These two return whether the walk goes on. A step may add two frames. */
+static inline bool script_walk__end(struct script_walk *walk, enum frames_status status)
+{
+	walk->frames_header.value = status;
+	return false;
+}
+
+static inline bool script_walk__add(struct script_walk *walk, struct raw_frame frame)
+{
+	walk->frames[walk->frames_header.size / sizeof(frame) % FRAMES_PER_READING] = frame;
+	walk->frames_header.size += sizeof(frame);
+	walk->nr_frames += !frame.is_mark;
+	return walk->nr_frames < walk->most_frames || script_walk__end(walk, FRAMES_TOO_DEEP);
+}
+
+#include "util/runtime/python/walk.h"
+
+static inline void script_walk__start(struct script_walk *walk)
+{
+	walk->frames_header = (struct reading){ .kind = READING_FRAMES, .value = FRAMES_GO_ON };
+	walk->other_header = (struct reading){ .kind = READING_FUNCTION };
+	walk->nr_frames = walk->phase = 0;
+	walk->last_function = 0;
+}
+
+/* Emits a reading and empties it. */
+static inline bool script_walk__flush(void *output, struct reading *reading, u32 most)
+{
+	u64 size = reading->size;
+	bool is_emitted =
+		size <= most && script_walk__emit(output, reading, (u32)(sizeof(*reading) + size));
+
+	reading->size = 0;
+	return is_emitted;
+}
+
+/* False once the last reading has been emitted. Give up after MOST_SCRIPT_STEPS. */
+static inline bool script_walk__step(struct script_walk *walk, void *output)
+{
+	bool goes_on = python_walk__step(walk);
+
+	if (walk->other_header.size &&
+	    script_walk__flush(output, &walk->other_header, sizeof(walk->other)))
+		script_walk__remember(walk, walk->other_header.value);
+	if (goes_on &&
+	    walk->frames_header.size + 2 * sizeof(struct raw_frame) <= sizeof(walk->frames))
+		return true;
+	return script_walk__flush(output, &walk->frames_header, sizeof(walk->frames)) && goes_on;
+}

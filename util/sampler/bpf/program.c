@@ -1,0 +1,119 @@
+#include "util/sampler/bpf/program.h"
+
+#include "util/base/embed.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+
+EMBED(reader_object, "build/generated/reader.bpf.o");
+
+struct bpf_reader {
+	struct reader_settings settings;
+	const int_vector *outputs;
+	int stub, slot;
+	bool has_tried;
+	struct bpf_object *object; /* NULL unless it is loaded */
+};
+
+/* Goes on in the program in `slot` if there is one, and otherwise keeps the sample. */
+static int load_stub(int slot)
+{
+	const struct bpf_insn code[] = {
+		/* NOLINTNEXTLINE(misc-redundant-expression): two of these are 0 */
+		{ .code = BPF_LD | BPF_DW | BPF_IMM,
+		  .dst_reg = BPF_REG_2,
+		  .src_reg = BPF_PSEUDO_MAP_FD,
+		  .imm = slot },
+		{ .imm = 0 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_3, .imm = 0 },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_0, .imm = 1 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+
+	return bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, NULL, "Dual MIT/GPL", code, COUNT_OF(code),
+			     NULL);
+}
+
+struct bpf_reader *bpf_reader__new(const struct reader_settings *settings,
+				   const int_vector *outputs)
+{
+
+	libbpf_set_print(NULL);
+	libbpf_set_memlock_rlim(0);
+
+	AUTO_FD slot =
+		bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, NULL, sizeof(u32), sizeof(u32), 1, NULL);
+	int stub = slot < 0 ? -1 : load_stub(slot);
+
+	if (stub < 0)
+		return NULL;
+
+	struct bpf_reader *reader = NEW(struct bpf_reader);
+
+	*reader = (struct bpf_reader){
+		.settings = *settings, .outputs = outputs, .stub = stub, .slot = TAKE_FD(slot)
+	};
+	return reader;
+}
+
+void bpf_reader__delete(struct bpf_reader *reader)
+{
+	if (!reader)
+		return;
+	close(reader->stub);
+	close(reader->slot);
+	bpf_object__close(reader->object);
+	free(reader);
+}
+
+bool bpf_reader__attach(const struct bpf_reader *reader, int perf_event)
+{
+	return ioctl(perf_event, PERF_EVENT_IOC_SET_BPF, reader->stub) == 0;
+}
+
+static bool load(const struct bpf_reader *reader, struct bpf_object *object)
+{
+	struct bpf_map *outputs = bpf_object__find_map_by_name(object, "outputs");
+	u32 nr_cpus = (u32)reader->outputs->count, first = 0;
+
+	bpf_map__set_max_entries(outputs, nr_cpus);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "walks"), nr_cpus);
+	if (bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
+				       &reader->settings, sizeof(reader->settings)) != 0 ||
+	    bpf_object__load(object) != 0)
+		return false;
+	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
+		if (reader->outputs->data[cpu] >= 0)
+			bpf_map_update_elem(bpf_map__fd(outputs), &cpu, &reader->outputs->data[cpu],
+					    BPF_ANY);
+
+	int program = bpf_program__fd(bpf_object__next_program(object, NULL));
+
+	return bpf_map_update_elem(reader->slot, &first, &program, BPF_ANY) == 0;
+}
+
+bool bpf_reader__load(struct bpf_reader *reader)
+{
+	if (reader->has_tried)
+		return reader->object;
+	reader->has_tried = true;
+	reader->object = bpf_object__open_mem(reader_object,
+					      (size_t)(reader_object_end - reader_object), NULL);
+	if (reader->object && !load(reader, reader->object))
+		bpf_object__close(TAKE(reader->object));
+	return reader->object;
+}
+
+bool bpf_reader__set_layout(struct bpf_reader *reader, s32 pid, const struct script_layout *layout)
+{
+	if (!bpf_reader__load(reader))
+		return false;
+
+	int layouts = bpf_object__find_map_fd_by_name(reader->object, "layouts");
+
+	return (layout ? bpf_map_update_elem(layouts, &pid, layout, BPF_ANY)
+		       : bpf_map_delete_elem(layouts, &pid)) == 0;
+}

@@ -1,0 +1,259 @@
+/*
+ * Runs just before the kernel writes a sample, and puts readings into the same ring: the stack, if
+ * the kernel's copy will not hold it, and the script frames.
+ */
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+typedef __u8 u8;
+typedef __u32 u32;
+typedef __u64 u64;
+
+#include "util/runtime/script-walk.h"
+#include "util/sampler/bpf/reader.h"
+
+enum {
+	PAGE_SIZE = 4096,
+	/* A sample may read this much on average. One that reads more stands for several. */
+	BYTES_PER_SAMPLE = 128 * 1024,
+	BYTES_PER_SCRIPT_FRAME = 512, /* which costs as much to read */
+	/* Events that fire each time must each have a stack, so it cannot be as large. */
+	LARGEST_UNPACED_STACK = 256 * 1024,
+};
+
+enum verdict {
+	DROP_SAMPLE,
+	KEEP_SAMPLE
+};
+
+/* The kernel's own structures. libbpf finds their members' places when it loads the program. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct pt_regs {
+	unsigned long sp;
+};
+
+struct mm_struct {
+	unsigned long start_stack;
+};
+
+struct vm_area_struct {
+	unsigned long vm_end;
+};
+
+struct thread_struct {
+	unsigned long fsbase; /* x86-64 */
+	struct {
+		unsigned long tp_value; /* arm64 */
+	} uw;
+};
+
+struct task_struct {
+	struct mm_struct *mm;
+	struct thread_struct thread;
+};
+
+struct perf_sample_data {
+	u64 period;
+};
+
+struct bpf_perf_event_data_kern {
+	struct perf_sample_data *data;
+};
+#pragma clang attribute pop
+
+struct thread {
+	u64 script_state;
+	u64 skipped_period;
+	u32 nr_skipped;
+	u32 nr_script_frames;
+};
+
+#define DEFINE_MAP(name, kind, key_type, value_type, count, flags) \
+	struct {                                                   \
+		__uint(type, kind);                                \
+		__uint(key_size, sizeof(key_type));                \
+		__uint(value_size, sizeof(value_type));            \
+		__uint(max_entries, count);                        \
+		__uint(map_flags, flags);                          \
+	} name SEC(".maps")
+
+/* The loader sizes these two by the number of CPUs. */
+DEFINE_MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
+DEFINE_MAP(walks, BPF_MAP_TYPE_ARRAY, u32, struct script_walk, 1, 0);
+DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, u32, struct script_layout, MOST_PROCESSES,
+	   BPF_F_NO_PREALLOC);
+DEFINE_MAP(threads, BPF_MAP_TYPE_LRU_HASH, u32, struct thread, 4096, 0);
+DEFINE_MAP(described, BPF_MAP_TYPE_LRU_HASH, u64, u8, 32768, 0);
+
+const volatile struct reader_settings settings SEC(".rodata.settings");
+
+/* What the steps of a loop share. */
+struct loop {
+	void *event;
+	struct script_walk *walk;
+	u64 address, end;
+};
+
+static bool script_walk__read(struct script_walk *walk, u64 address, void *buffer, u32 size)
+{
+	return bpf_probe_read_user(buffer, size, (const void *)address) == 0;
+}
+
+static bool script_walk__emit(void *event, const struct reading *reading, u32 size)
+{
+	return bpf_perf_event_output(event, &outputs, BPF_F_CURRENT_CPU, (void *)reading, size) ==
+	       0;
+}
+
+static bool script_walk__knows(struct script_walk *walk, u64 id)
+{
+	return bpf_map_lookup_elem(&described, &id);
+}
+
+static void script_walk__remember(struct script_walk *walk, u64 id)
+{
+	u8 nothing = 0;
+
+	bpf_map_update_elem(&described, &id, &nothing, BPF_ANY);
+}
+
+static long step_script(u32 index, struct loop *loop)
+{
+	return !script_walk__step(loop->walk, loop->event);
+}
+
+/* A page that was never touched cannot be read, and counts as the zeroes that it holds. */
+static long step_stack(u32 index, struct loop *loop)
+{
+	struct script_walk *walk = loop->walk;
+	u64 address = loop->address + (u64)index * PAGE_SIZE;
+	u32 at = index * PAGE_SIZE % LARGEST_READING;
+
+	if (!at)
+		walk->other_header = (struct reading){ .kind = READING_STACK, .value = address };
+	bpf_probe_read_user(walk->other + (at & (LARGEST_READING - PAGE_SIZE)), PAGE_SIZE,
+			    (const void *)address);
+	walk->other_header.size = at + PAGE_SIZE;
+	if (at + PAGE_SIZE < LARGEST_READING && address + PAGE_SIZE < loop->end)
+		return false;
+	return !script_walk__flush(loop->event, &walk->other_header, LARGEST_READING);
+}
+
+static long note_map_end(struct task_struct *task, struct vm_area_struct *map, u64 *end)
+{
+	*end = BPF_CORE_READ(map, vm_end);
+	return 0;
+}
+
+static u64 thread_pointer_of(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->thread.fsbase) ? BPF_CORE_READ(task, thread.fsbase)
+							  : BPF_CORE_READ(task, thread.uw.tp_value);
+}
+
+/*
+ * Sets the pages of the stack that are in use, if they are more than the kernel copies and few
+ * enough to read. A thread's local storage lies at the top of its stack. Of other stacks, such as a
+ * fiber's, nothing tells the top.
+ */
+static void find_deep_stack(struct task_struct *task, bool is_leader, u32 largest,
+			    struct loop *loop)
+{
+	u64 sp = BPF_CORE_READ((struct pt_regs *)bpf_task_pt_regs(task), sp), map_end = 0;
+	u64 top = is_leader ? BPF_CORE_READ(task, mm, start_stack) : thread_pointer_of(task);
+
+	if (!settings.copied_size || top - sp <= settings.copied_size || top - sp > largest)
+		return;
+	bpf_find_vma(task, sp, note_map_end, &map_end, 0);
+	if (map_end && map_end < top)
+		return;
+	loop->address = sp & -(u64)PAGE_SIZE;
+	loop->end = top;
+}
+
+static bool identify_task(struct bpf_pidns_info *ids)
+{
+	u64 both = bpf_get_current_pid_tgid();
+
+	*ids = (struct bpf_pidns_info){ .pid = (u32)both, .tgid = both >> 32 };
+	return !settings.namespace_inode ||
+	       bpf_get_ns_current_pid_tgid(settings.namespace_device, settings.namespace_inode, ids,
+					   sizeof(*ids)) == 0;
+}
+
+static bool is_skipped(struct thread *thread, u64 cost, u64 period)
+{
+	if (!settings.may_skip || period <= 1 ||
+	    (thread->nr_skipped + 1) * (u64)BYTES_PER_SAMPLE >= cost)
+		return false;
+	thread->nr_skipped++;
+	thread->skipped_period += period;
+	return true;
+}
+
+static void take_over_skipped(void *event, struct thread *thread)
+{
+	struct reading skipped = { .kind = READING_SKIPPED, .value = thread->skipped_period };
+
+	script_walk__emit(event, &skipped, sizeof(skipped));
+	thread->skipped_period = thread->nr_skipped = 0;
+}
+
+static void read_script(struct loop *loop, struct thread *thread,
+			const struct script_layout *layout, u64 thread_pointer)
+{
+	struct script_walk *walk = loop->walk;
+
+	walk->layout = *layout;
+	walk->thread_pointer = thread_pointer;
+	walk->most_frames = settings.most_frames;
+	walk->thread_state = thread->script_state;
+	script_walk__start(walk);
+	bpf_loop(MOST_SCRIPT_STEPS, step_script, loop, 0);
+	thread->script_state = walk->thread_state;
+	thread->nr_script_frames = walk->nr_frames;
+}
+
+SEC("perf_event")
+int read_sample(struct bpf_perf_event_data_kern *event)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	u32 cpu = bpf_get_smp_processor_id();
+	struct loop loop = { .event = event, .walk = bpf_map_lookup_elem(&walks, &cpu) };
+	u64 period = BPF_CORE_READ(event, data, period);
+	struct bpf_pidns_info ids;
+
+	if (!loop.walk || !BPF_CORE_READ(task, mm) || !identify_task(&ids))
+		return KEEP_SAMPLE;
+	find_deep_stack(task, ids.pid == ids.tgid,
+			period > 1 ? settings.largest_stack : LARGEST_UNPACED_STACK, &loop);
+
+	const struct script_layout *layout = bpf_map_lookup_elem(&layouts, &ids.tgid);
+	u64 stack_size = loop.end - loop.address;
+	struct thread *thread = bpf_map_lookup_elem(&threads, &ids.pid);
+
+	if (!thread && (layout || stack_size)) {
+		bpf_map_update_elem(&threads, &ids.pid, &(struct thread){ 0 }, BPF_ANY);
+		thread = bpf_map_lookup_elem(&threads, &ids.pid);
+	}
+	if (!thread)
+		return KEEP_SAMPLE;
+	if (is_skipped(thread,
+		       stack_size +
+			       (layout ? thread->nr_script_frames * BYTES_PER_SCRIPT_FRAME : 0),
+		       period))
+		return DROP_SAMPLE;
+	if (thread->skipped_period && period > 1)
+		take_over_skipped(event, thread);
+	bpf_loop((stack_size + PAGE_SIZE - 1) / PAGE_SIZE, step_stack, &loop, 0);
+	if (layout)
+		read_script(&loop, thread, layout, thread_pointer_of(task));
+	return KEEP_SAMPLE;
+}
+
+/* The kernel lets only programs under a licence that it knows to suit the GPL read memory. */
+const char program_license[] SEC("license") = "Dual MIT/GPL";

@@ -46,6 +46,7 @@ struct arch {
 	u8 sp, fp;
 	u8 return_address;     /* its column in call frame information */
 	bool link_register;    /* a call leaves the return address there, not on the stack */
+	bool callees_may_pop;  /* a function that returns a struct takes a word off the stack */
 	u32 callee_saved;      /* mask of the registers that survive a call */
 	u64 code_address_mask; /* strips pointer authentication from a return address */
 

@@ -34,6 +34,13 @@ is_whole() {
 	between "$(children "$2")" 90 100 || fail "$1"
 }
 
+# derives_as_described FILE STRIDE: in a sample of its functions, none differs and most are derived.
+derives_as_described() {
+	read -r different equal incomparable missing < <("$PROF_BUILD/tests/tools/derive-oracle" "$@" 2>differences)
+	same "$different" 0 || fail "$(head differences)"
+	between "$equal" $((4 * (incomparable + missing) + 1000)) 9999999
+}
+
 @test "musl, which has no unwind tables: static and dynamic, in threads and signal handlers" {
 	needs musl-gcc
 	for linking in -static -pie; do
@@ -122,7 +129,7 @@ is_whole() {
 	go build -o callers "$ROOT/tests/workloads/callers.go"
 	prof record -q -g -e cpu-clock:u ./callers
 	same "$(wrong_stacks)" ""
-	between "$(quality 'whole stacks')" 97 100
+	between "$(quality 'whole stacks')" 98 100
 	stacks=$(prof report -q --no-children --no-inline -g folded,0,caller -s dso)
 	grep -q 'main.cgo_from_main;.*runtime.cgocall;runtime.asmcgocall.*;burn$' <<<"$stacks"
 	grep -q 'main.allocate_from_main;.*;runtime.systemstack' <<<"$stacks"
@@ -143,10 +150,11 @@ is_whole() {
 
 @test "rules derived from machine code equal the compiler's" {
 	needs g++
-	libraries=("$(gcc -print-file-name=libstdc++.so.6)" "$PROF_BINARY")
-	for file in "${libraries[@]}"; do
-		read -r different equal incomparable missing < <("$PROF_BUILD/tests/tools/derive-oracle" "$file" 15)
-		same "$different" 0
-		between "$equal" $((4 * (incomparable + missing))) 9999999
-	done
+	derives_as_described "$(gcc -print-file-name=libstdc++.so.6)" 10
+}
+
+@test "rules derived from 32-bit and arm64 code equal the compiler's" {
+	needs_x86
+	derives_as_described /usr/lib32/libgcc_s.so.1 2
+	derives_as_described /usr/aarch64-linux-gnu/lib/libc.so.6 10
 }

@@ -135,6 +135,7 @@ const struct arch arch_i386 = {
 	.sp = ESP,
 	.fp = EBP,
 	.return_address = EIP,
+	.callees_may_pop = true,
 	.callee_saved = BIT(EBX) | BIT(EBP) | BIT(ESI) | BIT(EDI),
 	.code_address_mask = UINT32_MAX,
 	.syscall_register = EAX,

@@ -107,30 +107,6 @@ FUNCTION void big_from_run(void)
 	STAY("big");
 }
 
-LEAF(leaf_from_wide)
-
-FUNCTION void wide_from_unlinked(void)
-{
-	char room[LARGER_THAN_A_COPY];
-
-	KEEP(memset(room, 1, sizeof(room)));
-	leaf_from_wide();
-	STAY("wide");
-}
-
-/* A chain of frame pointers passes from here straight to the caller's caller. */
-FUNCTION __attribute__((optimize("omit-frame-pointer"))) void unlinked_from_skipped(void)
-{
-	wide_from_unlinked();
-	STAY("unlinked");
-}
-
-FUNCTION void skipped_from_run(void)
-{
-	unlinked_from_skipped();
-	STAY("skipped");
-}
-
 LEAF(leaf_from_sparse)
 
 FUNCTION void sparse_from_run(void)
@@ -205,7 +181,7 @@ LEAF(leaf_from_lying)
 LEAF(leaf_from_mover)
 
 void bare_from_assembly(void), lying_from_assembly(void), scratch_from_assembly(void);
-void mover_from_moved(void *top);
+void mover_from_moved(void *top), unlinked_from_skipped(void);
 
 #define ASSEMBLY(name, code)                                                           \
 	__asm__(".text; .type " #name ", @function; " #name ": " code "; .size " #name \
@@ -224,8 +200,27 @@ ASSEMBLY(leaf_from_scratch, "mov $500000, %ecx; 1: dec %ecx; jnz 1b; ret");
 ASSEMBLY(scratch_from_assembly, ".cfi_startproc; mov %rsp, %rax; .cfi_def_cfa_register %rax;"
 				"and $-64, %rsp; call leaf_from_scratch; mov %rax, %rsp;"
 				".cfi_def_cfa_register %rsp; ret; .cfi_endproc");
+/* A chain of frame pointers passes from its callee straight to its caller's caller. */
+ASSEMBLY(unlinked_from_skipped, "push %rax; call wide_from_unlinked; pop %rax; ret");
 ASSEMBLY(mover_from_moved, "push %rbp; mov %rsp, %rbp; mov %rdi, %rsp; call leaf_from_mover;"
 			   "leave; ret");
+
+LEAF(leaf_from_wide)
+
+FUNCTION void wide_from_unlinked(void)
+{
+	char room[LARGER_THAN_A_COPY];
+
+	KEEP(memset(room, 1, sizeof(room)));
+	leaf_from_wide();
+	STAY("wide");
+}
+
+FUNCTION void skipped_from_run(void)
+{
+	unlinked_from_skipped();
+	STAY("skipped");
+}
 
 FUNCTION void assembly_from_run(void)
 {
@@ -264,12 +259,12 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} kinds[] = {
 		KIND(library),	KIND(thread),  KIND(signal),  KIND(altstack),
-		KIND(big),	KIND(skipped), KIND(blocked), KIND(sparse),
+		KIND(big),	KIND(blocked), KIND(sparse),
 #ifdef __GLIBC__
 		KIND(fiber),
 #endif
 #ifdef __x86_64__
-		KIND(assembly), KIND(moved),
+		KIND(assembly), KIND(moved),   KIND(skipped),
 #endif
 	};
 	const char *kind = argc > 1 ? argv[1] : "";

@@ -54,12 +54,12 @@ enum rule_source {
 	RULE_FROM_ENTRY, /* likewise; see derive__layout_from_entry() */
 };
 
-/* It has no padding, and so can be a map's key. */
+/* Two whole words, which makes it a key that is quick to build and to hash. */
 struct rule_query {
 	u64 offset; /* of the instruction or the return address, in the object */
-	u32 object;
-	u16 is_exact;
-	u16 source;
+	u64 object : 32;
+	u64 is_exact : 1;
+	u64 source : 31;
 };
 
 struct cfi_store;

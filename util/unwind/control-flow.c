@@ -151,7 +151,7 @@ bool control_flow__may_return_to(struct control_flow *flow, u64 target, u64 retu
 struct return_search {
 	address_set seen;
 	u64_vector pending, calls;
-	bool is_open, calls_noreturn;
+	bool is_open, calls_noreturn, changes_stack;
 };
 
 static void return_search__exit(struct return_search *search)
@@ -159,6 +159,16 @@ static void return_search__exit(struct return_search *search)
 	map__free(&search->seen);
 	vector__free(&search->pending);
 	vector__free(&search->calls);
+}
+
+static bool changes_stack(const struct arch *arch, const struct effects *effects)
+{
+	const struct operation *first = effects->operations;
+
+	return effects->nr_operations == 1 && first->reg == arch->sp &&
+	       (first->kind == OPERATION_LOAD ||
+		(first->kind == OPERATION_SET && first->base != arch->sp &&
+		 first->base != arch->fp));
 }
 
 static bool run_to_return(struct control_flow *flow, struct return_search *search, u16 *popped)
@@ -171,6 +181,7 @@ static bool run_to_return(struct control_flow *flow, struct return_search *searc
 
 		struct effects effects = control_flow__instruction(flow, address);
 
+		search->changes_stack |= changes_stack(flow->file->arch, &effects);
 		switch (effects.control) {
 		case CONTROL_RETURN:
 			*popped = effects.popped;
@@ -216,6 +227,8 @@ static struct callee examine(struct control_flow *flow, u64 entry)
 		struct effects call = control_flow__instruction(flow, search.calls.data[i]);
 		u64 next = search.calls.data[i] + call.length;
 
+		/* A scheduler, which resumes the caller by other means than a return. */
+		search.is_open |= search.changes_stack && !call.target;
 		if (!control_flow__may_return_to(flow, call.target, next)) {
 			search.calls_noreturn = true;
 			continue;

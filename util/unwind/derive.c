@@ -19,24 +19,27 @@ struct path {
 	 * into the next function, and the stack is then misaligned by a return address.
 	 */
 	struct value call_sp;
-	bool has_call_sp, has_called, is_back_from_call;
+	bool has_call_sp;
+	bool has_called; /* from an unproved entry, only a call with an aligned stack counts */
+	bool is_back_from_call;
 };
 
 typedef VECTOR(struct path) path_vector;
 
 /* Follows every path once, those with fewer calls first. */
-struct search_paths {
+struct path_search {
 	struct control_flow *flow;
 	const struct arch *arch;
 	const struct code_point *goal; /* NULL for the function's returns */
 	bool is_entry_unproved;
+	bool is_unbalanced; /* some call or return had the stack pointer where it cannot be */
 	struct symbolic_memory memory;
 	path_vector pending, after_calls;
 	MAP(u64, struct value) visited; /* with the stack pointer there */
 	MAP(u64, struct path) ends;
 };
 
-static void search_paths__exit(struct search_paths *search)
+static void path_search__exit(struct path_search *search)
 {
 	symbolic_memory__exit(&search->memory);
 	vector__free(&search->pending);
@@ -45,7 +48,7 @@ static void search_paths__exit(struct search_paths *search)
 	map__free(&search->ends);
 }
 
-static struct path first_path(struct search_paths *search, u64 address)
+static struct path first_path(struct path_search *search, u64 address)
 {
 	struct path path = { .address = address };
 
@@ -66,19 +69,17 @@ static bool are_misaligned(struct value a, struct value b)
 }
 
 /* False if the path adds nothing. One that brings another stack pointer goes on, to spread that. */
-static bool visit(struct search_paths *search, struct path *path)
+static bool visit(struct path_search *search, struct path *path)
 {
 	size_t nr_visited = search->visited.count;
 	struct value *sp = &path->state.regs[search->arch->sp];
 	struct value *before = map__at(&search->visited, path->address);
-	bool is_back_from_call = path->is_back_from_call;
 
-	path->is_back_from_call = false;
 	if (search->visited.count == nr_visited) {
 		if (before->base == BASE_VARYING || value__equal(*before, *sp))
 			return false;
 		/* That call does not return, and this code follows it by chance. */
-		if (before->base == sp->base && is_back_from_call)
+		if (before->base == sp->base && path->is_back_from_call)
 			return false;
 		/* Two registers both lead to the frame. */
 		if (!search->goal && before->base != sp->base && before->base < BASE_ZERO &&
@@ -91,25 +92,28 @@ static bool visit(struct search_paths *search, struct path *path)
 }
 
 /* Takes a path that is at the address after a call. */
-static void pass_call(struct search_paths *search, struct path *path, u64 target)
+static void pass_call(struct path_search *search, struct path *path, u64 target)
 {
 	const struct arch *arch = search->arch;
 	struct value *sp = &path->state.regs[arch->sp];
 	struct callee callee = control_flow__callee(search->flow, target);
 	bool is_goal = search->goal && !search->goal->is_exact && search->goal->pc == path->address;
 
-	if (callee.outcome != OUTCOME_RETURNS || search->is_entry_unproved) {
-		if (path->has_call_sp && are_misaligned(path->call_sp, *sp)) {
-			if (callee.outcome != OUTCOME_RETURNS || is_goal)
-				return;
-		} else if (!path->has_call_sp) {
-			path->call_sp = *sp;
-			path->has_call_sp = true;
-		} else {
-			path->has_called |= path->call_sp.base == sp->base;
-		}
+	/* Compilers and assembly may call a function of their own without aligning the stack. */
+	bool must_be_aligned =
+		callee.outcome != OUTCOME_RETURNS || (is_goal && search->is_entry_unproved);
+	bool is_misaligned = path->has_call_sp && are_misaligned(path->call_sp, *sp);
+
+	if (must_be_aligned && is_misaligned) {
+		search->is_unbalanced = true;
+		return;
 	}
-	path->has_called |= !search->is_entry_unproved;
+	path->has_called |=
+		!search->is_entry_unproved || (!is_misaligned && path->call_sp.base == sp->base);
+	if (must_be_aligned && !path->has_call_sp) {
+		path->call_sp = *sp;
+		path->has_call_sp = true;
+	}
 	symbolic_state__clobber(&path->state, ~(arch->callee_saved | (u32)BIT(arch->sp)));
 	if (is_goal)
 		*map__at(&search->ends, path->address) = *path;
@@ -120,7 +124,7 @@ static void pass_call(struct search_paths *search, struct path *path, u64 target
 }
 
 /* A jump through a register is a switch, unless the stack shows that the frame is gone. */
-static bool is_tail_call(const struct search_paths *search, const struct path *path)
+static bool is_tail_call(const struct path_search *search, const struct path *path)
 {
 	struct value sp = path->state.regs[search->arch->sp];
 
@@ -128,14 +132,14 @@ static bool is_tail_call(const struct search_paths *search, const struct path *p
 	       sp.offset > path->call_sp.offset;
 }
 
-static void add_end(struct search_paths *search, const struct path *path)
+static void add_end(struct path_search *search, const struct path *path)
 {
 	if (!search->goal)
 		*map__at(&search->ends, path->address) = *path;
 }
 
 /* From the entry, a jump to another function with nothing on the stack is of no interest. */
-static bool leaves_function(struct search_paths *search, const struct path *path, u64 target)
+static bool leaves_function(struct path_search *search, const struct path *path, u64 target)
 {
 	struct value entry_sp = { .base = search->arch->sp };
 
@@ -147,7 +151,7 @@ static bool leaves_function(struct search_paths *search, const struct path *path
 	return function && (search->goal->pc < function->start || search->goal->pc > function->end);
 }
 
-static void follow(struct search_paths *search, struct path path)
+static void follow(struct path_search *search, struct path path)
 {
 	const struct code_point *goal = search->goal;
 	const struct value *sp = &path.state.regs[search->arch->sp];
@@ -161,6 +165,7 @@ static void follow(struct search_paths *search, struct path path)
 			*map__at(&search->ends, path.address) = path;
 		symbolic_state__apply(&path.state, &effects);
 		path.address += effects.length;
+		path.is_back_from_call &= effects.control == CONTROL_PADDING;
 		switch (effects.control) {
 		case CONTROL_CALL:
 			pass_call(search, &path, effects.target);
@@ -177,6 +182,7 @@ static void follow(struct search_paths *search, struct path path)
 			break;
 		case CONTROL_STUB_JUMP:
 		case CONTROL_RETURN:
+			search->is_unbalanced |= sp->base == search->arch->sp && sp->offset;
 			add_end(search, &path);
 			return;
 		case CONTROL_TRAP:
@@ -188,7 +194,7 @@ static void follow(struct search_paths *search, struct path path)
 }
 
 /* Follows the paths as far as their next calls. False if there were none. */
-static bool follow_to_calls(struct search_paths *search)
+static bool follow_to_calls(struct path_search *search)
 {
 	vector__append(&search->pending, search->after_calls.data, search->after_calls.count);
 	search->after_calls.count = 0;
@@ -211,7 +217,7 @@ static u32 registers_to_recover(const struct arch *arch)
 }
 
 /* At a return, each register has the caller's value, and shows where that came from. */
-static bool layout_at_return(const struct search_paths *search, const struct path *path,
+static bool layout_at_return(const struct path_search *search, const struct path *path,
 			     struct frame_layout *layout)
 {
 	const struct arch *arch = search->arch;
@@ -253,7 +259,7 @@ enum evidence {
 static enum evidence from_returns(struct control_flow *flow, struct code_point point,
 				  struct frame_layout *layout)
 {
-	SCOPED(search_paths) search = { .flow = flow };
+	SCOPED(path_search) search = { .flow = flow };
 	struct path start = first_path(&search, point.pc);
 	enum evidence evidence = EVIDENCE_NONE;
 
@@ -368,7 +374,7 @@ struct entry_point {
 static bool from_entry(struct control_flow *flow, struct entry_point entry, struct code_point point,
 		       struct frame_layout *layout)
 {
-	SCOPED(search_paths)
+	SCOPED(path_search)
 	search = { .flow = flow, .goal = &point, .is_entry_unproved = entry.is_unproved };
 	struct path start = first_path(&search, entry.address);
 
@@ -380,9 +386,12 @@ static bool from_entry(struct control_flow *flow, struct entry_point entry, stru
 
 	const struct path *end = map__find(&search.ends, point.pc);
 
-	return end && search.visited.count < SEARCH_LIMIT &&
-	       (end->has_called || !entry.is_unproved) &&
-	       layout_at_goal(search.arch, &end->state, entry.prefers_fp, layout);
+	if (!end || search.visited.count >= SEARCH_LIMIT ||
+	    (entry.is_unproved && !end->has_called) ||
+	    !layout_at_goal(search.arch, &end->state, entry.prefers_fp, layout))
+		return false;
+	return !(search.arch->callees_may_pop && search.is_unbalanced &&
+		 layout->cfa_reg == search.arch->sp);
 }
 
 bool derive__layout_from_entry(struct control_flow *flow, u64 entry, struct code_point point,
@@ -444,14 +453,17 @@ bool derive__layout(struct control_flow *flow, u64 entry, struct code_point poin
 
 	if (evidence == EVIDENCE_CERTAIN)
 		return true;
-	if (entry &&
-	    from_entry(flow, (struct entry_point){ .address = entry, .prefers_fp = true }, point,
-		       &found) &&
-	    found.cfa_reg != NO_REG) {
+	if (!entry)
+		return evidence || from_possible_entries(flow, point, layout);
+	if (!from_entry(flow, (struct entry_point){ .address = entry, .prefers_fp = true }, point,
+			&found))
+		return evidence;
+	if (found.cfa_reg != NO_REG) {
 		*layout = found;
 		return true;
 	}
-	return evidence || (!entry && from_possible_entries(flow, point, layout));
+	/* The stack pointer differs by path, so some call on the way may not return after all. */
+	return evidence && (layout->is_cfa_loaded || layout->cfa_reg != flow->file->arch->sp);
 }
 
 /* Whether the code runs straight from the entry point to `pc`. It may start by jumping over data.
@@ -479,7 +491,7 @@ static bool starts_process(struct control_flow *flow, struct code_point point)
 /* A new thread calls its function, and exits straight after. */
 static bool starts_thread(struct control_flow *flow, u64 return_address)
 {
-	SCOPED(search_paths) search = { .flow = flow };
+	SCOPED(path_search) search = { .flow = flow };
 	struct path path = first_path(&search, return_address);
 	struct value exit = { .base = BASE_ZERO, .offset = search.arch->exit_syscall };
 

@@ -42,11 +42,21 @@ static const struct store *store_at(const struct symbolic_state *state, u32 posi
 	for (const struct store *store = store_at(state, (state)->last_store); store; \
 	     store = store_at(state, store->previous))
 
+static const struct store *last_store_to(const struct symbolic_state *state, struct value address)
+{
+	for_each_store(store, state) if (value__equal(store->address, address)) return store;
+	return NULL;
+}
+
 struct value symbolic_state__load(const struct symbolic_state *state, struct value address)
 {
 	if (address.base == BASE_VARYING)
 		return new_unknown(state);
-	for_each_store(store, state) if (value__equal(store->address, address)) return store->value;
+
+	const struct store *store = last_store_to(state, address);
+
+	if (store)
+		return store->value;
 	if (address.base >= BASE_UNKNOWN)
 		return new_unknown(state);
 	return (struct value){ .base = BASE_LOADED + map__intern(&state->memory->loads, address) };
@@ -82,10 +92,14 @@ static struct value address_of(const struct symbolic_state *state,
 
 static void add_store(struct symbolic_state *state, struct value address, u8 reg)
 {
+	struct value value = reg == NO_REG ? new_unknown(state) : state->regs[reg];
+
+	/* Unrolled code spills thousands of results, which matter only if they replace something.
+	 */
+	if (value.base >= BASE_UNKNOWN && !last_store_to(state, address))
+		return;
 	vector__push(&state->memory->stores,
-		     { .address = address,
-		       .value = reg == NO_REG ? new_unknown(state) : state->regs[reg],
-		       .previous = state->last_store });
+		     { .address = address, .value = value, .previous = state->last_store });
 	state->last_store = (u32)state->memory->stores.count;
 }
 

@@ -51,21 +51,27 @@ static void print_attributes(const struct event_table *events)
 /* Such as "12 samples; 100% named; none lost; 340 context switches". */
 static void describe_contents(const struct quality *quality, u64 nr_switches, struct strbuf *out)
 {
-	if (quality->samples || quality->lost || !nr_switches)
+	if (quality->all.samples || quality->lost || !nr_switches)
 		trust__summarize(quality, out);
 	if (!nr_switches)
 		return;
 	strbuf__puts(out, out->count ? "; " : "");
 	text__append_grouped(out, nr_switches);
 	strbuf__printf(out, " context switch%s%s", nr_switches == 1 ? "" : "es",
-		       quality->samples || quality->lost ? "" : "; none lost");
+		       quality->all.samples || quality->lost ? "" : "; none lost");
+}
+
+static bool misses_time(const struct quality *quality)
+{
+	for (enum time_kind kind = 0; kind < NR_TIME_KINDS; kind++)
+		if (coverage__is_notable(&quality->coverage, kind))
+			return true;
+	return quality->lost;
 }
 
 static void print_summary(const struct recording_summary *summary, u64 nr_switches)
 {
 	SCOPED(strbuf) contents = { 0 };
-	/* Waits make samples too, which only a report counts and can judge. */
-	bool is_sampled = summary->is_sampled && !nr_switches;
 
 	if (summary->is_full)
 		notice("stopped at the size that --max-size allows");
@@ -73,7 +79,7 @@ static void print_summary(const struct recording_summary *summary, u64 nr_switch
 	notice("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
 	       text__equal(summary->path, "-") ? "the pipe" : summary->path,
 	       strbuf__str(&contents));
-	if ((summary->has_stacks && is_sampled) || summary->quality->lost)
+	if ((summary->has_stacks && summary->is_sampled) || misses_time(summary->quality))
 		trust__print_notices(summary->quality, false);
 }
 

@@ -238,8 +238,45 @@ static void fold_chunk(void *context, size_t chunk, size_t worker)
 	}
 }
 
+/* Counts the samples that some unsampled time would have had, evenly spread over its span. */
+static void fold_unsampled(const struct fold *fold, struct worker *worker,
+			   const struct entry *entry, const struct coverage_record *missing)
+{
+	struct trailer trailer = trailer__decode(entry->event, entry->record);
+	struct sample sample = { .record = entry->record,
+				 .event = entry->event,
+				 .pid = trailer.pid,
+				 .tid = trailer.tid,
+				 .cpu = trailer.cpu };
+	struct task_view task = machine__view(fold->machine, sample.pid, sample.tid, entry->when);
+	struct sample_view view = { .sample = &sample,
+				    .task = &task,
+				    .slice_ns = fold->options.slice_ns,
+				    .tuple = &worker->tuple };
+	u64 span_ns = trailer.time_ns - MIN(missing->since_ns, trailer.time_ns);
+
+	for (u32 i = 0; i < missing->nr_samples; i++) {
+		sample.time_ns = trailer.time_ns - span_ns / missing->nr_samples * i;
+		if (!filter__covers(fold->options.filter, sample.time_ns, sample.cpu))
+			continue;
+
+		struct tally_key *key = &add_pending(worker, &view, missing->period)->key;
+
+		key->stack =
+			stack_of_one(&worker->profile, frame__of_unsampled_time(missing->kind));
+		key->stack_state = NR_STACK_STATES + missing->kind;
+	}
+	count_pending(fold, worker);
+}
+
 void fold__add(struct fold *fold, const struct batch *batch)
 {
+	struct coverage_record missing;
+
+	vector__for_each(entry, &batch->side_band)
+		if (record__is_coverage(entry->record) && !fold->options.branches &&
+		    coverage_record__decode(&missing, entry->event, entry->record))
+			fold_unsampled(fold, &fold->workers[0], entry, &missing);
 	if (!batch->samples.count)
 		return;
 	fold->batch = batch;

@@ -157,7 +157,7 @@ static u32 add_tally(struct builder *builder, u32 tally)
 	const struct profile *profile = builder->input->profile;
 	const struct tally_key *key = &profile->tallies.data[tally].key;
 	struct weight weight = profile->tallies.data[tally].value;
-	u32 table = builder->input->plan->table_of_event.data[key->event];
+	u32 table = table_plan__table_of(builder->input->plan, key);
 
 	if (table == NO_ID)
 		return NO_ID;

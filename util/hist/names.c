@@ -41,13 +41,17 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 		.definition = place->definition,
 		.load = place->load,
 		.is_named = place->name,
-		.is_mark = object->id == UNKNOWN_USER_OBJECT && place->load != MARK_NONE,
+		.is_mark = frame__is_mark(
+			&(struct frame){ .object = object->id, .load = place->load }),
 	};
 	char address[sizeof("0x0123456789abcdef")];
 
 	if (!function.name) {
 		snprintf(address, sizeof(address), "0x%016" PRIx64, function.start);
-		function.name = function.is_mark ? marks[place->load] : address;
+		function.name = !function.is_mark ? address
+				: place->load < MARK_UNSAMPLED
+					? marks[place->load]
+					: time_kind__row(place->load - MARK_UNSAMPLED);
 	}
 	return add_function(names, function, path);
 }

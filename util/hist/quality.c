@@ -1,5 +1,49 @@
 #include "util/hist/quality.h"
 
+#include "util/runtime/runtime.h"
+#include "util/symbol/entry-points.h"
+
+#include <math.h>
+
+/* What a sample of the usual period weighs. */
+#define USUAL_WEIGHT 65536.0
+
+struct stack_outline stack_outline__of(u32 event, enum stack_state state, struct id_list frames)
+{
+	struct stack_outline outline = { .event = event, .state = state, .leaf = frames.data[0] };
+
+	if (state == STACK_UNCHECKED || state == STACK_CUT || state == STACK_BROKEN)
+		outline.nr_outer = (u16)MIN(frames.count, OUTLINED_FRAMES);
+	memcpy(outline.outer, frames.data + frames.count - outline.nr_outer,
+	       outline.nr_outer * sizeof(u32));
+	return outline;
+}
+
+/* The kernel's chains do not say how they ended, so the names have to. */
+static bool seems_whole(const struct stack_outline *outline, const outlined_frames *frames)
+{
+	for (size_t i = outline->nr_outer == OUTLINED_FRAMES; i < outline->nr_outer; i++) {
+		const struct outlined_frame *frame = &frames->data[outline->outer[i]];
+		const struct object *callee = i ? frames->data[outline->outer[i - 1]].object : NULL;
+
+		if (frame->name
+			    ? name__starts_threads(frame->name)
+			    : callee && callee->kind == OBJECT_FILE && callee != frame->object &&
+				      object__starts_threads(frame->object))
+			return true;
+	}
+	return false;
+}
+
+static const struct object *outermost_object(const struct stack_outline *outline,
+					     const outlined_frames *frames)
+{
+	for (size_t i = outline->nr_outer; i--;)
+		if (frames->data[outline->outer[i]].object->kind != OBJECT_UNKNOWN)
+			return frames->data[outline->outer[i]].object;
+	return frames->data[outline->leaf].object;
+}
+
 static struct object_quality *of_object(struct quality *quality, const struct object *object)
 {
 	struct object_quality *entry = map__at(&quality->objects, object->id);
@@ -8,26 +52,87 @@ static struct object_quality *of_object(struct quality *quality, const struct ob
 	return entry;
 }
 
-void quality__add_leaf(struct quality *quality, const struct object *object, bool is_named,
-		       u64 samples)
+static void add_leaf(struct quality *quality, const struct outlined_frame *leaf,
+		     struct weight weight)
 {
-	struct object_quality *entry = of_object(quality, object);
+	struct object_quality *entry = of_object(quality, leaf->object);
 
-	quality->samples += samples;
-	entry->samples += samples;
-	*(is_named ? &quality->named : &entry->unnamed) += samples;
+	weight__add(&quality->all, weight);
+	weight__add(&entry->all, weight);
+	weight__add(leaf->name || leaf->is_mark ? &quality->named : &entry->unnamed, weight);
 }
 
-void quality__add_stack(struct quality *quality, enum stack_state state, const struct object *last,
-			u64 samples)
+static void add_stack(struct quality *quality, const struct stack_outline *outline,
+		      const outlined_frames *frames, struct weight weight)
 {
-	quality->stacks[state] += samples;
-	if (state == STACK_CUT)
-		of_object(quality, last)->cut += samples;
-	else if (state == STACK_BROKEN)
-		of_object(quality, last)->broken += samples;
-	else if (state == STACK_UNCHECKED)
-		of_object(quality, last)->unfinished += samples;
+	bool is_whole = outline->state == STACK_UNCHECKED && seems_whole(outline, frames);
+
+	weight__add(&quality->stacks[is_whole ? STACK_WHOLE : outline->state], weight);
+	if (is_whole || !outline->nr_outer)
+		return;
+
+	struct object_quality *last = of_object(quality, outermost_object(outline, frames));
+
+	weight__add(outline->state == STACK_CUT	     ? &last->cut
+		    : outline->state == STACK_BROKEN ? &last->broken
+						     : &last->unfinished,
+		    weight);
+}
+
+/* Events that count time share a unit. Each of the others has its own. */
+static u32 unit_of(const struct stack_outline *outline, const struct machine *machine)
+{
+	const struct event *event = machine->objects->header->events.data[outline->event];
+
+	return attr__is_clock(&event->attr) || event__is_off_cpu(event) ? NO_EVENT : event->index;
+}
+
+void quality__add_outlines(struct quality *quality, const stack_outlines *outlines,
+			   const outlined_frames *frames, const struct machine *machine)
+{
+	AUTO_MAP MAP(u32, struct weight) units = { 0 };
+
+	vector__for_each(outline, outlines)
+		weight__add(map__at(&units, unit_of(&outline->key, machine)), outline->value);
+	vector__for_each(outline, outlines) {
+		const struct weight *unit = map__at(&units, unit_of(&outline->key, machine));
+		struct weight weight = outline->value;
+		double share = unit->period ? (double)weight.period / (double)unit->period
+					    : (double)weight.samples / (double)unit->samples;
+
+		weight.period = (u64)ceil(MIN(share, 1) * (double)unit->samples * USUAL_WEIGHT);
+		add_leaf(quality, &frames->data[outline->key.leaf], weight);
+		add_stack(quality, &outline->key, frames, weight);
+	}
+	vector__for_each(entry, &quality->objects)
+		entry->value.runtime = runtimes__find_maker(machine, entry->value.object);
+}
+
+void quality__add_profile(struct quality *quality, const struct profile *profile,
+			  const struct names *names, const u32_vector *frame_ids,
+			  const struct machine *machine)
+{
+	AUTO_MAP stack_outlines outlines = { 0 };
+	AUTO_VECTOR outlined_frames frames = { 0 };
+
+	vector__for_each(id, frame_ids) {
+		const struct function *function =
+			names__function_at(names, names__frame(names, *id)->own_site);
+
+		vector__push(&frames, { .object = function->object,
+					.name = function->is_named ? function->name : NULL,
+					.is_mark = function->is_mark });
+	}
+	vector__for_each(tally, &profile->tallies) {
+		struct id_list stack = interner__ids(&profile->stacks, tally->key.stack);
+
+		if (tally_key__time_kind(&tally->key) == TIME_SAMPLED)
+			weight__add(map__at(&outlines,
+					    stack_outline__of(tally->key.event,
+							      tally->key.stack_state, stack)),
+				    tally->value);
+	}
+	quality__add_outlines(quality, &outlines, &frames, machine);
 }
 
 void quality__add_losses(struct quality *quality, const struct scan_counts *counts)
@@ -39,94 +144,14 @@ void quality__add_losses(struct quality *quality, const struct scan_counts *coun
 	quality->throttles = counts->by_type[PERF_RECORD_THROTTLE];
 }
 
-static bool starts_threads(const struct function *function)
+struct weight quality__all_stacks(const struct quality *quality)
 {
-	static const char *const starters[] = {
-		"main",		  "_start",	    "__libc_start_",  "start_thread",
-		"clone",	  "__clone",	    "thread_start",   "_dl_start",
-		"runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-	};
-
-	array__for_each(starter, starters) {
-		const char *rest = text__after(function->name, *starter);
-
-		if (rest && (starter != starters || !*rest))
-			return true;
-	}
-	return false;
-}
-
-/* How many of a frame-pointer chain's outermost entries may be garbage from beyond its end. */
-enum {
-	MOST_TRAILING_FRAMES = 4
-};
-
-struct stack_reader {
-	const struct names *names;
-	const u32_vector *frame_ids;
-	struct id_list frames;
-};
-
-static const struct function *function_at(const struct stack_reader *stack, size_t depth)
-{
-	return names__function_at(
-		stack->names,
-		names__frame(stack->names, stack->frame_ids->data[stack->frames.data[depth]])
-			->own_site);
-}
-
-/* The kernel's chains do not say how they ended, so the names have to. */
-static bool seems_whole(const struct stack_reader *stack)
-{
-	size_t count = stack->frames.count;
-
-	for (size_t depth = count - MIN(count, MOST_TRAILING_FRAMES); depth < count; depth++) {
-		const struct function *function = function_at(stack, depth);
-
-		if (starts_threads(function))
-			return true;
-		/* A stripped C library has no name for what calls main or starts a thread. */
-		if (depth && !function->is_named && text__after(function->object->name, "libc.") &&
-		    function_at(stack, depth - 1)->object->kind == OBJECT_FILE &&
-		    function_at(stack, depth - 1)->object != function->object)
-			return true;
-	}
-	return false;
-}
-
-static const struct object *outermost_object(const struct stack_reader *stack)
-{
-	size_t depth = stack->frames.count - 1;
-
-	while (depth && function_at(stack, depth)->object->kind == OBJECT_UNKNOWN)
-		depth--;
-	return function_at(stack, depth)->object;
-}
-
-void quality__add_profile(struct quality *quality, const struct profile *profile,
-			  const struct names *names, const u32_vector *frame_ids)
-{
-	vector__for_each(tally, &profile->tallies) {
-		struct stack_reader stack = { names, frame_ids,
-					      interner__ids(&profile->stacks, tally->key.stack) };
-		const struct function *leaf = function_at(&stack, 0);
-		enum stack_state state = tally->key.stack_state;
-
-		if (state == STACK_UNCHECKED && seems_whole(&stack))
-			state = STACK_WHOLE;
-		quality__add_leaf(quality, leaf->object, leaf->is_named || leaf->is_mark,
-				  tally->value.samples);
-		quality__add_stack(quality, state, outermost_object(&stack), tally->value.samples);
-	}
-}
-
-u64 quality__nr_stacks(const struct quality *quality)
-{
-	u64 count = 0;
+	struct weight sum = { 0 };
 
 	for (int state = 0; state < NR_STACK_STATES; state++)
-		count += state == STACK_NONE ? 0 : quality->stacks[state];
-	return count;
+		if (state != STACK_NONE)
+			weight__add(&sum, quality->stacks[state]);
+	return sum;
 }
 
 void quality__exit(struct quality *quality)

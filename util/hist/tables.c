@@ -76,8 +76,37 @@ void table_plan__init(struct table_plan *plan, const struct event_table *events,
 	}
 }
 
+void table_plan__fit(struct table_plan *plan, const struct profile *profile)
+{
+	enum {
+		FEWEST_MISSING_SAMPLES = 5
+	};
+	struct event_sums {
+		struct weight all, of_kind[NR_TIME_KINDS];
+	};
+	AUTO_VECTOR VECTOR(struct event_sums) sums = { 0 };
+
+	vector__resize(&sums, plan->table_of_event.count);
+	vector__for_each(tally, &profile->tallies) {
+		weight__add(&sums.data[tally->key.event].all, tally->value);
+		weight__add(&sums.data[tally->key.event].of_kind[tally_key__time_kind(&tally->key)],
+			    tally->value);
+	}
+	plan->shown_time.count = 0;
+	vector__for_each(sum, &sums) {
+		u32 *shown = vector__push(&plan->shown_time, BIT(TIME_SAMPLED));
+
+		for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
+			if (sum->of_kind[kind].samples >= FEWEST_MISSING_SAMPLES &&
+			    percent(sum->of_kind[kind].period, sum->all.period) >=
+				    NOTABLE_UNSAMPLED_PERCENT)
+				*shown |= (u32)BIT(kind);
+	}
+}
+
 void table_plan__exit(struct table_plan *plan)
 {
+	vector__free(&plan->shown_time);
 	vector__for_each(table, &plan->tables)
 		free(table->name);
 	vector__free(&plan->tables);

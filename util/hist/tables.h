@@ -3,6 +3,7 @@
 
 #include "util/base/interner.h"
 #include "util/data/header.h"
+#include "util/hist/profile.h"
 
 struct table_info {
 	char *name;
@@ -12,6 +13,7 @@ struct table_info {
 struct table_plan {
 	VECTOR(struct table_info) tables;
 	u32_vector table_of_event; /* NO_ID for one that is left out */
+	u32_vector shown_time;	   /* by event: a bit for each enum time_kind that gets rows */
 };
 
 enum time_view {
@@ -26,4 +28,14 @@ MUST_CHECK struct error *time_view__check(enum time_view view, const struct even
 /* With `merge`, one event that was opened once per type of core is one table. */
 void table_plan__init(struct table_plan *plan, const struct event_table *events,
 		      enum time_view view, bool merge);
+/* Leaves out the kinds of unsampled time of which the profile has too little to matter. */
+void table_plan__fit(struct table_plan *plan, const struct profile *profile);
 void table_plan__exit(struct table_plan *plan);
+
+/* NO_ID if the tally is left out. */
+static inline u32 table_plan__table_of(const struct table_plan *plan, const struct tally_key *key)
+{
+	return plan->shown_time.data[key->event] & BIT(tally_key__time_kind(key))
+		       ? plan->table_of_event.data[key->event]
+		       : NO_ID;
+}

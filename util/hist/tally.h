@@ -9,15 +9,22 @@
 
 #include "util/base/cursor.h"
 #include "util/base/vector.h"
+#include "util/data/coverage.h"
 
 typedef VECTOR(const struct sort_key *) sort_keys;
 
 struct tally_key {
 	u32 event;
-	u32 stack;  /* for a branch: its source, then its target */
-	u32 fields; /* an id in the profile's tuples */
-	u32 stack_state;
+	u32 stack;	 /* for a branch: its source, then its target */
+	u32 fields;	 /* an id in the profile's tuples */
+	u32 stack_state; /* for time that has no samples: NR_STACK_STATES plus its kind */
 };
+
+static inline enum time_kind tally_key__time_kind(const struct tally_key *key)
+{
+	return key->stack_state < NR_STACK_STATES ? TIME_SAMPLED
+						  : key->stack_state - NR_STACK_STATES;
+}
 
 struct weight {
 	u64 period;

@@ -84,7 +84,9 @@ void analysis__add(struct analysis *analysis, const struct batch *batch)
 	session__expect_names(analysis->session, batch);
 	fold__add(analysis->fold, batch);
 	vector__for_each(entry, &batch->side_band)
-		if (entry->record->type == PERF_RECORD_READ)
+		if (record__is_coverage(entry->record))
+			coverage__add_record(&analysis->new_coverage, entry->event, entry->record);
+		else if (entry->record->type == PERF_RECORD_READ)
 			counts__add_record(&analysis->thread_counts,
 					   &analysis->session->header->events, entry->event,
 					   entry->record);
@@ -95,6 +97,8 @@ void analysis__name(struct analysis *analysis)
 	const struct event_table *events = &analysis->session->header->events;
 
 	fold__collect(analysis->fold, &analysis->profile);
+	coverage__add(&analysis->coverage, &analysis->new_coverage);
+	analysis->new_coverage = (struct coverage){ 0 };
 	names__resolve_profile(&analysis->names, &analysis->profile, &analysis->frame_ids,
 			       analysis->options->shows_progress);
 	if (analysis->session->objects->has_scripts)
@@ -108,6 +112,7 @@ void analysis__name(struct analysis *analysis)
 		table_plan__init(&analysis->plan, events, analysis->options->time_view,
 				 !analysis->options->keeps_core_types_apart);
 	}
+	table_plan__fit(&analysis->plan, &analysis->profile);
 }
 
 struct hist_set *analysis__hists_by(const struct analysis *analysis,
@@ -144,6 +149,7 @@ void analysis__refresh(struct analysis *analysis, double chance)
 	struct object_set *objects = analysis->session->objects;
 
 	profile__decay(&analysis->profile, chance, analysis->random_state);
+	coverage__scale(&analysis->coverage, chance);
 	fold__collect(analysis->fold, &analysis->profile);
 	if (drop_unused_objects(analysis) ||
 	    analysis->names.frames.count > 2 * analysis->profile.frames.count) {
@@ -164,11 +170,13 @@ void analysis__read_all(struct analysis *analysis)
 
 void analysis__measure_quality(const struct analysis *analysis, struct quality *quality)
 {
-	quality__add_profile(quality, &analysis->profile, &analysis->names, &analysis->frame_ids);
+	quality__add_profile(quality, &analysis->profile, &analysis->names, &analysis->frame_ids,
+			     analysis->session->machine);
+	quality->coverage = analysis->coverage;
 	quality__add_losses(quality, session__counts(analysis->session));
 	/* Stacks that were cut on request say nothing about the recording. */
 	if (analysis->options->max_frames) {
-		quality->stacks[STACK_NONE] += quality->stacks[STACK_UNCHECKED];
-		quality->stacks[STACK_UNCHECKED] = 0;
+		weight__add(&quality->stacks[STACK_NONE], quality->stacks[STACK_UNCHECKED]);
+		quality->stacks[STACK_UNCHECKED] = (struct weight){ 0 };
 	}
 }

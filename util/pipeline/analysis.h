@@ -31,6 +31,8 @@ struct analysis {
 	bool has_stacks; /* they were both recorded and asked for */
 	struct counts thread_counts;
 	struct profile profile;
+	struct coverage coverage,
+		new_coverage; /* of the profile, and of what is still in the fold */
 	struct names names;
 	u32_vector frame_ids; /* for each of the profile's frames, its id among the names */
 	struct paths paths;

@@ -47,8 +47,9 @@ static void add_sample(struct archive *archive, const struct entry *entry, struc
 
 	struct task_view task =
 		machine__view(archive->session->machine, sample.pid, sample.tid, entry->when);
-	enum stack_state state = sampled_addresses__add_sample(&archive->addresses,
-							       &archive->walker, &task, &sample);
+	enum stack_state state =
+		sampled_addresses__add_sample(&archive->addresses, &archive->walker, &task, &sample)
+			.state;
 
 	sample__write_unwound(&sample, &archive->walker, state, out);
 }

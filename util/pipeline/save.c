@@ -76,6 +76,26 @@ static u64 map_frame(struct saver *saver, s32 pid, const struct frame *frame)
 	return base + frame->offset;
 }
 
+static void add_unsampled(const struct saver *saver, const struct tally_key *key,
+			  const struct task_fields *task, struct weight weight)
+{
+	u64 time_ns = saver->builder.trailer.time_ns;
+	struct record_builder builder = {
+		.out = saver->builder.out,
+		.event = saver->header.events.data[key->event],
+		.trailer = { .time_ns = time_ns,
+			     .pid = task->pid,
+			     .tid = task->tid,
+			     .cpu = task->cpu },
+	};
+
+	record_builder__add_coverage(
+		&builder, (struct coverage_record){ .since_ns = time_ns,
+						    .period = weight.period / weight.samples,
+						    .nr_samples = (u32)weight.samples,
+						    .kind = tally_key__time_kind(key) });
+}
+
 static void add_tally(struct saver *saver, const struct tally_key *key, struct weight weight)
 {
 	const struct analysis *analysis = saver->analysis;
@@ -93,6 +113,10 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 			.tid = task.tid,
 			.name = machine__comm(analysis->session->machine, task.comm, &buffer) },
 		0);
+	if (tally_key__time_kind(key) != TIME_SAMPLED) {
+		add_unsampled(saver, key, &task, weight);
+		return;
+	}
 	chain->count = 0;
 	for (size_t i = 0; i < frames.count; i++) {
 		const struct frame *frame = profile__frame(&analysis->profile, frames.data[i]);
@@ -105,7 +129,7 @@ static void add_tally(struct saver *saver, const struct tally_key *key, struct w
 					    ? PERF_CONTEXT_KERNEL
 					    : PERF_CONTEXT_USER);
 		vector__push(chain, map_frame(saver, task.pid, frame));
-		sampled_addresses__add(&saver->addresses, *frame, false);
+		sampled_addresses__add(&saver->addresses, *frame);
 	}
 
 	if (!chain->count) /* it has nothing but a mark */

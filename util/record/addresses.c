@@ -3,41 +3,39 @@
 #include "util/symbol/object-jit.h"
 #include "util/symbol/resolve.h"
 
-/* Adds the callers. */
-static enum stack_state add_stack(struct sampled_addresses *addresses, struct walker *walker,
-				  const struct task_view *task, const struct sample *sample)
+static struct stack_outline add_stack(struct sampled_addresses *addresses, struct walker *walker,
+				      const struct task_view *task, const struct sample *sample)
 {
+	u32_vector *stack = &addresses->stack;
 	enum stack_state state = walker__walk(walker, task, sample, SIZE_MAX);
-	size_t nr_new = addresses->has_stack ? walker->nr_new : walker->frames.count;
+	size_t nr_new = walker__keep_shared(walker, stack);
 
-	for (size_t i = 1; i < nr_new; i++)
-		sampled_addresses__add(addresses, walker->frames.data[i].frame, false);
-	addresses->has_stack = true;
-	return state;
+	for (size_t i = 0; i < nr_new; i++)
+		stack->data[i] = sampled_addresses__add(addresses, walker->frames.data[i].frame);
+	return stack_outline__of(sample->event->index, state,
+				 (struct id_list){ .data = stack->data, .count = stack->count });
 }
 
-enum stack_state sampled_addresses__add_sample(struct sampled_addresses *addresses,
-					       struct walker *walker, const struct task_view *task,
-					       const struct sample *sample)
+struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *addresses,
+						   struct walker *walker,
+						   const struct task_view *task,
+						   const struct sample *sample)
 {
+	struct stack_outline outline = { .event = sample->event->index, .state = STACK_NONE };
+
 	for (size_t i = 0; i < sample->nr_branches; i++) {
-		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].from),
-				       false);
-		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to),
-				       false);
+		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].from));
+		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to));
 	}
-
-	bool has_stack = sample_types__have_stacks(sample->event->attr.sample_type);
-	enum stack_state state =
-		has_stack ? add_stack(addresses, walker, task, sample) : STACK_NONE;
-	struct frame own = has_stack ? walker->frames.data->frame : frame__of_sample(task, sample);
-
-	if (frame_choice__matters(addresses->choice, task)) {
-		sampled_addresses__add(addresses, own, false);
-		own = shown_frames__own_of_walked(walker, task, sample, addresses->choice).frame;
-	}
-	sampled_addresses__add(addresses, own, true);
-	return state;
+	if (sample_types__have_stacks(sample->event->attr.sample_type))
+		outline = add_stack(addresses, walker, task, sample);
+	else
+		outline.leaf = sampled_addresses__add(addresses, frame__of_sample(task, sample));
+	if (frame_choice__matters(addresses->choice, task))
+		outline.leaf = sampled_addresses__add(
+			addresses,
+			shown_frames__own_of_walked(walker, task, sample, addresses->choice).frame);
+	return outline;
 }
 
 static void list_build_ids(const struct object_set *objects, struct header *header)
@@ -70,7 +68,7 @@ static void store_object(const struct naming_options *options, const struct reso
 
 void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 				    const struct naming_options *options, struct header *header,
-				    struct quality *quality)
+				    outlined_frames *found)
 {
 	SCOPED(resolve_jobs) jobs = { 0 };
 	struct strbuf names = { 0 };
@@ -89,15 +87,21 @@ void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 	}
 	resolve_jobs__run(&jobs, options->pool, false);
 
+	if (found)
+		vector__resize(found, addresses->frames.count);
 	vector__for_each(entry, &jobs.by_object) {
 		const struct resolve_job *job = &entry->value;
 
 		if (job->object->operations->store_names)
 			store_object(options, job, &names);
 		vector__for_each(place, &job->places)
-			if (quality && addresses->frames.data[place->tag].value)
-				quality__add_leaf(quality, job->object, place->name,
-						  addresses->frames.data[place->tag].value);
+			if (found)
+				found->data[place->tag] = (struct outlined_frame){
+					.object = job->object,
+					.name = place->name,
+					.is_mark = frame__is_mark(
+						&addresses->frames.data[place->tag].key),
+				};
 	}
 	strbuf__exit(&header->names);
 	header->names = names;
@@ -108,5 +112,5 @@ void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 void sampled_addresses__exit(struct sampled_addresses *addresses)
 {
 	map__free(&addresses->frames);
-	addresses->has_stack = false;
+	vector__free(&addresses->stack);
 }

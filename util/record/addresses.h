@@ -6,22 +6,25 @@
 
 /* All zeroes is empty. */
 struct sampled_addresses {
-	MAP(struct frame, u64) frames; /* with the number of samples whose own frame it is */
-	enum frame_choice choice;      /* by which a frame is a sample's own */
-	bool has_stack; /* the walker's last one, whose outer frames the next may share */
+	MAP(struct frame, bool) frames;
+	enum frame_choice choice; /* by which a frame is a sample's own */
+	u32_vector stack; /* ids of the walker's last frames, of which the next may share some */
 };
 
-static inline void sampled_addresses__add(struct sampled_addresses *addresses, struct frame frame,
-					  bool is_leaf)
+/* Returns the frame's id. */
+static inline u32 sampled_addresses__add(struct sampled_addresses *addresses, struct frame frame)
 {
-	frame.load = 0; /* which JIT code lay there is looked up when the recording is read */
-	*map__at(&addresses->frames, frame) += is_leaf;
+	/* Which JIT code lay there is looked up when the recording is read. */
+	if (!frame__is_mark(&frame))
+		frame.load = 0;
+	return map__intern(&addresses->frames, frame);
 }
 
 /* Notes all the addresses of a sample. Its stack is left in the walker, which nothing else uses. */
-enum stack_state sampled_addresses__add_sample(struct sampled_addresses *addresses,
-					       struct walker *walker, const struct task_view *task,
-					       const struct sample *sample);
+struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *addresses,
+						   struct walker *walker,
+						   const struct task_view *task,
+						   const struct sample *sample);
 
 /* Called for each object that was hit, between its chunks of names and their end. */
 typedef void naming_extra(void *context, struct object *object, const place_vector *places,
@@ -35,8 +38,8 @@ struct naming_options {
 	void *context;
 };
 
-/* Sets the header's names and build ids, and counts the named samples. `quality` may be NULL. */
+/* Sets the header's names and build ids, and tells what each frame is. `found` may be NULL. */
 void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 				    const struct naming_options *options, struct header *header,
-				    struct quality *quality);
+				    outlined_frames *found);
 void sampled_addresses__exit(struct sampled_addresses *addresses);

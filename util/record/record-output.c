@@ -106,6 +106,7 @@ static struct error *complete_file(struct record_output *output, bool is_dated)
 	struct header *header = output->setup.header;
 	struct recording_summary *summary = &output->setup.summary;
 	struct run_segment *whole = &output->whole;
+	AUTO_VECTOR outlined_frames frames = { 0 };
 
 	run_segment__exit(whole);
 	vector__for_each(segment, &output->segments)
@@ -114,8 +115,8 @@ static struct error *complete_file(struct record_output *output, bool is_dated)
 							     .last_ns = whole->last_ns };
 	if (whole->first_ns)
 		feature_set__add(&header->features, FEATURE_SAMPLE_TIME);
-	sampled_addresses__store_names(&whole->addresses, &output->setup.naming, header,
-				       &whole->quality);
+	sampled_addresses__store_names(&whole->addresses, &output->setup.naming, header, &frames);
+	quality__add_outlines(&whole->quality, &whole->outlines, &frames, output->setup.machine);
 	TRY(recording_file__finish(file));
 	TRY(is_dated ? rotation__add(&output->rotation, &file->output,
 				     output->options->rotation.most_files)

@@ -75,18 +75,6 @@ struct error *recorder__begin(struct recorder *recorder)
 	return record_output__begin(recorder->output);
 }
 
-static void count_stack(struct recorder *recorder, enum stack_state state)
-{
-	const struct walked_frame *last = vector__last(&recorder->walker.frames);
-
-	last -= last > recorder->walker.frames.data && frame__is_mark(&last->frame);
-	/* The kernel's own chains are judged by their names, which only a report has for all. */
-	if (state != STACK_UNCHECKED)
-		quality__add_stack(&record_output__segment(recorder->output)->quality, state,
-				   object_set__get(recorder->machine->objects, last->frame.object),
-				   1);
-}
-
 /* Each segment describes a script function before its first sample. */
 static void describe_script_function(struct recorder *recorder, const struct sample *sample,
 				     u64 address, struct strbuf *out)
@@ -122,7 +110,9 @@ static void describe_script_functions(struct recorder *recorder, const struct sa
 			describe_script_function(recorder, sample, sample->chain[i], out);
 }
 
-static void add_sample(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
+/* A sample that reads a group counts once for each member, but is written once. */
+static void add_sample(struct recorder *recorder, const struct entry *entry, bool is_repeat,
+		       struct strbuf *out)
 {
 	struct run_segment *segment = record_output__segment(recorder->output);
 	struct sample sample;
@@ -131,15 +121,43 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, str
 
 	struct task_view task =
 		machine__view(recorder->machine, sample.pid, sample.tid, entry->when);
-	enum stack_state state = sampled_addresses__add_sample(&segment->addresses,
-							       &recorder->walker, &task, &sample);
+	struct stack_outline outline = sampled_addresses__add_sample(
+		&segment->addresses, &recorder->walker, &task, &sample);
 
+	outline.event = entry->counted->index;
+	weight__add(map__at(&segment->outlines, outline),
+		    (struct weight){ .period = entry->period ?: sample.period, .samples = 1 });
+	if (is_repeat)
+		return;
 	run_segment__note_time(segment, sample.time_ns);
-	if (sample_types__have_stacks(entry->event->attr.sample_type))
-		count_stack(recorder, state);
 	if (recorder->machine->objects->has_scripts)
 		describe_script_functions(recorder, &sample, out);
 	strbuf__add(out, entry->record, entry->record->size);
+}
+
+/* A task's last time is known only after its end, which may have been in the segment before. */
+static void add_coverage(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
+{
+	struct run_segment *segment = record_output__segment(recorder->output);
+	struct trailer task = trailer__decode(entry->event, entry->record);
+	const struct thread *thread =
+		machine__view(recorder->machine, task.pid, task.tid, entry->when).thread;
+	struct coverage_record coverage;
+
+	coverage__add_record(&segment->quality.coverage, entry->event, entry->record);
+	if (!coverage_record__decode(&coverage, entry->event, entry->record) ||
+	    !coverage.nr_samples)
+		return;
+	if (segment->synthesized.count && thread && thread->exited && thread->comm != NO_ID &&
+	    (!segment->first_ns || thread->exited < segment->first_ns))
+		record_builder__add_comm(
+			&(struct record_builder){
+				.out = out, .event = entry->event, .trailer = task },
+			&(struct comm_record){
+				.pid = task.pid,
+				.tid = task.tid,
+				.name = interner__str(&recorder->machine->comms, thread->comm) },
+			0);
 }
 
 /* perf's total of lost samples comes from LOST_SAMPLES records alone, so each loss gets one. */
@@ -192,11 +210,11 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 	vector__for_each(entry, ordered) {
 		if (record_output__is_full(output))
 			break;
-		if (entry__is_repeat(entry, ordered))
-			continue;
-		quality->records++;
+		quality->records += !entry__is_repeat(entry, ordered);
+		if (record__is_coverage(entry->record))
+			add_coverage(recorder, entry, out);
 		if (entry->record->type == PERF_RECORD_SAMPLE)
-			add_sample(recorder, entry, out);
+			add_sample(recorder, entry, entry__is_repeat(entry, ordered), out);
 		else
 			add_side_band(quality, entry, out);
 		TRY(record_output__flush_if_full(output));

@@ -2,21 +2,21 @@
 
 #include "util/record/synth-machine.h"
 
-/* The counts of samples and of named ones are filled in later, when names are resolved. */
 void run_segment__add_up(struct run_segment *sum, const struct run_segment *later)
 {
-	vector__for_each(entry, &later->addresses.frames)
-		*map__at(&sum->addresses.frames, entry->key) += entry->value;
-	for (size_t state = 0; state < NR_STACK_STATES; state++)
-		sum->quality.stacks[state] += later->quality.stacks[state];
-	vector__for_each(entry, &later->quality.objects) {
-		struct object_quality *object = map__at(&sum->quality.objects, entry->key);
+	AUTO_VECTOR u32_vector ids = { 0 };
 
-		object->object = entry->value.object;
-		object->cut += entry->value.cut;
-		object->broken += entry->value.broken;
-		object->unfinished += entry->value.unfinished;
+	vector__for_each(entry, &later->addresses.frames)
+		vector__push(&ids, sampled_addresses__add(&sum->addresses, entry->key));
+	vector__for_each(entry, &later->outlines) {
+		struct stack_outline outline = entry->key;
+
+		outline.leaf = ids.data[outline.leaf];
+		for (size_t i = 0; i < outline.nr_outer; i++)
+			outline.outer[i] = ids.data[outline.outer[i]];
+		weight__add(map__at(&sum->outlines, outline), entry->value);
 	}
+	coverage__add(&sum->quality.coverage, &later->quality.coverage);
 	sum->quality.records += later->quality.records;
 	sum->quality.lost += later->quality.lost;
 	sum->quality.throttles += later->quality.throttles;
@@ -30,6 +30,7 @@ void run_segment__exit(struct run_segment *segment)
 	strbuf__exit(&segment->records);
 	sampled_addresses__exit(&segment->addresses);
 	map__free(&segment->script_functions);
+	map__free(&segment->outlines);
 	quality__exit(&segment->quality);
 	*segment = (struct run_segment){ 0 };
 }

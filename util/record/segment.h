@@ -12,8 +12,9 @@ struct run_segment {
 	struct strbuf records;	   /* only in a flight recorder; otherwise they go to a file */
 	struct sampled_addresses addresses;
 	MAP(u64, bool) script_functions; /* that its records have described */
-	struct quality quality;
-	u64 first_ns, last_ns; /* of its samples */
+	stack_outlines outlines;	 /* by the ids of `addresses` */
+	struct quality quality;		 /* without the samples, until they are named */
+	u64 first_ns, last_ns;		 /* of its samples */
 };
 
 static inline void run_segment__note_time(struct run_segment *segment, u64 time_ns)

@@ -21,6 +21,8 @@ static void remove_files(const struct jit_files *files)
 const struct runtime runtime_dotnet = {
 	.name = "dotnet",
 	.precompiled_suffix = ".dll",
+	.own_file = "libcoreclr.so",
+	.to_name_code = "set DOTNET_PerfMapEnabled=1",
 	.launch = { .program = "dotnet",
 		    .variable = "DOTNET_PerfMapEnabled",
 		    .set_instead = set_variables,

@@ -184,6 +184,9 @@ const struct runtime runtime_java = {
 	.attach = attach,
 	.detach = detach,
 	.merge_frames = merge_frames,
+	.own_file = "libjvm.so",
+	.to_name_code = "start java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	.to_keep_frame_pointers = "start java with -XX:+PreserveFramePointer",
 	.launch = { .program = "java",
 		    .accepts = java_accepts,
 		    /* The JVM tells on stderr of flags in the variable, but not of arguments. */

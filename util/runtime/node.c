@@ -64,6 +64,8 @@ static void generalize_name(struct strbuf *name)
 const struct runtime runtime_node = {
 	.name = "javascript",
 	.generalize_name = generalize_name,
+	.own_file = "@(node|nodejs|libnode.so*)",
+	.to_name_code = "start node with --perf-basic-prof",
 	.launch = { .program = "node?(js)",
 		    /* With a map V8 also writes a log. The name "+" makes that a file never seen.
 		     */

@@ -17,13 +17,43 @@ bool runtimes__is_trampoline(const char *name)
 	return false;
 }
 
-bool runtimes__is_precompiled(const char *path)
+static const struct runtime *find_precompiler(const char *path)
 {
 	for_each_runtime(runtime)
 		if (runtime->precompiled_suffix &&
 		    text__ends_with(path, runtime->precompiled_suffix))
-			return true;
-	return false;
+			return runtime;
+	return NULL;
+}
+
+bool runtimes__is_precompiled(const char *path)
+{
+	return find_precompiler(path);
+}
+
+const struct runtime *runtimes__find_maker(const struct machine *machine,
+					   const struct object *object)
+{
+	if (object->kind != OBJECT_JIT)
+		return find_precompiler(object->path);
+
+	const struct space *space =
+		machine__view(machine, object->pid, object->pid, UINT64_MAX).space;
+	const struct runtime *found = NULL;
+
+	if (!space)
+		return NULL;
+	space__for_each_span(span, space) {
+		for_each_runtime(runtime) {
+			if (!runtime->own_file ||
+			    !glob__matches(runtime->own_file, span->object->name))
+				continue;
+			if (found && found != runtime) /* either may have made it */
+				return NULL;
+			found = runtime;
+		}
+	}
+	return found;
 }
 
 void runtimes__generalize_name(struct strbuf *name)

@@ -69,6 +69,10 @@ struct runtime {
 	/* Takes out of a name in its perf map what differs from run to run. */
 	void (*generalize_name)(struct strbuf *name);
 
+	/* For advice: a pattern for the name of a file that its processes run, and what to do. */
+	const char *own_file;
+	const char *to_name_code, *to_keep_frame_pointers;
+
 	struct launch_recipe launch;
 };
 
@@ -85,6 +89,9 @@ const struct runtime *runtimes__of_language(u32 number);
 bool runtimes__is_trampoline(const char *name);
 bool runtimes__is_precompiled(const char *path);
 void runtimes__generalize_name(struct strbuf *name);
+/* The one that generated or precompiled an object's code. NULL if that is not known. */
+const struct runtime *runtimes__find_maker(const struct machine *machine,
+					   const struct object *object);
 
 static inline struct unwound_frame runtime_process__frame(const struct runtime_process *process,
 							  struct script_frame frame)

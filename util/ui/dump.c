@@ -1,5 +1,7 @@
 #include "util/ui/dump.h"
 
+#include "util/data/coverage.h"
+
 #include <sys/mman.h>
 
 static void dump_map(const struct record *record, struct strbuf *out)
@@ -65,6 +67,7 @@ void dump__side_band(const struct event *event, const struct record *record, str
 {
 	struct task_record task = task_record__decode(record);
 	struct ksymbol_record symbol;
+	struct coverage_record coverage;
 
 	strbuf__printf(out, "PERF_RECORD_%s", record__type_name(record->type) ?: "UNKNOWN");
 	switch (record->type) {
@@ -89,7 +92,11 @@ void dump__side_band(const struct event *event, const struct record *record, str
 		break;
 	case PERF_RECORD_READ:
 		strbuf__printf(out, ": %d %d %s", task.pid, task.ppid, event->name);
-		dump_values(event, read_record__decode(record).values, out);
+		if (coverage_record__decode(&coverage, event, record))
+			strbuf__printf(out, " %" PRIu64 " ns %s", coverage.cpu_time_ns,
+				       time_kind__row(coverage.kind) ?: "sampled");
+		else
+			dump_values(event, read_record__decode(record).values, out);
 		break;
 	case PERF_RECORD_KSYMBOL:
 		symbol = ksymbol_record__decode(record);

@@ -13,6 +13,7 @@ enum {
 };
 
 #define WORTH_MENTION_PERCENT 1.0
+#define NO_MAP "generated code with no map: "
 
 /* Rounded down, so that 100% means all. */
 static void add_share(struct strbuf *out, u64 part, u64 whole)
@@ -30,17 +31,21 @@ static void add_clause(struct strbuf *out, const char *before, u64 part, u64 who
 
 void trust__summarize(const struct quality *quality, struct strbuf *out)
 {
-	u64 nr_stacks = quality__nr_stacks(quality), inferred = quality->stacks[STACK_INFERRED];
+	const struct coverage *coverage = &quality->coverage;
+	u64 stacks = quality__all_stacks(quality).period;
+	u64 inferred = quality->stacks[STACK_INFERRED].period;
 
-	text__append_grouped(out, quality->samples);
-	strbuf__printf(out, " sample%s", text__plural(quality->samples));
-	if (nr_stacks)
-		add_clause(out, "; ", quality->stacks[STACK_WHOLE] + inferred, nr_stacks,
-			   " whole stacks");
-	if (percent(inferred, nr_stacks) >= 0.1)
-		add_clause(out, " (", inferred, nr_stacks, " inferred)");
-	if (quality->samples)
-		add_clause(out, "; ", quality->named, quality->samples, " named");
+	text__append_grouped(out, quality->all.samples);
+	strbuf__printf(out, " sample%s", text__plural(quality->all.samples));
+	if (coverage->is_known && coverage__total_ns(coverage))
+		add_clause(out, "; ", coverage->time_ns[TIME_SAMPLED], coverage__total_ns(coverage),
+			   " of CPU time covered");
+	if (stacks)
+		add_clause(out, "; ", quality->stacks[STACK_WHOLE].period, stacks, " whole stacks");
+	if (percent(inferred, stacks) >= 0.1)
+		add_clause(out, " (another ", inferred, stacks, " inferred)");
+	if (quality->all.period)
+		add_clause(out, "; ", quality->named.period, quality->all.period, " named");
 	strbuf__puts(out, "; ");
 	if (quality->lost)
 		text__append_grouped(out, quality->lost);
@@ -50,7 +55,7 @@ void trust__summarize(const struct quality *quality, struct strbuf *out)
 			       text__plural(quality->throttles));
 }
 
-static const char *why_unnamed(const struct object *object)
+static const char *describe_trouble(const struct object *object)
 {
 	static const char *const reasons[] = {
 		[TROUBLE_NONE] = "at addresses that no symbol covers",
@@ -61,8 +66,6 @@ static const char *why_unnamed(const struct object *object)
 			"which has changed since it was recorded: point --symfs at the old build",
 		[TROUBLE_STRIPPED] =
 			"which is stripped: install its debug package, or set DEBUGINFOD_URLS",
-		[TROUBLE_NO_JIT_MAP] =
-			"generated code with no map: record with --jit, or start the runtime with --perf-prof (node), -XX:+DumpPerfMapAtExit (java), -X perf (python) or DOTNET_PerfMapEnabled=1",
 		[TROUBLE_KERNEL_HIDDEN] =
 			"whose symbols are hidden from you: report as root, or give --kallsyms",
 		[TROUBLE_OTHER_KERNEL] =
@@ -71,19 +74,35 @@ static const char *why_unnamed(const struct object *object)
 
 	if (object->kind == OBJECT_VDSO && object->trouble == TROUBLE_STRIPPED)
 		return "whose inner functions have no names: it mostly reads the clock";
-	if (object->trouble == TROUBLE_MISSING && runtimes__is_precompiled(object->path))
-		return reasons[TROUBLE_NO_JIT_MAP];
 	return reasons[object->trouble];
 }
 
-static const char *why_broken(const struct object *object)
+static char *why_unnamed(const struct object_quality *entry)
 {
+	const struct object *object = entry->object;
+	const struct runtime *runtime = entry->runtime;
+
+	if (object->trouble != TROUBLE_NO_JIT_MAP &&
+	    (object->trouble != TROUBLE_MISSING || !runtime))
+		return xstrdup(describe_trouble(object));
+	return runtime && runtime->to_name_code
+		       ? format_new(NO_MAP "record with --jit, or %s", runtime->to_name_code)
+		       : xstrdup(NO_MAP "have its runtime write /tmp/perf-PID.map or a jitdump");
+}
+
+static char *why_broken(const struct object_quality *entry)
+{
+	const struct object *object = entry->object;
+	const char *remedy = entry->runtime ? entry->runtime->to_keep_frame_pointers : NULL;
+
 	if (object__is_generated(object))
-		return "generated code without frame pointers: for Java, add -XX:+PreserveFramePointer";
+		return format_new("generated code without frame pointers%s%s", remedy ? ": " : "",
+				  remedy ?: "");
 	if (object->trouble == TROUBLE_MISSING || object->trouble == TROUBLE_REBUILT ||
 	    object->trouble == TROUBLE_UNMAPPED)
-		return why_unnamed(object);
-	return "which lacks unwind tables there: build it with -fasynchronous-unwind-tables or frame pointers";
+		return why_unnamed(entry);
+	return xstrdup(
+		"where neither unwind tables nor the code show the caller, as after a switch of stacks");
 }
 
 struct finding {
@@ -108,7 +127,7 @@ static int compare_objects(const void *first, const void *second, void *context)
 {
 	const struct object_quality *a = first, *b = second;
 
-	return COMPARE(b->samples, a->samples) ?: COMPARE(a->object->id, b->object->id);
+	return COMPARE(b->all.period, a->all.period) ?: COMPARE(a->object->id, b->object->id);
 }
 
 typedef VECTOR(struct object_quality) object_qualities;
@@ -122,46 +141,82 @@ static void list_objects(const struct quality *quality, object_qualities *object
 
 static void find_in_objects(const struct quality *quality, findings *list)
 {
-	u64 nr_stacks = quality__nr_stacks(quality), most_unfinished = 0;
+	u64 stacks = quality__all_stacks(quality).period, most_unfinished = 0;
 	const char *culprit = "";
 	AUTO_VECTOR object_qualities objects = { 0 };
 
 	list_objects(quality, &objects);
 	vector__for_each(entry, &objects) {
-		const struct object *object = entry->object;
+		const char *name = entry->object->name;
+		AUTO_FREE char *unnamed = why_unnamed(entry);
+		AUTO_FREE char *broken = why_broken(entry);
 
-		add_finding(list, entry->unnamed, quality->samples, "samples are unnamed in %s, %s",
-			    object->name, why_unnamed(object));
-		add_finding(list, entry->broken, nr_stacks, "stacks break off in %s, %s",
-			    object->name, why_broken(object));
-		if (entry->unfinished > most_unfinished) {
-			most_unfinished = entry->unfinished;
-			culprit = object->name;
+		add_finding(list, entry->unnamed.period, quality->all.period,
+			    "samples are unnamed in %s, %s", name, unnamed);
+		add_finding(list, entry->broken.period, stacks, "stacks break off in %s, %s", name,
+			    broken);
+		if (entry->unfinished.period > most_unfinished) {
+			most_unfinished = entry->unfinished.period;
+			culprit = name;
 		}
 	}
 	add_finding(
-		list, quality->stacks[STACK_UNCHECKED], nr_stacks,
+		list, quality->stacks[STACK_UNCHECKED].period, stacks,
 		"stacks end early, mostly in %s, for lack of frame pointers or at the kernel's depth limit: `prof record -g` has neither problem",
 		culprit);
+}
+
+static void find_in_stacks(const struct quality *quality, findings *list)
+{
+	static const char *const texts[NR_STACK_STATES] = {
+		[STACK_INFERRED] =
+			"stacks have outer callers that were inferred, and may be wrong: record again",
+		[STACK_CUT] =
+			"stacks are cut, being deeper than the copy taken of them, so Children lacks their outer callers: `sudo prof record -g` reads deeper, where BPF is allowed",
+		[STACK_MISSED] =
+			"stacks are missing: a wait's stack is read after about 2 ms without root, and may be lost with other records",
+	};
+
+	for (size_t state = 0; state < NR_STACK_STATES; state++)
+		if (texts[state])
+			add_finding(list, quality->stacks[state].period,
+				    quality__all_stacks(quality).period, "%s", texts[state]);
+}
+
+/* Lost and throttled samples have advice of their own. */
+static void find_in_time(const struct coverage *coverage, findings *list)
+{
+	static const char *const texts[NR_TIME_KINDS] = {
+		[TIME_IN_KERNEL] = "is in the kernel, which you may not sample: record with sudo",
+		[TIME_TOO_SHORT] =
+			"is in tasks that ended before their next sample: a higher -F catches more",
+		[TIME_EXITING] =
+			"went into ending processes, which only `sudo prof record -a` can sample",
+		[TIME_PRIVILEGED] =
+			"is in a set-user-ID or otherwise privileged program, which the kernel lets no one follow: run it as its owner, or use `sudo prof record -a`",
+		[TIME_UNREACHED] =
+			"has no samples, as the timer or interrupt that takes them did not get through",
+	};
+
+	for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
+		if (texts[kind] && coverage__is_notable(coverage, kind))
+			add_finding(list, coverage->time_ns[kind], coverage__total_ns(coverage),
+				    "CPU time %s", texts[kind]);
 }
 
 void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
 
-	if (quality->samples && quality->samples < ENOUGH_SAMPLES)
+	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES)
 		strlist__add(
 			advice,
 			"too few samples to mean much: record for longer, or at a higher rate");
 	add_finding(
 		&list, quality->lost, quality->records + quality->lost,
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");
-	add_finding(
-		&list, quality->stacks[STACK_CUT], quality__nr_stacks(quality),
-		"stacks are cut, being deeper than the copy taken of them: their outer callers are missing from Children");
-	add_finding(
-		&list, quality->stacks[STACK_MISSED], quality__nr_stacks(quality),
-		"stacks are missing: without root, a wait must last about 2 ms for its stack to be read");
+	find_in_time(&quality->coverage, &list);
+	find_in_stacks(quality, &list);
 	find_in_objects(quality, &list);
 	vector__sort_by(&list, rank);
 	vector__for_each(finding, &list)
@@ -183,9 +238,25 @@ void trust__print_notices(const struct quality *quality, bool with_summary)
 		notice("%s", advice.data[i]);
 }
 
-static void print_total(FILE *out, const char *label, u64 part, u64 whole)
+static void print_total(FILE *out, const char *label, u64 count, double share)
 {
-	fprintf(out, "  %-18s %12" PRIu64 "  %6.2f%%\n", label, part, percent(part, whole));
+	fprintf(out, "  %-18s %12" PRIu64 "  %6.2f%%\n", label, count, share);
+}
+
+static void print_weight(FILE *out, const char *label, struct weight part, struct weight whole)
+{
+	print_total(out, label, part.samples, percent(part.period, whole.period));
+}
+
+static void print_coverage(const struct coverage *coverage, FILE *out)
+{
+	fprintf(out, "\n# CPU time\n");
+	for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
+		if (coverage->time_ns[kind] || kind == TIME_SAMPLED)
+			fprintf(out, "  %-26s %8.3f s  %6.2f%%\n",
+				time_kind__row(kind) ?: "time covered",
+				(double)coverage->time_ns[kind] / NSEC_PER_SEC,
+				percent(coverage->time_ns[kind], coverage__total_ns(coverage)));
 }
 
 void trust__print_table(const struct quality *quality, FILE *out)
@@ -201,18 +272,22 @@ void trust__print_table(const struct quality *quality, FILE *out)
 		{ .state = STACK_MISSED, .label = "waits not seen" },
 		{ .state = STACK_UNCHECKED, .label = "ending early" },
 	};
-	u64 nr_stacks = quality__nr_stacks(quality);
+	struct weight stacks = quality__all_stacks(quality);
 	AUTO_VECTOR object_qualities objects = { 0 };
 	SCOPED(strlist) advice = { 0 };
 
 	fprintf(out, "# Quality\n");
-	print_total(out, "samples", quality->samples, quality->samples);
-	print_total(out, "named", quality->named, quality->samples);
-	print_total(out, "lost", quality->lost, quality->records + quality->lost);
+	print_weight(out, "samples", quality->all, quality->all);
+	print_weight(out, "named", quality->named, quality->all);
+	print_total(out, "lost", quality->lost,
+		    percent(quality->lost, quality->records + quality->lost));
 	fprintf(out, "  %-18s %12" PRIu64 "\n", "throttles", quality->throttles);
 	array__for_each(kind, kinds)
-		if (nr_stacks)
-			print_total(out, kind->label, quality->stacks[kind->state], nr_stacks);
+		if (stacks.samples &&
+		    (kind->state != STACK_INFERRED || quality->stacks[kind->state].samples))
+			print_weight(out, kind->label, quality->stacks[kind->state], stacks);
+	if (quality->coverage.is_known)
+		print_coverage(&quality->coverage, out);
 
 	fprintf(out, "\n# %10s  %10s  %10s  %10s  %10s  %s\n", "Samples", "Unnamed", "Cut",
 		"Broken", "End early", "Shared Object");
@@ -221,8 +296,8 @@ void trust__print_table(const struct quality *quality, FILE *out)
 		fprintf(out,
 			"  %10" PRIu64 "  %10" PRIu64 "  %10" PRIu64 "  %10" PRIu64 "  %10" PRIu64
 			"  %s\n",
-			entry->samples, entry->unnamed, entry->cut, entry->broken,
-			entry->unfinished, entry->object->name);
+			entry->all.samples, entry->unnamed.samples, entry->cut.samples,
+			entry->broken.samples, entry->unfinished.samples, entry->object->name);
 
 	trust__advise(quality, &advice);
 	vector__for_each(line, &advice)

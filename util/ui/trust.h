@@ -3,7 +3,7 @@
 
 #include "util/hist/quality.h"
 
-/* One line, such as "4,012 samples; 99.8% whole stacks; 100% named; none lost". */
+/* Such as "4,012 samples; 99% of CPU time covered; 100% whole stacks; 100% named; none lost". */
 void trust__summarize(const struct quality *quality, struct strbuf *out);
 /* A sentence for each thing that is off, the worst first: the objects, the cause and the fix. */
 void trust__advise(const struct quality *quality, struct strlist *advice);

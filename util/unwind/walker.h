@@ -1,6 +1,7 @@
 /* Turns a sample into frames, whatever form its stack was recorded in. */
 #pragma once
 
+#include "util/data/coverage.h"
 #include "util/unwind/unwinder.h"
 
 /* A place in code, in terms that hold across processes. */
@@ -14,13 +15,14 @@ struct frame {
 	u32 load; /* for JIT code: see object__load_at(). For an unknown object: a frame_mark */
 };
 
-/* Frames that stand for the missing outer part of a stack. */
+/* Frames that stand for the missing outer part of a stack, or for missing samples. */
 enum frame_mark {
 	MARK_NONE,
 	MARK_CUT,
 	MARK_BROKEN,
 	MARK_MISSED,
 	MARK_NO_SCRIPT, /* all of a stack, in a view of script frames alone */
+	MARK_UNSAMPLED, /* plus an enum time_kind */
 };
 
 struct walked_frame {
@@ -57,7 +59,15 @@ struct frame frame__of_branch(const struct task_view *task, u64 address);
 
 static inline bool frame__is_mark(const struct frame *frame)
 {
-	return frame->object == UNKNOWN_USER_OBJECT && frame->load != MARK_NONE;
+	return frame->object <= UNKNOWN_KERNEL_OBJECT && frame->load != MARK_NONE;
+}
+
+static inline struct frame frame__of_unsampled_time(enum time_kind kind)
+{
+	bool in_kernel = kind == TIME_IN_KERNEL || kind == TIME_EXITING;
+
+	return (struct frame){ .object = in_kernel ? UNKNOWN_KERNEL_OBJECT : UNKNOWN_USER_OBJECT,
+			       .load = MARK_UNSAMPLED + kind };
 }
 
 /* Whether samples with these fields have stacks. */

@@ -31,8 +31,8 @@ all: $(PROGRAM)
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 setup:
-	@scripts/setup $(if $(filter test test-sanitized test-threads fuzz lint coverage bench,$(MAKECMDGOALS)),test) \
-		$(patsubst test-%,%,$(filter coverage bench deb test-arm64,$(MAKECMDGOALS)))
+	@scripts/setup $(if $(filter test test-sanitized test-threads fuzz lint coverage truth bench,$(MAKECMDGOALS)),test) \
+		$(patsubst test-%,%,$(filter coverage truth bench deb test-arm64,$(MAKECMDGOALS)))
 
 build/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
 	@mkdir -p $(@D)

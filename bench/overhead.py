@@ -13,7 +13,7 @@ from workspace import ROOT
 
 FIXED_WORK = "PYTHON -m timeit -n 100 -r 1 'sorted(map(str, range(100000)))'"
 FIXED_JAVASCRIPT = "node generated.js 30000"
-NEWER_PYTHON = ROOT / "build/python/bin/python"
+NEWER_PYTHON = ROOT / "build/pythons/3.15/bin/python"
 UNPARSING = "-m timeit -n 20 -r 1 -s 'import argparse, ast; tree = ast.parse(open(argparse.__file__).read())' 'ast.unparse(tree)'"
 ONLY_CALLS = "-m timeit -n 1 -r 1 -s 'fib = lambda n: n if n < 2 else fib(n - 1) + fib(n - 2)' 'fib(33)'"
 

@@ -93,7 +93,7 @@ has_no_map() {
 }
 
 needs_python() {
-	python=$(command -v "${PYTHON_3_12:-$ROOT/build/python/bin/python}" python3.1{2,3,4} | head -1)
+	python=$(command -v "${PYTHON_3_12:-$ROOT/build/pythons/3.15/bin/python}" python3.1{2,3,4} | head -1)
 	"$python" -c '' || skip "needs Python 3.12 or later in \$PYTHON_3_12"
 }
 

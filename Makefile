@@ -6,7 +6,7 @@ PROGRAM ?= prof
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-	-Wno-unused-parameter -Wno-missing-field-initializers
+	-Wno-unused-parameter
 PROJECT_FLAGS := -std=gnu11 -pthread -fno-strict-aliasing -I. -isystem build/generated -D_GNU_SOURCE \
 	-DPROF_VERSION='"$(VERSION)"' $(WARNINGS)
 # Loading these as shared libraries would double the time that prof takes to start.

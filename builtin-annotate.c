@@ -67,8 +67,8 @@ static struct error *keep_named(struct annotate *annotate)
 
 	TRY(routines__keep_named(&annotate->routines, annotate->symbol, annotate->session->pool,
 				 &is_inlined));
-	if (is_inlined && !annotate->input.reader.quiet)
-		notice("%s is inlined, so the functions that hold its code are shown",
+	if (is_inlined)
+		hint("%s is inlined, so the functions that hold its code are shown",
 		       annotate->symbol);
 	return NULL;
 }
@@ -87,8 +87,7 @@ static struct error *find_routines(struct annotate *annotate)
 	annotate->analysis = analysis__new(annotate->session, wanted);
 	analysis__read_all(annotate->analysis);
 	analysis__sort(annotate->analysis);
-	if (!annotate->view.quiet)
-		input__note_misses(annotate->analysis);
+	input__note_misses(annotate->analysis);
 	hist_set__list_events(annotate->analysis->hists, &annotate->columns);
 	routines__find(annotate->analysis->hists, &annotate->columns, &annotate->routines);
 	if (annotate->symbol)
@@ -114,8 +113,8 @@ static struct error *print_all(const struct annotate *annotate)
 	if (skipped->count)
 		notice("%s (%zu function%s left out)", skipped->data[0], skipped->count,
 		       text__plural(skipped->count));
-	for (size_t i = 0; i < text.notes.count && !annotate->input.reader.quiet; i++)
-		notice("%s", text.notes.data[i]);
+	for (size_t i = 0; i < text.notes.count; i++)
+		hint("%s", text.notes.data[i]);
 	return NULL;
 }
 
@@ -138,7 +137,7 @@ static struct error *run(struct invocation *invocation)
 		return error__usage("annotate takes one function");
 	annotate.symbol = annotate.symbol ?: invocation->arguments[0];
 	annotate.tui |= browser__is_available() && !annotate.stdio && !annotate.look.shows_summary;
-	annotate.view.quiet = annotate.input.reader.quiet;
+	annotate.view.no_headings = diagnostics__are_quiet();
 	TRY(input__open_session(&annotate.input, &annotate.filter, &annotate.session));
 	TRY(find_routines(&annotate));
 	TRY(annotate.tui ? browse(&annotate) : print_all(&annotate));

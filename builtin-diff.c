@@ -56,7 +56,7 @@ static const struct option_spec options[] = {
 	SWITCH('j', "json", json, "print JSON"),
 	VALUE(0, "flame", "FILE", picture.path, "also draw a differential flame graph, as SVG"),
 	SWITCH('f', "force", input.reader.force, "read other users' recordings too"),
-	SWITCH('q', "quiet", look.quiet, "print no headings"),
+	QUIET("print no headings"),
 	IMPLIED(0, "stdio"),
 	IMPLIED('p', "period"),
 	IMPLIED('m', "modules"),
@@ -85,8 +85,8 @@ static struct error *add_run(struct diff *diff, enum side side, const struct his
 	const struct hists *hists;
 
 	TRY(comparison__choose_table(comparison, set, diff->event, &hists));
-	if (!text__equal(hists->info->name, comparison->event) && !diff->look.quiet)
-		notice("%s has '%s', not '%s': they may not count the same things",
+	if (!text__equal(hists->info->name, comparison->event))
+		hint("%s has '%s', not '%s': they may not count the same things",
 		       diff->input.reader.path, hists->info->name, comparison->event);
 	comparison__add(comparison, side, set, hists);
 	return NULL;
@@ -165,7 +165,7 @@ static struct error *run(struct invocation *invocation)
 	if (diff.picture.path)
 		TRY(output__check(&diff.picture));
 	diff.comparison.keeps_tree = diff.picture.path;
-	diff.view.quiet = diff.input.reader.quiet = diff.look.quiet;
+	diff.view.no_headings = diff.look.no_headings = diagnostics__are_quiet();
 	diff.look.has_colour = colour__is_wanted(UNDECIDED);
 	TRY(add_recordings(&diff, invocation->arguments));
 	comparison__conclude(&diff.comparison);
@@ -177,8 +177,7 @@ static struct error *run(struct invocation *invocation)
 		diff__print_table(&diff.comparison, &diff.look, &text);
 	strbuf__flush(&text, stdout);
 	fflush(stdout);
-	if (!diff.look.quiet)
-		diff__advise(&diff.comparison);
+	diff__advise(&diff.comparison);
 	return diff.fail_above >= 0 ? judge(&diff) : NULL;
 }
 

@@ -51,9 +51,17 @@ static struct error *record_into(int fd, const char *path, struct flame *flame,
 	target__take_command(&live->target, invocation);
 	live->sampling.stacks.method = STACKS_UNWOUND;
 	live->sampling.off_cpu = flame->page.view.time_view >= OFF_CPU;
-	live->quiet = true;
 	flame->page.input.reader.path = flame->recording.recorder.path = path;
-	return recording__make(&flame->recording, invocation);
+
+	/* What there is to say of the profile is said when it is drawn. */
+	bool was_quiet = diagnostics__are_quiet();
+
+	diagnostics__set_quiet(true);
+
+	struct error *error = recording__make(&flame->recording, invocation);
+
+	diagnostics__set_quiet(was_quiet);
+	return error;
 }
 
 static struct error *run(struct invocation *invocation)

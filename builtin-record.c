@@ -82,7 +82,7 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(invocation__parse(invocation, &settings));
 	target__take_command(&settings.live.target, invocation);
-	target__default_to_system(&settings.live.target, settings.live.quiet);
+	target__default_to_system(&settings.live.target);
 	return recording__make(&settings, invocation);
 }
 
@@ -96,6 +96,7 @@ const struct command cmd_record = {
 			GROUP("Target", target, live.target),
 			GROUP("What to record", event, live.events),
 			GROUP("What to record", sampling, live.sampling),
+			GROUP("What to record", level, live.sampling.levels),
 			GROUP("What to record", copying, live.sampling),
 			OWN_GROUP("What to record", options),
 			GROUP("When", run, live.run),

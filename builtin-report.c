@@ -111,7 +111,7 @@ static struct error *check_thread_counts(const struct report *report)
 static void print_profile(struct report *report, const struct layout *layout,
 			  struct analysis *analysis)
 {
-	if (!report->view.quiet)
+	if (!report->view.no_headings)
 		printf("# Total Lost Samples: %" PRIu64 "\n#\n",
 		       scan_counts__lost(session__counts(report->session)));
 	if (!table__print_all(layout, analysis, 0, stdout) && !report->thread_counts)
@@ -145,7 +145,7 @@ static bool wants_browser(const struct report *report)
 	return report->tui ||
 	       (browser__is_available() && !report->stdio && !report->header &&
 		!report->thread_counts && !report->quality && !report->view.separator &&
-		!report->view.widths.count && !report->view.quiet);
+		!report->view.widths.count && !report->view.no_headings);
 }
 
 static struct error *browse(struct report *report, struct layout *layout)
@@ -186,7 +186,7 @@ static struct error *show_profile(struct report *report)
 	else
 		print_profile(report, &layout, analysis);
 	pager__exit(&report->pager);
-	TRY(input__conclude(analysis, report->view.quiet || report->quality));
+	TRY(input__conclude(analysis, !report->quality));
 	return report->thread_counts ? check_thread_counts(report) : NULL;
 }
 
@@ -196,7 +196,7 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(invocation__parse(invocation, &report));
 	TRY(view_options__check(&report.view));
-	report.view.quiet = report.input.reader.quiet;
+	report.view.no_headings = diagnostics__are_quiet();
 	report.input.keeps_dead_threads = report.tasks || report.maps;
 	report.input.reader.wants_samples = is_about_records(&report) ? no_event : NULL;
 	if (report.dump) {

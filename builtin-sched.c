@@ -35,9 +35,8 @@ static struct error *walk_through(struct sched_view *view,
 	SCOPED(sched_walk) walk = { 0 };
 
 	TRY(sched_walk__init(&walk, view->session, &view->options));
-	if (!sched_decoder__has_wakeups(walk.schedule.decoder) && show != sched__map &&
-	    !view->input.reader.quiet)
-		notice("the recording has no wakeups, so delays are known only after preemption");
+	if (!sched_decoder__has_wakeups(walk.schedule.decoder) && show != sched__map)
+		hint("the recording has no wakeups, so delays are known only after preemption");
 	pager__start(&view->pager);
 	return show(&walk);
 }
@@ -53,15 +52,15 @@ static struct error *run_view(struct invocation *invocation,
 	view.options.stacks = show == sched__timehist;
 	TRY(invocation__parse(invocation, &view));
 	view.options.summary_only |= view.options.tree && !view.options.with_summary;
-	view.options.quiet = view.input.reader.quiet;
+	view.options.no_headings = diagnostics__are_quiet();
 	TRY(input__open_session(&view.input, &view.options.filter, &view.session));
 	TRY(walk_through(&view, show));
 	pager__exit(&view.pager);
 
 	u64 lost = scan_counts__lost(session__counts(view.session));
 
-	if (lost && !view.input.reader.quiet)
-		notice("%" PRIu64 " records were lost: times across the gaps are left unknown",
+	if (lost)
+		hint("%" PRIu64 " records were lost: times across the gaps are left unknown",
 		       lost);
 	return reader__verdict(view.session->reader);
 }

@@ -116,8 +116,8 @@ static struct error *run(struct invocation *invocation)
 	if (!command.header_only && !command.dump)
 		TRY(script__print(command.session, &command.script, &misses));
 	pager__exit(&command.pager);
-	for (size_t i = 0; i < misses.count && !command.input.reader.quiet; i++)
-		notice("%s", misses.data[i]);
+	for (size_t i = 0; i < misses.count; i++)
+		hint("%s", misses.data[i]);
 	return reader__verdict(command.session->reader);
 }
 

@@ -15,7 +15,8 @@ struct stat_command {
 	struct stat_plan plan;
 	u64 detail, timeout_ms;
 	bool by_level[LEVEL_NODE + 1], by_thread;
-	bool no_events, user_only, kernel_only, append;
+	struct event_levels levels;
+	bool no_events, append;
 	const char *path, *descriptor;
 	struct stat_format format;
 
@@ -36,8 +37,6 @@ static const struct option_spec counting_options[] = {
 	CUSTOM('d', "detailed", NULL, detail, add_detail,
 	       "add cache events; up to three times for more"),
 	SWITCH('n', "null", no_events, "count nothing: only time the command"),
-	SWITCH(0, "all-user", user_only, "user space only"),
-	SWITCH(0, "all-kernel", kernel_only, "the kernel only"),
 	SWITCH('A', "no-aggr", by_level[LEVEL_CPU], "show each CPU apart"),
 	SWITCH(0, "per-core", by_level[LEVEL_CORE], "show each core apart"),
 	SWITCH(0, "per-die", by_level[LEVEL_DIE], "show each die apart"),
@@ -113,8 +112,7 @@ static struct error *check_options(const struct stat_command *stat)
 	if (stat->format.lists_runs &&
 	    (stat->plan.repeats == 1 || stat->format.separator || stat->format.json))
 		return error__usage("--table needs -r, and does not go with -x or -j");
-	if (stat->user_only && stat->kernel_only)
-		return error__usage("--all-user and --all-kernel leave nothing: give only one");
+	TRY(event_levels__check(&stat->levels));
 	if (stat->path && stat->descriptor)
 		return error__usage("-o and --log-fd both say where to print: give only one");
 	if (stat->format.separator && (stat->format.json || !*stat->format.separator))
@@ -155,8 +153,8 @@ static struct error *choose_events(struct stat_command *stat)
 	}
 	for (size_t i = 0; i < MIN(stat->detail, COUNT_OF(details)); i++)
 		TRY(evlist__parse(&stat->events, details[i]));
-	for (size_t i = 0; (stat->user_only || stat->kernel_only) && i < stat->events.count; i++)
-		evsel__restrict(stat->events.data[i], stat->user_only ? 'u' : 'k');
+	vector__for_each(evsel, &stat->events)
+		evsel__restrict(*evsel, &stat->levels);
 	return NULL;
 }
 
@@ -247,6 +245,7 @@ const struct command cmd_stat = {
 		(const struct option_group[]){
 			GROUP("Target", target, target),
 			GROUP("Counting", event, events),
+			GROUP("Counting", level, levels),
 			OWN_GROUP("Counting", counting_options),
 			GROUP("When", run, run_options),
 			OWN_GROUP("When", timing_options),

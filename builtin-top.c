@@ -165,6 +165,7 @@ const struct command cmd_top = {
 			GROUP("Target", target, live.target),
 			GROUP("What to sample", event, live.events),
 			GROUP("What to sample", sampling, live.sampling),
+			GROUP("What to sample", level, live.sampling.levels),
 			GROUP("What to sample", copying, live.sampling),
 			GROUP("Table", view, view),
 			GROUP("Table", waiting, view),

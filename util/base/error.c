@@ -72,12 +72,3 @@ void error__delete(struct error *error)
 	free(error->remedy);
 	free(error);
 }
-
-void notice(const char *format, ...)
-{
-	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
-	SCOPED(strbuf) line = { 0 };
-
-	text__append_printable(&line, message);
-	fprintf(stderr, "prof: %s\n", strbuf__str(&line));
-}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/base/diagnostics.h"
 #include "util/base/memory.h"
 
 #include <errno.h>
@@ -34,9 +35,6 @@ MUST_CHECK struct error *error__first(struct error *first, struct error *second)
 
 void error__delete(struct error *error);
 DEFINE_AUTO(error)
-
-/* One line on stderr about something that does not stop the command. */
-PRINTF(1) void notice(const char *format, ...);
 
 #define TRY(call)                                \
 	do {                                     \

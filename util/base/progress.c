@@ -1,6 +1,7 @@
 #include "util/base/progress.h"
 
 #include "util/base/clock.h"
+#include "util/base/diagnostics.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@
 void progress__start(struct progress *progress, const char *title, u64 total, bool enabled)
 {
 	*progress = (struct progress){ .title = title, .total = total };
-	if (enabled && total && isatty(STDERR_FILENO))
+	if (enabled && !diagnostics__are_quiet() && total && isatty(STDERR_FILENO))
 		progress->next_draw_ns = clock__now_ns() + FIRST_DRAW_NS;
 }
 

@@ -89,7 +89,6 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 
 	settings->view.children = settings->view.branches = NO;
 	settings->view.graph.style = GRAPH_NONE;
-	settings->view.quiet = settings->input.reader.quiet;
 	TRY(exporting__check(settings, format));
 	TRY(input__open_session(&settings->input, &settings->filter, &session));
 	TRY(layout__init(&layout, &settings->view, &settings->filter, session->header, ""));
@@ -115,7 +114,7 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 		describe_trust(analysis, &export.trust);
 	format->write(&export);
 	TRY(export__finish(&export));
-	if (!settings->view.quiet && !text__equal(output.path, "-"))
-		notice("wrote %s", output.path);
-	return input__conclude(analysis, settings->view.quiet);
+	if (!text__equal(output.path, "-"))
+		hint("wrote %s", output.path);
+	return input__conclude(analysis, true);
 }

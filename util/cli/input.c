@@ -70,15 +70,15 @@ void input__note_misses(const struct analysis *analysis)
 		filter__list_misses(analysis->options->hists.paths.filter, &analysis->names,
 				    analysis->session->machine, &misses);
 	vector__for_each(miss, &misses)
-		notice("%s", *miss);
+		hint("%s", *miss);
 }
 
-struct error *input__conclude(const struct analysis *analysis, bool quiet)
+struct error *input__conclude(const struct analysis *analysis, bool with_trust_line)
 {
 	SCOPED(quality) quality = { 0 };
 
 	fflush(stdout);
-	if (!quiet && analysis->profile.tallies.count) {
+	if (with_trust_line && !diagnostics__are_quiet() && analysis->profile.tallies.count) {
 		input__note_misses(analysis);
 		analysis__measure_quality(analysis, &quality);
 		trust__print_notices(&quality, true);

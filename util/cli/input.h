@@ -9,4 +9,4 @@ MUST_CHECK struct error *input__open_session(struct session_options *input, stru
 /* Prints a notice for each of the filter's names that matches nothing. */
 void input__note_misses(const struct analysis *analysis);
 /* Prints the notices after a profile: how far to trust it, and what was unreadable. */
-MUST_CHECK struct error *input__conclude(const struct analysis *analysis, bool quiet);
+MUST_CHECK struct error *input__conclude(const struct analysis *analysis, bool with_trust_line);

@@ -23,6 +23,14 @@ const struct option_spec event_options[] = {
 };
 #undef SETTINGS
 
+#define SETTINGS level_settings
+const struct option_spec level_options[] = {
+	SWITCH(0, "all-user", user_only, "user space only"),
+	SWITCH(0, "all-kernel", kernel_only, "the kernel only"),
+	{ 0 },
+};
+#undef SETTINGS
+
 #define SETTINGS target_settings
 const struct option_spec target_options[] = {
 	VALUE('p', "pid", "PIDS", pids, "these running processes"),
@@ -122,8 +130,6 @@ const struct option_spec sampling_options[] = {
 	       "only such branches: any_call,u..."),
 	SWITCH(0, "interrupt", interrupts,
 	       "without perf events, sample even if it may cut calls short"),
-	SWITCH(0, "all-user", user_only, "user space only"),
-	SWITCH(0, "all-kernel", kernel_only, "the kernel only"),
 	{ 0 },
 };
 #undef SETTINGS
@@ -138,11 +144,11 @@ void target__take_command(struct target_options *target, const struct invocation
 	}
 }
 
-void target__default_to_system(struct target_options *target, bool quiet)
+void target__default_to_system(struct target_options *target)
 {
 	if (target__is_given(target))
 		return;
 	target->system_wide = true;
-	if (!quiet && probe__may_watch_cpus())
-		notice("with no command or -p, the whole system is watched; Ctrl-C ends it");
+	if (probe__may_watch_cpus())
+		hint("with no command or -p, the whole system is watched; Ctrl-C ends it");
 }

@@ -5,6 +5,7 @@
 #include "util/live/live.h"
 
 typedef struct evlist event_settings;
+typedef struct event_levels level_settings;
 typedef struct target_options target_settings;
 typedef struct run_options run_settings;
 typedef struct sampling_options sampling_settings;
@@ -14,10 +15,10 @@ typedef struct sampling_options
 /* A number above 0, or "max". */
 option_setter option__set_frequency;
 
-extern const struct option_spec event_options[], target_options[], run_options[],
+extern const struct option_spec event_options[], level_options[], target_options[], run_options[],
 	sampling_options[], copying_options[];
 
 /* Takes the operands as the command to run, if there are any. */
 void target__take_command(struct target_options *target, const struct invocation *invocation);
 /* As in perf, naming no target means -a. */
-void target__default_to_system(struct target_options *target, bool quiet);
+void target__default_to_system(struct target_options *target);

@@ -19,6 +19,12 @@ struct error *option__set_bool(void *field, const char *argument)
 	return NULL;
 }
 
+struct error *option__set_quiet(void *field, const char *argument)
+{
+	diagnostics__set_quiet(!argument);
+	return NULL;
+}
+
 struct error *option__set_tristate(void *field, const char *argument)
 {
 	*(enum tristate *)field = argument ? NO : YES;

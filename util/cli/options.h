@@ -30,7 +30,7 @@ struct option_spec {
 
 option_setter option__set_bool, option__set_tristate, option__set_text, option__set_number,
 	option__set_percent, option__add_numbers, option__add_names, option__set_pattern,
-	option__set_time, option__set_size;
+	option__set_time, option__set_size, option__set_quiet;
 
 MUST_CHECK struct error *option__check_positive(u64 value);
 
@@ -60,6 +60,7 @@ MUST_CHECK struct error *option__check_positive(u64 value);
 #define WHOLE(letter, name, argument, setter, help) OPTION_ROW_(OPTION_PLAIN, letter, name, argument, help, setter, 0)
 #define OPTIONAL(letter, name, argument, member, setter, help) \
 	OPTION_ROW_(OPTION_OPTIONAL, letter, name, argument, help, setter, offsetof(SETTINGS, member))
+#define QUIET(help) OPTION_ROW_(OPTION_SWITCH, 'q', "quiet", NULL, help, option__set_quiet, 0)
 /* In these two, `name` may be several, with spaces between. The letter goes with the first. */
 #define IMPLIED(letter, name) OPTION_ROW_(OPTION_IMPLIED, letter, name, NULL, NULL, NULL, 0)
 #define LACKED(letter, name, instead) OPTION_ROW_(OPTION_LACKED, letter, name, NULL, instead, NULL, 0)

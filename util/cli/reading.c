@@ -10,7 +10,7 @@ enum {
 const struct option_spec input_options[] = {
 	VALUE('i', "input", "FILE", reader.path, "the recording (default perf.data; - for a pipe)"),
 	SWITCH('f', "force", reader.force, "read it even if it is another user's"),
-	SWITCH('q', "quiet", reader.quiet, "print no headings, progress or trust summary"),
+	QUIET("print no headings, progress or trust summary"),
 	{ 0 },
 };
 #undef SETTINGS

@@ -26,7 +26,7 @@ const struct option_spec output_options[] = {
 	      "the recording (default perf.data; - for a pipe)"),
 	OPTIONAL('z', "compression-level", "N", recorder.compression_level, set_compression,
 		 "compress with zstd"),
-	SWITCH('q', "quiet", live.quiet, "print nothing but errors"),
+	QUIET("print nothing but errors"),
 	SWITCH('v', "verbose", symbols.verbose, "show the events' attributes and the files tried"),
 	{ 0 },
 };
@@ -74,9 +74,9 @@ static void print_summary(const struct recording_summary *summary, u64 nr_switch
 	SCOPED(strbuf) contents = { 0 };
 
 	if (summary->is_full)
-		notice("stopped at the size that --max-size allows");
+		hint("stopped at the size that --max-size allows");
 	describe_contents(summary->quality, nr_switches, &contents);
-	notice("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
+	hint("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
 	       text__equal(summary->path, "-") ? "the pipe" : summary->path,
 	       strbuf__str(&contents));
 	if ((summary->has_stacks && summary->is_sampled) || misses_time(summary->quality))
@@ -124,7 +124,7 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	u64 nr_switches = 0;
 
 	settings->recorder.path = settings->recorder.path ?: "perf.data";
-	settings->recorder.announce = settings->live.quiet ? NULL : announce_file;
+	settings->recorder.announce = announce_file;
 	settings->recorder.warn = warn_of_failed_snapshot;
 	settings->recorder.started_ns = clock__read_ns(CLOCK_REALTIME);
 	settings->recorder.command_line = invocation->command_line;
@@ -145,7 +145,6 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 	if (recorder__summary(recorder)->is_displaced)
 		notice("another run was writing %s, so this recording is %s",
 		       settings->recorder.path, recorder__summary(recorder)->path);
-	if (!settings->live.quiet)
-		print_summary(recorder__summary(recorder), nr_switches);
+	print_summary(recorder__summary(recorder), nr_switches);
 	return NULL;
 }

@@ -11,8 +11,8 @@
 /* Wakers, and whoever holds a CPU, can be any task: so all CPUs are recorded. */
 static void use_tracepoints(struct live_options *live)
 {
-	if (!live->quiet && !live->target.system_wide && target__is_given(&live->target))
-		notice("all tasks are recorded, since any may wake yours or hold its CPU; narrow the views with --comms or --pid");
+	if (!live->target.system_wide && target__is_given(&live->target))
+		hint("all tasks are recorded, since any may wake yours or hold its CPU; narrow the views with --comms or --pid");
 	live->target.sees_all_cpus = true;
 	live->sampling.ring_size =
 		live->sampling.ring_size ?: MIN(SCHEDULER_RING_SIZE, rings__largest_default_size());
@@ -23,8 +23,7 @@ static void use_tracepoints(struct live_options *live)
 
 static struct error *use_switch_records(struct live_options *live)
 {
-	if (!live->quiet)
-		notice("the scheduler's tracepoints take root, so only your tasks' own switches are recorded: wakers and wakeup delays will be unknown%s",
+	hint("the scheduler's tracepoints take root, so only your tasks' own switches are recorded: wakers and wakeup delays will be unknown%s",
 		       live->sampling.stacks.method ? "; `prof report --off-cpu` shows the stacks"
 						    : "");
 	while (live->events.count)

@@ -62,7 +62,7 @@ static struct error *open_parts(struct reader *reader)
 					       .path = *path,
 					       .latest = 0 });
 	}
-	progress__start(&reader->progress, "Reading samples", total, !reader->options.quiet);
+	progress__start(&reader->progress, "Reading samples", total, true);
 	return NULL;
 }
 
@@ -239,11 +239,11 @@ struct error *reader__verdict(struct reader *reader)
 	if (reader->input.is_unfinished)
 		notice("%s was cut short: its recorder did not finish, so the last moments are missing and names come from the binaries on this machine",
 		       name);
-	if (header__has(&reader->header, FEATURE_AUXTRACE) && !reader->options.quiet)
-		notice("%s holds a hardware trace, which prof does not decode: only its ordinary samples are used",
+	if (header__has(&reader->header, FEATURE_AUXTRACE))
+		hint("%s holds a hardware trace, which prof does not decode: only its ordinary samples are used",
 		       name);
-	if (foreign && !reader->options.quiet)
-		notice("skipped %" PRIu64 " record%s of a type that perf does not define", foreign,
+	if (foreign)
+		hint("skipped %" PRIu64 " record%s of a type that perf does not define", foreign,
 		       text__plural(foreign));
 	if (orphans)
 		notice("%" PRIu64 " sample%s of no known event left out", orphans,

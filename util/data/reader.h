@@ -12,7 +12,6 @@
 struct reader_options {
 	const char *path; /* "-" is standard input */
 	bool force;
-	bool quiet;
 	size_t batch_size; /* in bytes, roughly */
 	bool in_order;	   /* batch__in_order() will be called, so it may as well be done ahead */
 	/* One thread consumes the batches, so more are read ahead to even out their sizes. */

@@ -177,14 +177,21 @@ void evsel__add_modifier(struct evsel *evsel, char modifier)
 		add_modifier(&evsel->shared_name, modifier);
 }
 
-void evsel__restrict(struct evsel *evsel, char level)
+struct error *event_levels__check(const struct event_levels *levels)
 {
-	if (evsel->has_own_levels)
+	return levels->user_only && levels->kernel_only
+		       ? error__usage("--all-user and --all-kernel leave nothing: give only one")
+		       : NULL;
+}
+
+void evsel__restrict(struct evsel *evsel, const struct event_levels *levels)
+{
+	if (evsel->has_own_levels || !(levels->user_only || levels->kernel_only))
 		return;
 	evsel->has_own_levels = true;
-	evsel->attr.exclude_kernel = level == 'u';
-	evsel->attr.exclude_user = level == 'k';
-	evsel__add_modifier(evsel, level);
+	evsel->attr.exclude_kernel = levels->user_only;
+	evsel->attr.exclude_user = levels->kernel_only;
+	evsel__add_modifier(evsel, levels->user_only ? 'u' : 'k');
 }
 
 bool descriptor__read(const struct descriptor *descriptor, const struct evsel *evsel,

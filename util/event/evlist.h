@@ -88,8 +88,14 @@ static inline bool evsel__is_uncore(const struct evsel *evsel)
 	return evsel->pmu && !evsel->pmu->is_core && evsel->pmu->cpus.count;
 }
 
-/* Keeps an event to user space ('u') or the kernel ('k'), unless its own modifiers say where. */
-void evsel__restrict(struct evsel *evsel, char level);
+/* --all-user and --all-kernel. */
+struct event_levels {
+	bool user_only, kernel_only;
+};
+
+MUST_CHECK struct error *event_levels__check(const struct event_levels *levels);
+/* Keeps an event to user space or the kernel, unless its own modifiers say where. */
+void evsel__restrict(struct evsel *evsel, const struct event_levels *levels);
 /* Adds a modifier to the event's name. */
 void evsel__add_modifier(struct evsel *evsel, char modifier);
 /* Asks for no precise IP. Returns whether the event's name had asked for one. */

@@ -124,8 +124,8 @@ static struct error *prepare_workload(struct live *live)
 
 	if (options->target.command)
 		launch__init(&live->launch, options->target.command, options->sampling.jit);
-	if (live->launch.changes.count && !options->quiet)
-		notice("naming generated code with %s (--no-jit turns that off)",
+	if (live->launch.changes.count)
+		hint("naming generated code with %s (--no-jit turns that off)",
 		       strbuf__str(&live->launch.changes));
 	return run__prepare(&live->run, (struct workload_options){
 						.argv = live->launch.arguments.data,
@@ -142,8 +142,7 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 				       .run = &live->run,
 				       .events = &options->events,
 				       .header = &live->raw_header,
-				       .filter = &live->filter,
-				       .quiet = options->quiet };
+				       .filter = &live->filter };
 
 	if (options->sampling.off_cpu && !options->sampling.stacks.method)
 		options->sampling.stacks.method = STACKS_UNWOUND;

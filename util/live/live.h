@@ -18,7 +18,6 @@ struct live_options {
 	struct sampling_options sampling;
 	struct target_options target;
 	struct run_options run;
-	bool quiet;
 	bool keeps_perf_maps; /* the records go where no names can be stored with them */
 	bool splits_waits;    /* reports long waits while they go on */
 	bool stdout_is_taken, terminal_is_taken; /* by prof, so the workload must keep off them */

@@ -151,7 +151,6 @@ static struct error *find_sample_times(const struct reader_options *options, u64
 				     "Give times in seconds.");
 	TRY(reader__open(&(struct reader_options){ .path = options->path,
 						   .force = options->force,
-						   .quiet = options->quiet,
 						   .batch_size = BATCH_BYTES_PER_WORKER },
 			 &reader));
 	*first_ns = UINT64_MAX;

@@ -142,8 +142,8 @@ static struct error *choose_events(const struct sampler_setup *setup)
 
 	TRY(evlist__probe(setup->events, cpu_wide));
 	TRY(evlist__drop_unsupported(setup->events, cpu_wide, &changes));
-	if (changes.count && !setup->quiet)
-		notice("%s", strbuf__str(&changes));
+	if (changes.count)
+		hint("%s", strbuf__str(&changes));
 	return NULL;
 }
 

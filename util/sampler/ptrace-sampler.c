@@ -43,7 +43,6 @@ struct ptrace_sampler {
 	pid_t tracer;
 	int socket;
 	clockid_t clock;
-	bool quiet;
 	struct strbuf received; /* the start of a record */
 };
 
@@ -242,8 +241,8 @@ static void release(struct sampler *sampler)
 	fd__close(&self->socket);
 	if (self->tracer > 0)
 		waitpid(self->tracer, &status, 0);
-	if (status == W_EXITCODE(EXIT_MISSED_THREADS, 0) && !self->quiet)
-		notice("some threads could not be given a timer, or block its signal, so their time is unknown; " INTERRUPT_REMEDY);
+	if (status == W_EXITCODE(EXIT_MISSED_THREADS, 0))
+		hint("some threads could not be given a timer, or block its signal, so their time is unknown; " INTERRUPT_REMEDY);
 	strbuf__exit(&self->received);
 	free(self);
 }
@@ -338,8 +337,7 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 
 	*self = (struct ptrace_sampler){ .base.type = &ptrace_sampler_type,
 					 .run = setup->run,
-					 .socket = -1,
-					 .quiet = setup->quiet };
+					 .socket = -1 };
 	*opened = &self->base;
 	TRY(describe(setup, &event));
 	self->clock = event->attr.clockid;
@@ -354,8 +352,7 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 
 	TRY(start_tracer(self, &options));
 	run__watch(setup->run, self->socket);
-	if (!setup->quiet)
-		notice("perf events are blocked here, so CPU time is sampled with ptrace at %" PRIu64
+	hint("perf events are blocked here, so CPU time is sampled with ptrace at %" PRIu64
 		       " Hz, without the kernel's stacks%s; see `prof doctor`",
 		       (u64)event->attr.sample_freq,
 		       setup->run->target.is_command

@@ -25,7 +25,7 @@ static enum sampler_capability needs_of(const struct sampler_setup *setup)
 		{ options->per_thread_counts || options->no_samples, COUNTS_THREADS },
 		{ options->addresses, SAMPLES_ADDRESSES },
 		{ options->context_switches || options->off_cpu, SEES_SWITCHES },
-		{ options->kernel_only, SAMPLES_KERNEL },
+		{ options->levels.kernel_only, SAMPLES_KERNEL },
 		{ target->is_cpu_wide || target->options->cpus.count, WATCHES_CPUS },
 		{ target->options->user, WATCHES_USERS },
 	};

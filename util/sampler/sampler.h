@@ -30,7 +30,6 @@ struct sampler_setup {
 	struct evlist *events;
 	struct header *header; /* the sampler describes its events here */
 	struct task_filter *filter;
-	bool quiet;
 };
 
 struct sampler {

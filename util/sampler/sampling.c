@@ -182,8 +182,7 @@ static void set_fields(struct evsel *evsel, const struct sampling_options *optio
 	if (options->per_thread_counts)
 		attr->read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (options->user_only || options->kernel_only)
-		evsel__restrict(evsel, options->user_only ? 'u' : 'k');
+	evsel__restrict(evsel, &options->levels);
 }
 
 static void set_common(struct evsel *evsel, const struct run *run, clockid_t clock)
@@ -300,8 +299,7 @@ struct error *sampling__check(const struct sampling_options *options, clockid_t 
 	*clock = CLOCK_MONOTONIC;
 	if (options->frequency && options->period)
 		return error__usage("-F and -c both set how often to sample: give only one");
-	if (options->user_only && options->kernel_only)
-		return error__usage("--all-user and --all-kernel leave nothing: give only one");
+	TRY(event_levels__check(&options->levels));
 	return options->clock ? clock_id__parse(options->clock, clock) : NULL;
 }
 

@@ -37,7 +37,7 @@ struct sampling_options {
 	bool addresses;
 	bool context_switches;
 	bool off_cpu;
-	bool user_only, kernel_only;
+	struct event_levels levels;
 	bool interrupts;   /* without perf events, stop threads even in system calls */
 	enum tristate jit; /* see launch__init() */
 };

@@ -96,7 +96,7 @@ static void print_section(const struct printer *printer, bool has_changed, const
 	const struct change *all = &comparison->whole;
 	size_t nr_shown = 0;
 
-	if (!printer->look->quiet)
+	if (!printer->look->no_headings)
 		strbuf__printf(printer->out, "#\n# %s\n", title);
 	if (compared__has_changed(&comparison->all) == has_changed) {
 		print_function(printer, &comparison->all);
@@ -112,7 +112,7 @@ static void print_section(const struct printer *printer, bool has_changed, const
 			nr_shown++;
 		}
 	}
-	if (!nr_shown && !printer->look->quiet)
+	if (!nr_shown && !printer->look->no_headings)
 		strbuf__puts(printer->out, "#   none\n");
 }
 
@@ -126,7 +126,7 @@ void diff__print_table(const struct comparison *comparison, const struct diff_lo
 		.out = out
 	};
 
-	if (!look->quiet)
+	if (!look->no_headings)
 		print_heading(&printer);
 	print_section(&printer, true, "Significant changes");
 	print_section(&printer, false, "Within the noise");
@@ -138,10 +138,10 @@ void diff__advise(const struct comparison *comparison)
 	const struct change *all = &comparison->all.self;
 
 	if (nr_runs[BEFORE] + nr_runs[AFTER] == 2)
-		notice("with one recording a side, run-to-run noise is unmeasured: the intervals cover sampling noise alone. Give several, as OLD... vs NEW...");
+		hint("with one recording a side, run-to-run noise is unmeasured: the intervals cover sampling noise alone. Give several, as OLD... vs NEW...");
 	else if (!change__is_significant(all) &&
 		 100 * fabs(change__delta(all)) >= LARGE_CHANGE_PERCENT * all->before)
-		notice("the total moved by %+.0f%%, but the runs are too few or too unlike to be sure of it: record more",
+		hint("the total moved by %+.0f%%, but the runs are too few or too unlike to be sure of it: record more",
 		       100 * change__delta(all) / all->before);
 }
 

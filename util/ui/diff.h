@@ -6,7 +6,7 @@
 struct diff_look {
 	bool as_ratio;
 	double percent_limit; /* for the changes that are within the noise */
-	bool has_colour, quiet;
+	bool has_colour, no_headings;
 };
 
 void diff__print_table(const struct comparison *comparison, const struct diff_look *look,

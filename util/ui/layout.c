@@ -188,7 +188,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 			.time_view = options->time_view,
 			.inlines = options->inlines != NO,
 			.keeps_core_types_apart = options->group == NO,
-			.shows_progress = !options->quiet,
+			.shows_progress = true,
 			.details = stacks && options->graph.by_line ? DETAIL_LINES : 0,
 		},
 	};

@@ -22,7 +22,7 @@ struct view_options {
 	struct path_options paths;
 	bool only_with_parent;
 	const char *separator;
-	bool quiet;
+	bool no_headings;
 };
 
 #define VIEW_OPTIONS_DEFAULT                   \

@@ -309,7 +309,7 @@ static void print_table(const struct layout *layout, const struct analysis *anal
 		      layout->options->percent_limit);
 	table.listing.rows.count = MIN(table.listing.rows.count, most_rows ?: SIZE_MAX);
 	measure_columns(&table);
-	if (!layout->options->quiet)
+	if (!layout->options->no_headings)
 		add_heading(&table, &text);
 	print_rows(&table, analysis->session->pool, &text, out);
 	strbuf__puts(&text, "\n\n");

@@ -232,10 +232,10 @@ void trust__print_notices(const struct quality *quality, bool with_summary)
 
 	trust__summarize(quality, &summary);
 	if (with_summary)
-		notice("%s", strbuf__str(&summary));
+		hint("%s", strbuf__str(&summary));
 	trust__advise(quality, &advice);
 	for (size_t i = 0; i < MIN(advice.count, MOST_NOTICES); i++)
-		notice("%s", advice.data[i]);
+		hint("%s", advice.data[i]);
 }
 
 static void print_total(FILE *out, const char *label, u64 count, double share)

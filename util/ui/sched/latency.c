@@ -311,7 +311,7 @@ struct error *sched__latency(struct sched_walk *walk)
 	if (walk->options->json) {
 		vector__for_each(row, &latency.rows)
 			print_json(row, &walk->out);
-	} else if (walk->options->quiet) {
+	} else if (walk->options->no_headings) {
 		print_rows(&latency, &walk->out);
 	} else {
 		print_table(&latency, &walk->out);

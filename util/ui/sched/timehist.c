@@ -324,7 +324,7 @@ struct error *sched__timehist(struct sched_walk *walk)
 	bool has_summary = options->summary_only || options->with_summary;
 	struct step step;
 
-	if (!options->summary_only && !options->json && !options->quiet)
+	if (!options->summary_only && !options->json && !options->no_headings)
 		print_heading(&self);
 	while (sched_walk__next(walk, &step)) {
 		if (has_summary)

@@ -6,7 +6,7 @@
 
 struct sched_options {
 	struct filter filter;
-	bool json, quiet;
+	bool json, no_headings;
 
 	/* timehist */
 	bool summary_only, with_summary, tree;

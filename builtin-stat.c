@@ -122,8 +122,9 @@ static struct error *check_options(const struct stat_command *stat)
 
 static struct error *choose_aggregation(struct stat_command *stat)
 {
-	stat->counting = (struct counting){ &stat->events, &stat->run,
-					    stat->by_thread ? BY_THREAD : OVER_ALL };
+	stat->counting = (struct counting){ .events = &stat->events,
+					    .run = &stat->run,
+					    .aggregation = stat->by_thread ? BY_THREAD : OVER_ALL };
 	for (enum cpu_level level = 0; level < COUNT_OF(stat->by_level); level++) {
 		if (!stat->by_level[level])
 			continue;
@@ -220,7 +221,7 @@ static struct error *run(struct invocation *invocation)
 	target__take_command(&stat.target, invocation);
 	TRY(check_options(&stat));
 	TRY(choose_aggregation(&stat));
-	target__default_to_system(&stat.target, stat.format.separator || stat.format.json);
+	target__default_to_system(&stat.target);
 	stat.run_options.duration_ns =
 		stat.run_options.duration_ns ?: stat.timeout_ms * NSEC_PER_MSEC;
 	TRY(run__init(&stat.run, &stat.run_options, &stat.target));

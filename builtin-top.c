@@ -148,8 +148,10 @@ static struct error *run(struct invocation *invocation)
 	watch->is_text |= watch->most_refreshes || !browser__is_available();
 	TRY(start(&top));
 	if (!watch->is_text)
-		return browser__run(&(struct browser_options){ &top.layout, watch->analysis,
-							       &top.look, &watch->feed });
+		return browser__run(&(struct browser_options){ .layout = &top.layout,
+							       .analysis = watch->analysis,
+							       .look = &top.look,
+							       .feed = &watch->feed });
 	watch__print(watch);
 	return NULL;
 }

@@ -9,9 +9,13 @@
 static struct error *run_help(struct invocation *invocation);
 static struct error *run_version(struct invocation *invocation);
 
-static const struct command cmd_help = { "help", "Show a command's manual", "[command]",
+static const struct command cmd_help = { .name = "help",
+					 .summary = "Show a command's manual",
+					 .operands = "[command]",
 					 .run = run_help };
-static const struct command cmd_version = { "version", "Print the version", .run = run_version };
+static const struct command cmd_version = { .name = "version",
+					    .summary = "Print the version",
+					    .run = run_version };
 
 static const struct command *const commands[] = {
 	&cmd_record, &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,    &cmd_sched,
@@ -201,7 +205,10 @@ int main(int argc, char **argv)
 	/* Parsing reorders the arguments, and a recording keeps them as they were typed. */
 	AUTO_FREE char **command_line =
 		xmemdup(argv, (size_t)argc * sizeof(*argv), ((size_t)argc + 1) * sizeof(*argv));
-	struct invocation invocation = { &prof, command_line, argv, EXIT_SUCCESS };
+	struct invocation invocation = { .command = &prof,
+					 .command_line = command_line,
+					 .arguments = argv,
+					 .exit_status = EXIT_SUCCESS };
 
 	xmalloc_set_program_name("prof");
 	reserve_standard_descriptors();

@@ -70,7 +70,8 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	struct object *object = object_set__for_map(set, &(struct map_record){ .path = "/input" });
 	AUTO_VECTOR place_vector places = { 0 };
 
-	object->binary = binary__new(&(struct search){ &options, .path = "/input" }, file);
+	object->binary =
+		binary__new(&(struct search){ .options = &options, .path = "/input" }, file);
 	vector__for_each(segment, &file->segments) {
 		u64 step = (segment->end - segment->start) / PLACES_PER_SEGMENT + 1;
 

@@ -22,13 +22,14 @@ static void fill(u16 *words, size_t count, unsigned int seed)
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
-	const struct event event = { .attr = { PERF_TYPE_TRACEPOINT, .config = FORMAT_ID } };
+	const struct event event = { .attr = { .type = PERF_TYPE_TRACEPOINT,
+					       .config = FORMAT_ID } };
 	SCOPED(tracing_data) data = { .long_size = sizeof(long) };
 	SCOPED(header) header = { 0 };
 	SCOPED(strbuf) text = { 0 };
 	u16 payload[128];
 
-	vector__push(&data.formats, { "system", cursor__over(bytes, size) });
+	vector__push(&data.formats, { .system = "system", .text = cursor__over(bytes, size) });
 	tracing_data__encode(&data, &header.tracing_data);
 	formats__erase_damaged(&header);
 

@@ -5,7 +5,7 @@
 
 static void read_task(int proc)
 {
-	struct thread_files files = { proc, 1 };
+	struct thread_files files = { .proc = proc, .tid = 1 };
 	struct task_activity activity;
 	struct task_status status;
 	char name[COMM_SIZE];

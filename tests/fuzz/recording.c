@@ -58,8 +58,9 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 
 	AUTO_FREE char **arguments = xmemdup(words.data, words.count * sizeof(char *),
 					     (words.count + 1) * sizeof(char *));
-	struct invocation invocation = { find_command(uses[use].command, arguments[0]), arguments,
-					 arguments };
+	struct invocation invocation = { .command = find_command(uses[use].command, arguments[0]),
+					 .command_line = arguments,
+					 .arguments = arguments };
 
 	error__delete(invocation.command->run(&invocation));
 	return 0;

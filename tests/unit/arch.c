@@ -11,7 +11,9 @@ enum {
 
 static u64 slot_of(const struct arch *arch, const void *bytes, size_t size)
 {
-	struct plt_code code = { bytes, size, STUB_ADDRESS, GOT_ADDRESS };
+	struct plt_code code = {
+		.bytes = bytes, .size = size, .address = STUB_ADDRESS, .got_address = GOT_ADDRESS
+	};
 	u64 slot = 0;
 
 	return arch->decode_plt_stub(&code, &slot) ? slot : NO_STUB;

@@ -34,8 +34,8 @@ static void sorting_is_stable_at_every_size(void **state)
 		}) items = { 0 };
 
 		while (items.count < size)
-			vector__push(&items,
-				     { items.count, (u64)random_below(40) << random_below(58) });
+			vector__push(&items, { .position = items.count,
+					       .key = (u64)random_below(40) << random_below(58) });
 		vector__sort_by(&items, key);
 		assert_int_equal(items.count, size);
 		for (size_t i = 1; i < size; i++)
@@ -122,7 +122,7 @@ static void runs_within_runs_do_each_task_once(void **state)
 	setenv("PROF_WORKERS", "5", true);
 
 	AUTO(pool) *pool = pool__new();
-	struct nest nest = { pool };
+	struct nest nest = { .pool = pool };
 
 	for (int round = 0; round < 100; round++)
 		pool__run(pool, NR_TASKS, visit_row, &nest);

@@ -63,7 +63,7 @@ static void a_hundred_thousand_threads_follow_their_leaders(void **state)
 		put_file("", "%d/task/7/exited-meanwhile", pid);
 	}
 	assert_ok(event_table__add(&header.events, &(struct perf_event_attr){ 0 }, &event));
-	synth__tasks(&(struct record_builder){ &records, event },
+	synth__tasks(&(struct record_builder){ .out = &records, .event = event },
 		     &(struct synth_options){ .proc_path = "." }, pool);
 
 	records__for_each(record, &records, 0) {
@@ -150,8 +150,12 @@ static void vendor_names_are_encoded(void **state)
 
 static void a_count_that_took_turns_is_scaled(void **state)
 {
-	assert_int_equal(count__scaled((struct count){ BIT(60), 4000000000, 1000000000 }), BIT(62));
-	assert_int_equal(count__scaled((struct count){ 7, 10, 10 }), 7);
+	assert_int_equal(count__scaled((struct count){ .value = BIT(60),
+						       .enabled_ns = 4000000000,
+						       .running_ns = 1000000000 }),
+			 BIT(62));
+	assert_int_equal(
+		count__scaled((struct count){ .value = 7, .enabled_ns = 10, .running_ns = 10 }), 7);
 }
 
 RUN_TESTS(TEST_IN_FOLDER(status_fields_come_in_any_order),

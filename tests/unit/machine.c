@@ -44,13 +44,17 @@ static void task(struct world *world, u64 time, u32 type, struct task_record rec
 
 static void name(struct world *world, u64 time, s32 pid, const char *comm, u16 misc)
 {
-	record_builder__add_comm(AT(world, time), &(struct comm_record){ pid, pid, comm }, misc);
+	record_builder__add_comm(AT(world, time),
+				 &(struct comm_record){ .pid = pid, .tid = pid, .name = comm },
+				 misc);
 }
 
 static void map(struct world *world, u64 time, s32 pid, u64 start, u64 length, const char *path)
 {
-	record_builder__add_map(AT(world, time),
-				&(struct map_record){ pid, pid, start, length, .path = path });
+	record_builder__add_map(
+		AT(world, time),
+		&(struct map_record){
+			.pid = pid, .tid = pid, .start = start, .length = length, .path = path });
 }
 
 static struct batch *end_round(struct world *world)
@@ -160,8 +164,10 @@ static void fork_copies_and_exec_starts_afresh(void **state)
 	world__init(&world);
 	name(&world, 1, 1, "shell", 0);
 	map(&world, 2, 1, 100, 10, "/shell");
-	task(&world, 3, PERF_RECORD_FORK, (struct task_record){ 2, 1, 2, 1 });
-	task(&world, 3, PERF_RECORD_FORK, (struct task_record){ 1, 1, 3, 1 });
+	task(&world, 3, PERF_RECORD_FORK,
+	     (struct task_record){ .pid = 2, .ppid = 1, .tid = 2, .ptid = 1 });
+	task(&world, 3, PERF_RECORD_FORK,
+	     (struct task_record){ .pid = 1, .ppid = 1, .tid = 3, .ptid = 1 });
 	map(&world, 4, 1, 200, 10, "/later");
 	name(&world, 6, 2, "child", PERF_RECORD_MISC_COMM_EXEC);
 	map(&world, 7, 2, 300, 10, "/child");
@@ -187,8 +193,10 @@ static void a_reused_pid_is_a_new_process(void **state)
 	name(&world, 1, 1, "parent", 0);
 	name(&world, 1, 7, "old", 0);
 	map(&world, 2, 7, 100, 10, "/old");
-	task(&world, 3, PERF_RECORD_EXIT, (struct task_record){ 7, 1, 7, 1 });
-	task(&world, 9, PERF_RECORD_FORK, (struct task_record){ 7, 1, 7, 1 });
+	task(&world, 3, PERF_RECORD_EXIT,
+	     (struct task_record){ .pid = 7, .ppid = 1, .tid = 7, .ptid = 1 });
+	task(&world, 9, PERF_RECORD_FORK,
+	     (struct task_record){ .pid = 7, .ppid = 1, .tid = 7, .ptid = 1 });
 	settle(&world);
 
 	assert_string_equal(object_at(&world, 4, 7, 7, 100), "/old");
@@ -217,9 +225,9 @@ static void dead_threads_are_forgotten(void **state)
 	world__init(&world);
 	for (s32 pid = 2; pid < 1000; pid++) {
 		task(&world, (u64)pid * NSEC_PER_SEC, PERF_RECORD_FORK,
-		     (struct task_record){ pid, 1, pid, 1 });
+		     (struct task_record){ .pid = pid, .ppid = 1, .tid = pid, .ptid = 1 });
 		task(&world, (u64)pid * NSEC_PER_SEC + 1, PERF_RECORD_EXIT,
-		     (struct task_record){ pid, 1, pid, 1 });
+		     (struct task_record){ .pid = pid, .ppid = 1, .tid = pid, .ptid = 1 });
 		end_round(&world);
 	}
 	assert_in_range(world.machine->threads.count, 2, 12);
@@ -231,13 +239,16 @@ static void a_process_keeps_its_maps_long_after_its_leader(void **state)
 
 	world__init(&world);
 	map(&world, 1, 1, 100, 10, "/file");
-	task(&world, 2, PERF_RECORD_FORK, (struct task_record){ 1, 1, 2, 1 });
-	task(&world, 3, PERF_RECORD_EXIT, (struct task_record){ 1, 0, 1, 0 });
+	task(&world, 2, PERF_RECORD_FORK,
+	     (struct task_record){ .pid = 1, .ppid = 1, .tid = 2, .ptid = 1 });
+	task(&world, 3, PERF_RECORD_EXIT,
+	     (struct task_record){ .pid = 1, .ppid = 0, .tid = 1, .ptid = 0 });
 	for (u64 second = 10; second < 50; second += 10) {
 		name(&world, second * NSEC_PER_SEC, 9, "other", 0);
 		settle(&world);
 	}
-	task(&world, 60 * NSEC_PER_SEC, PERF_RECORD_FORK, (struct task_record){ 1, 1, 3, 2 });
+	task(&world, 60 * NSEC_PER_SEC, PERF_RECORD_FORK,
+	     (struct task_record){ .pid = 1, .ppid = 1, .tid = 3, .ptid = 2 });
 	settle(&world);
 	assert_string_equal(object_at(&world, 61 * NSEC_PER_SEC, 1, 3, 100), "/file");
 }
@@ -268,11 +279,16 @@ static void modules_and_bpf_programs_are_synthesized(void **state)
 
 	world__init(&first);
 	world__init(&second);
-	record_builder__add_map(
-		AT(&first, 1),
-		&(struct map_record){ NO_TASK, 0, 100, 10, .path = "[module]", .in_kernel = true });
-	record_builder__add_ksymbol(AT(&first, 2),
-				    &(struct ksymbol_record){ 200, 10, false, "bpf_prog" });
+	record_builder__add_map(AT(&first, 1), &(struct map_record){ .pid = NO_TASK,
+								     .tid = 0,
+								     .start = 100,
+								     .length = 10,
+								     .path = "[module]",
+								     .in_kernel = true });
+	record_builder__add_ksymbol(AT(&first, 2), &(struct ksymbol_record){ .start = 200,
+									     .length = 10,
+									     .removed = false,
+									     .name = "bpf_prog" });
 	settle(&first);
 	machine__synthesize(first.machine, AT(&second, 1));
 	settle(&second);

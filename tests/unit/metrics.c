@@ -8,13 +8,13 @@
 static struct metric derive(const char *events, const double *values)
 {
 	SCOPED(evlist) list = { 0 };
-	SCOPED(counting) counting = { &list };
+	SCOPED(counting) counting = { .events = &list };
 	AUTO_VECTOR stat_row row = { 0 };
 
 	setenv("SYSFS_PATH", ".", true);
 	assert_ok(evlist__parse(&list, events));
 	vector__for_each(evsel, &list) {
-		vector__push(&counting.counters, { *evsel });
+		vector__push(&counting.counters, { .evsel = *evsel });
 		vector__push(&row, { .value.mean = *values++ });
 	}
 	return metric__derive(&counting, &row, row.count - 1, 2e9);

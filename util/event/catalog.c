@@ -13,7 +13,10 @@ static void visit_vendor_event(void *context, const char *name, const char *desc
 {
 	const struct walk *walk = context;
 
-	walk->visit(walk->context, &(struct catalog_entry){ KIND_VENDOR, name, NULL, description });
+	walk->visit(walk->context, &(struct catalog_entry){ .kind = KIND_VENDOR,
+							    .name = name,
+							    .alias = NULL,
+							    .description = description });
 }
 
 static void walk_caches(const struct walk *walk)
@@ -23,7 +26,8 @@ static void walk_caches(const struct walk *walk)
 		     i < (u64)PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX; i++) {
 			AUTO_FREE char *name = event_names__cache(cache | i / 2 << 8 | i % 2 << 16);
 
-			walk->visit(walk->context, &(struct catalog_entry){ KIND_CACHE, name });
+			walk->visit(walk->context,
+				    &(struct catalog_entry){ .kind = KIND_CACHE, .name = name });
 		}
 	}
 }
@@ -36,19 +40,21 @@ static void walk_pmu(const struct walk *walk, const struct pmu *pmu)
 	vector__for_each(alias, &aliases) {
 		AUTO_FREE char *name = format_new("%s/%s/", pmu->name, *alias);
 
-		walk->visit(walk->context, &(struct catalog_entry){ KIND_PMU, name });
+		walk->visit(walk->context,
+			    &(struct catalog_entry){ .kind = KIND_PMU, .name = name });
 	}
 }
 
 void catalog__walk(struct pmu_list *pmus, catalog_visitor *visit, void *context)
 {
-	struct walk walk = { visit, context };
+	struct walk walk = { .visit = visit, .context = context };
 
 	for (const struct generic_event *event = generic_events; event->name; event++)
-		visit(context,
-		      &(struct catalog_entry){ event->type == PERF_TYPE_HARDWARE ? KIND_HARDWARE
-										 : KIND_SOFTWARE,
-					       event->name, event->alias });
+		visit(context, &(struct catalog_entry){ .kind = event->type == PERF_TYPE_HARDWARE
+									? KIND_HARDWARE
+									: KIND_SOFTWARE,
+							.name = event->name,
+							.alias = event->alias });
 	walk_caches(&walk);
 	pmu_list__read(pmus);
 	vector__for_each(pmu, pmus)
@@ -57,7 +63,8 @@ void catalog__walk(struct pmu_list *pmus, catalog_visitor *visit, void *context)
 
 void catalog__walk_vendor(catalog_visitor *visit, void *context)
 {
-	vendor_events__walk(visit_vendor_event, &(struct walk){ visit, context });
+	vendor_events__walk(visit_vendor_event,
+			    &(struct walk){ .visit = visit, .context = context });
 }
 
 void catalog__walk_tracepoints(const struct tracefs *tracefs, catalog_visitor *visit, void *context)
@@ -72,7 +79,7 @@ void catalog__walk_tracepoints(const struct tracefs *tracefs, catalog_visitor *v
 		tracefs__match(tracefs, "*", &names);
 	strlist__sort(&names);
 	vector__for_each(name, &names)
-		visit(context, &(struct catalog_entry){ KIND_TRACEPOINT, *name });
+		visit(context, &(struct catalog_entry){ .kind = KIND_TRACEPOINT, .name = *name });
 }
 
 static void add_names(void *names, const struct catalog_entry *entry)

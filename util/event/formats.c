@@ -91,9 +91,10 @@ const char *formats__name(struct formats *formats, const struct event *event)
 
 static struct payload_field describe(const struct tep_format_field *field)
 {
-	return (struct payload_field){ (u32)field->offset, (u32)field->size,
-				       field->flags & TEP_FIELD_IS_SIGNED,
-				       field->flags & TEP_FIELD_IS_DYNAMIC };
+	return (struct payload_field){ .offset = (u32)field->offset,
+				       .size = (u32)field->size,
+				       .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+				       .is_located = field->flags & TEP_FIELD_IS_DYNAMIC };
 }
 
 struct payload_field formats__field(struct formats *formats, const struct event *event,

@@ -47,7 +47,7 @@ static struct token take_until(struct parser *parser, const char *ends)
 {
 	parser->at += strspn(parser->at, " \t\r\n");
 
-	struct token token = { parser->at, (int)strcspn(parser->at, ends) };
+	struct token token = { .at = parser->at, .length = (int)strcspn(parser->at, ends) };
 
 	parser->at += token.length;
 	return token;
@@ -251,7 +251,7 @@ static struct error *add_two_part(struct parser *parser, struct token token, con
 {
 	int length = (int)strcspn(name, ":");
 	AUTO_FREE char *first = xstrndup(name, (size_t)length);
-	struct token second = { token.at + length + 1, token.length - length - 1 };
+	struct token second = { .at = token.at + length + 1, .length = token.length - length - 1 };
 	struct perf_event_attr attr;
 
 	/* "cycles:x" is a mistyped modifier, not a tracepoint. */
@@ -298,9 +298,9 @@ static struct token split_modifiers(struct token *name)
 		   *colon = memrchr(name->at, ':', (size_t)name->length);
 
 	if (!colon || colon + 1 + strspn(colon + 1, EVENT_MODIFIERS) < end)
-		return (struct token){ end, 0 };
+		return (struct token){ .at = end, .length = 0 };
 	name->length = (int)(colon - name->at);
-	return (struct token){ colon + 1, (int)(end - colon - 1) };
+	return (struct token){ .at = colon + 1, .length = (int)(end - colon - 1) };
 }
 
 /* Events keep the text that they were typed as, unless a term or a wildcard named them. */
@@ -351,7 +351,8 @@ static struct error *parse_event(struct parser *parser)
 		parser->at++;
 		TRY(parse_terms(parser, pmu, first));
 		parser->at += *parser->at == ':';
-		modifiers = (struct token){ parser->at, (int)strcspn(parser->at, NAME_ENDS) };
+		modifiers = (struct token){ .at = parser->at,
+					    .length = (int)strcspn(parser->at, NAME_ENDS) };
 		parser->at += modifiers.length;
 		TRY(apply_modifiers(parser, modifiers, first));
 	}

@@ -29,8 +29,8 @@ struct pmu_list *pmu_list__read(struct pmu_list *list)
 		if (!type)
 			continue;
 
-		struct pmu *pmu =
-			vector__push(list, { xstrdup(*name), (u32)strtoul(type, NULL, 10) });
+		struct pmu *pmu = vector__push(
+			list, { .name = xstrdup(*name), .type = (u32)strtoul(type, NULL, 10) });
 
 		pmu->is_core = read_cpus(*name, "cpus", &pmu->cpus);
 		if (!pmu->is_core)

@@ -26,7 +26,8 @@ static struct tep_print_arg *node(struct tep_print_arg value)
 
 static struct tep_print_arg *atom(const char *text)
 {
-	return node((struct tep_print_arg){ .type = TEP_PRINT_ATOM, .atom = { xstrdup(text) } });
+	return node((struct tep_print_arg){ .type = TEP_PRINT_ATOM,
+					    .atom = { .atom = xstrdup(text) } });
 }
 
 /* A value changes in place, since the library keeps its address. */
@@ -34,7 +35,7 @@ static struct tep_print_arg *become(struct tep_print_arg *value, struct tep_prin
 				    const char *sign, struct tep_print_arg *right)
 {
 	value->type = TEP_PRINT_OP;
-	value->op = (struct tep_print_arg_op){ xstrdup(sign), .left = left, .right = right };
+	value->op = (struct tep_print_arg_op){ .op = xstrdup(sign), .left = left, .right = right };
 	return value;
 }
 
@@ -62,7 +63,7 @@ static bool avoid_zero(struct tep_print_arg *divisor)
 static bool skip_if_empty(struct tep_print_arg *mask, struct tep_format_field *field)
 {
 	struct tep_print_arg length = { .type = TEP_PRINT_DYNAMIC_ARRAY_LEN,
-					.dynarray = { field } };
+					.dynarray = { .field = field } };
 
 	become(mask, node(length), "?", become(node(length), node(*mask), ":", atom("")));
 	return field;
@@ -178,7 +179,7 @@ bool print_format__tame(struct tep_event *event)
 	if (event->flags & TEP_EVENT_FL_FAILED)
 		return true;
 	for (struct tep_print_arg *argument = format->args; argument; argument = argument->next)
-		if (!tame(argument, (struct walk){ event }))
+		if (!tame(argument, (struct walk){ .event = event }))
 			return false;
 	return format->format && tame_widths(format->format, format->args);
 }

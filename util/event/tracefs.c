@@ -103,8 +103,9 @@ void tracefs__describe(const struct tracefs *tracefs, const struct strlist *name
 	vector__for_each(name, names) {
 		AUTO_FREE char *path = path_of(tracefs, *name, "format");
 
-		vector__push(&data.formats, { arena__strndup(&texts, *name, strcspn(*name, ":")),
-					      read_into(&texts, path) });
+		vector__push(&data.formats,
+			     { .system = arena__strndup(&texts, *name, strcspn(*name, ":")),
+			       .text = read_into(&texts, path) });
 	}
 	tracing_data__encode(&data, out);
 }

@@ -21,8 +21,10 @@ struct recorder {
 
 static void describe_clock(struct header *header, clockid_t clock)
 {
-	header->clock = (typeof(header->clock)){ 1, (u32)clock, clock__read_ns(CLOCK_REALTIME),
-						 clock__read_ns(clock) };
+	header->clock = (typeof(header->clock)){ .version = 1,
+						 .id = (u32)clock,
+						 .wall_ns = clock__read_ns(CLOCK_REALTIME),
+						 .clock_ns = clock__read_ns(clock) };
 	header->clock_resolution_ns = 1;
 	feature_set__add(&header->features, FEATURE_CLOCKID);
 	feature_set__add(&header->features, FEATURE_CLOCK_DATA);

@@ -119,8 +119,12 @@ static u64 search_table(struct table *table, bool has_fields, u64 facts[NR_HOTSP
 bool hotspot__learn(struct hotspot *jvm, const struct elf_file *libjvm, u64 bias)
 {
 	SCOPED(symtab) exports = { 0 };
-	struct table fields = { { jvm }, &exports, bias, "Struct" };
-	struct table types = { { jvm }, &exports, bias, "Type" };
+	struct table fields = {
+		.in = { .jvm = jvm }, .exports = &exports, .bias = bias, .kind = "Struct"
+	};
+	struct table types = {
+		.in = { .jvm = jvm }, .exports = &exports, .bias = bias, .kind = "Type"
+	};
 
 	symtab__add_elf_data(&exports, libjvm, SHT_DYNSYM);
 	return (search_table(&fields, true, jvm->facts) |
@@ -129,13 +133,13 @@ bool hotspot__learn(struct hotspot *jvm, const struct elf_file *libjvm, u64 bias
 
 bool hotspot__find_interpreter(const struct hotspot *jvm, struct address_range *code)
 {
-	struct reading in = { jvm };
+	struct reading in = { .jvm = jvm };
 	u64 queue = read_word(&in, jvm->facts[INTERPRETER_QUEUE]);
 	u64 start = follow(&in, queue, QUEUE_START);
 	u64 size = read_field(&in, queue, QUEUE_SIZE, sizeof(u32));
 
 	if (!in.has_failed)
-		*code = (struct address_range){ start, start + size };
+		*code = (struct address_range){ .start = start, .end = start + size };
 	return !in.has_failed;
 }
 
@@ -204,7 +208,7 @@ static bool spell(struct strbuf *out, const char *class, const char *name, const
 bool hotspot__describe(const struct hotspot *jvm, u64 method, struct strbuf *name,
 		       struct address_range *bytecodes)
 {
-	struct reading in = { jvm };
+	struct reading in = { .jvm = jvm };
 	SCOPED(strbuf) class = { 0 }, own = { 0 }, signature = { 0 }, whole = { 0 };
 	u64 body = follow(&in, method, METHOD_BODY), start = body + jvm->facts[BODY_SIZE];
 	u64 size = read_field(&in, body, BODY_CODE_SIZE, sizeof(u16));
@@ -217,6 +221,6 @@ bool hotspot__describe(const struct hotspot *jvm, u64 method, struct strbuf *nam
 	    !spell(&whole, strbuf__str(&class), strbuf__str(&own), strbuf__str(&signature)))
 		return false;
 	strbuf__add(name, whole.data, whole.count);
-	*bytecodes = (struct address_range){ start, start + size };
+	*bytecodes = (struct address_range){ .start = start, .end = start + size };
 	return true;
 }

@@ -59,8 +59,8 @@ static void wait_until(struct pollfd *fds, size_t count, u64 deadline_ns)
 	u64 now_ns = clock__now_ns(), wait_ns = deadline_ns - MIN(now_ns, deadline_ns);
 
 	ppoll(fds, count,
-	      &(struct timespec){ (time_t)(wait_ns / NSEC_PER_SEC),
-				  (long)(wait_ns % NSEC_PER_SEC) },
+	      &(struct timespec){ .tv_sec = (time_t)(wait_ns / NSEC_PER_SEC),
+				  .tv_nsec = (long)(wait_ns % NSEC_PER_SEC) },
 	      NULL);
 }
 
@@ -75,7 +75,7 @@ static void take_stops(struct tracer *tracer, const struct pollfd *stops)
 /* Returns when prof has closed its side of the socket, or has died. */
 static void trace(struct tracer *tracer, struct pollfd stops, int socket, struct strbuf *out)
 {
-	struct pollfd fds[] = { stops, { socket, POLLIN } };
+	struct pollfd fds[] = { stops, { .fd = socket, .events = POLLIN } };
 	u64 period_ns = tracer__tick_ns(tracer), tick_at_ns = clock__now_ns(), send_at_ns = 0;
 
 	for (bool enabled;;) {
@@ -164,7 +164,7 @@ static int run_tracer(const struct tracer_options *options, struct target *targe
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 
-	struct pollfd stops = { signalfd(-1, &signals, SFD_NONBLOCK), POLLIN };
+	struct pollfd stops = { .fd = signalfd(-1, &signals, SFD_NONBLOCK), .events = POLLIN };
 	struct attach_result result = tracer__attach(tracer, target);
 
 	if (!file__write_all(socket, &result, sizeof(result)) || result.outcome != ATTACHED)
@@ -353,11 +353,11 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 	TRY(start_tracer(self, &options));
 	run__watch(setup->run, self->socket);
 	hint("perf events are blocked here, so CPU time is sampled with ptrace at %" PRIu64
-		       " Hz, without the kernel's stacks%s; see `prof doctor`",
-		       (u64)event->attr.sample_freq,
-		       setup->run->target.is_command
-			       ? ""
-			       : "; attaching interrupts one thread, as a debugger does");
+	     " Hz, without the kernel's stacks%s; see `prof doctor`",
+	     (u64)event->attr.sample_freq,
+	     setup->run->target.is_command
+		     ? ""
+		     : "; attaching interrupts one thread, as a debugger does");
 	return NULL;
 }
 

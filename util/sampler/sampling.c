@@ -30,7 +30,7 @@ struct error *stack_options__parse(struct stack_options *options, const char *te
 
 	/* In the order of the enum. */
 	TRY(choice__find("method", "no unwind fp dwarf lbr", name, &method));
-	*options = (struct stack_options){ method };
+	*options = (struct stack_options){ .method = method };
 	if (text[length])
 		TRY(number__parse_size(text + length + 1, &options->size));
 	if (options->size > LARGEST_STACK || (text[length] && !options->size))
@@ -173,7 +173,8 @@ static void set_fields(struct evsel *evsel, const struct sampling_options *optio
 	}
 	if (evsel->stacks == OWN_FRAME_POINTERS)
 		set_stacks(attr,
-			   &(struct stack_options){ STACKS_FRAME_POINTERS, attr->sample_max_stack },
+			   &(struct stack_options){ .method = STACKS_FRAME_POINTERS,
+						    .size = attr->sample_max_stack },
 			   arch);
 	else if (evsel->stacks == STACKS_AS_FOR_ALL && options->stacks.method != STACKS_NONE)
 		set_stacks(attr, &options->stacks, arch);

@@ -25,7 +25,9 @@ static bool keeps_sample(struct task_filter *filter, const struct entry *entry)
 	if (!filter->by_source)
 		return wants_task(filter, sample.pid, sample.tid);
 
-	u64 *source = map__at(&filter->sources, { sample.tid, sample.cpu, entry->event->index });
+	u64 *source =
+		map__at(&filter->sources,
+			{ .tid = sample.tid, .cpu = sample.cpu, .event = entry->event->index });
 
 	*source = *source ?: sample.id;
 	return *source == sample.id;

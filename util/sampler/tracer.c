@@ -117,24 +117,31 @@ static struct record_builder builder_for(const struct tracer *tracer,
 {
 	const struct event *event = tracer->options.event;
 
-	return (struct record_builder){ tracer->out,
-					event,
-					{ clock__read_ns(event->attr.clockid), event->ids.data[0],
-					  thread->pid, thread->tid, thread->activity.cpu } };
+	return (struct record_builder){ .out = tracer->out,
+					.event = event,
+					.trailer = { .time_ns = clock__read_ns(event->attr.clockid),
+						     .id = event->ids.data[0],
+						     .pid = thread->pid,
+						     .tid = thread->tid,
+						     .cpu = thread->activity.cpu } };
 }
 
 static struct map_reporter reporter_for(struct tracer *tracer, const struct traced_thread *thread)
 {
-	return (struct map_reporter){ builder_for(tracer, thread), &tracer->ids,
-				      tracer->options.data_maps };
+	return (struct map_reporter){ .builder = builder_for(tracer, thread),
+				      .ids = &tracer->ids,
+				      .data_maps = tracer->options.data_maps };
 }
 
 static void report_task(const struct tracer *tracer, const struct traced_thread *thread, u32 type,
 			s32 parent)
 {
 	struct record_builder builder = builder_for(tracer, thread);
-	struct task_record task = { thread->pid, parent, thread->tid, parent,
-				    builder.trailer.time_ns };
+	struct task_record task = { .pid = thread->pid,
+				    .ppid = parent,
+				    .tid = thread->tid,
+				    .ptid = parent,
+				    .time_ns = builder.trailer.time_ns };
 
 	record_builder__add(&builder, type, 0, &task, sizeof(task));
 }
@@ -149,10 +156,11 @@ static bool read_activity(const struct tracer *tracer, struct traced_thread *thr
 	if (comm_misc || !text__equal(before.name, thread->activity.name)) {
 		struct record_builder builder = builder_for(tracer, thread);
 
-		record_builder__add_comm(
-			&builder,
-			&(struct comm_record){ thread->pid, thread->tid, thread->activity.name },
-			comm_misc);
+		record_builder__add_comm(&builder,
+					 &(struct comm_record){ .pid = thread->pid,
+								.tid = thread->tid,
+								.name = thread->activity.name },
+					 comm_misc);
 	}
 	return true;
 }

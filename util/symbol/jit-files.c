@@ -124,7 +124,7 @@ bool jit_files__note_growth(struct jit_files *files, u64 now_ns)
 	struct stat status = { 0 };
 
 	fstatat(folder_of(files), files->map.name, &status, AT_SYMLINK_NOFOLLOW);
-	files->last_look = (struct map_growth){ (u64)status.st_size, now_ns };
+	files->last_look = (struct map_growth){ .offset = (u64)status.st_size, .since_ns = now_ns };
 	/* A runtime may start over in a file that an earlier process left. */
 	if (files->last_look.offset < before.offset)
 		files->growth.count = before.offset = 0;
@@ -184,7 +184,9 @@ static void add_map_line(struct jit_code *code, const char *line, u64 since_ns)
 	while (length && (name[length - 1] == ' ' || name[length - 1] == '\t'))
 		length--;
 	if (length)
-		vector__push(&code->loads, { start, start + size, since_ns,
+		vector__push(&code->loads, { .start = start,
+					     .end = start + size,
+					     .since_ns = since_ns,
 					     .name = arena__strndup(&code->arena, name, length) });
 }
 

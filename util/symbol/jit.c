@@ -12,8 +12,8 @@ static void find_edges(struct jit_code *code)
 
 	code->edges.count = 0;
 	vector__for_each(load, &code->loads) {
-		vector__push(&code->edges, { load->start });
-		vector__push(&code->edges, { load->end });
+		vector__push(&code->edges, { .at = load->start });
+		vector__push(&code->edges, { .at = load->end });
 	}
 	vector__sort_by(&code->edges, at);
 	vector__for_each(edge, &code->edges)
@@ -30,9 +30,12 @@ static void add_layers(struct jit_code *code, u32 number)
 
 	for (u32 level = 1; low < high; low /= 2, high /= 2, level++) {
 		if (low % 2)
-			vector__push(&code->layers, { low++, load->since_ns, number });
+			vector__push(&code->layers,
+				     { .node = low++, .since_ns = load->since_ns, .load = number });
 		if (high % 2)
-			vector__push(&code->layers, { --high, load->since_ns, number });
+			vector__push(
+				&code->layers,
+				{ .node = --high, .since_ns = load->since_ns, .load = number });
 		code->nr_levels = MAX(code->nr_levels, level);
 	}
 }
@@ -68,7 +71,8 @@ static u32 find_newest(const struct jit_code *code, size_t node, u64 time_ns, u6
 
 	for (u32 level = 0; level < code->nr_levels; level++, node /= 2) {
 		const u32 *first = &code->first_layers.data[node];
-		typeof(code->layers) own = { code->layers.data + first[0], first[1] - first[0] };
+		typeof(code->layers) own = { .data = code->layers.data + first[0],
+					     .count = first[1] - first[0] };
 		size_t rank = vector__rank(&own, since_ns, time_ns);
 
 		if (rank && is_newer(&own.data[rank - 1], newest))

@@ -43,7 +43,8 @@ static void read_lines(struct jitdump *dump, struct cursor *body, struct jit_cod
 
 		if (!text__equal(name, "\xff") && !(file && text__equal(name, file)))
 			file = arena__strdup(&code->arena, name);
-		vector__push(&dump->lines, { start, { file, number } });
+		vector__push(&dump->lines,
+			     { .start = start, .line = { .file = file, .number = number } });
 	}
 	vector__sort_by(&dump->lines, start);
 }
@@ -119,7 +120,13 @@ static void read_move(struct jitdump *dump, struct cursor *body, u64 time_ns, st
 	u64 end = to + (old->end - from);
 
 	if (end > to)
-		add_load(dump, (struct jit_load){ to, end, time_ns, old->name, old->code }, code);
+		add_load(dump,
+			 (struct jit_load){ .start = to,
+					    .end = end,
+					    .since_ns = time_ns,
+					    .name = old->name,
+					    .code = old->code },
+			 code);
 }
 
 /* Reads all of `size` bytes or, if the file does not have them yet, none. */

@@ -90,16 +90,18 @@ static bool add_symbol(void *context, const struct kallsyms_line *line)
 	if (symbols->count && vector__last(symbols)->start == line->address)
 		vector__push(&symbols->aliases, { .start = line->address,
 						  .name = symbols->data[--symbols->count].name });
-	vector__push(symbols,
-		     { line->address, line->address + MIN(LONGEST_FUNCTION, ~line->address),
-		       arena__strdup(&symbols->names, line->name), 0 });
+	vector__push(symbols, { .start = line->address,
+				.end = line->address + MIN(LONGEST_FUNCTION, ~line->address),
+				.name = arena__strdup(&symbols->names, line->name),
+				.merit = 0 });
 	/* The kernel's own symbols come first, in order. Modules may lie below them. */
 	return line->module || line->address <= load->highest_needed;
 }
 
 void kallsyms__load(const char *path, u64 highest_needed, struct symtab *symbols)
 {
-	kallsyms__walk(path, add_symbol, &(struct load){ symbols, highest_needed });
+	kallsyms__walk(path, add_symbol,
+		       &(struct load){ .symbols = symbols, .highest_needed = highest_needed });
 	symtab__seal(symbols);
 }
 

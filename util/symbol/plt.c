@@ -72,8 +72,10 @@ static void add_stubs(const struct elf_file *file, const struct elf_section *sec
 	SCOPED(strbuf) name = { 0 };
 
 	for (size_t at = 0, length; at < size; at += MAX(roundup(length, alignment), alignment)) {
-		struct plt_code code = { bytes.at + at, size - at, section->header.sh_addr + at,
-					 got_address };
+		struct plt_code code = { .bytes = bytes.at + at,
+					 .size = size - at,
+					 .address = section->header.sh_addr + at,
+					 .got_address = got_address };
 		u64 slot = 0;
 
 		length = file->arch->decode_plt_stub(&code, &slot);
@@ -85,9 +87,10 @@ static void add_stubs(const struct elf_file *file, const struct elf_section *sec
 		name.count = 0;
 		strbuf__printf(&name, "%.*s@plt", (int)strcspn(*target, "@"), *target);
 		/* It outranks the labels that mold gives its stubs, and ends at the next stub. */
-		vector__push(symbols, { code.address, code.address + MIN(code.size, LONGEST_STUB),
-					arena__strdup(&symbols->names, strbuf__str(&name)),
-					SYMBOL_TYPED | SYMBOL_STRONG | SYMBOL_GLOBAL });
+		vector__push(symbols, { .start = code.address,
+					.end = code.address + MIN(code.size, LONGEST_STUB),
+					.name = arena__strdup(&symbols->names, strbuf__str(&name)),
+					.merit = SYMBOL_TYPED | SYMBOL_STRONG | SYMBOL_GLOBAL });
 	}
 }
 
@@ -113,7 +116,9 @@ void plt__add_slots(const struct elf_file *file, const struct symtab *functions,
 	vector__for_each(slot, &slots) {
 		AUTO_FREE char *name = format_new("%s@got", slot->value);
 
-		vector__push(data,
-			     { slot->key, slot->key + 1, arena__strdup(&data->names, name), 0 });
+		vector__push(data, { .start = slot->key,
+				     .end = slot->key + 1,
+				     .name = arena__strdup(&data->names, name),
+				     .merit = 0 });
 	}
 }

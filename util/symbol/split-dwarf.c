@@ -19,7 +19,7 @@ static void load(struct dwarf_package *package, struct elf_file *file)
 	static const char *const split[] = { ".debug_info",	   ".debug_abbrev",   ".debug_str",
 					     ".debug_str_offsets", ".debug_rnglists", NULL };
 
-	*package = (struct dwarf_package){ file, { file } };
+	*package = (struct dwarf_package){ .file = file, .image = { .file = file } };
 	if (!file)
 		return;
 	dwarf_image__load(&package->image, split, ".dwo", NULL);
@@ -29,7 +29,9 @@ static void load(struct dwarf_package *package, struct elf_file *file)
 /* These files have no build id. It is each unit's own id that has to match. */
 static struct search without_build_id(const struct search *search)
 {
-	return (struct search){ search->options, search->access, search->path };
+	return (struct search){ .options = search->options,
+				.access = search->access,
+				.path = search->path };
 }
 
 void dwarf_package__open(struct dwarf_package *package, const struct search *search,

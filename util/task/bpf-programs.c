@@ -28,7 +28,9 @@ static bool get_info(enum bpf_cmd opener, u32 id, void *info, u32 size)
 	union bpf_attr attr;
 	AUTO_FD object = bpf(opener, for_id(&attr, id));
 
-	attr.info = (typeof(attr.info)){ (u32)object, size, (uintptr_t)info };
+	attr.info = (typeof(attr.info)){ .bpf_fd = (u32)object,
+					 .info_len = size,
+					 .info = (uintptr_t)info };
 	return object >= 0 && bpf(BPF_OBJ_GET_INFO_BY_FD, &attr) == 0;
 }
 
@@ -38,7 +40,8 @@ static void read_btf(u32 id, struct strbuf *btf)
 
 	if (!get_info(BPF_BTF_GET_FD_BY_ID, id, &info, sizeof(info)))
 		return;
-	info = (struct bpf_btf_info){ (uintptr_t)vector__spare(btf, info.btf_size), info.btf_size };
+	info = (struct bpf_btf_info){ .btf = (uintptr_t)vector__spare(btf, info.btf_size),
+				      .btf_size = info.btf_size };
 	if (get_info(BPF_BTF_GET_FD_BY_ID, id, &info, sizeof(info)))
 		btf->count = info.btf_size;
 }
@@ -49,15 +52,15 @@ static size_t size_of_details(const struct btf_type *type)
 	static const struct {
 		u8 fixed, each;
 	} sizes[32] = {
-		[BTF_KIND_INT] = { sizeof(u32) },
-		[BTF_KIND_ARRAY] = { sizeof(struct btf_array) },
+		[BTF_KIND_INT] = { .fixed = sizeof(u32) },
+		[BTF_KIND_ARRAY] = { .fixed = sizeof(struct btf_array) },
 		[BTF_KIND_STRUCT] = { 0, sizeof(struct btf_member) },
 		[BTF_KIND_UNION] = { 0, sizeof(struct btf_member) },
 		[BTF_KIND_ENUM] = { 0, sizeof(struct btf_enum) },
 		[BTF_KIND_FUNC_PROTO] = { 0, sizeof(struct btf_param) },
-		[BTF_KIND_VAR] = { sizeof(struct btf_var) },
+		[BTF_KIND_VAR] = { .fixed = sizeof(struct btf_var) },
 		[BTF_KIND_DATASEC] = { 0, sizeof(struct btf_var_secinfo) },
-		[BTF_KIND_DECL_TAG] = { sizeof(struct btf_decl_tag) },
+		[BTF_KIND_DECL_TAG] = { .fixed = sizeof(struct btf_decl_tag) },
 		[BTF_KIND_ENUM64] = { 0, sizeof(struct btf_enum64) },
 	};
 	u32 kind = BTF_INFO_KIND(type->info) % COUNT_OF(sizes);
@@ -111,8 +114,10 @@ static void describe_program(const struct record_builder *builder, u32 id)
 		AUTO_FREE char *name = format_new("bpf_prog_%016" PRIx64 "%s%s",
 						  be64toh(load_u64(tags[i])), *own ? "_" : "", own);
 
-		record_builder__add_ksymbol(
-			builder, &(struct ksymbol_record){ starts[i], lengths[i], false, name });
+		record_builder__add_ksymbol(builder, &(struct ksymbol_record){ .start = starts[i],
+									       .length = lengths[i],
+									       .removed = false,
+									       .name = name });
 	}
 }
 

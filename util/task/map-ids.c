@@ -13,7 +13,7 @@
 static bool is_unnamed_vdso(const struct map_record *map)
 {
 	SCOPED(strbuf) contents = { 0 };
-	const Elf64_auxv_t entry = { AT_SYSINFO_EHDR, { map->start } };
+	const Elf64_auxv_t entry = { .a_type = AT_SYSINFO_EHDR, .a_un = { .a_val = map->start } };
 
 	return map->length <= LARGEST_VDSO && text__equal(map->path, "//anon") &&
 	       file__read(&contents, PROC_PATH "/%d/auxv", map->tid) && contents.count &&
@@ -29,7 +29,9 @@ void map_ids__identify(struct map_ids *ids, struct map_record *map)
 	if (!map->inode)
 		return;
 
-	struct file_identity identity = { map->inode, map->major, map->minor };
+	struct file_identity identity = { .inode = map->inode,
+					  .major = map->major,
+					  .minor = map->minor };
 	LOCK(&ids->lock);
 
 	if (!map__find(&ids->by_file, identity)) {

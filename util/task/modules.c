@@ -64,7 +64,9 @@ static void add_new_modules(struct module_watch *watch, const struct record_buil
 void module_watch__keep_up(struct module_watch *watch, const struct event *event,
 			   struct strbuf *out)
 {
-	struct record_builder builder = { out, event, { .time_ns = watch->looked_at_ns } };
+	struct record_builder builder = { .out = out,
+					  .event = event,
+					  .trailer = { .time_ns = watch->looked_at_ns } };
 	s64 before = watch->nr_uevents;
 
 	watch->looked_at_ns = clock__read_ns(event->attr.clockid);

@@ -117,8 +117,8 @@ bool run__wait(struct run *run, u64 deadline_ns)
 	u64 wake_ns = MIN(MIN(deadline_ns, run->enable_at_ns),
 			  MIN(run->stop_at_ns, run->check_target_at_ns));
 	u64 now_ns = clock__now_ns(), wait_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
-	struct timespec timeout = { (time_t)(wait_ns / NSEC_PER_SEC),
-				    (long)(wait_ns % NSEC_PER_SEC) };
+	struct timespec timeout = { .tv_sec = (time_t)(wait_ns / NSEC_PER_SEC),
+				    .tv_nsec = (long)(wait_ns % NSEC_PER_SEC) };
 
 	run->fds.data[CONTROL_FD].fd = run->control.is_open ? run->control.commands : -1;
 	if (ppoll(run->fds.data, run->fds.count, wake_ns == NEVER ? NULL : &timeout, NULL) > 0) {
@@ -140,9 +140,9 @@ struct error *run__shell(struct run *run, const char *command)
 	char *const argv[] = { "/bin/sh", "-c", (char *)command, NULL };
 	struct workload shell;
 
-	TRY(workload__fork(&shell,
-			   &(struct workload_options){ argv, .file_limit = &run->file_limit },
-			   &run->signals));
+	TRY(workload__fork(
+		&shell, &(struct workload_options){ .argv = argv, .file_limit = &run->file_limit },
+		&run->signals));
 
 	struct error *error = workload__release(&shell);
 

@@ -41,7 +41,9 @@ static void add_task(const struct record_builder *builder, struct task_record ta
 {
 	record_builder__add(builder, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, &task,
 			    sizeof(task));
-	record_builder__add_comm(builder, &(struct comm_record){ task.pid, task.tid, name }, 0);
+	record_builder__add_comm(
+		builder, &(struct comm_record){ .pid = task.pid, .tid = task.tid, .name = name },
+		0);
 }
 
 void synth__process(const struct record_builder *builder, s32 pid, s32 ppid, const char *name)
@@ -87,7 +89,8 @@ static void scan_process(void *context, size_t index, size_t worker)
 {
 	struct synthesis *synthesis = context;
 	struct process *process = &synthesis->processes.data[index];
-	struct record_builder builder = { &process->records, synthesis->builder->event };
+	struct record_builder builder = { .out = &process->records,
+					  .event = synthesis->builder->event };
 	struct task_status status;
 
 	if (!proc__read_status(synthesis->proc, process->pid, &status) ||
@@ -104,7 +107,8 @@ static void scan_threads(void *context, size_t index, size_t worker)
 	const struct synthesis *synthesis = context;
 	struct thread_run *run = &synthesis->runs.data[index];
 	const struct process *process = run->process;
-	struct record_builder builder = { &run->records, synthesis->builder->event };
+	struct record_builder builder = { .out = &run->records,
+					  .event = synthesis->builder->event };
 	AUTO_FD tasks = proc__open_tasks(synthesis->proc, process->pid);
 	char name[COMM_SIZE];
 
@@ -112,8 +116,10 @@ static void scan_threads(void *context, size_t index, size_t worker)
 	     i++)
 		if (proc__read_comm(tasks, process->tids.data[i], name))
 			add_task(&builder,
-				 (struct task_record){ process->pid, process->pid,
-						       process->tids.data[i], process->pid },
+				 (struct task_record){ .pid = process->pid,
+						       .ppid = process->pid,
+						       .tid = process->tids.data[i],
+						       .ptid = process->pid },
 				 name);
 }
 
@@ -127,7 +133,7 @@ void synth__tasks(const struct record_builder *builder, const struct synth_optio
 		  struct pool *pool)
 {
 	AUTO_FD proc = open(options->proc_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct synthesis synthesis = { builder, options, proc };
+	struct synthesis synthesis = { .builder = builder, .options = options, .proc = proc };
 	AUTO_VECTOR int_vector all = { 0 };
 
 	if (!options->pids)
@@ -139,7 +145,7 @@ void synth__tasks(const struct record_builder *builder, const struct synth_optio
 
 	vector__for_each(process, &synthesis.processes)
 		for (size_t first = 0; first < process->tids.count; first += THREADS_PER_TASK)
-			vector__push(&synthesis.runs, { process, first });
+			vector__push(&synthesis.runs, { .process = process, .first = first });
 	pool__run(pool, synthesis.runs.count, scan_threads, &synthesis);
 
 	vector__for_each(process, &synthesis.processes) {

@@ -85,7 +85,7 @@ static struct error *add_named(struct target *target, int proc, const int_vector
 					  *id);
 		vector__push(&target->pids, status.tgid);
 		if (are_threads)
-			vector__push(&target->threads, { status.tgid, *id });
+			vector__push(&target->threads, { .pid = status.tgid, .tid = *id });
 	}
 	return NULL;
 }
@@ -107,7 +107,7 @@ void target__find_new_threads(struct target *target)
 		proc__list_ids(tasks, &tids);
 		vector__for_each(tid, &tids)
 			if (!number__in_list(&known, *tid))
-				vector__push(&target->threads, { *pid, *tid });
+				vector__push(&target->threads, { .pid = *pid, .tid = *tid });
 	}
 }
 
@@ -153,7 +153,7 @@ void target__set_command(struct target *target, s32 pid)
 		return;
 	target->pids.count = target->threads.count = 0;
 	vector__push(&target->pids, pid);
-	vector__push(&target->threads, { pid, pid });
+	vector__push(&target->threads, { .pid = pid, .tid = pid });
 }
 
 static bool is_alive(int proc, s32 id, bool is_thread)

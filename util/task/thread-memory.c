@@ -16,8 +16,9 @@ static ssize_t read_through_proc(s32 tid, u64 address, void *buffer, size_t size
 
 size_t thread_memory__read(s32 tid, u64 address, void *buffer, size_t size)
 {
-	ssize_t got = process_vm_readv(tid, &(struct iovec){ buffer, size }, 1,
-				       &(struct iovec){ (void *)address, size }, 1, 0);
+	ssize_t got = process_vm_readv(
+		tid, &(struct iovec){ .iov_base = buffer, .iov_len = size }, 1,
+		&(struct iovec){ .iov_base = (void *)address, .iov_len = size }, 1, 0);
 
 	if (got < 0 && (errno == ENOSYS || errno == EPERM))
 		got = read_through_proc(tid, address, buffer, size);

@@ -76,10 +76,10 @@ void cpu_groups__init(struct cpu_groups *groups, enum cpu_level level)
 	AUTO_VECTOR VECTOR(struct placed_cpu) placed = { 0 };
 	AUTO_VECTOR int_vector online = { 0 };
 
-	*groups = (struct cpu_groups){ level };
+	*groups = (struct cpu_groups){ .level = level };
 	cpus__read_online(&online);
 	vector__for_each(cpu, &online)
-		vector__push(&placed, { *cpu, name_of(*cpu, level) });
+		vector__push(&placed, { .cpu = *cpu, .name = name_of(*cpu, level) });
 	vector__sort(&placed, compare_names, NULL);
 	vector__for_each(next, &placed) {
 		if (next == placed.data || compare_names(next - 1, next, NULL) != 0)

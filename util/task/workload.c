@@ -109,7 +109,9 @@ struct error *workload__fork(struct workload *workload, const struct workload_op
 		return error__system(errno, "cannot start %s", options->argv[0]);
 	close(release[0]);
 	close(failure[1]);
-	*workload = (struct workload){ pid, options->argv[0], release[1], failure[0] };
+	*workload = (struct workload){
+		.pid = pid, .name = options->argv[0], .release = release[1], .failure = failure[0]
+	};
 	return NULL;
 }
 

@@ -62,6 +62,17 @@ static inline struct operation *effects__add(struct effects *effects, enum opera
 	return operation;
 }
 
+/* The mask of the registers that it may change. */
+static inline u32 effects__written(const struct effects *effects)
+{
+	u32 written = effects->control == CONTROL_SYSCALL ? UINT32_MAX : effects->clobbered;
+
+	for (size_t i = 0; i < effects->nr_operations; i++)
+		if (effects->operations[i].kind != OPERATION_STORE)
+			written |= (u32)BIT(effects->operations[i].reg);
+	return written;
+}
+
 /* Each returns false for bytes that are no instruction, or if its library is missing. */
 bool x86__decode_effects_32(const u8 *bytes, size_t size, u64 address, struct effects *effects);
 bool x86__decode_effects_64(const u8 *bytes, size_t size, u64 address, struct effects *effects);

@@ -16,14 +16,15 @@ wrong_stacks() {
 				sub(/^main\./, "", name[i])
 			}
 			for (i = 1; i < NF; i++)
-				if (split(name[i], parts, "_from_") == 2 && name[i + 1] !~ "^(\\[|" parts[2] "($|_from_))")
+				if (name[i] !~ /^_/ && split(name[i], parts, "_from_") == 2 &&
+				    name[i + 1] !~ "^(\\[|" parts[2] "($|_from_))")
 					print
 		}'
 }
 
 # record KIND [PROGRAM]
 record() {
-	prof record -q -g -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
+	as_user prof record -q -g -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
 	same "$(wrong_stacks)" ""
 }
 

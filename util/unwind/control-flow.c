@@ -254,16 +254,6 @@ struct callee control_flow__callee(struct control_flow *flow, u64 address)
 	return *map__at(&flow->callees, address) = callee;
 }
 
-static u32 written_by(const struct effects *effects)
-{
-	u32 written = effects->control == CONTROL_SYSCALL ? UINT32_MAX : effects->clobbered;
-
-	for (size_t i = 0; i < effects->nr_operations; i++)
-		if (effects->operations[i].kind != OPERATION_STORE)
-			written |= (u32)BIT(effects->operations[i].reg);
-	return written;
-}
-
 static struct reach *find_reach(struct control_flow *flow, u64 entry)
 {
 	struct reach *reach = NEW(struct reach);
@@ -279,7 +269,7 @@ static struct reach *find_reach(struct control_flow *flow, u64 entry)
 				     effects.control == CONTROL_STUB_JUMP;
 
 			end += effects.length;
-			reach->written |= written_by(&effects);
+			reach->written |= effects__written(&effects);
 			if (effects.control == CONTROL_CALL)
 				reach->written = UINT32_MAX;
 			else if (effects.target)

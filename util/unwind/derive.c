@@ -8,6 +8,7 @@ enum {
 	/* How far back the entry of a function without a symbol is looked for, and how often. */
 	ENTRY_DISTANCE = 8192,
 	MAX_ENTRY_CANDIDATES = 8,
+	SYNC_DISTANCE = 256, /* bytes in which decoding finds the true instruction boundaries */
 	MAX_START_CODE = 32, /* instructions */
 };
 
@@ -117,6 +118,10 @@ static void pass_call(struct path_search *search, struct path *path, u64 target)
 	symbolic_state__clobber(&path->state, ~(arch->callee_saved | (u32)BIT(arch->sp)));
 	if (is_goal)
 		*map__at(&search->ends, path->address) = *path;
+	/* Without symbols, padding after a call is the only sign that the next function follows. */
+	if (search->is_entry_unproved &&
+	    control_flow__instruction(search->flow, path->address).control == CONTROL_PADDING)
+		return;
 	*sp = value__plus(*sp, callee.popped);
 	path->is_back_from_call = true;
 	if (control_flow__may_return_to(search->flow, target, path->address))
@@ -445,6 +450,32 @@ static bool from_possible_entries(struct control_flow *flow, struct code_point p
 	return false;
 }
 
+/*
+ * A switch's jump leads to no known place. But the branch before it, which checks the range, does,
+ * and the frame is the same there.
+ */
+static bool from_last_branch(struct control_flow *flow, u64 pc, struct frame_layout *layout)
+{
+	const struct arch *arch = flow->file->arch;
+	u64 address = pc - MIN(pc, SYNC_DISTANCE), branch = 0;
+	u32 written = 0;
+
+	while (address < pc) {
+		struct effects effects = control_flow__instruction(flow, address);
+
+		written =
+			effects.control == CONTROL_NEXT ? written | effects__written(&effects) : 0;
+		if (effects.control != CONTROL_NEXT)
+			branch = effects.control == CONTROL_BRANCH ? address : 0;
+		address += effects.length;
+	}
+	if (!branch || address != pc || (written & BIT(arch->sp)) ||
+	    !from_returns(flow, (struct code_point){ .pc = branch, .is_exact = true }, layout))
+		return false;
+	layout->lost |= written & registers_to_recover(arch) & ~layout->saved;
+	return !(written & BIT(layout->cfa_reg)) && !(layout->lost & BIT(arch->return_address));
+}
+
 bool derive__layout(struct control_flow *flow, u64 entry, struct code_point point,
 		    struct frame_layout *layout)
 {
@@ -454,7 +485,8 @@ bool derive__layout(struct control_flow *flow, u64 entry, struct code_point poin
 	if (evidence == EVIDENCE_CERTAIN)
 		return true;
 	if (!entry)
-		return evidence || from_possible_entries(flow, point, layout);
+		return evidence || (point.is_exact && from_last_branch(flow, point.pc, layout)) ||
+		       from_possible_entries(flow, point, layout);
 	if (!from_entry(flow, (struct entry_point){ .address = entry, .prefers_fp = true }, point,
 			&found))
 		return evidence;

@@ -52,6 +52,12 @@ for, such as those of *--user-regs*.
 deleted and replaced binaries, memfds and other mount namespaces are covered.
 At its end it stores the names of the sampled addresses. There is no cache.
 
+Code that a program has copied to anonymous or huge pages at the same address
+keeps its file's names, if the rest of the file is still mapped around it and
+prof can read the process to see that the bytes agree. A library that is mapped
+from a zip file is the object _app.zip!/lib/libx.so_. In perf's recordings, the
+zip's name must end in _.apk_, _.zip_, _.jar_ or _.par_. Zip64 is not read.
+
 Anything else is looked for when the recording is read: in the binary, its
 _.gopclntab_ (Go 1.18 and later) or MiniDebugInfo, _/usr/lib/debug/.build-id_,
 the debug link, dwz and _.dwo_ files, a _.dwp_ package beside the binary, and
@@ -64,7 +70,9 @@ silence, prof goes on without them. *DEBUGINFOD_TIMEOUT* replaces that limit.
 # JIT CODE
 
 prof reads _/tmp/perf-PID.map_ and jitdump files, also inside containers. A
-file counts only if it is no link and the process's user owns it. Reused
+file counts only if it is no link and the process's user owns it. What a map
+held before its process began is ignored. In perf's recordings that can be told
+only for code that appeared during the recording, and not in a copy. Reused
 addresses are told apart by time: exactly with a jitdump, and to within 50 ms
 with a map that grew while prof was recording. With a jitdump, such as
 *node --perf-prof* writes, the recording also holds the code and lines for

@@ -110,3 +110,13 @@ bool file__write_all(int fd, const void *bytes, size_t size)
 	}
 	return true;
 }
+
+u64 file__created_ns(int fd)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
+	    !(status.stx_mask & STATX_BTIME))
+		return 0;
+	return (u64)status.stx_btime.tv_sec * NSEC_PER_SEC + status.stx_btime.tv_nsec;
+}

@@ -32,3 +32,6 @@ PRINTF(2) bool file__list(struct strlist *names, const char *path_format, ...);
 
 /* False, with errno set, on failure. */
 bool file__write_all(int fd, const void *bytes, size_t size);
+
+/* By the wall clock. 0 if the filesystem does not keep it. */
+u64 file__created_ns(int fd);

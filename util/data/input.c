@@ -282,6 +282,7 @@ static struct error *open_file(struct input *input, const char *path, bool force
 	input->mode = S_ISREG(status.st_mode) ? status.st_mode & 0666 : 0600;
 	input->owner = status.st_uid;
 	input->modified_ns = S_ISREG(status.st_mode) ? timespec__ns(status.st_mtim) : 0;
+	input->created_ns = S_ISREG(status.st_mode) ? file__created_ns(input->fd) : 0;
 	return NULL;
 }
 

@@ -9,7 +9,7 @@ struct input {
 	u64 file_size;	     /* 0 for a pipe */
 	mode_t mode;
 	uid_t owner;
-	u64 modified_ns;
+	u64 created_ns, modified_ns; /* 0 if unknown */
 	bool is_pipe_format;
 	bool is_unfinished;   /* the recorder died before it could complete the header */
 	struct error *damage; /* what is wrong with the features, if anything */

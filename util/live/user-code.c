@@ -1,14 +1,18 @@
 #include "util/live/code-watch.h"
 
 #include "util/base/clock.h"
+#include "util/live/moved-text.h"
 #include "util/runtime/runtime.h"
+#include "util/symbol/mapped.h"
 #include "util/symbol/object-jit.h"
+#include "util/task/proc.h"
 
 #include <sys/mman.h>
 
 struct user_code_watch {
 	struct observer base;
 	struct user_code_setup setup;
+	struct moved_text moved_text;
 };
 
 /* Where other processes are watched too, their files are not prof's to remove. */
@@ -21,9 +25,44 @@ static bool is_of_workload(const struct run *run, s32 pid)
 }
 
 /* Covers precompiled code with an anonymous map, so that the process's jitdump names it. */
-static void map_as_jit_code(const struct user_code_setup *setup, const struct record *record,
-			    struct strbuf *out)
+static void map_as_jit_code(struct object_set *objects, const struct map_record *map,
+			    const struct record_builder *builder)
 {
+	if (runtimes__is_precompiled(map->path) &&
+	    jit_object__files(object_set__for_jit(objects, map->pid))->dump.name)
+		record_builder__add_map(builder,
+					&(struct map_record){ .pid = map->pid,
+							      .tid = map->tid,
+							      .start = map->start,
+							      .length = map->length,
+							      .protection = map->protection,
+							      .path = "//anon" });
+}
+
+/* Holding the file has shown whether it is ELF. */
+static void map_as_zip_member(struct object_set *objects, struct map_record map,
+			      const struct record_builder *builder)
+{
+	const struct object *file = object_set__for_map(objects, &map);
+
+	if (file->kind != OBJECT_FILE || file->binary || map.build_id.size)
+		return;
+
+	AUTO_FREE char *root = format_new(PROC_PATH "/%d/root", map.tid);
+	AUTO_FREE char *path = mapped__look_into_zip(&map, root) ?: mapped__look_into_zip(&map, "");
+
+	if (!path)
+		return;
+	object_set__hold(objects, &map);
+	if (object_set__for_map(objects, &map)->binary)
+		record_builder__add_map(builder, &map);
+}
+
+/* Where a map does not say whose code it holds, another of the same time is laid over it. */
+static void cover_map(struct user_code_watch *watch, const struct record *record,
+		      struct strbuf *out)
+{
+	const struct user_code_setup *setup = &watch->setup;
 	const struct event *event =
 		event_table__of(setup->events, record) ?: setup->events->data[0];
 	struct record_builder builder = { .out = out,
@@ -31,15 +70,11 @@ static void map_as_jit_code(const struct user_code_setup *setup, const struct re
 					  .trailer = trailer__decode(event, record) };
 	struct map_record map = map_record__decode(record);
 
-	if ((map.protection & PROT_EXEC) && runtimes__is_precompiled(map.path) &&
-	    jit_object__files(object_set__for_jit(setup->objects, map.pid))->dump.name)
-		record_builder__add_map(&builder,
-					&(struct map_record){ .pid = map.pid,
-							      .tid = map.tid,
-							      .start = map.start,
-							      .length = map.length,
-							      .protection = map.protection,
-							      .path = "//anon" });
+	if (map.in_kernel || !(map.protection & PROT_EXEC))
+		return;
+	map_as_jit_code(setup->objects, &map, &builder);
+	map_as_zip_member(setup->objects, map, &builder);
+	moved_text__check(&watch->moved_text, &map, &builder);
 }
 
 static void close_jit_files(const struct user_code_setup *setup, struct object *object)
@@ -75,29 +110,35 @@ static void follow_jit_files(const struct user_code_setup *setup)
 
 static void on_arrival(struct observer *observer, const struct strbuf *round, struct strbuf *out)
 {
-	const struct user_code_setup *setup = &((struct user_code_watch *)observer)->setup;
+	struct user_code_watch *watch = (struct user_code_watch *)observer;
 
 	records__for_each(record, round, 0) {
 		if (record->type == PERF_RECORD_MMAP2) {
 			struct map_record map = map_record__decode(record);
 
-			object_set__hold(setup->objects, &map);
+			object_set__hold(watch->setup.objects, &map);
+			if (!map_path__is_anonymous(map.path))
+				moved_text__forget(&watch->moved_text, map.pid);
+		} else if (record->type == PERF_RECORD_EXIT) {
+			moved_text__forget(&watch->moved_text, task_record__decode(record).tid);
 		}
 	}
 	records__for_each(record, round, 0)
 		if (record->type == PERF_RECORD_MMAP2)
-			map_as_jit_code(setup, record, out);
-	follow_jit_files(setup);
+			cover_map(watch, record, out);
+	follow_jit_files(&watch->setup);
 }
 
 static void release(struct observer *observer)
 {
-	const struct user_code_setup *setup = &((struct user_code_watch *)observer)->setup;
+	struct user_code_watch *watch = (struct user_code_watch *)observer;
+	const struct user_code_setup *setup = &watch->setup;
 
 	vector__for_each(object, &setup->objects->objects)
 		if (has_jit_files(*object))
 			close_jit_files(setup, *object);
-	free(observer);
+	moved_text__exit(&watch->moved_text);
+	free(watch);
 }
 
 struct observer *user_code_watch__new(const struct user_code_setup *setup)
@@ -106,6 +147,8 @@ struct observer *user_code_watch__new(const struct user_code_setup *setup)
 							       .release = release };
 	struct user_code_watch *watch = NEW(struct user_code_watch);
 
-	*watch = (struct user_code_watch){ .base.operations = &operations, .setup = *setup };
+	*watch = (struct user_code_watch){ .base.operations = &operations,
+					   .setup = *setup,
+					   .moved_text.objects = setup->objects };
 	return &watch->base;
 }

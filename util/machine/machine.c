@@ -1,5 +1,7 @@
 #include "util/machine/machine.h"
 
+#include "util/symbol/object-jit.h"
+
 /* CPU-wide events go on sampling a thread after its EXIT, while the kernel tears it down. */
 #define AFTERLIFE_NS (5 * NSEC_PER_SEC)
 
@@ -164,6 +166,7 @@ static void apply_map(struct machine *machine, const struct record *record)
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 
+	AUTO_FREE char *member = object_set__look_into_zip(machine->objects, &map);
 	struct object *object = object_set__for_map(machine->objects, &map);
 	struct span span = {
 		.start = map.start,
@@ -175,6 +178,8 @@ static void apply_map(struct machine *machine, const struct record *record)
 
 	if (object->kind == OBJECT_SCRIPT) /* the record has only described a function */
 		return;
+	if (object->kind == OBJECT_JIT)
+		jit_object__note_map(object, machine->now);
 	if (object__has_offsets(object))
 		span.bias = map.start - (object->kind == OBJECT_VDSO ? 0 : map.file_offset);
 	/* This is what a recorder writes when it may not see the kernel's addresses. */

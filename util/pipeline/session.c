@@ -1,5 +1,6 @@
 #include "util/pipeline/session.h"
 
+#include "util/base/clock.h"
 #include "util/event/formats.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/kernel.h"
@@ -7,6 +8,8 @@
 
 /* Small enough that what was read is still in the cache when it is folded. */
 #define BATCH_BYTES_PER_WORKER (512 * KIB)
+/* How far perf's clock may be from the monotonic one, or a first sample from the start. */
+#define CLOCK_SLACK_NS (60 * NSEC_PER_SEC)
 
 static void check_new_formats(struct session *session)
 {
@@ -52,6 +55,27 @@ static u64 end_of_recording(const struct session *session)
 	return reader__input(session->reader)->modified_ns;
 }
 
+/*
+ * Or a time before it; 0 if unknown. perf seldom notes the wall clock, but it creates its file
+ * first. That time holds only if the file is no copy: it must have been written for as long as its
+ * samples last, and when this machine's clock read what they say.
+ */
+static u64 start_of_recording(const struct session *session)
+{
+	const struct header *header = session->header;
+	const struct input *input = reader__input(session->reader);
+	u64 duration_ns = header->sample_time.last_ns - header->sample_time.first_ns;
+	u64 first_ns =
+		clock__read_ns(CLOCK_REALTIME) - clock__now_ns() + header->sample_time.first_ns;
+
+	if (header->clock.wall_ns)
+		return header->clock.wall_ns;
+	if (!duration_ns || input->created_ns + duration_ns > input->modified_ns ||
+	    MAX(first_ns, input->created_ns) - MIN(first_ns, input->created_ns) > CLOCK_SLACK_NS)
+		return 0;
+	return MIN(first_ns, input->created_ns);
+}
+
 struct error *session__open(const struct session_options *options, struct session **opened)
 {
 	AUTO(session) *session = create();
@@ -72,6 +96,7 @@ struct error *session__open(const struct session_options *options, struct sessio
 	session->arch = session->header->arch ? arch__by_name(session->header->arch) : arch__host();
 	session->objects = object_set__new(&options->symbols, session->header, false);
 	session->objects->file_owner = reader__input(session->reader)->owner;
+	session->objects->recorded_since_ns = start_of_recording(session);
 	session->objects->recorded_until_ns = end_of_recording(session);
 	session->objects->is_trampoline = runtimes__is_trampoline;
 	session->cfi = cfi_store__new();

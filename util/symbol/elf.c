@@ -3,6 +3,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/map.h"
+#include "util/symbol/zip.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -85,13 +86,42 @@ static bool read_headers(struct elf_file *file)
 	return true;
 }
 
+static struct elf_file *open_in_zip(const char *path)
+{
+	const char *separator = strstr(path, ZIP_SEPARATOR);
+	AUTO_FREE char *zip = separator ? xstrndup(path, (size_t)(separator - path)) : NULL;
+	AUTO_FD fd = zip ? file__open_regular(zip) : -1;
+	struct zip_member member;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    !zip__find_member(fd, separator + strlen(ZIP_SEPARATOR), &member) ||
+	    member.offset + member.size > (u64)status.st_size)
+		return NULL;
+
+	AUTO_FREE void *image = xmalloc(member.size);
+
+	if (pread(fd, image, member.size, (off_t)member.offset) != (ssize_t)member.size)
+		return NULL;
+
+	struct elf_file *file = elf_file__from_memory(TAKE(image), member.size, path);
+
+	if (file) {
+		file->modified = status.st_mtim;
+		file->inode = status.st_ino;
+	}
+	return file;
+}
+
 struct elf_file *elf_file__open(const char *path, enum elf_access access)
 {
 	AUTO(elf_file) *file = create(path);
 	struct stat status;
 
 	file->fd = file__open_regular(path);
-	if (file->fd < 0 || fstat(file->fd, &status) != 0)
+	if (file->fd < 0)
+		return open_in_zip(path);
+	if (fstat(file->fd, &status) != 0)
 		return NULL;
 	file->modified = status.st_mtim;
 	file->inode = status.st_ino;

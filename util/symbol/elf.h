@@ -34,7 +34,7 @@ enum elf_access {
 	ELF_COPIED, /* for files of running programs, which may be overwritten at any time */
 };
 
-/* Each returns NULL for what is not ELF. */
+/* Each returns NULL for what is not ELF. The path may be that of a member of a zip: see zip.h. */
 struct elf_file *elf_file__open(const char *path, enum elf_access access);
 /* Takes over `image`, which came from malloc. */
 struct elf_file *elf_file__from_memory(void *image, size_t size, const char *name);

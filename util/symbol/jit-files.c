@@ -1,5 +1,6 @@
 #include "util/symbol/jit-files.h"
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 
 #include <fnmatch.h>
@@ -9,6 +10,13 @@
 #include <sys/syscall.h>
 
 #define LONGEST_MAP_LINE MIB
+/* Files get their times from a clock that lags by up to a tick. */
+#define FILE_TIME_LAG_NS (20 * NSEC_PER_MSEC)
+
+enum {
+	START_TIME_FIELD = 22, /* of /proc/PID/stat, in which the name is the second */
+	HASHED_END_SIZE = 256,
+};
 
 bool jit_files__is_dump(const char *path)
 {
@@ -93,20 +101,6 @@ static void close_if_short_of_descriptors(struct jit_file *file)
 	fclose(TAKE(file->stream));
 }
 
-void jit_files__hold_folder(struct jit_files *files, s32 pid)
-{
-	u64 own_pid = (u64)pid;
-
-	if (files->map.name)
-		return;
-	if (read_identity(files, pid, &own_pid)) {
-		AUTO_FREE char *name = format_new("perf-%" PRIu64 ".map", own_pid);
-
-		hold_map(files, pid, "/tmp", name);
-	}
-	jit_files__expect(files, pid);
-}
-
 void jit_files__expect(struct jit_files *files, s32 pid)
 {
 	if (!files->map.name)
@@ -118,13 +112,21 @@ static int folder_of(const struct jit_files *files)
 	return files->has_folder ? files->folder : AT_FDCWD;
 }
 
+static bool is_stale(const struct jit_files *files, const struct stat *map)
+{
+	return timespec__ns(map->st_mtim) + FILE_TIME_LAG_NS < files->not_before_ns;
+}
+
 bool jit_files__note_growth(struct jit_files *files, u64 now_ns)
 {
 	struct map_growth before = files->last_look;
 	struct stat status = { 0 };
 
 	fstatat(folder_of(files), files->map.name, &status, AT_SYMLINK_NOFOLLOW);
-	files->last_look = (struct map_growth){ .offset = (u64)status.st_size, .since_ns = now_ns };
+	files->last_look = (struct map_growth){
+		.offset = is_stale(files, &status) ? 0 : (u64)status.st_size,
+		.since_ns = now_ns,
+	};
 	/* A runtime may start over in a file that an earlier process left. */
 	if (files->last_look.offset < before.offset)
 		files->growth.count = before.offset = 0;
@@ -160,9 +162,63 @@ static FILE *open_if_trusted(const struct jit_files *files, int opened, uid_t tr
 	return fopen(path, "re");
 }
 
+static FILE *open_name(const struct jit_files *files, const char *name, uid_t trusted)
+{
+	return open_if_trusted(
+		files, openat(folder_of(files), name, O_PATH | O_NOFOLLOW | O_CLOEXEC), trusted);
+}
+
+/* By the wall clock. 0 if the process is gone. */
+static u64 start_of_process(s32 pid)
+{
+	SCOPED(strbuf) stat = { 0 };
+	const char *field =
+		file__read(&stat, "/proc/%d/stat", pid) ? strrchr(strbuf__str(&stat), ')') : NULL;
+
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+	return clock__read_ns(CLOCK_REALTIME) - clock__read_ns(CLOCK_BOOTTIME) +
+	       strtoull(field, NULL, 10) * (NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
+}
+
+/* Of the bytes before `size`. Maps of one program start alike, so it is their ends that differ. */
+static u32 hash_of_end(FILE *map, off_t size)
+{
+	char end[HASHED_END_SIZE];
+	off_t length = MIN(size, HASHED_END_SIZE);
+	ssize_t got = pread(fileno(map), end, (size_t)length, size - length);
+
+	return hash_bytes(end, (size_t)MAX(got, 0));
+}
+
+void jit_files__hold_folder(struct jit_files *files, s32 pid, u64 usual_start_ns)
+{
+	u64 own_pid = (u64)pid;
+	struct stat status;
+
+	if (files->map.name)
+		return;
+	if (read_identity(files, pid, &own_pid)) {
+		AUTO_FREE char *name = format_new("perf-%" PRIu64 ".map", own_pid);
+
+		hold_map(files, pid, "/tmp", name);
+	}
+	jit_files__expect(files, pid);
+	files->not_before_ns = start_of_process(pid) ?: usual_start_ns;
+
+	AUTO_FILE *map = open_name(files, files->map.name, 0);
+
+	if (map && fstat(fileno(map), &status) == 0 && is_stale(files, &status)) {
+		files->stale.size = status.st_size;
+		files->stale.end_hash = hash_of_end(map, status.st_size);
+	}
+}
+
 void jit_files__hold_dump(struct jit_files *files, const struct map_record *map)
 {
-	jit_files__hold_folder(files, map->pid);
+	jit_files__hold_folder(files, map->pid, 0);
 	if (!files->dump.stream && !files->dump.offset && files->has_owner)
 		files->dump.stream = open_if_trusted(
 			files, open_as_process(map->pid, map->path, O_PATH | O_NOFOLLOW), 0);
@@ -221,17 +277,34 @@ static void open_file(const struct jit_files *files, struct jit_file *file, cons
 	AUTO_FREE char *path =
 		format_new("%s%s", symfs && file->name[0] == '/' ? symfs : "", file->name);
 
-	file->stream = open_if_trusted(
-		files, openat(folder_of(files), path, O_PATH | O_NOFOLLOW | O_CLOEXEC), trusted);
+	file->stream = open_name(files, path, trusted);
 	if (file->stream)
 		fseeko(file->stream, file->offset, SEEK_SET);
+}
+
+/* A stale map stays closed until the process writes it anew, or appends to it. */
+static void open_map(struct jit_files *files, const char *symfs, uid_t trusted)
+{
+	struct jit_file *map = &files->map;
+	struct stat status;
+
+	if (map->stream)
+		return;
+	open_file(files, map, symfs, trusted);
+	if (!map->stream || map->offset)
+		return;
+	if (fstat(fileno(map->stream), &status) == 0 && is_stale(files, &status))
+		fclose(TAKE(map->stream));
+	else if (files->stale.size &&
+		 hash_of_end(map->stream, files->stale.size) == files->stale.end_hash)
+		fseeko(map->stream, files->stale.size, SEEK_SET);
 }
 
 void jit_files__read(struct jit_files *files, const char *symfs, uid_t trusted,
 		     struct jit_code *code)
 {
 	open_file(files, &files->dump, symfs, trusted);
-	open_file(files, &files->map, symfs, trusted);
+	open_map(files, symfs, trusted);
 	/* The map goes first, so that where both name the same code, the jitdump wins. */
 	if (files->map.stream)
 		read_map(files, code);
@@ -246,7 +319,7 @@ void jit_files__peek(struct jit_files *files, char *name, size_t size)
 	char line[64] = "";
 	int name_at = 0;
 
-	open_file(files, &files->map, NULL, 0);
+	open_map(files, NULL, 0);
 	if (files->map.stream && pread(fileno(files->map.stream), line, sizeof(line) - 1, 0) > 0)
 		sscanf(line, "%*s %*s %n", &name_at);
 	snprintf(name, size, "%s", line + name_at);
@@ -255,8 +328,7 @@ void jit_files__peek(struct jit_files *files, char *name, size_t size)
 
 static void remove_if_trusted(const struct jit_files *files, const char *name)
 {
-	AUTO_FILE *file = open_if_trusted(
-		files, openat(folder_of(files), name, O_PATH | O_NOFOLLOW | O_CLOEXEC), 0);
+	AUTO_FILE *file = open_name(files, name, 0);
 
 	if (file)
 		unlinkat(folder_of(files), name, 0);

@@ -1,7 +1,7 @@
 /*
  * The files in which a runtime announces the code that it generates: a perf map in /tmp, and a
  * jitdump. Anyone can write to /tmp, so a file counts only if it is no link and has the right
- * owner.
+ * owner. Pids get reused, so what a map held before its process began does not count either.
  */
 #pragma once
 
@@ -27,6 +27,11 @@ struct jit_files {
 	int folder; /* the process's own /tmp, if that is not prof's */
 	bool has_owner;
 	uid_t owner;
+	u64 not_before_ns; /* by the wall clock: a map that was last written earlier is stale */
+	struct {
+		off_t size;
+		u32 end_hash;
+	} stale; /* what an earlier process left in the map, which this one may append to */
 	struct jitdump dump_reader;
 	VECTOR(struct map_growth) growth;
 	struct map_growth last_look; /* the map's size, and when it had that */
@@ -36,8 +41,11 @@ struct jit_files {
 bool jit_files__is_dump(const char *path);
 void jit_files__note_dump(struct jit_files *files, const char *path);
 
-/* While the process runs: these see through its mount and pid namespaces. */
-void jit_files__hold_folder(struct jit_files *files, s32 pid);
+/*
+ * While the process runs: these see through its mount and pid namespaces. If it has already gone,
+ * `usual_start_ns` stands for when it began.
+ */
+void jit_files__hold_folder(struct jit_files *files, s32 pid, u64 usual_start_ns);
 void jit_files__hold_dump(struct jit_files *files, const struct map_record *map);
 
 /*

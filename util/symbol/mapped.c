@@ -1,6 +1,7 @@
 #include "util/symbol/mapped.h"
 
 #include "util/base/file.h"
+#include "util/symbol/zip.h"
 
 /* The device is not compared: overlay filesystems report one in maps and another to stat(). */
 static struct elf_file *try_path(const struct map_record *map, char *path)
@@ -41,4 +42,21 @@ struct elf_file *mapped__open(const struct map_record *map)
 	       try_path(map, format_new("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start, map->start + map->length)) ?:
 	       try_path(map, format_new("/proc/%d/exe", map->tid)) ?:
 	       try_path(map, xstrdup(map->path)) ?: try_descriptors(map);
+}
+
+char *mapped__look_into_zip(struct map_record *map, const char *root)
+{
+	AUTO_FREE char *zip = format_new("%s%s", root, map->path);
+	AUTO_FD fd = file__open_regular(zip);
+	struct zip_member member;
+	AUTO_FREE char *name = fd < 0 ? NULL : zip__member_at(fd, map->file_offset, &member);
+
+	if (!name)
+		return NULL;
+
+	char *path = format_new("%s" ZIP_SEPARATOR "%s", map->path, name);
+
+	map->path = path;
+	map->file_offset -= member.offset;
+	return path;
 }

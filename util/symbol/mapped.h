@@ -8,3 +8,9 @@
  * mount namespace. NULL if it is out of reach, or is not the file that the record identifies.
  */
 struct elf_file *mapped__open(const struct map_record *map);
+
+/*
+ * If a map shows a member of a zip file under `root`, makes it a map of that member. Returns its
+ * new path, which the caller frees, or NULL.
+ */
+char *mapped__look_into_zip(struct map_record *map, const char *root);

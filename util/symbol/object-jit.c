@@ -12,6 +12,7 @@ enum {
 struct jit_object {
 	struct jit_code code;
 	struct jit_files files;
+	bool has_been_mapped;
 	atomic_bool has_been_read;
 	_Atomic enum {
 		FRAMES_UNEXAMINED,
@@ -56,7 +57,17 @@ static void release(struct object *object)
 
 static void hold(struct object *object, const struct map_record *map)
 {
-	jit_files__hold_folder(&jit_of(object)->files, map->pid);
+	jit_files__hold_folder(&jit_of(object)->files, map->pid, object->set->recorded_since_ns);
+}
+
+/* A map that is older than all of a process's generated code is not about that code. */
+void jit_object__note_map(struct object *object, u64 time_ns)
+{
+	struct jit_object *jit = jit_of(object);
+
+	if (!jit->has_been_mapped && time_ns && !object->set->is_live)
+		jit->files.not_before_ns = object->set->recorded_since_ns;
+	jit->has_been_mapped = true;
 }
 
 void jit_object__read(struct object *object)

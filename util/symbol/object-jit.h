@@ -10,6 +10,8 @@ const struct jit_code *jit_object__code(const struct object *object);
 /* NULL too for load 0. */
 const struct jit_load *jit_object__load(const struct object *object, u32 load);
 
+/* Notes that the process mapped some of the code, at time 0 if that was before the recording. */
+void jit_object__note_map(struct object *object, u64 time_ns);
 /* Reads what the runtime has announced since the last call. No other thread may use the set. */
 void jit_object__read(struct object *object);
 /* For a process that has ended. Its pid's next process starts with files of its own. */

@@ -1,5 +1,7 @@
 #include "util/symbol/object.h"
 
+#include "util/base/clock.h"
+#include "util/symbol/mapped.h"
 #include "util/symbol/object-jit.h"
 #include "util/symbol/object-script.h"
 
@@ -82,6 +84,7 @@ struct object_set *object_set__new(const struct symbol_options *options,
 	set->options = options;
 	set->header = header;
 	set->is_live = is_live;
+	set->recorded_since_ns = is_live ? clock__read_ns(CLOCK_REALTIME) : 0;
 	set->file_owner = geteuid();
 	pthread_mutex_init(&set->kernel.lock, NULL);
 	stored_index__build(&set->stored, &header->names);
@@ -168,7 +171,7 @@ static const char *listed_vmlinux(const struct header *header)
 	return NULL;
 }
 
-static bool is_anonymous(const char *path)
+bool map_path__is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {
 		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
@@ -189,7 +192,7 @@ static enum object_kind classify(const struct map_record *map)
 		return OBJECT_SCRIPT;
 	if (text__equal(map->path, VDSO_NAME))
 		return OBJECT_VDSO;
-	if (is_anonymous(map->path))
+	if (map_path__is_anonymous(map->path))
 		return map->protection & PROT_EXEC ? OBJECT_JIT : OBJECT_UNKNOWN;
 	return map->path[0] == '[' ? OBJECT_UNKNOWN : OBJECT_FILE;
 }
@@ -282,6 +285,19 @@ struct object *object_set__for_map(struct object_set *set, const struct map_reco
 	object->start = map->start;
 	object->end = map->start + map->length;
 	return object;
+}
+
+/* The name has to tell, since a file is not opened merely for being mapped. */
+char *object_set__look_into_zip(const struct object_set *set, struct map_record *map)
+{
+	static const char *const endings[] = { ".apk", ".zip", ".jar", ".par" };
+
+	if (set->is_live || map->build_id.size || !(map->protection & PROT_EXEC))
+		return NULL;
+	array__for_each(ending, endings)
+		if (text__ends_with(map->path, *ending))
+			return mapped__look_into_zip(map, set->options->symfs ?: "");
+	return NULL;
 }
 
 struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol)

@@ -140,9 +140,9 @@ enum {
 struct object_set {
 	const struct symbol_options *options;
 	const struct header *header;
-	bool is_live;	       /* the recorded processes are running now */
-	u64 recorded_until_ns; /* by the wall clock; 0 if unknown */
-	uid_t file_owner;      /* of the recording */
+	bool is_live;				  /* the recorded processes are running now */
+	u64 recorded_since_ns, recorded_until_ns; /* by the wall clock; 0 if unknown */
+	uid_t file_owner;			  /* of the recording */
 	VECTOR(struct object *) objects;
 	MAP(XXH128_hash_t, u32) by_key;
 	u32_vector free_ids;
@@ -170,7 +170,12 @@ struct object_set *object_set__new(const struct symbol_options *options,
 void object_set__delete(struct object_set *set);
 DEFINE_AUTO(object_set)
 
+/* Whether a map with this path shows no file. */
+bool map_path__is_anonymous(const char *path);
+
 struct object *object_set__for_map(struct object_set *set, const struct map_record *map);
+/* As mapped__look_into_zip(), for a recording whose writer did not look. */
+char *object_set__look_into_zip(const struct object_set *set, struct map_record *map);
 struct object *object_set__for_ksymbol(struct object_set *set, const struct ksymbol_record *symbol);
 struct object *object_set__for_jit(struct object_set *set, s32 pid);
 /* `number` is below MAX_LANGUAGES, and `name` is such as "[python]". */

@@ -221,6 +221,8 @@ static struct error *run(struct invocation *invocation)
 	target__take_command(&stat.target, invocation);
 	TRY(check_options(&stat));
 	TRY(choose_aggregation(&stat));
+	/* Counts for other programs to read go to stderr too. */
+	diagnostics__set_quiet(stat.format.separator || stat.format.json);
 	target__default_to_system(&stat.target);
 	stat.run_options.duration_ns =
 		stat.run_options.duration_ns ?: stat.timeout_ms * NSEC_PER_MSEC;

@@ -112,6 +112,12 @@ needs_tracepoint() {
 	with_tracefs test -e "/sys/kernel/tracing/events/$1" || skip "needs the tracepoint $1"
 }
 
+# Root can load programs from Linux 5.17 on, if the kernel describes its types.
+needs_bpf() {
+	needs_root
+	[[ -e /sys/kernel/btf/vmlinux && $(printf '5.17\n%s\n' "$(uname -r)" | sort -V | head -1) == 5.17 ]] || skip "needs BPF"
+}
+
 needs_paranoia() {
 	(($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs perf_event_paranoid 2"
 }

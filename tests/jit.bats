@@ -92,44 +92,6 @@ has_no_map() {
 	done
 }
 
-needs_python() {
-	python=$(command -v "${PYTHON_3_12:-$ROOT/build/pythons/3.15/bin/python}" python3.1{2,3,4} | head -1)
-	"$python" -c '' || skip "needs Python 3.12 or later in \$PYTHON_3_12"
-}
-
-@test "Python's functions appear among the interpreter's frames, also after a fork" {
-	needs_python
-	mkdir temporary
-	TMPDIR=temporary prof record -q -g -e cpu-clock:u -- "$python" "$ROOT/tests/workloads/forks.py" >pids
-	has_no_map "$(sed -n 1p pids)"
-	has_no_map "$(sed -n 2p pids)"
-	same "$(ls temporary)" ""
-	between "$(share overhead_children py::parent)" 25 60
-	between "$(share overhead_children py::child)" 25 60
-	between "$(quality 'whole stacks')" 97 100
-}
-
-@test "Python recurses as deep and sees the same surroundings as it does alone" {
-	needs_python
-	mkdir own
-	echo 'print("the real one")' >own/sitecustomize.py
-	for setting in A=b PYTHONPATH=own; do
-		for option in -B -I -BS; do
-			command=("$python" "$option" "$ROOT/tests/workloads/recurses.py")
-			same "$(env "$setting" prof record -q -- "${command[@]}" 2>&1)" "$(env "$setting" "${command[@]}")"
-		done
-	done
-}
-
-@test "--jit reaches a Python that another starts, for an ordinary user too" {
-	needs_python
-	as_user "$python" -c '' || skip "needs a Python that any user may run"
-	cp "$ROOT/tests/workloads/forks.py" .
-	as_user prof record -q --jit -g -e cpu-clock:u -- \
-		"$python" -c 'import os, sys; os.system(sys.executable + " forks.py")'
-	between "$(share overhead_children py::parent)" 20 60
-}
-
 @test ".NET's methods are named, precompiled ones too, and nothing is left behind" {
 	needs dotnet
 	sdk=$(dotnet --list-sdks | sed -n '$ s/\(.*\) \[\(.*\)\]/\2\/\1/p')

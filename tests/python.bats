@@ -1,0 +1,171 @@
+# Python's frames, as root reads them with each sample. stops.bats has the ordinary user's way.
+load common
+
+FRAMES=$ROOT/tests/workloads/frames.py
+
+# Debian's, which is static and stripped, and those from `make setup test`.
+pythons() {
+	echo /usr/bin/python3
+	compgen -G "$ROOT/build/pythons/*/bin/python" || true
+}
+
+# stacks [OPTION...]: each stack of script frames, outermost first, and its number of samples.
+stacks() {
+	prof export --format folded -o - --frames script "$@" 2>/dev/null
+}
+
+# samples PATTERN: of the stacks in the file `stacks`.
+samples() {
+	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { print sum + 0 }' stacks
+}
+
+# all_under LEAF CALLERS: the leaf has samples, and all of them have those callers.
+all_under() {
+	between "$(samples ";$1[; ]")" 1 1e12 && same "$(samples "$2;$1[; ]")" "$(samples ";$1[; ]")"
+}
+
+@test "the oldest and the newest Python are here" {
+	[[ -x $ROOT/build/pythons/3.8/bin/python ]] || skip "needs the Pythons that \`make setup test\` gets with micromamba"
+	between "$(pythons | wc -l)" 4 99
+}
+
+@test "generators, coroutines, callbacks, threads and methods have their true callers and lines" {
+	needs_bpf
+	hot_line=$(grep -n 'the hot loop' "$FRAMES" | cut -d: -f1)
+	for python in $(pythons); do
+		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" kinds
+		stacks >stacks
+		all_under under_generator '<module>[^;]*;kinds;generator'
+		all_under under_coroutine ';kinds;run.*;coroutine'
+		all_under under_sorted '<module>[^;]*;kinds'
+		all_under under_thread '_bootstrap;[^;]*_bootstrap_inner;[^;]*run[^;]*'
+		all_under größe_测试 ';kinds;(Shape.)?__init__[^;]*'
+		for leaf in under_generator under_coroutine under_sorted under_thread größe_测试; do
+			between "$((100 * $(samples ";$leaf;burn") / $(samples ';burn')))" 12 24
+		done
+		lines=$(prof report -q -g none --no-children --frames script -S burn --percentage relative -F overhead,srcline)
+		between "$(awk -v loop="frames.py:($hot_line|$((hot_line + 1)))\$" '$0 ~ loop { sum += $1 } END { print sum }' <<<"$lines")" 85 100
+	done
+}
+
+@test "native frames lie between the script frames that they lie between" {
+	needs_bpf
+	cat >callback.py <<-'END'
+		import ctypes, time
+		@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+		def compare(a, b):
+		    while time.process_time() < 0.4: pass
+		    return 0
+		def outside(): ctypes.CDLL(None).qsort((ctypes.c_int * 2)(), 2, 4, compare)
+		outside()
+	END
+	for python in $(pythons); do
+		prof record -q -g -e cpu-clock -- "$python" callback.py
+		prof export --format folded -o - 2>/dev/null >stacks
+		all_under compare ';outside;.*qsort.*'
+	done
+}
+
+@test "a recursion 5,000 deep is whole, and keeps its time" {
+	needs_bpf
+	for python in $(pythons); do
+		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" deep
+		stacks >stacks
+		between "$(awk '/dive;burn/ { all += $NF; if (/;deep;/ && gsub(/;dive/, "&") == 5001) whole += $NF }
+			END { print 100 * whole / all }' stacks)" 99 100
+		between "$(figure period sym burn --frames script)" 5.5e8 9e8
+	done
+}
+
+@test "a function that is freed at once keeps its name, and lends it to no other" {
+	needs_bpf
+	for python in $(pythons); do
+		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" fleeting
+		stacks >stacks
+		between "$(grep -oP ';outer(\d+);inner\1;burn' stacks | sort -u | wc -l)" 190 200
+		same "$(grep -P ';inner' stacks | grep -vP ';outer(\d+);inner\1[; ]')" ""
+	done
+}
+
+@test "workers that are forked or spawned behind a wrapper make one row, with or without -g" {
+	needs_bpf
+	prof record -q -g -e cpu-clock -- env A=b sh -c "/usr/bin/python3 $FRAMES workers"
+	same "$(prof report -q -g none -s sym | grep -c ' in_worker$')" 1
+	between "$(children in_worker)" 50 90
+	prof record -q -e cpu-clock -- env A=b sh -c "/usr/bin/python3 $FRAMES workers"
+	between "$(self burn --frames script)" 65 100
+}
+
+@test "a running Python is read with -p, -a and top" {
+	needs_bpf
+	start /usr/bin/python3 "$FRAMES" forever >ready
+	eventually test -s ready
+	prof record -q -g -e cpu-clock -p "$pid" -- "$BIN/await-cpu" "$pid" 0.5
+	between "$(children forever)" 80 100
+	prof record -q -g -e cpu-clock -a -- "$BIN/await-cpu" "$pid" 0.5
+	between "$(children forever --pid "$pid" --percentage relative)" 70 100
+	contains "$(prof top -p "$pid" -d 0.5 --iterations 2)" burn
+}
+
+@test "names last in a pipe, in each rotated file, and when the recorder is killed" {
+	needs_bpf
+	contains "$(prof record -q -g -o - -- /usr/bin/python3 "$FRAMES" kinds | prof report -q -i -)" under_sorted
+	start /usr/bin/python3 "$FRAMES" forever >ready
+	eventually test -s ready
+	start_job prof record -q -g -p "$pid" --switch-output
+	eventually eval 'prof script -F ip,sym | grep -q forever'
+	kill -USR2 "$job"
+	eventually compgen -G 'perf.data.2*'
+	eventually eval 'prof script -F ip,sym | grep -q forever'
+	kill -KILL "$job"
+	for file in perf.data perf.data.2*; do
+		contains "$(prof report -q -i "$file")" forever
+		for perf in $(perfs); do
+			[[ $file == perf.data ]] || same "$($perf script -i "$file" -G -F tid | wc -l)" "$(nr_samples -i "$file")"
+		done
+	done
+}
+
+@test "waiting for the GIL is shown as that" {
+	needs_bpf
+	prof record -q --off-cpu -- /usr/bin/python3 "$FRAMES" contend
+	stacks --off-cpu >stacks
+	between "$((100 * $(samples ';burn;.waiting for the GIL.') / $(samples ';burn')))" 30 100
+	same "$(samples 'join.*waiting for the GIL')" "$(samples 'join;[^;]*;.waiting for the GIL')"
+}
+
+@test "the program sees nothing of prof, and --no-jit reads nothing" {
+	show='import os, sys; print(sorted(os.environ.items() - {("_", os.environ.get("_"))}), sys.path, sys.flags, sorted(sys.modules))'
+	same "$(prof record -q -g --jit -- /usr/bin/python3 -c 'print(1)')" 1
+	same "$(prof record -q -g -- /usr/bin/python3 -c "$show")" "$(/usr/bin/python3 -c "$show")"
+	prof record -q -g --no-jit -- /usr/bin/python3 "$FRAMES" kinds
+	lacks "$(prof report -q)" under_sorted
+}
+
+@test "a Python in a container with its own pids and files is read" {
+	needs_bpf
+	mkdir hidden
+	unshare --pid --fork --mount-proc true || skip "needs namespaces"
+	prof record -q -g -e cpu-clock -- unshare --pid --fork --mount-proc sh -c \
+		"mount -t tmpfs none hidden && cp /usr/bin/python3 hidden/app && hidden/app $FRAMES kinds"
+	between "$(children under_sorted)" 8 25
+	# And so is one that shares prof's container.
+	unshare --pid --fork --mount-proc prof record -q -g -e cpu-clock -- /usr/bin/python3 "$FRAMES" kinds
+	between "$(children under_sorted)" 8 25
+}
+
+@test "a version that prof does not know is not guessed at" {
+	/usr/bin/python3 - <<-'END'
+		import subprocess, sys
+		image = bytearray(open(sys.executable, "rb").read())
+		address = next(int(line.split()[0], 16) for line in subprocess.check_output(["nm", "-D", sys.executable], text=True).splitlines() if line.endswith(" Py_Version"))
+		segments = [line.split() for line in subprocess.check_output(["readelf", "-lW", sys.executable], text=True).splitlines() if " LOAD " in line]
+		offset = max(address - int(row[2], 16) + int(row[1], 16) for row in segments if 0 <= address - int(row[2], 16) < int(row[4], 16))
+		image[offset + 2] = 99
+		open("future", "wb").write(image)
+	END
+	chmod +x future
+	run prof record -g -e cpu-clock -- ./future "$FRAMES" kinds
+	contains "$output" "version"
+	lacks "$(prof report -q)" under_sorted
+}

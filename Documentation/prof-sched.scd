@@ -46,7 +46,7 @@ With *-g*, *prof report --off-cpu* shows the stacks of such a recording.
 
 *--jit*
 	Have runtimes write the names of their generated code, as in
-	*prof-archive*(1).
+	*prof-runtimes*(1).
 
 ; include run
 

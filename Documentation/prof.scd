@@ -70,6 +70,8 @@ its page.
 *prof-doctor*(1)
 	Tell what this machine lets you profile.
 
+*prof-runtimes*(1) tells how Python, JavaScript, Java and .NET code is named.
+
 # OUTPUT FILES
 
 Every command checks its output before it runs a command or reads a recording.
@@ -89,7 +91,7 @@ Other outputs take the place of the name, even if it is a link to a file.
 # ENVIRONMENT
 
 *PROF_WORKERS*
-	The number of threads that read a recording, at most 32. The default is one
+	The number of threads that read a recording or finish live samples, at most 32. The default is one
 	for each CPU that prof may run on. The output does not depend on it.
 
 *PERF_PAGER*, *PAGER*

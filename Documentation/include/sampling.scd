@@ -14,6 +14,15 @@
 	are as in perf: *fp*[,_FRAMES_] follows frame pointers, *dwarf*[,_SIZE_]
 	stores the copy itself (8 KB), and *lbr* uses the processor's call records.
 
+	*unwind* proves each step, or ends the stack. Code without unwind tables is
+	unwound from its instructions, which on x86 needs Zydis. Where the copy ends,
+	frame pointers lead on; *[unknown]* stands for callers that they skip. As root
+	and without _SIZE_, BPF reads stacks of up to half the buffer, usually 2 MB. A
+	thread with more than 128 KB is then sampled less often, with more weight.
+
+	With a copy of the stack, no precise IP is asked for, even by *:p*: the
+	processor corrects only the IP, which then does not match the stack.
+
 *-b*, *--branch-any*; *-j*, *--branch-filter* _KINDS_
 	Store the latest taken branches with each sample, or only some kinds:
 	*any*, *any_call*, *any_ret*, *ind_call*, *cond*, *u*, *k* and so on.
@@ -33,5 +42,5 @@
 *--jit*
 	If the command is a runtime that generates code, prof turns its symbol map
 	on. This also turns on those of runtimes that are started further down, and
-	*--no-jit* leaves the command's environment and arguments alone. See JIT CODE
-	in *prof-archive*(1).
+	*--no-jit* leaves the command's environment and arguments alone, and reads no
+	script frames. See *prof-runtimes*(1).

@@ -176,7 +176,7 @@ static void detach(struct runtime_process *process)
 	free(process);
 }
 
-/* The machine has not yet heard of a process that is newer than its latest record. */
+/* The machine may not yet have heard of a process that is as new as its latest record. */
 static void sweep(struct runtime_processes *processes, s32 pid, const struct machine *machine)
 {
 	runtime_process_list *list = map__find(&processes->by_pid, pid);
@@ -186,7 +186,7 @@ static void sweep(struct runtime_processes *processes, s32 pid, const struct mac
 	vector__for_each(slot, list) {
 		struct runtime_process *process = *slot;
 
-		if (process->since_ns > machine->now || is_running(process, &task)) {
+		if (process->since_ns >= machine->now || is_running(process, &task)) {
 			list->data[nr_kept++] = process;
 			continue;
 		}

@@ -3,8 +3,8 @@
 #include "util/base/file.h"
 #include "util/event/parse.h"
 #include "util/event/probe.h"
-#include "util/sampler/seccomp-check.h"
-#include "util/sampler/stop.h"
+#include "util/sampler/ptrace/seccomp-check.h"
+#include "util/sampler/ptrace/stop.h"
 #include "util/symbol/kallsyms.h"
 
 #include <sys/wait.h>

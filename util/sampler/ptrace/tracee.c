@@ -1,4 +1,4 @@
-#include "util/sampler/tracee.h"
+#include "util/sampler/ptrace/tracee.h"
 
 #include "util/base/file.h"
 #include "util/task/proc.h"

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "util/sampler/thread-status.h"
-#include "util/sampler/tracee.h"
+#include "util/sampler/ptrace/thread-status.h"
+#include "util/sampler/ptrace/tracee.h"
 
 /* Whether prof's own filters, if any, let the calls through. */
 bool seccomp__allows_timers(const struct stub *stub);

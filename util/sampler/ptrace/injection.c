@@ -1,4 +1,4 @@
-#include "util/sampler/injection.h"
+#include "util/sampler/ptrace/injection.h"
 
 #include "util/task/thread-memory.h"
 

@@ -1,4 +1,4 @@
-#include "util/sampler/map-watch.h"
+#include "util/sampler/ptrace/map-watch.h"
 
 #include "util/base/clock.h"
 #include "util/base/file.h"

@@ -1,12 +1,12 @@
-#include "util/sampler/tracer.h"
+#include "util/sampler/ptrace/tracer.h"
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
-#include "util/sampler/cpu-timers.h"
-#include "util/sampler/map-watch.h"
-#include "util/sampler/repair.h"
-#include "util/sampler/seccomp-check.h"
-#include "util/sampler/stop.h"
+#include "util/sampler/ptrace/cpu-timers.h"
+#include "util/sampler/ptrace/map-watch.h"
+#include "util/sampler/ptrace/repair.h"
+#include "util/sampler/ptrace/seccomp-check.h"
+#include "util/sampler/ptrace/stop.h"
 #include "util/task/proc.h"
 #include "util/task/thread-memory.h"
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "util/sampler/injection.h"
+#include "util/sampler/ptrace/injection.h"
 
 /* All zeroes is a thread's first state. */
 struct repair {

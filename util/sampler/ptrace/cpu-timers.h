@@ -9,7 +9,7 @@
 
 #include "util/base/map.h"
 #include "util/base/vector.h"
-#include "util/sampler/injection.h"
+#include "util/sampler/ptrace/injection.h"
 
 #include <signal.h>
 

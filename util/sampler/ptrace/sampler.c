@@ -9,9 +9,9 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/event/probe.h"
-#include "util/sampler/cpu-timers.h"
-#include "util/sampler/seccomp-check.h"
-#include "util/sampler/tracer.h"
+#include "util/sampler/ptrace/cpu-timers.h"
+#include "util/sampler/ptrace/seccomp-check.h"
+#include "util/sampler/ptrace/tracer.h"
 #include "util/task/thread-memory.h"
 
 #include <sched.h>

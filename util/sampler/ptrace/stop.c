@@ -1,4 +1,4 @@
-#include "util/sampler/stop.h"
+#include "util/sampler/ptrace/stop.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>

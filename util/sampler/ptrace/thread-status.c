@@ -1,4 +1,4 @@
-#include "util/sampler/thread-status.h"
+#include "util/sampler/ptrace/thread-status.h"
 
 #include "util/base/file.h"
 #include "util/task/proc.h"

@@ -1,4 +1,4 @@
-#include "util/sampler/repair.h"
+#include "util/sampler/ptrace/repair.h"
 
 #include "util/base/file.h"
 #include "util/task/proc.h"

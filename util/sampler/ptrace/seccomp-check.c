@@ -1,4 +1,4 @@
-#include "util/sampler/seccomp-check.h"
+#include "util/sampler/ptrace/seccomp-check.h"
 
 #include "util/base/file.h"
 #include "util/task/proc.h"

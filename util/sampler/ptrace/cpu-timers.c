@@ -1,7 +1,7 @@
-#include "util/sampler/cpu-timers.h"
+#include "util/sampler/ptrace/cpu-timers.h"
 
 #include "util/base/clock.h"
-#include "util/sampler/seccomp-check.h"
+#include "util/sampler/ptrace/seccomp-check.h"
 #include "util/task/thread-memory.h"
 
 #include <sys/utsname.h>

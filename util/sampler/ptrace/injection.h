@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "util/sampler/thread-status.h"
-#include "util/sampler/tracee.h"
+#include "util/sampler/ptrace/thread-status.h"
+#include "util/sampler/ptrace/tracee.h"
 
 struct injection {
 	const struct stub *stub;

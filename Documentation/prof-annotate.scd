@@ -42,9 +42,14 @@ The kernel
 JIT code
 	The runtime's jitdump, such as *node --perf-prof* writes.
 
+Python
+	A function's source lines, from the file on disk. A recording or an archive
+	holds its path and the cost of each line, but not the text. With
+	*--frames script*, a line's cost includes the native code that it calls.
+
 Functions whose code cannot be read are left out, with the reason on stderr. If
 that leaves none, the exit status is 1. Source that is missing, or newer than
-the binary, is mentioned once, and the instructions still show.
+what ran, is mentioned once, and the instructions still show.
 
 # LISTING
 

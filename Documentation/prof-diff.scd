@@ -18,6 +18,11 @@ may be rebuilt or renamed in between. Those that one side lacks are marked
 *(new)* or *(vanished)*. Suffixes such as _.isra.0_ and _.cold_ are dropped, as
 are a JavaScript function's tier and line. An object's unnamed code is one row.
 
+A Python function is shown with its file, and matched within it, wherever its
+lines have moved. A file is the one on the other side whose path ends most like
+its own, or else one that shares most of its functions. Namesakes within a file,
+such as lambdas, go by their order.
+
 A row has the function's share of each side, its own cost (self) and, with
 stacks, its cost with all that it calls (total). Costs are absolute, as means
 over the recordings, so each run must do the same amount of work. perf compares

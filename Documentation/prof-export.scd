@@ -13,7 +13,8 @@ prof-export - convert a recording for another tool
 Writes a recording by prof or perf in another tool's format. Stacks are already
 unwound and named, so the reader needs none of the binaries. Weights are the
 number of events that the samples stand for: nanoseconds, for a clock. The file
-gets the recording's mode.
+gets the recording's mode. Python functions carry their file and line in the
+pprof, firefox, speedscope and callgrind formats.
 
 # OUTPUT
 

@@ -31,7 +31,9 @@ Otherwise it is printed, as it also is with *--stdio*, *-q*, *-t*, *-w*, *-T*,
 
 A summary on stderr tells how far to trust the profile: the share of whole
 stacks and of named samples, and what was lost. Where something is off, it
-names the object, the cause and the fix.
+names the object, the cause and the fix. For Python it gives the share of its
+samples whose frames were read. For Ruby, PHP, Perl and Lua it says that only
+the interpreter's C functions are shown.
 
 If the file is damaged or truncated, what comes before the damage is shown, and
 the exit status is 1.

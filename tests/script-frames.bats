@@ -284,3 +284,54 @@ run (web/util.py) 0 11"
 	{ flat 1 libpython 0:2 && flat 2 libpython 1:10 && flat 3 libpython 2:2; } | tee -a old >>new
 	same "$(compared old new)" $'emit (slow.py) 2 2\nparse (slow.py) 1 1\nrun (a.py) 3 0\nrun (b.py) 0 3'
 }
+
+@test "the trust line has the share of the time with frames, and the causes of the rest" {
+	{
+		begin_stacks && define_app /src
+		stack 50 libpython 1:4 && stack 100 extension libc
+		for cause in 1 2 3 4 5; do stack $((cause * 4 - 2)) libpython $FAILURE:$cause; done
+	} >perf.data
+	for view in --children --no-children --frames=all; do
+		contains "$(prof report -g none $view 2>&1)" "% with Python frames;"
+		same "$(quality 'Python frames' $view)" 50.00
+	done
+	run -0 prof report --quality
+	contains "$output" "2% of samples in Python show only the interpreter's C functions, as their process had only just"
+	for expected in '6%.*version or build' '10%.*Yama.*as root' '14%.*changing' '18%.*give -p or a command'; do
+		grep -qE "^# $expected" <<<"$output" || fail "$expected: $output"
+	done
+}
+
+@test "the trust line tells of failures where no frame at all was read" {
+	{ begin && IP=${NATIVE[libpython]} MISC=$((2 | 7 << 9)) forge_sample 1 0 "$(address $FAILURE:2)"; } >flat
+	{ begin_stacks && stack 1 libpython $FAILURE:2; } >stacks
+	for recording in flat stacks; do
+		run -0 prof report -i $recording --no-children -g none
+		contains "$output" "; 0% with Python frames"
+		contains "$output" "100% of samples in Python"
+		same "$(self_in libpython3.so -i $recording)" 100
+	done
+}
+
+@test "the kernel's chain is whole if it reaches the start-up that is folded away" {
+	{
+		begin_stacks && define_app /src
+		STATE=0 stack 3 libpython 1:4 "${START_UP[@]}" && STATE=0 stack 1 libpython 1:4
+	} >perf.data
+	same "$(quality 'whole stacks')" 75.00
+}
+
+@test "the trust line says that Ruby, PHP, Perl and Lua show only C functions" {
+	for runtime in Ruby:libruby-3.1.so.3.1 PHP:php-fpm8.2 Perl:perl5.36.0 Lua:lua5.4; do
+		{ forge_start && forge_map "/usr/${runtime#*:}" && forge_sample; } >perf.data
+		contains "$(prof report --quality)" "100% of samples are in the ${runtime%:*} interpreter: only its C functions are shown"
+	done
+	{ forge_start && forge_map /usr/perlin && forge_sample; } >perf.data
+	lacks "$(prof report --quality)" interpreter
+}
+
+@test "record says so too" {
+	needs perl
+	# shellcheck disable=SC2016 # it is Perl's
+	contains "$(prof record -e cpu-clock:u -F 2000 perl -e '$i++ while $i < 5e6' 2>&1)" "in the Perl interpreter"
+}

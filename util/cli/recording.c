@@ -77,9 +77,9 @@ static void print_summary(const struct recording_summary *summary, u64 nr_switch
 		hint("stopped at the size that --max-size allows");
 	describe_contents(summary->quality, nr_switches, &contents);
 	hint("wrote %.3f MB to %s: %s", (double)summary->size / MIB,
-	       text__equal(summary->path, "-") ? "the pipe" : summary->path,
-	       strbuf__str(&contents));
-	if ((summary->has_stacks && summary->is_sampled) || misses_time(summary->quality))
+	     text__equal(summary->path, "-") ? "the pipe" : summary->path, strbuf__str(&contents));
+	if ((summary->has_stacks && summary->is_sampled) || misses_time(summary->quality) ||
+	    trust__misses_scripts(summary->quality))
 		trust__print_notices(summary->quality, false);
 }
 

@@ -112,6 +112,7 @@ static inline struct pending *add_pending(struct worker *worker, const struct sa
 	pending->key.event = view->sample->event->index;
 	pending->key.fields = intern_fields(worker, view);
 	pending->key.stack_state = STACK_NONE;
+	pending->key.script = (struct script_outcome){ 0 };
 	pending->period = period;
 	pending->time_ns = view->sample->time_ns;
 	for (size_t i = 0; i < weights->count; i++)
@@ -213,6 +214,7 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	struct pending *pending = add_pending(worker, &view, sample.period);
 	enum frame_choice choice = options->filter->frames;
 
+	pending->key.script = script_outcome__of(&sample, fold->machine->objects);
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
 		pending->key.stack_state = shown_frames__walk(&worker->walker, &task, &sample,
 							      choice, options->max_frames);

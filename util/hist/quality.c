@@ -13,7 +13,7 @@ struct stack_outline stack_outline__of(u32 event, enum stack_state state, struct
 	struct stack_outline outline = { .event = event, .state = state, .leaf = frames.data[0] };
 
 	if (state == STACK_UNCHECKED || state == STACK_CUT || state == STACK_BROKEN)
-		outline.nr_outer = (u16)MIN(frames.count, OUTLINED_FRAMES);
+		outline.nr_outer = (u8)MIN(frames.count, OUTLINED_FRAMES);
 	memcpy(outline.outer, frames.data + frames.count - outline.nr_outer,
 	       outline.nr_outer * sizeof(u32));
 	return outline;
@@ -79,6 +79,12 @@ static void add_stack(struct quality *quality, const struct stack_outline *outli
 		    weight);
 }
 
+static void add_script(struct quality *quality, struct script_outcome script, struct weight weight)
+{
+	if (script.language_plus_1)
+		weight__add(&quality->scripts[script.language_plus_1 - 1][script.failure], weight);
+}
+
 /* Events that count time share a unit. Each of the others has its own. */
 static u32 unit_of(const struct stack_outline *outline, const struct machine *machine)
 {
@@ -103,6 +109,7 @@ void quality__add_outlines(struct quality *quality, const stack_outlines *outlin
 		weight.period = (u64)ceil(MIN(share, 1) * (double)unit->samples * USUAL_WEIGHT);
 		add_leaf(quality, &frames->data[outline->key.leaf], weight);
 		add_stack(quality, &outline->key, frames, weight);
+		add_script(quality, outline->key.script, weight);
 	}
 	vector__for_each(entry, &quality->objects)
 		entry->value.runtime = runtimes__find_maker(machine, entry->value.object);
@@ -124,13 +131,13 @@ void quality__add_profile(struct quality *quality, const struct profile *profile
 					.is_mark = function->is_mark });
 	}
 	vector__for_each(tally, &profile->tallies) {
-		struct id_list stack = interner__ids(&profile->stacks, tally->key.stack);
+		struct stack_outline outline =
+			stack_outline__of(tally->key.event, tally->key.stack_state,
+					  interner__ids(&profile->stacks, tally->key.stack));
 
+		outline.script = tally->key.script;
 		if (tally_key__time_kind(&tally->key) == TIME_SAMPLED)
-			weight__add(map__at(&outlines,
-					    stack_outline__of(tally->key.event,
-							      tally->key.stack_state, stack)),
-				    tally->value);
+			weight__add(map__at(&outlines, outline), tally->value);
 	}
 	quality__add_outlines(quality, &outlines, &frames, machine);
 }

@@ -17,7 +17,8 @@ enum {
 /* The frames of a sample that bear on its quality, as ids. It has no padding. */
 struct stack_outline {
 	u32 event;
-	u16 state, nr_outer;
+	u8 state, nr_outer;
+	struct script_outcome script;
 	u32 leaf;
 	u32 outer[OUTLINED_FRAMES]; /* the outermost last; none if the state says enough */
 };
@@ -52,6 +53,8 @@ struct quality {
 	struct weight all, named;
 	struct weight
 		stacks[NR_STACK_STATES]; /* STACK_UNCHECKED has those that seem to end early */
+	/* Of the samples in a script, by language. SCRIPT_NO_FAILURE has those with its frames. */
+	struct weight scripts[MAX_LANGUAGES][NR_SCRIPT_FAILURES];
 	u64 records, lost; /* of all kinds, as the kernel does not say which it lost */
 	u64 throttles;
 	struct coverage coverage;

@@ -1,6 +1,7 @@
 #include "util/hist/shown-frames.h"
 
 #include "util/runtime/runtime.h"
+#include "util/symbol/entry-points.h"
 #include "util/symbol/object-jit.h"
 
 struct stack {
@@ -64,15 +65,10 @@ static bool is_machinery(const struct stack *stack, size_t depth)
 /* The C library starts programs and threads. The runtime's own program only calls its library. */
 static bool only_starts(const struct stack *stack, size_t depth)
 {
-	const char *const prefixes[] = { "libc.", "libc-", "libpthread", "ld-musl",
-					 stack->runtime->name };
+	const struct object *object = object_at(stack, depth);
 
-	if (is_machinery(stack, depth) || frame__is_mark(&stack->data[depth].frame))
-		return true;
-	array__for_each(prefix, prefixes)
-		if (text__after(object_at(stack, depth)->name, *prefix))
-			return true;
-	return false;
+	return is_machinery(stack, depth) || frame__is_mark(&stack->data[depth].frame) ||
+	       object__starts_threads(object) || text__after(object->name, stack->runtime->name);
 }
 
 /* A program that embeds the interpreter keeps its own frames, as its other stacks do. */
@@ -159,6 +155,11 @@ enum stack_state shown_frames__walk(struct walker *walker, const struct task_vie
 	struct stack stack = examine(task, frames->data, frames->count, choice, may_fold);
 	size_t nr_kept = 1, depth = find_own(&stack);
 
+	/* Whether the kernel's chain is whole is otherwise judged by the frames that now go. */
+	for (size_t outer = stack.start_up; state == STACK_UNCHECKED && outer < stack.count;
+	     outer++)
+		if (object__starts_threads(object_at(&stack, outer)))
+			state = STACK_WHOLE;
 	frames->data[0] = own_frame(&stack);
 	while (++depth < stack.count && nr_kept < max_frames)
 		if (is_shown(&stack, depth))

@@ -10,6 +10,7 @@
 #include "util/base/cursor.h"
 #include "util/base/vector.h"
 #include "util/data/coverage.h"
+#include "util/hist/script-outcome.h"
 
 typedef VECTOR(const struct sort_key *) sort_keys;
 
@@ -17,7 +18,8 @@ struct tally_key {
 	u32 event;
 	u32 stack;	 /* for a branch: its source, then its target */
 	u32 fields;	 /* an id in the profile's tuples */
-	u32 stack_state; /* for time that has no samples: NR_STACK_STATES plus its kind */
+	u16 stack_state; /* for time that has no samples: NR_STACK_STATES plus its kind */
+	struct script_outcome script;
 };
 
 static inline enum time_kind tally_key__time_kind(const struct tally_key *key)

@@ -35,6 +35,7 @@ struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *add
 		outline.leaf = sampled_addresses__add(
 			addresses,
 			shown_frames__own_of_walked(walker, task, sample, addresses->choice).frame);
+	outline.script = script_outcome__of(sample, task->machine->objects);
 	return outline;
 }
 

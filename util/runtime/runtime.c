@@ -1,7 +1,9 @@
 #include "util/runtime/runtime.h"
 
 const struct runtime *const all_runtimes[] = {
-	&runtime_node, &runtime_java, &runtime_python, &runtime_dotnet, NULL,
+	&runtime_node,	 &runtime_java, &runtime_python,
+	&runtime_dotnet, &runtime_ruby, &runtime_php,
+	&runtime_perl,	 &runtime_lua,	NULL,
 };
 
 const struct runtime *runtimes__of_language(u32 number)

@@ -38,11 +38,13 @@ struct script_sample {
 };
 
 struct runtime {
-	const char *name; /* of its language; script frames are in the object "[name]" */
+	const char *name;  /* of its language; script frames are in the object "[name]" */
+	const char *title; /* as people write it; for a runtime that the trust line speaks of */
 
 	/* Whether an executable map may be that of the runtime's own code. It must be cheap. */
 	bool (*recognizes)(const struct map_record *map);
-	/* False if the library is not the runtime after all. The caller holds the library's lock. */
+	/* False if the library is not the runtime after all. The caller holds the library's lock.
+	 */
 	bool (*attach)(struct runtime_process *process, const struct elf_file *library);
 	void (*detach)(struct runtime_process *process);
 	/* Takes a READING_FUNCTION. */
@@ -51,7 +53,8 @@ struct runtime {
 	/* Several threads may be in these two at once. */
 	/* Puts script frames among a walk's native ones, or says why it cannot. */
 	enum script_failure (*merge_frames)(struct runtime_process *process,
-					    const struct script_sample *sample, struct unwinding *walk);
+					    const struct script_sample *sample,
+					    struct unwinding *walk);
 	/* For a sample without a stack. False if the function is not known. */
 	bool (*name_frame)(const struct runtime_process *process, const struct raw_frame *raw,
 			   struct script_frame *frame);
@@ -72,11 +75,13 @@ struct runtime {
 	/* For advice: a pattern for the name of a file that its processes run, and what to do. */
 	const char *own_file;
 	const char *to_name_code, *to_keep_frame_pointers;
+	bool is_native_only; /* that file interprets scripts, whose functions have no frames */
 
 	struct launch_recipe launch;
 };
 
 extern const struct runtime runtime_dotnet, runtime_java, runtime_node, runtime_python;
+extern const struct runtime runtime_ruby, runtime_php, runtime_perl, runtime_lua;
 /* Ended by NULL. A runtime's place in the list is its language's number in recordings. */
 extern const struct runtime *const all_runtimes[];
 

@@ -18,5 +18,10 @@ bool name__starts_threads(const char *name)
 
 bool object__starts_threads(const struct object *object)
 {
-	return text__after(object->name, "libc.");
+	static const char *const prefixes[] = { "libc.", "libc-", "libpthread", "ld-musl" };
+
+	array__for_each(prefix, prefixes)
+		if (text__after(object->name, *prefix))
+			return true;
+	return false;
 }

@@ -1,8 +1,8 @@
 #include "util/ui/trust.h"
 
-#include "util/runtime/runtime.h"
-
 #include "util/base/statistics.h"
+#include "util/runtime/runtime.h"
+#include "util/ui/script-trust.h"
 
 #include <math.h>
 
@@ -29,6 +29,17 @@ static void add_clause(struct strbuf *out, const char *before, u64 part, u64 who
 	strbuf__puts(out, after);
 }
 
+static void add_script_clauses(const struct quality *quality, struct strbuf *out)
+{
+	SCOPED(script_remarks) shares = { 0 };
+
+	script_remarks__add_shares(&shares, quality);
+	vector__for_each(share, &shares) {
+		add_clause(out, "; ", share->part.period, share->whole.period, " with ");
+		strbuf__puts(out, share->text);
+	}
+}
+
 void trust__summarize(const struct quality *quality, struct strbuf *out)
 {
 	const struct coverage *coverage = &quality->coverage;
@@ -46,6 +57,7 @@ void trust__summarize(const struct quality *quality, struct strbuf *out)
 		add_clause(out, " (another ", inferred, stacks, " inferred)");
 	if (quality->all.period)
 		add_clause(out, "; ", quality->named.period, quality->all.period, " named");
+	add_script_clauses(quality, out);
 	strbuf__puts(out, "; ");
 	if (quality->lost)
 		text__append_grouped(out, quality->lost);
@@ -95,6 +107,8 @@ static char *why_broken(const struct object_quality *entry)
 	const struct object *object = entry->object;
 	const char *remedy = entry->runtime ? entry->runtime->to_keep_frame_pointers : NULL;
 
+	if (object->kind == OBJECT_SCRIPT)
+		return xstrdup("where only the interpreter's callers are missing");
 	if (object__is_generated(object))
 		return format_new("generated code without frame pointers%s%s", remedy ? ": " : "",
 				  remedy ?: "");
@@ -204,6 +218,25 @@ static void find_in_time(const struct coverage *coverage, findings *list)
 				    "CPU time %s", texts[kind]);
 }
 
+static void find_in_scripts(const struct quality *quality, findings *list)
+{
+	SCOPED(script_remarks) remarks = { 0 };
+
+	script_remarks__add_advice(&remarks, quality);
+	vector__for_each(remark, &remarks)
+		add_finding(list, remark->part.period, remark->whole.period, "%s", remark->text);
+}
+
+bool trust__misses_scripts(const struct quality *quality)
+{
+	AUTO_VECTOR findings list = { 0 };
+
+	find_in_scripts(quality, &list);
+	vector__for_each(finding, &list)
+		free(finding->text);
+	return list.count;
+}
+
 void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
@@ -217,6 +250,7 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");
 	find_in_time(&quality->coverage, &list);
 	find_in_stacks(quality, &list);
+	find_in_scripts(quality, &list);
 	find_in_objects(quality, &list);
 	vector__sort_by(&list, rank);
 	vector__for_each(finding, &list)
@@ -274,11 +308,15 @@ void trust__print_table(const struct quality *quality, FILE *out)
 	};
 	struct weight stacks = quality__all_stacks(quality);
 	AUTO_VECTOR object_qualities objects = { 0 };
+	SCOPED(script_remarks) scripts = { 0 };
 	SCOPED(strlist) advice = { 0 };
 
 	fprintf(out, "# Quality\n");
 	print_weight(out, "samples", quality->all, quality->all);
 	print_weight(out, "named", quality->named, quality->all);
+	script_remarks__add_shares(&scripts, quality);
+	vector__for_each(share, &scripts)
+		print_weight(out, share->text, share->part, share->whole);
 	print_total(out, "lost", quality->lost,
 		    percent(quality->lost, quality->records + quality->lost));
 	fprintf(out, "  %-18s %12" PRIu64 "\n", "throttles", quality->throttles);

@@ -11,3 +11,5 @@ void trust__advise(const struct quality *quality, struct strlist *advice);
 void trust__print_notices(const struct quality *quality, bool with_summary);
 /* Everything, object by object. */
 void trust__print_table(const struct quality *quality, FILE *out);
+/* Whether some of the advice is about scripts whose functions are not shown. */
+bool trust__misses_scripts(const struct quality *quality);

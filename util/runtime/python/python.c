@@ -96,6 +96,7 @@ bool python__name_frame(const struct runtime_process *process, const struct raw_
 
 const struct runtime runtime_python = {
 	.name = "python",
+	.title = "Python",
 	.recognizes = recognizes,
 	.attach = attach,
 	.detach = detach,

@@ -1,0 +1,83 @@
+#include "util/ui/script-trust.h"
+
+#include "util/runtime/runtime.h"
+
+static struct weight all_in(const struct quality *quality, u32 language)
+{
+	struct weight sum = { 0 };
+
+	array__for_each(weight, quality->scripts[language])
+		weight__add(&sum, *weight);
+	return sum;
+}
+
+void script_remarks__add_shares(struct script_remarks *remarks, const struct quality *quality)
+{
+	for (u32 language = 0; all_runtimes[language]; language++)
+		if (all_in(quality, language).samples)
+			vector__push(
+				remarks,
+				{ .part = quality->scripts[language][SCRIPT_NO_FAILURE],
+				  .whole = all_in(quality, language),
+				  .text = format_new("%s frames", all_runtimes[language]->title) });
+}
+
+static void add_failures(struct script_remarks *remarks, const struct quality *quality,
+			 u32 language)
+{
+	static const char *const causes[NR_SCRIPT_FAILURES] = {
+		[SCRIPT_NOT_YET_KNOWN] =
+			"their process had only just started, or was not yet recognized: let it run for longer",
+		[SCRIPT_UNKNOWN_VERSION] =
+			"prof does not know this version or build of it: use a released one, or a newer prof",
+		[SCRIPT_NOT_PERMITTED] =
+			"Yama or a debugger forbids ptrace: record as root, or launch the program under prof",
+		[SCRIPT_CHANGING] = "the frames were changing at that instant",
+		[SCRIPT_NOT_STOPPED] =
+			"without root, prof reads them only in a profile of time that has a target: give -p or a command, or run as root",
+	};
+
+	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < NR_SCRIPT_FAILURES; cause++)
+		if (quality->scripts[language][cause].samples)
+			vector__push(
+				remarks,
+				{ .part = quality->scripts[language][cause],
+				  .whole = all_in(quality, language),
+				  .text = format_new(
+					  "samples in %s show only the interpreter's C functions, as %s",
+					  all_runtimes[language]->title, causes[cause]) });
+}
+
+static void add_unread(struct script_remarks *remarks, const struct quality *quality,
+		       const struct runtime *runtime)
+{
+	struct weight part = { 0 };
+
+	vector__for_each(entry, &quality->objects)
+		if (glob__matches(runtime->own_file, entry->value.object->name))
+			weight__add(&part, entry->value.all);
+	if (part.samples)
+		vector__push(
+			remarks,
+			{ .part = part,
+			  .whole = quality->all,
+			  .text = format_new(
+				  "samples are in the %s interpreter: only its C functions are shown, not the script's",
+				  runtime->title) });
+}
+
+void script_remarks__add_advice(struct script_remarks *remarks, const struct quality *quality)
+{
+	for (u32 language = 0; all_runtimes[language]; language++) {
+		add_failures(remarks, quality, language);
+		if (all_runtimes[language]->is_native_only)
+			add_unread(remarks, quality, all_runtimes[language]);
+	}
+}
+
+void script_remarks__exit(struct script_remarks *remarks)
+{
+	vector__for_each(remark, remarks)
+		free(remark->text);
+	vector__free(remarks);
+}

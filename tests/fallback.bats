@@ -292,6 +292,7 @@ sampled_ms() {
 	"${sandbox[@]}" prof record -q -g -o - "$BIN/split" 0.7 | cat >perf.data
 	between "$(nr_samples)" 30 999
 	between "$(children main)" 85 100
+	same "$("${sandbox[@]}" sh -c 'prof record -q -o x true && prof record -q -o x true && echo x*')" "x x.old"
 	"${sandbox[@]}" prof record -q -o - "$BIN/calls" >/dev/null
 	for call in writev recv; do
 		"${sandbox[@]}" prof record -q -o - --interrupt "$BIN/transfers" "$call" 0.2 >/dev/null

@@ -259,16 +259,19 @@ static bool has_name(int fd, int folder, const char *name)
 	       is_same_file(&file, &named);
 }
 
-/* Returns 0 or an errno. NFS lacks RENAME_NOREPLACE, and some filesystems lack links too. */
+/*
+ * Returns 0 or an errno. NFS lacks RENAME_NOREPLACE, and some filesystems lack links too. gVisor
+ * refuses it for a name that has just been freed.
+ */
 static int rename_without_replacing(int folder, const char *from, const char *to)
 {
 	if (renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0)
 		return 0;
-	if (errno != EINVAL && errno != ENOSYS)
+	if (errno != EINVAL && errno != ENOSYS && errno != EEXIST)
 		return errno;
 	if (linkat(folder, from, folder, to, 0) == 0)
 		return unlinkat(folder, from, 0) == 0 ? 0 : errno;
-	if (faccessat(folder, to, F_OK, 0) == 0)
+	if (errno == EEXIST || faccessat(folder, to, F_OK, 0) == 0)
 		return EEXIST;
 	return renameat(folder, from, folder, to) == 0 ? 0 : errno;
 }

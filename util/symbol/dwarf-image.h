@@ -19,9 +19,9 @@ struct dwarf_section {
 	u8 *buffer; /* if the image owns the bytes */
 };
 
-/* All zeroes, but for the file, is an empty image. The file must outlive it. */
+/* All zeroes is empty. */
 struct dwarf_image {
-	const struct elf_file *file;
+	const struct elf_file *file; /* that its sections are loaded from; it outlives the image */
 	VECTOR(struct dwarf_section) sections;
 };
 

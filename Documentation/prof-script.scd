@@ -15,8 +15,8 @@ for that read it unchanged, or as JSON Lines. A recording on standard input is
 printed as it arrives, and prof ends quietly when its reader does.
 
 Python's frames are printed as the other views show them, without the
-interpreter's, and with the source file as their *dso*. *--frames all* prints
-every frame that was recorded.
+interpreter's, and with the source file as their *dso* unless its path has a
+space. *--frames all* prints every frame that was recorded.
 
 There is no built-in Perl or Python: pipe *--json* into a program instead.
 

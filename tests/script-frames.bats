@@ -3,9 +3,9 @@ load common
 load forge
 load terminal
 
-# An address in each forged object. The kernel's is in no map.
+# An address in each forged object. The last two are in no map.
 declare -gA NATIVE=([python3]=0x1010 [libc]=0x2010 [libpython]=0x3010 [extension]=0x4010 [host]=0x5010
-	[trampoline]=0x6010 [kernel]=0xffffffff81000000)
+	[trampoline]=0x6010 [kernel]=0xffffffff81000000 [garbage]=0x9999)
 PYTHON=2 JAVA=1 FAILURE=0xffffff
 USER_CONTEXT=-512 KERNEL_CONTEXT=-128
 
@@ -145,6 +145,11 @@ libpython3 libpython3 python3 libc python3"
 	same "$(shown)" $'work host libc host\nwork [stack cut]'
 }
 
+@test "garbage in the kernel's chain gets none of a function's Self" {
+	{ begin_stacks && define_app /src && STATE=0 stack 1 libpython garbage libpython 1:4 garbage; } >perf.data
+	same "$(shown) $(self work --no-children)" "work 100"
+}
+
 @test "Java's interpreter is not folded" {
 	export LANGUAGE_NUMBER=$JAVA LANGUAGE_NAME=java
 	{ begin_stacks && define 0 Main.run '' 0 && stack 1 host 0:0 host libc; } >perf.data
@@ -225,6 +230,11 @@ app;alone 1')"
 	same "$(prof annotate -q run 2>/dev/null | grep -c 'Source code')" 3
 	contains "$(prof annotate -q 'run (db/util.py)' | grep 'Source code')" /src/db/util.py
 	contains "$(prof script -F ip,sym,dso)" " run (/src/db/util.py)"
+}
+
+@test "script prints no source path that has a space" {
+	{ begin && define 0 _load '<frozen importlib>' 1 && flat 1 libpython 0:2; } >perf.data
+	contains "$(prof script -F ip,sym,dso)" " _load ([python])"
 }
 
 @test "exports carry the file and the line" {

@@ -56,10 +56,13 @@ static bool is_trampoline(const struct stack *stack, size_t depth)
 	return load && runtimes__is_trampoline(load->name);
 }
 
+/* A caller in no code is what the kernel's chain makes of an interpreter without frame pointers. */
 static bool is_machinery(const struct stack *stack, size_t depth)
 {
-	return stack->runtime && (stack->data[depth].frame.object == stack->interpreter ||
-				  is_trampoline(stack, depth));
+	u32 object = stack->data[depth].frame.object;
+
+	return stack->runtime && (object == stack->interpreter || is_trampoline(stack, depth) ||
+				  (depth && object_at(stack, depth)->kind == OBJECT_UNKNOWN));
 }
 
 /* The C library starts programs and threads. The runtime's own program only calls its library. */

@@ -9,14 +9,15 @@ struct location {
 static void add_path(const struct location *location, struct strbuf *out)
 {
 	const struct object *object = location->function->object;
+	const char *source = location->function->definition.file;
 	/* perf gives a module's path only where the recording identifies that file. */
 	bool has_path = object->kind == OBJECT_MODULE ? object->build_id.size
 						      : object->kind != OBJECT_KERNEL;
 
 	if (object->kind == OBJECT_JIT)
 		strbuf__printf(out, "/tmp/perf-%d.map", object->pid);
-	else if (location->function->definition.file)
-		text__append_printable(out, location->function->definition.file);
+	else if (source && !strchr(source, ' ')) /* readers of this format stop at a space */
+		text__append_printable(out, source);
 	else
 		text__append_printable(out, has_path ? object->path : object->name);
 }

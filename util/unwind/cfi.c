@@ -1,5 +1,6 @@
 #include "util/unwind/cfi.h"
 
+#include "util/base/clock.h"
 #include "util/base/pool.h"
 #include "util/base/text.h"
 #include "util/symbol/dwarf-image.h"
@@ -12,6 +13,8 @@
 enum {
 	LONGEST_GO_STACK_SWITCH = 512
 };
+
+#define LONGEST_SPIN_NS (50 * NSEC_PER_USEC)
 
 static const struct cfi_rule undescribed = { .kind = FRAME_UNDESCRIBED };
 static const struct cfi_rule sigreturn_code = { .kind = FRAME_SIGRETURN };
@@ -80,9 +83,34 @@ void cfi_store__delete(struct cfi_store *store)
 	free(store);
 }
 
+/*
+ * Workers often meet new addresses of one object together. A rule takes a microsecond or two to
+ * make, which is far less than it takes to wake a thread, so they try for a while before they
+ * sleep.
+ */
+static pthread_mutex_t *lock_eagerly(pthread_mutex_t *lock)
+{
+	u64 deadline_ns = 0;
+
+	while (pthread_mutex_trylock(lock) != 0) {
+		u64 now_ns = clock__now_ns();
+
+		deadline_ns = deadline_ns ?: now_ns + LONGEST_SPIN_NS;
+		if (now_ns > deadline_ns) {
+			pthread_mutex_lock(lock);
+			break;
+		}
+	}
+	return lock;
+}
+
+#define LOCK_EAGERLY(mutex)                                                       \
+	__attribute__((cleanup(mutex__release), unused)) pthread_mutex_t *held_ = \
+		lock_eagerly(mutex)
+
 static struct object_cfi *cfi_of(struct cfi_store *store, const struct object *object)
 {
-	LOCK(&store->lock);
+	LOCK_EAGERLY(&store->lock);
 	struct object_cfi **cfi = map__at(&store->objects, object->id);
 
 	if (!*cfi)
@@ -426,7 +454,7 @@ const struct cfi_rule *cfi_store__rule(struct cfi_store *store, struct object *o
 				       struct rule_query query)
 {
 	struct object_cfi *cfi = cfi_of(store, object);
-	LOCK(&object->lock);
+	LOCK_EAGERLY(&object->lock);
 	const struct cfi_rule *const *known = map__find(&cfi->rules, query);
 	struct code_point point = { .is_exact = query.is_exact };
 
@@ -449,7 +477,7 @@ bool cfi_store__may_have_called(struct cfi_store *store, struct object *object, 
 				u64 callee_offset)
 {
 	struct object_cfi *cfi = cfi_of(store, object);
-	LOCK(&object->lock);
+	LOCK_EAGERLY(&object->lock);
 	u64 in_call, callee = 0;
 
 	if (!open_at(cfi, object, return_offset - 1, &in_call))

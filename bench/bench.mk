@@ -2,8 +2,14 @@
 
 .PHONY: bench
 
-bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks) build/bench/words build/bench/large
-	python3 -B bench/bench.py '$(ONLY)'
+bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work) \
+		$(addprefix build/bench/,words large replay)
+	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)')
+
+build/bench/replay: $(BUILD)/bench/replay.o $(BUILD)/core.a
+	@echo "  LINK  $@"
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
 
 build/bench/words: bench/workloads/words.rs | $(AFTER_SETUP)
 	@mkdir -p $(@D)

@@ -1,29 +1,32 @@
-"""Times prof beside perf, and prints Markdown tables: bench.py [REGEX].
+"""Times prof beside perf, or beside another prof, and prints Markdown tables.
 
-With REGEX, it runs only the rows whose names match. Inputs are recorded once and kept in
-$BENCH_DIR. $NEWEST_PERF and $SAMPLY name the other tools; a row is compared with those that are there.
+Inputs are recorded once and kept in $BENCH_DIR. $NEWEST_PERF and $SAMPLY name the other tools; a row
+is compared with those that are there.
 """
 
+import argparse
 import contextlib
 import dataclasses
 import functools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
-from measure import LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
+from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
 from overhead import OVERHEADS
 from rows import BOUNDS, LADDERS, RACES, SIZES, Bound, Race
-from workspace import find_peers, make_inputs, prepare
+from table import Cells, print_table, verdict
+from workspace import WORK, find_peers, make_inputs, prepare
 
-AS_USER = "setpriv --reuid=65534 --regid=65534 --clear-groups " if os.geteuid() == 0 else ""
 TOO_SHORT_TO_JUDGE_S = 0.01
 TENFOLD_TIME, TENFOLD_MEMORY = 12, 2
-
-Cells = list[str]
+NOISE_SHARE, NOISE_S = 0.05, 0.0003
+MOST_REMATCHES = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,11 +75,6 @@ def show(cost: Cost | None) -> str:
     return f"{show_time(cost)}, {cost.megabytes:,.0f} MB" if cost else ""
 
 
-def verdict(**targets_met: bool) -> str:
-    missed = [name for name, is_met in targets_met.items() if not is_met]
-    return f"**missed** ({', '.join(missed)})" if missed else "met"
-
-
 def run_tool(race: Race, command: str, tool: str, pid: int, limit_s: float) -> Cost:
     command = command.replace("PID", str(pid)).replace("TOOL", tool)
     if not race.stop_after_s:
@@ -118,11 +116,12 @@ def run_race(race: Race, peers: dict[str, str]) -> Iterator[Cells]:
     ]
 
 
-def run_ladder(race: Race, peers: dict[str, str]) -> Iterator[Cells]:
-    def at_size(size: str) -> Race:
-        return dataclasses.replace(race, command=race.command.replace("SIZE", size), peer_command=race.peer_command.replace("SIZE", size))
+def at_size(race: Race, size: str) -> Race:
+    return dataclasses.replace(race, command=race.command.replace("SIZE", size), peer_command=race.peer_command.replace("SIZE", size))
 
-    outcomes = {size: compete(at_size(size), peers) for size in SIZES}
+
+def run_ladder(race: Race, peers: dict[str, str]) -> Iterator[Cells]:
+    outcomes = {size: compete(at_size(race, size), peers) for size in SIZES}
     usual, tenfold = outcomes["usual"].own, outcomes["tenfold"].own
     more_time, more_memory = tenfold.seconds / usual.seconds, tenfold.megabytes / usual.megabytes
     yield [
@@ -147,52 +146,69 @@ def run_bound(bound: Bound) -> Iterator[Cells]:
 
 
 def run_overhead(name: str) -> Iterator[Cells]:
-    for figure in OVERHEADS[name](AS_USER):
-        judged = [f"{figure.limit:g}{figure.unit}", "met" if figure.value <= figure.limit else "**missed**"] if figure.limit else []
-        yield [figure.name, f"{figure.value:.1f}{figure.unit}", *judged]
+    return (figure.cells() for figure in OVERHEADS[name]())
 
 
-def print_table(titles: Cells, jobs: Iterable[Callable[[], Iterator[Cells]]]) -> bool:
-    """Returns whether every job could be run."""
-
-    def print_row(cells: Cells) -> None:
-        print("|", " | ".join(cells + [""] * (len(titles) - len(cells))), "|", flush=True)
-
-    all_ran = True
-    for index, job in enumerate(jobs):
-        if index == 0:
-            print()
-            print_row(titles)
-            print_row(["---"] * len(titles))
-        try:
-            for cells in job():
-                print_row(cells)
-        except Failed as failure:
-            print_row([f"**failed**: `{failure}`".replace("|", "\\|")])
-            all_ran = False
-    return all_ran
+def run_rematch(race: Race, slower: list[str]) -> Iterator[Cells]:
+    """Noise only adds time, so each binary's best counts, and a row that looks slower is run again."""
+    make_inputs(race.command)
+    costs: list[list[Cost]] = [[], []]
+    with beside(race.beside) as pid:
+        for _ in range(MOST_REMATCHES):
+            for tool, its_costs in zip(("./prof", "./other/prof"), costs):
+                its_costs.append(run_tool(race, race.command, tool, pid, LONGEST_RUN_S))
+            own, other = (min(each, key=lambda cost: cost.seconds) for each in costs)
+            if is_as_fast := own.seconds <= other.seconds * (1 + NOISE_SHARE) + NOISE_S:
+                break
+    if not is_as_fast:
+        slower.append(race.name)
+    yield [race.name, show(own), show(other), f"{own.seconds / other.seconds:.2f}x", verdict(time=is_as_fast)]
 
 
-def main(pattern: str) -> int:
-    def wanted(races: list[Race]) -> list[Race]:
-        return [race for race in races if re.search(pattern, race.name) and (os.geteuid() == 0 or not race.needs_root)]
+def wanted(races: list[Race], pattern: str) -> list[Race]:
+    return [race for race in races if re.search(pattern, race.name) and (os.geteuid() == 0 or not race.needs_root)]
 
+
+def compare_builds(pattern: str, other: Path) -> bool:
+    """Returns whether every row ran, and none is slower."""
+    (WORK / "other").mkdir(parents=True, exist_ok=True)
+    shutil.copy(other, WORK / "other/prof")
+    prepare()
+    sized = [dataclasses.replace(at_size(race, size), name=f"{race.name}, {size}") for race in LADDERS for size in SIZES]
+    slower: list[str] = []
+    rematches = (functools.partial(run_rematch, race, slower) for race in wanted(RACES + sized, pattern))
+    return print_table(["Job", "prof", other.name, "Time taken", "Result"], rematches) and not slower
+
+
+def compare_with_peers(pattern: str) -> bool:
+    """Returns whether every row ran."""
     peers = find_peers()
     prepare()
-    races = (functools.partial(run_race, race, peers) for race in wanted(RACES))
-    ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS))
+    races = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern))
+    ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS, pattern))
     bounds = (functools.partial(run_bound, bound) for bound in BOUNDS if re.search(pattern, bound.name))
     overheads = (functools.partial(run_overhead, name) for name in OVERHEADS if re.search(pattern, name))
     all_ran = [
         print_table(["Job", "prof", "perf", "Newest perf", "Speed-up", "At least", "Result"], races),
         print_table(["Job", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),
         print_table(["Job", "prof", "Baseline", "Time taken", "At most", "Result"], bounds),
-        print_table(["Overhead", "Measured", "At most", "Result"], overheads),
+        print_table(["Overhead", "Measured", "Target", "Result"], overheads),
     ]
+    return all(all_ran)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a regular expression for the names of rows")
+    parser.add_argument("--against", type=Path, help="another build of prof")
+    options = parser.parse_args()
+    if options.against and not options.against.is_file():
+        parser.error(f"there is no file {options.against}")
+    succeeded = compare_builds(options.only, options.against) if options.against else compare_with_peers(options.only)
     if os.geteuid() != 0:
         print("\nThe rows that need root were left out.")
-    return 0 if all(all_ran) else 1
+    return 0 if succeeded else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1] if len(sys.argv) > 1 else ""))
+    sys.exit(main())

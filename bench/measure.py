@@ -1,6 +1,7 @@
 """Runs one command and says what it cost."""
 
 import json
+import os
 import resource
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+AS_USER = "setpriv --reuid=65534 --regid=65534 --clear-groups " if os.geteuid() == 0 else ""
 LONGEST_RUN_S = 40
 TIMEOUT_STATUSES = (124, 137)
 

@@ -33,7 +33,7 @@ class Bound:
     limit: float = 0  # at most this many times as long
 
 
-BUILT = ["workloads/threads", "workloads/split", "workloads/stacks", "bench/words", "bench/large"]
+BUILT = ["workloads/threads", "workloads/split", "workloads/stacks", "workloads/fixed-work", "bench/words", "bench/large"]
 PERF_RECORD = "perf record -q --no-bpf-event -o OUT"
 TWO_CLOCKS = "-e cpu-clock,task-clock -F 20000"
 STACKS = "-e cpu-clock -F 20000 -g"
@@ -50,6 +50,7 @@ INPUTS = {
     "zstd.data": f"{PERF_RECORD} {TWO_CLOCKS} -z PYTHON mixed.py 10",
     "pipe.data": f"perf record -q --no-bpf-event -o - {TWO_CLOCKS} PYTHON mixed.py 10 >OUT",
     "deep.data": "./prof record -q -o OUT -e cpu-clock:u -g ./stacks deep 5",
+    "compiler.data": "./prof record -q -o OUT -e cpu-clock -F 4000 -m 4096 --call-graph dwarf,65528 g++ -std=c++17 -O2 -S -o /dev/null large.cc",
     "processes.data": f"{PERF_RECORD} {STACKS} sh -c 'seq 3000 | xargs -P 8 -n 1 basename'",
     "generated.data": f"{PERF_RECORD} {STACKS} node --perf-basic-prof --always-sparkplug generated.js 50000",
     "rust.data": f"{PERF_RECORD} -e cpu-clock:u -F 1000 -m 4096 --call-graph dwarf ./words 3",

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,22 @@ def find_peers() -> dict[str, str]:
     newest = os.environ.get("NEWEST_PERF") or (subprocess.getoutput(f"XDG_CACHE_HOME={WORK}/cache {finder} 2>/dev/null") if finder.exists() else "")
     found = {"perf": shutil.which("perf"), "newest": newest, "samply": os.environ.get("SAMPLY") or shutil.which("samply")}
     return {name: path for name, path in found.items() if path}
+
+
+def provide_python(version: str, folder: Path) -> Path | None:
+    """Makes folder/pythons/VERSION lead to a Python that any user may run, if there is that version."""
+    source = Path("/usr") if version == "system" else ROOT / "build/pythons" / version
+    prefix = folder / "pythons" / version
+    if not (source / "bin/python3").exists():
+        return None
+    if not prefix.exists():
+        prefix.parent.mkdir(exist_ok=True)
+        prefix.unlink(missing_ok=True)
+        if all(parent.stat().st_mode & stat.S_IXOTH for parent in (source.resolve() / "bin").parents):
+            prefix.symlink_to(source)
+        else:
+            shutil.copytree(source, prefix, symlinks=True)
+    return prefix / "bin/python3"
 
 
 def prepare() -> None:

@@ -1,0 +1,98 @@
+"""Compares a profile with the truth. It goes by the stacks alone, never by what a profiler says of them."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cases import Case, Targets
+from recording import Recording, Stack
+from workspace import ROOT
+
+
+@dataclass(frozen=True)
+class Score:
+    """In percent. None where the case cannot tell."""
+
+    error: float | None  # of the part whose share of the profile is furthest from its share of the time
+    whole: float
+    wrong: float | None
+    covered: float  # the profile's total, against the CPU time
+    sampled: float  # the same, without the rows of unsampled time
+    faults: list[str]  # the heaviest stacks that are wrong, and that are not whole
+
+
+@functools.cache
+def names_with_callers() -> set[str]:
+    """The workloads' functions named A_from_B. Other code has such names too, as in ret_from_fork."""
+    sources = "".join(path.read_text() for folder in ("tests", "truth") for path in (ROOT / folder / "workloads").iterdir() if path.is_file())
+    return set(re.findall(r"\b[a-z]+_from_[a-z]+\b", sources))
+
+
+def has(stack: Stack, pattern: str) -> bool:
+    return any(re.fullmatch(pattern, function) for function in stack)
+
+
+def is_unsampled(stack: Stack) -> bool:
+    return len(stack) == 1 and bool(re.fullmatch(r"\[(?!stack ).* .*\]", stack[0]))
+
+
+def is_whole(stack: Stack, case: Case) -> bool:
+    """A chain of frame pointers ends soon after main, so a cut beyond that is forgiven."""
+    return has(stack, case.roots) and not has(stack, case.unread) and ("main" in stack or not has(stack, r"\[stack .*\]"))
+
+
+def is_wrong(stack: Stack, case: Case) -> bool:
+    """A function named A_from_B is only called by B, or by B_from_C. A caller may be unknown."""
+    names = [function.removeprefix("main.") for function in stack]
+    for caller, callee in zip(names, names[1:]):
+        if callee in names_with_callers() and not re.match(r"\[|0x0+$", caller) and caller.partition("_from_")[0] != callee.partition("_from_")[2]:
+            return True
+    return any(has(stack, one) and has(stack, other) for one, other in case.never_together)
+
+
+def find_error(recording: Recording, case: Case) -> float:
+    total = sum(seconds for _, seconds in recording.stacks)
+
+    def share(part: str) -> float:
+        return sum(seconds for stack, seconds in recording.stacks if part in (case.stand_ins.get(function, function) for function in stack)) / total
+
+    return 100 * max(abs(share(part) - seconds / recording.cpu_seconds) for part, seconds in recording.parts.items())
+
+
+def heaviest(label: str, stacks: list[tuple[Stack, float]]) -> list[str]:
+    def shorten(stack: Stack) -> str:
+        return ";".join(stack if len(stack) <= 12 else (*stack[:6], "...", *stack[-5:]))
+
+    return [f"{label}, {1000 * seconds:.0f} ms: {shorten(stack)}" for stack, seconds in sorted(stacks, key=lambda item: -item[1])[:3]]
+
+
+def score(recording: Recording, case: Case) -> Score:
+    def seconds_in(stacks: list[tuple[Stack, float]]) -> float:
+        return sum(seconds for _, seconds in stacks)
+
+    samples = [(stack, seconds) for stack, seconds in recording.stacks if not is_unsampled(stack)]
+    partial = [(stack, seconds) for stack, seconds in samples if not is_whole(stack, case)]
+    wrong = [(stack, seconds) for stack, seconds in samples if is_wrong(stack, case)]
+    sampled = seconds_in(samples)
+    return Score(
+        error=find_error(recording, case) if recording.parts else None,
+        whole=100 * (1 - seconds_in(partial) / sampled) if samples else 0,
+        wrong=100 * seconds_in(wrong) / sampled if samples and not case.is_real_program else None,
+        covered=100 * seconds_in(recording.stacks) / recording.cpu_seconds,
+        sampled=100 * sampled / recording.cpu_seconds,
+        faults=heaviest("wrong", wrong) + heaviest("not whole", partial),
+    )
+
+
+def misses(own: Score, perfs: Score | None, targets: Targets) -> Iterator[str]:
+    if own.error is not None and targets.error is not None and own.error > targets.error:
+        yield "error"
+    if targets.beats_perf and own.error is not None and perfs and perfs.error is not None and own.error > perfs.error:
+        yield "perf's error"
+    if targets.whole is not None and own.whole < targets.whole:
+        yield "whole"
+    if own.wrong:
+        yield "wrong"
+    if abs(own.covered - 100) > targets.uncovered:
+        yield "covered"

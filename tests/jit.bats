@@ -31,7 +31,7 @@ has_no_map() {
 	needs node
 	write_script
 	run -0 prof record --no-jit -g -e cpu-clock:u -- node hot.js
-	contains "$output" "generated code with no map"
+	contains "$output" "generated code with no map: record with --jit, or start node with"
 	same "$(prof record -q --no-jit -- node -p 'process.execArgv.length')" 2
 }
 

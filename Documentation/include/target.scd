@@ -3,6 +3,10 @@
 	prof stops when they have all exited. A command given as well only sets
 	how long to watch.
 
+*--children-too*
+	With *-p*, also the processes that descend from those already, such as a
+	server's workers. Without it, *record* and *top* say how many they leave out.
+
 *-t*, *--tid* _TIDS_
 	Running threads.
 

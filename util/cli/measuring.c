@@ -34,6 +34,7 @@ const struct option_spec level_options[] = {
 #define SETTINGS target_settings
 const struct option_spec target_options[] = {
 	VALUE('p', "pid", "PIDS", pids, "these running processes"),
+	SWITCH(0, "children-too", children_too, "with -p, the children that they have already"),
 	VALUE('t', "tid", "TIDS", tids, "these running threads"),
 	VALUE('u', "uid", "USER", user, "this user's running processes"),
 	SWITCH('a', "all-cpus", system_wide, "the whole system"),

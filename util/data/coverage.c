@@ -71,6 +71,7 @@ void coverage__add_record(struct coverage *coverage, const struct event *event,
 		return;
 	coverage->time_ns[decoded.kind] += decoded.cpu_time_ns;
 	coverage->is_known |= decoded.kind == TIME_SAMPLED;
+	coverage->has_privileged_program |= decoded.kind == TIME_PRIVILEGED;
 }
 
 void coverage__add(struct coverage *sum, const struct coverage *more)
@@ -78,6 +79,7 @@ void coverage__add(struct coverage *sum, const struct coverage *more)
 	for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
 		sum->time_ns[kind] += more->time_ns[kind];
 	sum->is_known |= more->is_known;
+	sum->has_privileged_program |= more->has_privileged_program;
 }
 
 void coverage__scale(struct coverage *coverage, double share)
@@ -97,6 +99,9 @@ u64 coverage__total_ns(const struct coverage *coverage)
 
 bool coverage__is_notable(const struct coverage *coverage, enum time_kind kind)
 {
+	if (kind == TIME_PRIVILEGED && coverage->has_privileged_program &&
+	    coverage->time_ns[TIME_SAMPLED] < NOTABLE_NS)
+		return true;
 	return kind != TIME_SAMPLED && coverage->time_ns[kind] >= NOTABLE_NS &&
 	       percent(coverage->time_ns[kind], coverage__total_ns(coverage)) >=
 		       NOTABLE_UNSAMPLED_PERCENT;

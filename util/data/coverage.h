@@ -58,6 +58,7 @@ const char *time_kind__row(enum time_kind kind);
 struct coverage {
 	u64 time_ns[NR_TIME_KINDS];
 	bool is_known;
+	bool has_privileged_program; /* however short its time */
 };
 
 /* Ignores other records. */

@@ -75,6 +75,12 @@ static inline bool attr__is_clock(const struct perf_event_attr *attr)
 	       attr__is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 }
 
+/* On any type of core. */
+static inline bool attr__is_cycles(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE && (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
 static inline bool attr__is_dummy(const struct perf_event_attr *attr)
 {
 	return attr__is_software(attr, PERF_COUNT_SW_DUMMY);

@@ -34,6 +34,7 @@ void evlist__remove(struct evlist *list, size_t index)
 		heir = heir ?: list->data[i];
 	}
 	fd__close(&evsel->probe);
+	free(evsel->standby);
 	free(evsel->name);
 	free(evsel->shared_name);
 	free(evsel->tracepoint);
@@ -83,11 +84,12 @@ void evlist__set_enabled(const struct evlist *list, bool enabled)
 {
 	vector__for_each(descriptor, &list->descriptors) {
 		const struct evsel *evsel = list->data[descriptor->evsel];
+		bool is_in_use = descriptor->is_standby == (list->uses_standby && evsel->standby);
 
 		if (descriptor->leads)
 			ioctl(descriptor->fd,
-			      enabled || evsel->is_tracker ? PERF_EVENT_IOC_ENABLE
-							   : PERF_EVENT_IOC_DISABLE,
+			      (enabled && is_in_use) || evsel->is_tracker ? PERF_EVENT_IOC_ENABLE
+									  : PERF_EVENT_IOC_DISABLE,
 			      0);
 	}
 }

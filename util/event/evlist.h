@@ -24,6 +24,7 @@ enum own_stacks {
 
 struct evsel {
 	struct perf_event_attr attr;
+	struct perf_event_attr *standby; /* a second form, which can take its place; may be NULL */
 	char *name;
 	char *shared_name; /* if it is one of several, one per type of core: what was typed */
 	char *tracepoint;  /* "system:event" */
@@ -53,6 +54,7 @@ struct descriptor {
 	u32 evsel; /* an index */
 	s32 pid, tid, cpu;
 	bool leads; /* it is alone, or the first of its group */
+	bool is_standby;
 	u64 id;
 };
 
@@ -65,6 +67,8 @@ struct evlist {
 	struct pmu_list pmus;
 	struct tracefs tracefs;
 	VECTOR(struct descriptor) descriptors;
+	bool standby_is_cpu_wide;
+	bool uses_standby; /* from the next evlist__set_enabled() on */
 };
 
 struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char *name);

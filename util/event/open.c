@@ -61,13 +61,24 @@ static bool joins_tracepoints(const struct evlist *list, u32 index)
 	       (index + 1 == list->count || list->data[index + 1]->leader != evsel);
 }
 
+/* As opposed to found, among a user's processes or a process's children. */
+static bool is_named(const struct opening *opening)
+{
+	const struct target_options *asked = opening->target->options;
+
+	vector__for_each(pid, &asked->pids)
+		if (*pid == opening->thread.pid)
+			return true;
+	return !asked->user && !asked->children_too;
+}
+
 /* A thread may have exited, and a user may be barred from some of their own processes. */
 static struct error *skip_or_explain(struct opening *opening, const struct evsel *evsel, int errnum)
 {
 	bool is_barred = (errnum == EACCES || errnum == EPERM) && !opening->target->is_cpu_wide;
 
 	opening->has_met_barred |= is_barred;
-	if (errnum == ESRCH || (is_barred && opening->target->options->user))
+	if (errnum == ESRCH || (is_barred && !is_named(opening)))
 		return NULL;
 	if (!is_barred)
 		return evsel__explain(evsel, errnum, opening->target->is_cpu_wide);
@@ -77,6 +88,34 @@ static struct error *skip_or_explain(struct opening *opening, const struct evsel
 			"you may not watch process %d, which is another user's or has changed its credentials",
 			opening->thread.pid),
 		"Run it with sudo.");
+}
+
+/* If it fails for any other reason than that the thread has exited, the event does without. */
+static void open_standby(struct evlist *list, struct descriptor opened)
+{
+	struct evsel *evsel = list->data[opened.evsel];
+
+	opened.is_standby = opened.leads = true;
+	opened.fd = perf_event_open(evsel->standby, opened.tid, opened.cpu, -1, 0);
+	if (opened.fd < 0 && errno != ESRCH)
+		free(TAKE(evsel->standby));
+	if (opened.fd < 0)
+		return;
+	ioctl(opened.fd, PERF_EVENT_IOC_ID, &opened.id);
+	vector__push(&list->descriptors, opened);
+}
+
+static void open_cpu_wide_standbys(const struct opening *opening, const int_vector *cpus)
+{
+	struct evlist *list = opening->list;
+
+	vector__for_each(cpu, cpus)
+		for (u32 index = 0; index < list->count; index++)
+			if (list->data[index]->standby && runs_on(opening, list->data[index], *cpu))
+				open_standby(list, (struct descriptor){ .evsel = index,
+									.pid = NO_TASK,
+									.tid = NO_TASK,
+									.cpu = *cpu });
 }
 
 static struct error *open_on_cpu(struct opening *opening, int cpu)
@@ -118,6 +157,8 @@ static struct error *open_on_cpu(struct opening *opening, int cpu)
 				"Its fields are listed in the tracepoint's `format` file in tracefs.");
 		if (opened.leads)
 			*leader_fd = opened.fd;
+		if (evsel->standby && !list->standby_is_cpu_wide)
+			open_standby(list, opened);
 	}
 	return NULL;
 }
@@ -147,10 +188,12 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 		opening.thread = target->threads.data[i];
 		TRY(open_on_cpus(&opening, &cpus));
 	}
-	if (opening.has_met_barred && !list->descriptors.count)
+	if (opening.has_met_barred && !list->descriptors.count && target->options->user)
 		return error__remedy(error__system(EACCES,
 						   "you may not watch any process of user %s",
 						   target->options->user),
 				     "Run it with sudo, or give a command.");
+	if (list->standby_is_cpu_wide && list->descriptors.count && !first_thread)
+		open_cpu_wide_standbys(&opening, &cpus);
 	return NULL;
 }

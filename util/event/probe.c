@@ -178,8 +178,7 @@ static bool fall_back_to_clock(struct evlist *list, struct evsel *evsel, bool cp
 {
 	struct perf_event_attr *attr = &evsel->attr;
 
-	if (attr->type != PERF_TYPE_HARDWARE || (u32)attr->config != PERF_COUNT_HW_CPU_CYCLES ||
-	    attr->branch_sample_type || has_working_clock(list))
+	if (!attr__is_cycles(attr) || attr->branch_sample_type || has_working_clock(list))
 		return false;
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;

@@ -263,6 +263,20 @@ static void observe_sample(struct finisher *finisher, const struct entry *entry,
 		observers__call(finisher->setup.observers, on_cut_stack, &raw);
 }
 
+/* A finished sample's period also covers the samples that were skipped before it. */
+static void count_sample(struct finisher *finisher, const struct entry *raw,
+			 const struct result *result)
+{
+	struct sample sample;
+
+	if (result->record && !raw->event->is_internal)
+		sample__decode(&sample, finisher->finished_events.data[raw->event->index],
+			       result->record);
+	else
+		sample__decode(&sample, raw->event, raw->record);
+	observers__call(finisher->setup.observers, on_count, &sample, &finisher->made);
+}
+
 static void pass_on(struct finisher *finisher, const struct entry *raw)
 {
 	struct result *result = &finisher->results.data[vector__index(finisher->raw, raw)];
@@ -284,6 +298,8 @@ static void pass_on(struct finisher *finisher, const struct entry *raw)
 		   !event__has_readings(raw->event)) {
 		observe_sample(finisher, raw, result);
 	}
+	if (is_sample && !is_repeat)
+		count_sample(finisher, raw, result);
 	if (finisher->made.count)
 		emit_made(finisher, raw->when);
 }

@@ -6,6 +6,8 @@
 #include "util/live/off-cpu.h"
 #include "util/live/queue.h"
 #include "util/live/reading-requests.h"
+#include "util/live/time-check.h"
+#include "util/sampler/cpu-times.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
 
@@ -64,6 +66,31 @@ static bool samples_kernel(const struct event_table *events)
 	return false;
 }
 
+static bool needs_own_check(const struct event_table *events, const struct event *event)
+{
+	for (size_t i = 0; i < event->index; i++)
+		if (events__share_time(events->data[i], event))
+			return false;
+	return attr__samples_cpu_time(&event->attr);
+}
+
+static void add_time_checks(struct live *live)
+{
+	const struct evlist *asked = &live->options->events;
+	struct time_check_setup setup = {
+		.readings = event_table__find_cpu_times(&live->raw_header.events),
+		.events = &live->header.events,
+		.sampler_tells_unreached = live->sampler->type->capabilities & TELLS_UNREACHED_TIME,
+	};
+
+	for (size_t i = 0; setup.readings && i < setup.events->count; i++) {
+		setup.event = setup.events->data[i];
+		setup.wants_kernel = i >= asked->count || !asked->data[i]->has_own_levels;
+		if (needs_own_check(setup.events, setup.event))
+			vector__push(&live->observers, time_check__new(&setup));
+	}
+}
+
 static struct error *add_observers(struct live *live)
 {
 	const struct live_options *options = live->options;
@@ -87,6 +114,7 @@ static struct error *add_observers(struct live *live)
 										 : NULL,
 			.hurry_until_ns = &live->hurry_until_ns,
 			.hurries_at_any_exec = live->run.target.pids.count }));
+	add_time_checks(live);
 	if (options->sampling.off_cpu) {
 		TRY(off_cpu__new(&live->header.events, options->splits_waits, &off_cpu));
 		vector__push(&live->observers, off_cpu);
@@ -126,7 +154,7 @@ static struct error *prepare_workload(struct live *live)
 		launch__init(&live->launch, options->target.command, options->sampling.jit);
 	if (live->launch.changes.count)
 		hint("naming generated code with %s (--no-jit turns that off)",
-		       strbuf__str(&live->launch.changes));
+		     strbuf__str(&live->launch.changes));
 	return run__prepare(&live->run, (struct workload_options){
 						.argv = live->launch.arguments.data,
 						.environment = &live->launch.environment,
@@ -301,10 +329,20 @@ static void synthesize(struct live *live)
 		synth__tasks(&builder, &tasks, live->pool);
 }
 
+static void hint_at_children(const struct target *target)
+{
+	size_t count = target__count_missed_children(target);
+
+	if (count)
+		hint("-p leaves out %zu child process%s that ran already; --children-too takes %s",
+		     count, count == 1 ? "" : "es", count == 1 ? "it" : "them");
+}
+
 struct error *live__start(struct live *live)
 {
 	const struct evlist *events = &live->options->events;
 
+	hint_at_children(&live->run.target);
 	/* Tracking starts before /proc is read, so that no change falls between the two. */
 	if (!live->run.target.is_command && events->count)
 		set_enabled(live,

@@ -31,6 +31,9 @@ struct observer_operations {
 	void (*on_sample)(struct observer *observer, const struct finished_sample *sample,
 			  struct strbuf *out);
 	void (*on_cut_stack)(struct observer *observer, const struct sample *raw);
+	/* Each sample, internal ones included, for an observer that needs no stacks. */
+	void (*on_count)(struct observer *observer, const struct sample *sample,
+			 struct strbuf *out);
 	/* Everything up to `time_ns` has been seen. */
 	void (*on_round)(struct observer *observer, u64 time_ns, bool is_last, struct strbuf *out);
 

@@ -1,6 +1,16 @@
 #include "util/live/off-cpu.h"
 
+#include "util/base/clock.h"
+#include "util/task/proc.h"
+#include "util/unwind/unwinder.h"
+
 #define PART_NS (200 * NSEC_PER_MSEC)
+#define IDLE_NS (10 * NSEC_PER_MSEC)
+
+enum {
+	/* Checking on threads after a loss takes at most about this share of a CPU. */
+	REST_PER_CHECK = 20
+};
 
 struct waiting_thread {
 	s32 pid, cpu;
@@ -11,6 +21,10 @@ struct waiting_thread {
 	u64_vector chain;
 	enum stack_state state;
 	bool stack_is_of_wait;
+	u64 position[2]; /* where that wait is: the stack pointer and the instruction pointer */
+
+	/* Records were lost in this span, and nothing has shown since what the thread did then. */
+	u64 doubt_from_ns, doubt_until_ns;
 };
 
 struct off_cpu {
@@ -18,32 +32,19 @@ struct off_cpu {
 	struct event *blocked, *runnable;
 	MAP(s32, struct waiting_thread) threads;
 	bool splits_waits;
-	u64 next_split_ns;
+	u64 next_split_ns, next_check_ns;
+	MAP(s32, u64) latest_by_cpu; /* the time of each ring's latest record */
+	struct unwinding scratch;
 };
 
-static void on_sample(struct observer *observer, const struct finished_sample *finished,
-		      struct strbuf *out)
+static void note_position(struct off_cpu *off_cpu, struct waiting_thread *thread,
+			  const struct sample *sample)
 {
-	struct off_cpu *off_cpu = (struct off_cpu *)observer;
-	const struct sample *sample = finished->raw;
+	struct unwinding *start = &off_cpu->scratch;
+	bool is_known = thread->stack_is_of_wait && unwinding__start(start, arch__host(), sample);
 
-	if (sample->tid <= 0 || finished->chain_length < 2)
-		return;
-
-	struct waiting_thread *thread = map__at(&off_cpu->threads, sample->tid);
-	bool was_read_while_blocked = attr__is_dummy(&sample->event->attr);
-
-	if (was_read_while_blocked && !thread->has_switched && !thread->out_since_ns) {
-		thread->pid = sample->pid;
-		thread->out_since_ns = sample->time_ns;
-	}
-	if (was_read_while_blocked && (!thread->out_since_ns || thread->stack_is_of_wait))
-		return;
-	thread->chain.count = 0;
-	vector__append(&thread->chain, finished->chain,
-		       MIN(finished->chain_length, LONGEST_MADE_UP_CHAIN));
-	thread->state = finished->state;
-	thread->stack_is_of_wait = sample->event->is_internal;
+	thread->position[0] = is_known ? start->registers.value[start->arch->sp] : 0;
+	thread->position[1] = is_known ? start->frames.data[0].pc : 0;
 }
 
 static void add_wait(const struct off_cpu *off_cpu, s32 tid, const struct waiting_thread *thread,
@@ -69,6 +70,66 @@ static void add_wait(const struct off_cpu *off_cpu, s32 tid, const struct waitin
 				       (u16)((has_stack ? thread->state : STACK_MISSED)
 					     << STACK_STATE_SHIFT),
 			       out);
+}
+
+/* Only the part of its wait before the loss is certain. */
+static void end_doubt_as_running(const struct off_cpu *off_cpu, s32 tid,
+				 struct waiting_thread *thread, struct strbuf *out)
+{
+	if (!thread->doubt_until_ns)
+		return;
+	add_wait(off_cpu, tid, thread, thread->doubt_from_ns, out);
+	thread->out_since_ns = thread->doubt_until_ns = 0;
+	thread->stack_is_of_wait = false;
+}
+
+/*
+ * It has been off the CPU since the loss, but perhaps not in the same place. One that was idle
+ * before is taken to have been so during the loss too.
+ */
+static void end_doubt_as_waiting(const struct off_cpu *off_cpu, s32 tid,
+				 struct waiting_thread *thread, struct strbuf *out)
+{
+	if (!thread->doubt_until_ns)
+		return;
+
+	bool was_idle = thread->out_since_ns && !thread->was_preempted &&
+			thread->out_since_ns + IDLE_NS < thread->doubt_from_ns;
+	u64 since_ns = was_idle ? thread->doubt_from_ns : thread->doubt_until_ns;
+
+	end_doubt_as_running(off_cpu, tid, thread, out);
+	thread->out_since_ns = since_ns;
+	thread->chain.count = 0;
+}
+
+static void on_sample(struct observer *observer, const struct finished_sample *finished,
+		      struct strbuf *out)
+{
+	struct off_cpu *off_cpu = (struct off_cpu *)observer;
+	const struct sample *sample = finished->raw;
+
+	if (sample->tid <= 0 || finished->chain_length < 2)
+		return;
+
+	struct waiting_thread *thread = map__at(&off_cpu->threads, sample->tid);
+	bool was_read_while_blocked = attr__is_dummy(&sample->event->attr);
+
+	if (!was_read_while_blocked) {
+		*map__at(&off_cpu->latest_by_cpu, sample->cpu) = sample->time_ns;
+		end_doubt_as_running(off_cpu, sample->tid, thread, out);
+	}
+	if (was_read_while_blocked && !thread->has_switched && !thread->out_since_ns) {
+		thread->pid = sample->pid;
+		thread->out_since_ns = sample->time_ns;
+	}
+	if (was_read_while_blocked && (!thread->out_since_ns || thread->stack_is_of_wait))
+		return;
+	thread->chain.count = 0;
+	vector__append(&thread->chain, finished->chain,
+		       MIN(finished->chain_length, LONGEST_MADE_UP_CHAIN));
+	thread->state = finished->state;
+	thread->stack_is_of_wait = sample->event->is_internal;
+	note_position(off_cpu, thread, sample);
 }
 
 static void end_wait(const struct off_cpu *off_cpu, s32 tid, struct waiting_thread *thread,
@@ -97,10 +158,28 @@ static void follow_switch(struct off_cpu *off_cpu, const struct record *record,
 	thread->cpu = task->cpu;
 	thread->has_switched = true;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		end_doubt_as_running(off_cpu, task->tid, thread, out);
 		thread->out_since_ns = thread->has_exited ? 0 : task->time_ns;
 		thread->was_preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	} else {
+		end_doubt_as_waiting(off_cpu, task->tid, thread, out);
 		end_wait(off_cpu, task->tid, thread, task->time_ns, out);
+	}
+}
+
+/* Any thread may have run unseen since the last record that the ring did take. */
+static void follow_loss(struct off_cpu *off_cpu, const struct trailer *loss)
+{
+	u64 from_ns = *map__at(&off_cpu->latest_by_cpu, loss->cpu);
+
+	vector__for_each(entry, &off_cpu->threads) {
+		struct waiting_thread *thread = &entry->value;
+
+		if (thread->has_exited)
+			continue;
+		if (!thread->doubt_until_ns)
+			thread->doubt_from_ns = from_ns;
+		thread->doubt_until_ns = loss->time_ns;
 	}
 }
 
@@ -121,18 +200,42 @@ static void on_record(struct observer *observer, const struct entry *entry, stru
 		if (record->type == PERF_RECORD_EXIT && !entry->event->attr.inherit)
 			map__at(&off_cpu->threads, tid)->has_exited = true;
 	} else if (record->type == PERF_RECORD_LOST) {
-		/* Any thread may have run unseen. */
-		vector__for_each(thread, &off_cpu->threads)
-			end_wait(off_cpu, thread->key, &thread->value, thread->value.out_since_ns,
-				 out);
+		follow_loss(off_cpu, &task);
 	}
+	if (task.time_ns)
+		*map__at(&off_cpu->latest_by_cpu, task.cpu) = task.time_ns;
+}
+
+/* A thread that is blocked at the very place where it was before the loss has its stack still. */
+static void check_doubts(struct off_cpu *off_cpu, bool must_settle, struct strbuf *out)
+{
+	u64 began_ns = clock__now_ns(), position[2];
+
+	vector__for_each(entry, &off_cpu->threads) {
+		struct waiting_thread *thread = &entry->value;
+
+		if (!thread->doubt_until_ns)
+			continue;
+
+		bool is_blocked = proc__read_blocked_position(thread->pid, entry->key, position);
+
+		if (is_blocked && thread->out_since_ns && thread->stack_is_of_wait &&
+		    memcmp(position, thread->position, sizeof(position)) == 0)
+			thread->doubt_until_ns = 0;
+		else if (must_settle && (is_blocked || thread->out_since_ns))
+			end_doubt_as_waiting(off_cpu, entry->key, thread, out);
+	}
+	off_cpu->next_check_ns = clock__now_ns() + (clock__now_ns() - began_ns) * REST_PER_CHECK;
 }
 
 static void on_round(struct observer *observer, u64 time_ns, bool is_last, struct strbuf *out)
 {
 	struct off_cpu *off_cpu = (struct off_cpu *)observer;
+	bool reports = is_last || (off_cpu->splits_waits && time_ns >= off_cpu->next_split_ns);
 
-	if (!is_last && (!off_cpu->splits_waits || time_ns < off_cpu->next_split_ns))
+	if (reports || clock__now_ns() >= off_cpu->next_check_ns)
+		check_doubts(off_cpu, reports, out);
+	if (!reports)
 		return;
 	off_cpu->next_split_ns = time_ns + PART_NS;
 	vector__for_each(entry, &off_cpu->threads) {
@@ -154,6 +257,8 @@ static void release(struct observer *observer)
 	vector__for_each(thread, &off_cpu->threads)
 		vector__free(&thread->value.chain);
 	map__free(&off_cpu->threads);
+	map__free(&off_cpu->latest_by_cpu);
+	vector__free(&off_cpu->scratch.frames);
 	free(off_cpu);
 }
 

@@ -7,7 +7,6 @@
 
 #include "arch/arch.h"
 #include "util/base/clock.h"
-#include "util/base/file.h"
 #include "util/event/probe.h"
 #include "util/task/proc.h"
 #include "util/task/thread-memory.h"
@@ -88,22 +87,6 @@ static void follow_switches(struct blocked_threads *blocked, const struct strbuf
 	}
 }
 
-/* The file ends with the stack pointer and the instruction pointer, or says "running". */
-static bool read_position(s32 pid, s32 tid, u64 position[2])
-{
-	AUTO_FREE char *line = file__read_line(PROC_PATH "/%d/task/%d/syscall", pid, tid);
-
-	for (int i = 1; i >= 0; i--) {
-		char *space = line ? strrchr(line, ' ') : NULL;
-
-		if (!space)
-			return false;
-		position[i] = strtoull(space, NULL, 16);
-		*space = '\0';
-	}
-	return position[0];
-}
-
 static void read_thread(struct blocked_threads *blocked, s32 pid, s32 tid, struct strbuf *out)
 {
 	u64 before[2], after[2];
@@ -113,14 +96,15 @@ static void read_thread(struct blocked_threads *blocked, s32 pid, s32 tid, struc
 				 .regs_abi = PERF_SAMPLE_REGS_ABI_64,
 				 .regs = before };
 
-	if (!read_position(pid, tid, before))
+	if (!proc__read_blocked_position(pid, tid, before))
 		return;
 	sample.time_ns = clock__read_ns(blocked->first_event->attr.clockid);
 	sample.ip = before[1];
 	if (before[0] <= UINT32_MAX && before[1] <= UINT32_MAX)
 		sample.regs_abi = PERF_SAMPLE_REGS_ABI_32;
 	thread_memory__add_stack(&sample, before[0], &blocked->stack);
-	if (read_position(pid, tid, after) && memcmp(before, after, sizeof(before)) == 0)
+	if (proc__read_blocked_position(pid, tid, after) &&
+	    memcmp(before, after, sizeof(before)) == 0)
 		sample__encode(&sample, PERF_RECORD_MISC_USER, out);
 }
 

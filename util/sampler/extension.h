@@ -32,4 +32,5 @@ struct extension_type {
 	void (*release)(struct extension *extension);
 };
 
-extern const struct extension_type blocked_threads_type, bpf_extension_type, thread_totals_type;
+extern const struct extension_type blocked_threads_type, cpu_times_type, short_tasks_type,
+	bpf_extension_type, thread_totals_type;

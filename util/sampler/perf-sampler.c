@@ -13,6 +13,7 @@ enum {
 
 static const struct extension_type *const all_extensions[] = { &thread_totals_type,
 							       &blocked_threads_type,
+							       &short_tasks_type, &cpu_times_type,
 							       &bpf_extension_type };
 
 struct perf_sampler {

@@ -5,10 +5,7 @@ static const struct sampler_type *const all_types[] = { &perf_sampler_type, &ptr
 
 static enum sampler_capability needs_of_event(const struct perf_event_attr *attr)
 {
-	bool is_cycles =
-		attr->type == PERF_TYPE_HARDWARE && (u32)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-
-	return (is_cycles || attr__is_clock(attr) ? 0 : SAMPLES_ANY_EVENT) |
+	return (attr__is_cycles(attr) || attr__is_clock(attr) ? 0 : SAMPLES_ANY_EVENT) |
 	       (attr->exclude_user ? SAMPLES_KERNEL : 0);
 }
 

@@ -21,6 +21,7 @@ enum sampler_capability {
 	SEES_SWITCHES = 1 << 5,
 	WATCHES_CPUS = 1 << 6,
 	WATCHES_USERS = 1 << 7,
+	TELLS_UNREACHED_TIME = 1 << 8, /* see CPU_TIMES_UNREACHED */
 };
 
 /* What a sampler works with. All of it outlives the sampler. */

@@ -85,10 +85,15 @@ struct error *clock_id__parse(const char *text, clockid_t *id)
 		"'%s' is not the clock monotonic, monotonic_raw, realtime, boottime or tai", text);
 }
 
+u64 sampling__highest_frequency(void)
+{
+	return (u64)file__read_number("/proc/sys/kernel/perf_event_max_sample_rate",
+				      DEFAULT_FREQUENCY);
+}
+
 static u64 allowed_frequency(u64 wanted)
 {
-	u64 most = (u64)file__read_number("/proc/sys/kernel/perf_event_max_sample_rate",
-					  DEFAULT_FREQUENCY);
+	u64 most = sampling__highest_frequency();
 
 	if (wanted > most && wanted != FREQUENCY_MAX)
 		notice("sampling at %" PRIu64

@@ -61,6 +61,8 @@ static inline u32 sampling__most_script_frames(const struct sampling_options *op
 	return options->stacks.method == STACKS_NONE ? 2 : MOST_SCRIPT_FRAMES;
 }
 
+/* What the kernel allows at present. */
+u64 sampling__highest_frequency(void);
 /* Refuses options that contradict each other, and gives the clock that they name. */
 MUST_CHECK struct error *sampling__check(const struct sampling_options *options, clockid_t *clock);
 /*

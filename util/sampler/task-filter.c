@@ -1,5 +1,13 @@
 #include "util/sampler/task-filter.h"
 
+#include "util/base/clock.h"
+#include "util/runtime/readings.h"
+
+#include <signal.h>
+
+/* How long after its EXIT record the kernel may still be tearing a thread down. */
+#define TEARDOWN_NS (100 * NSEC_PER_MSEC)
+
 void task_filter__keep_only(struct task_filter *filter, const struct target *target)
 {
 	filter->by_task = true;
@@ -17,17 +25,42 @@ static bool wants_task(const struct task_filter *filter, s32 pid, s32 tid)
 	       (filter->by_thread ? map__find(&filter->tids, tid) : map__find(&filter->pids, pid));
 }
 
+void task_filter__add_standby(struct task_filter *filter, u64 id, bool is_cpu_wide)
+{
+	map__entry(&filter->standby_ids, id);
+	filter->by_side_band |= is_cpu_wide;
+}
+
+static bool is_followed(const struct task_filter *filter, const struct entry *entry, s32 pid,
+			s32 tid)
+{
+	const struct followed_thread *thread = map__find(&filter->followed, tid);
+
+	return thread && thread->pid == pid &&
+	       (!thread->exited_ns || entry->when < thread->exited_ns ||
+		(entry->when < thread->exited_ns + TEARDOWN_NS &&
+		 record__cpumode(entry->record) == PERF_RECORD_MISC_KERNEL));
+}
+
 static bool keeps_sample(struct task_filter *filter, const struct entry *entry)
 {
 	struct sample sample;
 
 	entry__decode(entry, &sample);
+	if (attr__is_dummy(&entry->event->attr)) /* prof made it */
+		return true;
+
+	bool is_standby = map__find(&filter->standby_ids, sample.id);
+
+	if (filter->by_side_band && (is_standby || event__has_readings(entry->event)))
+		return is_followed(filter, entry, sample.pid, sample.tid);
 	if (!filter->by_source)
 		return wants_task(filter, sample.pid, sample.tid);
 
-	u64 *source =
-		map__at(&filter->sources,
-			{ .tid = sample.tid, .cpu = sample.cpu, .event = entry->event->index });
+	u64 *source = map__at(&filter->sources, { .tid = sample.tid,
+						  .cpu = sample.cpu,
+						  .event = entry->event->index,
+						  .is_standby = is_standby });
 
 	*source = *source ?: sample.id;
 	return *source == sample.id;
@@ -44,12 +77,63 @@ static void follow_fork(struct task_filter *filter, const struct entry *entry,
 		map__remove(&filter->pids, fork->pid); /* its pid has gone to a stranger */
 }
 
+static void follow_side_band(struct task_filter *filter, const struct entry *entry)
+{
+	const struct record *record = entry->record;
+	struct trailer running = trailer__decode(entry->event, record);
+	struct task_record task = task_record__decode(record);
+	struct comm_record comm;
+
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*map__at(&filter->followed, task.tid) = (struct followed_thread){
+			.pid = task.pid,
+			.exited_ns = record->type == PERF_RECORD_EXIT ? entry->when : 0
+		};
+		break;
+	case PERF_RECORD_COMM:
+		comm = comm_record__decode(record);
+		*map__at(&filter->followed, comm.tid) = (struct followed_thread){ .pid = comm.pid };
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		filter->has_lost |= record->type == PERF_RECORD_LOST;
+		if (!is_followed(filter, entry, running.pid, running.tid))
+			memset((u8 *)record + record->size - entry->event->trailer_size, 0,
+			       2 * sizeof(s32));
+		break;
+	default:
+		break;
+	}
+}
+
+/* An exit may be among what was lost, and the thread's id could go to a stranger. */
+static void forget_exited(struct task_filter *filter, u64 time_ns)
+{
+	for (size_t i = filter->followed.count; i--;) {
+		struct followed_thread *thread = &filter->followed.data[i].value;
+		s32 tid = filter->followed.data[i].key;
+
+		if (filter->has_lost && !thread->exited_ns && kill(tid, 0) != 0 && errno == ESRCH)
+			thread->exited_ns =
+				clock__read_ns(filter->ordered.data->event->attr.clockid);
+		if (thread->exited_ns && thread->exited_ns + TEARDOWN_NS < time_ns)
+			map__remove(&filter->followed, tid);
+	}
+	filter->has_lost = false;
+}
+
 static bool keeps_side_band(struct task_filter *filter, const struct entry *entry)
 {
 	const struct record *record = entry->record;
 	struct trailer running = trailer__decode(entry->event, record);
 	struct task_record task = task_record__decode(record); /* the others start with a pid too */
 
+	if (filter->by_side_band)
+		follow_side_band(filter, entry);
 	if (!filter->by_task)
 		return true;
 	switch (record->type) {
@@ -70,7 +154,7 @@ static bool keeps_side_band(struct task_filter *filter, const struct entry *entr
 
 void task_filter__apply(struct task_filter *filter, struct batch *batch)
 {
-	if (!filter->by_task && !filter->by_source)
+	if (!filter->by_task && !filter->by_source && !filter->by_side_band)
 		return;
 
 	const entry_vector *ordered = batch__in_order(batch);
@@ -85,6 +169,8 @@ void task_filter__apply(struct task_filter *filter, struct batch *batch)
 		if (is_sample ? keeps_sample(filter, entry) : keeps_side_band(filter, entry))
 			vector__push(is_sample ? &batch->samples : &batch->side_band, *entry);
 	}
+	if (filter->ordered.count)
+		forget_exited(filter, vector__last(&filter->ordered)->when);
 }
 
 void task_filter__exit(struct task_filter *filter)
@@ -92,5 +178,7 @@ void task_filter__exit(struct task_filter *filter)
 	map__free(&filter->pids);
 	map__free(&filter->tids);
 	map__free(&filter->sources);
+	map__free(&filter->standby_ids);
+	map__free(&filter->followed);
 	vector__free(&filter->ordered);
 }

@@ -6,7 +6,12 @@
 
 struct source_key {
 	s32 tid, cpu;
-	u32 event;
+	u32 event, is_standby;
+};
+
+struct followed_thread {
+	s32 pid;
+	u64 exited_ns; /* 0 while it lives */
 };
 
 /* All zeroes lets everything through. */
@@ -19,9 +24,18 @@ struct task_filter {
 	bool by_source;
 	MAP(struct source_key, u64) sources;
 
+	/*
+	 * Standby descriptors may sample whole CPUs, while the side-band is still the target's
+	 * alone. So that tells whose samples to keep.
+	 */
+	MAP(u64, bool) standby_ids;
+	bool by_side_band, has_lost;
+	MAP(s32, struct followed_thread) followed;
+
 	entry_vector ordered;
 };
 
 void task_filter__keep_only(struct task_filter *filter, const struct target *target);
+void task_filter__add_standby(struct task_filter *filter, u64 id, bool is_cpu_wide);
 void task_filter__apply(struct task_filter *filter, struct batch *batch);
 void task_filter__exit(struct task_filter *filter);

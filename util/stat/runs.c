@@ -27,11 +27,6 @@ static void count_intervals(const struct stat_plan *plan, struct counting *count
 	}
 }
 
-static u64 timeval_ns(struct timeval time)
-{
-	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_usec * NSEC_PER_USEC;
-}
-
 static struct error *count_one_run(const struct stat_plan *plan, struct counting *counting,
 				   struct stat_results *results)
 {
@@ -51,8 +46,8 @@ static struct error *count_one_run(const struct stat_plan *plan, struct counting
 	workload__finish(&run->workload, &run->signals);
 	stat_results__add(results, counting, plan->interval_ms ? &of_intervals : &counts,
 			  (struct run_times){ .elapsed_ns = elapsed_ns,
-					      .user_ns = timeval_ns(usage->ru_utime),
-					      .system_ns = timeval_ns(usage->ru_stime),
+					      .user_ns = timeval__ns(usage->ru_utime),
+					      .system_ns = timeval__ns(usage->ru_stime),
 					      .has_usage = run->target.is_command });
 	return NULL;
 }

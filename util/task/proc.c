@@ -1,6 +1,6 @@
 #include "util/task/proc.h"
 
-#include "util/base/text.h"
+#include "util/base/file.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -124,6 +124,22 @@ void proc__list_ids(int folder, int_vector *ids)
 	}
 }
 
+/* The file ends with the two, or says "running". */
+bool proc__read_blocked_position(s32 pid, s32 tid, u64 position[2])
+{
+	AUTO_FREE char *line = file__read_line(PROC_PATH "/%d/task/%d/syscall", pid, tid);
+
+	for (int i = 1; i >= 0; i--) {
+		char *space = line ? strrchr(line, ' ') : NULL;
+
+		if (!space)
+			return false;
+		position[i] = strtoull(space, NULL, 16);
+		*space = '\0';
+	}
+	return position[0];
+}
+
 static u64 take_number(char **line, int base)
 {
 	u64 value = strtoull(*line, line, base);
@@ -168,33 +184,72 @@ void thread_files__close(struct thread_files *files)
 	close_kept(&files->schedstat);
 }
 
-/* "tid (name) state" and then numbers, which proc(5) counts from 4. */
+/* A `stat` file has "id (name) state" and then numbers, which proc(5) counts from 4. */
+enum stat_field {
+	FIRST_NUMBER = 4,
+	USER_TICKS = 14,
+	SYSTEM_TICKS = 15,
+	REAPED_USER_TICKS = 16,
+	REAPED_SYSTEM_TICKS = 17,
+	NR_THREADS = 20,
+	MAPPED_BYTES = 23,
+	LAST_CPU = 39,
+	NR_STAT_FIELDS
+};
+
+/* Returns where the name ends, or NULL. */
+static const char *parse_stat(char *text, u64 fields[NR_STAT_FIELDS])
+{
+	char *name_end = strrchr(text, ')');
+
+	if (!name_end || strlen(name_end) < strlen(") R "))
+		return NULL;
+
+	char *rest = name_end + strlen(") R ");
+
+	for (size_t i = FIRST_NUMBER; i < NR_STAT_FIELDS; i++)
+		fields[i] = take_number(&rest, 10);
+	return name_end;
+}
+
+static u64 ticks_to_ns(u64 ticks)
+{
+	return ticks * (NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
+}
+
+bool proc__read_times(int proc, s32 pid, struct process_times *times)
+{
+	AUTO_FD fd = open_entry(proc, pid, "stat", 0);
+	char text[KIB] = "";
+	u64 fields[NR_STAT_FIELDS];
+
+	if (read(fd, text, sizeof(text) - 1) <= 0 || !parse_stat(text, fields))
+		return false;
+	*times = (struct process_times){
+		.user_ns = ticks_to_ns(fields[USER_TICKS]),
+		.system_ns = ticks_to_ns(fields[SYSTEM_TICKS]),
+		.reaped_user_ns = ticks_to_ns(fields[REAPED_USER_TICKS]),
+		.reaped_system_ns = ticks_to_ns(fields[REAPED_SYSTEM_TICKS]),
+		.nr_threads = fields[NR_THREADS],
+	};
+	return true;
+}
+
 bool thread_files__read_activity(struct thread_files *files, struct task_activity *activity)
 {
-	enum {
-		FIRST = 4,
-		USER_TICKS = 14,
-		SYSTEM_TICKS = 15,
-		MAPPED_BYTES = 23,
-		CPU = 39
-	};
 	char text[KIB];
-	u64 fields[CPU + 1];
+	u64 fields[NR_STAT_FIELDS];
 
 	read_thread_file(files, "stat", &files->stat, text, sizeof(text));
 
-	char *name = strchr(text, '('), *rest = strrchr(text, ')');
+	const char *name = strchr(text, '('), *name_end = parse_stat(text, fields);
 
-	if (!name || !rest || strlen(rest) < strlen(") R "))
+	if (!name || !name_end)
 		return false;
-	snprintf(activity->name, COMM_SIZE, "%.*s", (int)(rest - name - 1), name + 1);
-	activity->is_runnable = text__after(rest, ") R");
-	rest += strlen(") R ");
-	for (size_t i = FIRST; i <= CPU; i++)
-		fields[i] = take_number(&rest, 10);
-	activity->cpu = (s32)fields[CPU];
-	activity->cpu_time_ns = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) *
-				(NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
+	snprintf(activity->name, COMM_SIZE, "%.*s", (int)(name_end - name - 1), name + 1);
+	activity->is_runnable = text__after(name_end, ") R");
+	activity->cpu = (s32)fields[LAST_CPU];
+	activity->cpu_time_ns = ticks_to_ns(fields[USER_TICKS] + fields[SYSTEM_TICKS]);
 	activity->mapped_bytes = fields[MAPPED_BYTES];
 	return true;
 }

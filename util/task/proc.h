@@ -28,6 +28,19 @@ int proc__open_tasks(int proc, s32 pid);
 /* Adds the numbered entries of an open folder: the processes, or a process's threads. */
 void proc__list_ids(int folder, int_vector *ids);
 
+/* In steps of a clock tick. The reaped are the children that it has waited for, and theirs. */
+struct process_times {
+	u64 user_ns, system_ns;
+	u64 reaped_user_ns, reaped_system_ns;
+	size_t nr_threads;
+};
+
+bool proc__read_times(int proc, s32 pid, struct process_times *times);
+
+/* A blocked thread's stack pointer and instruction pointer. False if it runs, or may not be read.
+ */
+bool proc__read_blocked_position(s32 pid, s32 tid, u64 position[2]);
+
 /* What a thread is doing. */
 struct task_activity {
 	char name[COMM_SIZE];

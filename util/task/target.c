@@ -1,6 +1,7 @@
 #include "util/task/target.h"
 
 #include "util/base/file.h"
+#include "util/base/map.h"
 #include "util/task/proc.h"
 #include "util/task/topology.h"
 
@@ -90,6 +91,48 @@ static struct error *add_named(struct target *target, int proc, const int_vector
 	return NULL;
 }
 
+/* Appends the processes that descend from the listed ones, except for prof and its own. */
+static void add_descendants(int_vector *pids)
+{
+	AUTO_FD proc = proc__open();
+	AUTO_VECTOR int_vector all = { 0 };
+	AUTO_MAP MAP(s32, int_vector) children = { 0 };
+
+	proc__list_ids(proc, &all);
+	number__sort_list(pids);
+	vector__for_each(pid, &all) {
+		struct task_status status;
+
+		if (*pid == getpid() || number__in_list(pids, *pid) ||
+		    !proc__read_status(proc, *pid, &status) || status.state == 'Z')
+			continue;
+
+		int_vector *siblings = map__at(&children, status.ppid);
+
+		vector__push(siblings, *pid);
+	}
+	for (size_t i = 0; i < pids->count; i++) {
+		const int_vector *found = map__find(&children, pids->data[i]);
+
+		if (found)
+			vector__append(pids, found->data, found->count);
+	}
+	vector__for_each(entry, &children)
+		vector__free(&entry->value);
+}
+
+size_t target__count_missed_children(const struct target *target)
+{
+	AUTO_VECTOR int_vector family = { 0 };
+
+	if (!target->options->pids.count || target->options->children_too ||
+	    target->options->no_inherit || target->options->sees_all_cpus)
+		return 0;
+	vector__append(&family, target->pids.data, target->pids.count);
+	add_descendants(&family);
+	return family.count - target->pids.count;
+}
+
 void target__find_new_threads(struct target *target)
 {
 	AUTO_FD proc = proc__open();
@@ -130,6 +173,8 @@ struct error *target__init(struct target *target, const struct target_options *o
 	if (nr_task_kinds + (options->system_wide || options->cgroup) > 1)
 		return error__usage(
 			"-a or -G, -p, -t and -u each name another target: give only one");
+	if (options->children_too && !options->pids.count)
+		return error__usage("--children-too needs -p");
 	target->is_cpu_wide = !nr_task_kinds && (options->system_wide || options->cgroup ||
 						 options->cpus.count || !options->command);
 	target->is_cpu_wide |= options->sees_all_cpus;
@@ -141,6 +186,8 @@ struct error *target__init(struct target *target, const struct target_options *o
 		TRY(add_user(target, proc, options->user));
 	TRY(add_named(target, proc, &options->pids, false));
 	TRY(add_named(target, proc, &options->tids, true));
+	if (options->children_too)
+		add_descendants(&target->pids);
 	number__sort_list(&target->pids);
 	if (nr_task_kinds && !target->is_cpu_wide)
 		target__find_new_threads(target);

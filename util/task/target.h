@@ -9,6 +9,7 @@ struct target_options {
 	const char *user;
 	const char *cgroup;
 	bool no_inherit;
+	bool children_too;  /* those that the named processes have already, and theirs */
 	bool sees_all_cpus; /* the tasks that are named only set how long */
 	char *const
 		*command; /* NULL if there is none. With another target, it only sets how long */
@@ -32,6 +33,8 @@ struct target {
 MUST_CHECK struct error *target__init(struct target *target, const struct target_options *options);
 /* Call it when the command has been forked. */
 void target__set_command(struct target *target, s32 pid);
+/* How many processes descend from those that -p names, but are not watched. */
+size_t target__count_missed_children(const struct target *target);
 /* Adds threads of the watched processes that are not listed yet. */
 void target__find_new_threads(struct target *target);
 /* Watches every thread of the system instead of whole CPUs. */

@@ -206,8 +206,6 @@ static void find_in_time(const struct coverage *coverage, findings *list)
 			"is in tasks that ended before their next sample: a higher -F catches more",
 		[TIME_EXITING] =
 			"went into ending processes, which only `sudo prof record -a` can sample",
-		[TIME_PRIVILEGED] =
-			"is in a set-user-ID or otherwise privileged program, which the kernel lets no one follow: run it as its owner, or use `sudo prof record -a`",
 		[TIME_UNREACHED] =
 			"has no samples, as the timer or interrupt that takes them did not get through",
 	};
@@ -216,6 +214,11 @@ static void find_in_time(const struct coverage *coverage, findings *list)
 		if (texts[kind] && coverage__is_notable(coverage, kind))
 			add_finding(list, coverage->time_ns[kind], coverage__total_ns(coverage),
 				    "CPU time %s", texts[kind]);
+	if (coverage__is_notable(coverage, TIME_PRIVILEGED))
+		vector__push(
+			list,
+			{ .text = xstrdup(
+				  "a set-user-ID or otherwise privileged program has no samples, as the kernel ends them at its exec: run it as its owner, or use `sudo prof record -a`") });
 }
 
 static void find_in_scripts(const struct quality *quality, findings *list)

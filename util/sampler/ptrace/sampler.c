@@ -9,6 +9,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/event/probe.h"
+#include "util/sampler/cpu-times.h"
 #include "util/sampler/ptrace/cpu-timers.h"
 #include "util/sampler/ptrace/seccomp-check.h"
 #include "util/sampler/ptrace/tracer.h"
@@ -40,6 +41,7 @@ enum {
 struct ptrace_sampler {
 	struct sampler base;
 	struct run *run;
+	struct extension *cpu_times;
 	pid_t tracer;
 	int socket;
 	clockid_t clock;
@@ -183,6 +185,7 @@ static struct ptrace_sampler *self_of(struct sampler *sampler)
 static void set_enabled(struct sampler *sampler, bool enabled)
 {
 	send(self_of(sampler)->socket, &enabled, 1, MSG_NOSIGNAL);
+	cpu_times_type.set_enabled(self_of(sampler)->cpu_times, enabled);
 }
 
 /* Moves whole records to the round. False once the tracer has ended. */
@@ -212,12 +215,15 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 {
 	struct ptrace_sampler *self = self_of(sampler);
 
-	while (run__wait(self->run, deadline_ns)) {
-		sampler->drained_ns = clock__read_ns(self->clock);
+	while (run__wait(self->run, MIN(deadline_ns, clock__now_ns() + self->cpu_times->poll_ns))) {
+		size_t start = round->count;
+
+		sampler->drained_ns = clock__read_ns(self->clock) - SEND_EVERY_NS;
 		if (!receive(self, MSG_DONTWAIT, round)) {
 			notice("the process that took the samples was killed, so they end here");
 			return false;
 		}
+		cpu_times_type.on_drain(self->cpu_times, round, start);
 		if (clock__now_ns() >= deadline_ns)
 			return true;
 	}
@@ -227,10 +233,13 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 static void finish(struct sampler *sampler, struct strbuf *round)
 {
 	struct ptrace_sampler *self = self_of(sampler);
+	size_t start = round->count;
 
+	cpu_times_type.set_enabled(self->cpu_times, false);
 	shutdown(self->socket, SHUT_WR);
 	while (receive(self, 0, round))
 		;
+	cpu_times_type.on_drain(self->cpu_times, round, start);
 }
 
 static void release(struct sampler *sampler)
@@ -243,6 +252,8 @@ static void release(struct sampler *sampler)
 		waitpid(self->tracer, &status, 0);
 	if (status == W_EXITCODE(EXIT_MISSED_THREADS, 0))
 		hint("some threads could not be given a timer, or block its signal, so their time is unknown; " INTERRUPT_REMEDY);
+	if (self->cpu_times)
+		cpu_times_type.release(self->cpu_times);
 	strbuf__exit(&self->received);
 	free(self);
 }
@@ -341,9 +352,12 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 	*opened = &self->base;
 	TRY(describe(setup, &event));
 	self->clock = event->attr.clockid;
+	TRY(cpu_times_type.open(setup, &self->cpu_times));
+	TRY(cpu_times_type.on_open(self->cpu_times, setup, NULL));
 
 	const struct tracer_options options = {
 		.event = event,
+		.readings = event_table__find_cpu_times(&setup->header->events),
 		.period_ns = NSEC_PER_SEC / event->attr.sample_freq,
 		.data_maps = sampling__needs_data_maps(setup->options),
 		.starts_at_exec = run__starts_at_exec(setup->run),
@@ -362,6 +376,7 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 }
 
 const struct sampler_type ptrace_sampler_type = {
+	.capabilities = TELLS_UNREACHED_TIME,
 	.is_available = is_available,
 	.open = open_sampler,
 	.set_enabled = set_enabled,

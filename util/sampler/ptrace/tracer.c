@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/sampler/cpu-times.h"
 #include "util/sampler/ptrace/cpu-timers.h"
 #include "util/sampler/ptrace/map-watch.h"
 #include "util/sampler/ptrace/repair.h"
@@ -294,7 +295,7 @@ static void report_losses(struct tracer *tracer, const struct record_builder *bu
 	tracer->nr_lost = 0;
 }
 
-/* With no `tracee`, it is a sample with no address: time of which nothing more is known. */
+/* With no `tracee`, it is a reading: time of which nothing more is known. */
 static void add_sample(struct tracer *tracer, struct traced_thread *thread,
 		       const struct tracee *tracee, u64 period_ns)
 {
@@ -324,6 +325,9 @@ static void add_sample(struct tracer *tracer, struct traced_thread *thread,
 		}
 		map_watch__cover(&process_of(tracer, thread)->maps, &sample,
 				 thread->activity.mapped_bytes, &reporter);
+	} else {
+		sample.event = tracer->options.readings;
+		sample.ip = CPU_TIMES_UNREACHED;
 	}
 	sample.cpu = thread->activity.cpu;
 	sample.time_ns = clock__read_ns(event->attr.clockid);

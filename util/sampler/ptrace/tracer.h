@@ -2,7 +2,7 @@
  * Samples threads with ptrace, and writes the records that perf events would have given.
  *
  * A thread stops for a sample when its CPU timer fires (see cpu-timers.h), and is read and let go.
- * CPU time that no timer could sample goes into samples with no address. The kernel lets go of all
+ * CPU time that no timer could sample is told as CPU_TIMES_UNREACHED. The kernel lets go of all
  * threads when the process that traces them ends, however it ends.
  */
 #pragma once
@@ -12,6 +12,7 @@
 
 struct tracer_options {
 	const struct event *event;
+	const struct event *readings; /* see cpu-times.h */
 	u64 period_ns;
 	bool data_maps;
 	bool starts_at_exec;

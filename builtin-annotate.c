@@ -61,15 +61,31 @@ static void annotate__exit(struct annotate *annotate)
 	filter__exit(&annotate->filter);
 }
 
+/* A script's function that only calls native code has no Self, unless that code is left out. */
+static struct error *advise_on_scripts(const struct annotate *annotate, struct error *error)
+{
+	if (!error || !error->remedy || annotate->filter.frames != SHOW_FOLDED ||
+	    !annotate->session->objects->has_scripts)
+		return error;
+
+	AUTO_FREE char *first = TAKE(error->remedy);
+
+	return error__remedy(
+		error,
+		"%s With --frames script, a script's function has those of the native code that it calls.",
+		first);
+}
+
 static struct error *keep_named(struct annotate *annotate)
 {
 	bool is_inlined;
 
-	TRY(routines__keep_named(&annotate->routines, annotate->symbol, annotate->session->pool,
-				 &is_inlined));
+	TRY(advise_on_scripts(annotate,
+			      routines__keep_named(&annotate->routines, annotate->symbol,
+						   annotate->session->pool, &is_inlined)));
 	if (is_inlined)
 		hint("%s is inlined, so the functions that hold its code are shown",
-		       annotate->symbol);
+		     annotate->symbol);
 	return NULL;
 }
 

@@ -196,6 +196,11 @@ libpython3 libpython3 python3 libc python3"
 	contains "$(<flame.html)" 'total += i","isSource":true,"shares":[75'
 }
 
+@test "annotate tells how to see a function that only calls native code" {
+	refuses "With --frames script" prof annotate -i "$STACKS" '<module>'
+	contains "$(prof annotate -i "$STACKS" --frames script '<module>')" "100.00 : app.py:1 "
+}
+
 @test "annotate says when the source is missing or has changed" {
 	{ begin && define_app "$PWD" && flat 1 libpython 1:6; } >perf.data
 	run -0 prof annotate work

@@ -19,12 +19,47 @@ The default event is *cycles*. A machine that cannot count cycles gets
 may not watch the kernel gets user space alone, and the event is named with *:u*.
 
 Signals go on to the command, and Ctrl-C leaves a whole file. The closing line
-gives the size, the samples, how many have whole stacks and names, and any loss.
+gives the size, the samples, the share of CPU time that they cover, the shares
+with whole stacks and names, and any loss. Shares are weighted by period.
 With *--switch-events* or *--off-cpu* it also counts the run's context switches.
 
-Attaching takes two descriptors for each thread and CPU. Past the hard limit on
+Attaching takes two or three descriptors for each thread and CPU. Past the hard limit on
 descriptors, a user who may watch whole CPUs gets that instead, with all other
 processes' data left out.
+
+# UNSAMPLED TIME
+
+Samples of cycles or a clock are checked against the CPU time that the scheduler
+counted for a command, *-p*, *-t* or *-u*. Time that was paused, or that a
+hypervisor stole, is not counted. What the samples miss appears under its
+command in every table, graph and export, as one of these:
+
+*[kernel, not visible]*
+	You may not sample the kernel. An event that you give *:u* has no such row.
+
+*[too short to sample]*
+	Threads or processes ended before their next sample.
+
+*[exiting, not visible]*
+	The kernel freed a process's memory after it had removed the events.
+
+*[privileged, not visible]*
+	A set-user-ID or otherwise privileged program, and its children.
+
+*[samples lost]*, *[sampling throttled]*, *[not sampled]*
+	Samples were lost, held back by the kernel, or missed for another reason.
+
+A row counts the samples that its time would have had. It is left out if it has
+less than 2% of the time or five samples. *prof script* and perf show only real
+samples.
+
+The totals are the kernel's. Their division among tasks that live for less than
+10 ms, or threads for less than 100 ms, is estimated from their lifetimes. Of a
+process that no watched parent waits for, the last 10 ms are not counted.
+
+While many tasks are short, prof changes how it samples. If it may watch whole
+CPUs it does so, and keeps the target's samples alone. Otherwise, unless *-F* or
+*-c* is given, it samples at 10 kHz, with 16 KiB of stack.
 
 # TARGET
 

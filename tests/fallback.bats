@@ -121,14 +121,15 @@ sampled_ms() {
 	between "$second" 20 1000
 }
 
-@test "a thread that blocks one signal is sampled by another, and one that blocks all is unknown" {
+@test "a thread that blocks one signal is sampled by another, and one that blocks all is a row of its own" {
 	start env --block-signal=URG "$BIN/split" 60
 	runs_on "$pid"
 	blocked prof record -q -p "$pid" --duration 0.5
 	between "$(self burn)" 90 100
 	run -0 blocked prof record env --block-signal "$BIN/split" 0.3
 	contains "$output" --interrupt
-	same "$(self burn)" 0
+	between "$(self '[not sampled]')" 90 100
+	same "$(nr_samples)" 0
 	between "$(figure period comm split)" 270e6 330e6
 	blocked prof record -q -g --interrupt env --block-signal "$BIN/split" 0.3
 	between "$(children main)" 85 100

@@ -158,6 +158,8 @@ record_generated() {
 		same "$(self 'made up')" 0
 		between "$(figure period comm generated)" 2e8 4e8
 	done
+	# No runtime that prof knows made this code, so no runtime's flags will help.
+	contains "$(prof report --quality)" "with no map: have its runtime write /tmp/perf-PID.map"
 }
 
 @test "top names generated code too" {

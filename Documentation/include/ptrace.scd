@@ -16,7 +16,7 @@ function that entered it. *--call-graph fp* unwinds as *-g* does. Other events,
 *-a*, *-C*, *-G*, *-u*, *-b*, *-d*, *-s*, *--switch-events* and *--off-cpu* need
 perf events. Under Yama's ptrace_scope 1, *-p* needs root.
 
-Time that no timer can sample is shown with no address. It is that of:
+Time that no timer can sample is shown as *[not sampled]*. It is that of:
 
 - threads that block both signals;
 - programs with a shadow stack, with no room in their vDSO, or that have added a

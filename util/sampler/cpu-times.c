@@ -279,7 +279,7 @@ static struct error *open_times(const struct sampler_setup *setup, struct extens
 
 	struct cpu_times *times = NEW(struct cpu_times);
 
-	*times = (struct cpu_times){ .base = { .type = &cpu_times_type, .poll_ns = POLL_NS },
+	*times = (struct cpu_times){ .base = { .type = &cpu_times_type },
 				     .setup = *setup,
 				     .proc = proc__open(),
 				     .follows_forks = !asked->no_inherit && !asked->tids.count };
@@ -305,6 +305,7 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	TRY(event_table__add_made_up(events, &attr, CPU_TIMES_EVENT, &event));
 	event->is_internal = true;
 	times->event = event;
+	extension->poll_ns = POLL_NS;
 	for (size_t i = 0; times->follows_forks && i < setup->run->target.pids.count; i++)
 		map__at(&times->processes, setup->run->target.pids.data[i])->was_busy = true;
 	set_enabled(extension, run__starts_at_exec(setup->run));

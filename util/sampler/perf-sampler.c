@@ -207,8 +207,6 @@ static struct error *open_extensions(struct perf_sampler *self)
 		if (extension)
 			vector__push(&self->extensions, extension);
 		TRY(error);
-		if (extension && extension->poll_ns)
-			self->poll_ns = MIN(self->poll_ns ?: UINT64_MAX, extension->poll_ns);
 	}
 	return NULL;
 }
@@ -236,9 +234,12 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 	vector__for_each(ring, &self->rings)
 		run__watch(setup->run, ring->fd);
 	TRY(evlist__describe(list, setup->header));
-	vector__for_each(extension, &self->extensions)
+	vector__for_each(extension, &self->extensions) {
 		if ((*extension)->type->on_open)
 			TRY((*extension)->type->on_open(*extension, setup, &self->rings));
+		if ((*extension)->poll_ns)
+			self->poll_ns = MIN(self->poll_ns ?: UINT64_MAX, (*extension)->poll_ns);
+	}
 	return NULL;
 }
 

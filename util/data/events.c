@@ -81,13 +81,21 @@ struct error *event_table__add(struct event_table *table, const struct perf_even
 	return NULL;
 }
 
+u64 event_table__add_made_up_id(struct event_table *table, struct event *event)
+{
+	u64 id = FIRST_MADE_UP_ID + table->by_id.count;
+
+	event_table__add_id(table, event, id);
+	return id;
+}
+
 struct error *event_table__add_made_up(struct event_table *table,
 				       const struct perf_event_attr *attr, const char *name,
 				       struct event **added)
 {
 	TRY(event_table__add(table, attr, added));
 	event__rename(*added, name);
-	event_table__add_id(table, *added, BIT(62) + table->by_id.count);
+	event_table__add_made_up_id(table, *added);
 	return NULL;
 }
 

@@ -9,6 +9,8 @@ enum {
 	MAX_EVENTS = 1 << 16
 };
 #define NO_EVENT UINT32_MAX
+/* The kernel gives no such ids. */
+#define FIRST_MADE_UP_ID BIT(62)
 
 struct event {
 	struct perf_event_attr attr;
@@ -49,6 +51,8 @@ MUST_CHECK struct error *event_table__add(struct event_table *table,
 MUST_CHECK struct error *event_table__add_made_up(struct event_table *table,
 						  const struct perf_event_attr *attr,
 						  const char *name, struct event **added);
+/* For the records that prof makes itself of any event. */
+u64 event_table__add_made_up_id(struct event_table *table, struct event *event);
 void event_table__add_id(struct event_table *table, struct event *event, u64 id);
 /* NULL if no event has this id. */
 struct event *event_table__by_id(const struct event_table *table, u64 id);

@@ -215,16 +215,14 @@ static void encode_user_state(const struct sample *sample, struct strbuf *out)
 
 void sample__encode(const struct sample *sample, u16 misc, struct strbuf *out)
 {
-	const u64 fixed[] = { sample->event->ids.data[0],
-			      sample->ip,
-			      (u32)sample->pid | (u64)sample->tid << 32,
-			      sample->time_ns,
-			      (u32)sample->cpu,
-			      sample->period };
+	const u64 fixed[] = { sample->id ?: sample->event->ids.data[0], sample->ip,
+			      (u32)sample->pid | (u64)sample->tid << 32, sample->time_ns,
+			      (u32)sample->cpu };
 	u64 fields = sample->event->attr.sample_type;
 	size_t start = record__begin(out, PERF_RECORD_SAMPLE, misc);
 
 	strbuf__add(out, fixed, sizeof(fixed));
+	add_optional_u64(out, fields & PERF_SAMPLE_PERIOD, sample->period);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		strbuf__add_u64(out, sample->chain_length);
 		strbuf__add(out, sample->chain, sample->chain_length * sizeof(u64));
@@ -247,7 +245,8 @@ void sample_record__set_period(struct record *record, const struct event *event,
 			    PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
 			    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
 
-	((unaligned_u64 *)(record + 1))[__builtin_popcountll(event->attr.sample_type & earlier)] = period;
+	((unaligned_u64 *)(record + 1))[__builtin_popcountll(event->attr.sample_type & earlier)] =
+		period;
 }
 
 void sample__compact(const struct sample *sample, struct strbuf *out)

@@ -155,11 +155,14 @@ static struct error *prepare_workload(struct live *live)
 	if (live->launch.changes.count)
 		hint("naming generated code with %s (--no-jit turns that off)",
 		     strbuf__str(&live->launch.changes));
-	return run__prepare(&live->run, (struct workload_options){
-						.argv = live->launch.arguments.data,
-						.environment = &live->launch.environment,
-						.stdout_to_stderr = options->stdout_is_taken,
-						.has_no_terminal = options->terminal_is_taken });
+	return run__prepare(
+		&live->run,
+		(struct workload_options){ .argv = live->launch.arguments.data,
+					   .environment = &live->launch.environment,
+					   .stdout_to_stderr = options->stdout_is_taken,
+					   .has_no_terminal = options->terminal_is_taken,
+					   .stays_traceable =
+						   sampling__takes_readings(&options->sampling) });
 }
 
 struct error *live__open(struct live_options *options, const struct symbol_options *symbols,

@@ -89,9 +89,9 @@ static void script_walk__remember(struct script_walk *walk, u64 id)
 	map__entry(&((struct script_reader *)walk)->described, id);
 }
 
-void script_reader__read(struct script_reader *reader, const struct script_layout *layout,
-			 const struct sample *sample, u64 thread_pointer, u32 most_frames,
-			 struct strbuf *out)
+u32 script_reader__read(struct script_reader *reader, const struct script_layout *layout,
+			const struct sample *sample, u64 thread_pointer, u32 most_frames,
+			struct strbuf *out)
 {
 	struct script_walk *walk = &reader->walk;
 
@@ -111,4 +111,5 @@ void script_reader__read(struct script_reader *reader, const struct script_layou
 	for (u32 steps = 0; steps < MOST_SCRIPT_STEPS && script_walk__step(walk, reader); steps++)
 		;
 	*thread_state = walk->thread_state;
+	return walk->nr_frames;
 }

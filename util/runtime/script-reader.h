@@ -12,9 +12,10 @@ void script_reader__delete(struct script_reader *reader);
 
 /*
  * Appends readings with the sample's thread, CPU and time. They must not be dropped, as later ones
- * rely on the functions that they describe; or else call script_reader__forget().
+ * rely on the functions that they describe; or else call script_reader__forget(). Returns the
+ * number of frames.
  */
-void script_reader__read(struct script_reader *reader, const struct script_layout *layout,
-			 const struct sample *sample, u64 thread_pointer, u32 most_frames,
-			 struct strbuf *out);
+u32 script_reader__read(struct script_reader *reader, const struct script_layout *layout,
+			const struct sample *sample, u64 thread_pointer, u32 most_frames,
+			struct strbuf *out);
 void script_reader__forget(struct script_reader *reader);

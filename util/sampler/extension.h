@@ -10,6 +10,7 @@
 struct extension {
 	const struct extension_type *type;
 	u64 poll_ns; /* how often it must see new records; 0 if once a round will do */
+	u64 late_ns; /* how long after their time it may append records */
 };
 
 /* All but `open` and `release` may be NULL. */
@@ -33,4 +34,4 @@ struct extension_type {
 };
 
 extern const struct extension_type blocked_threads_type, cpu_times_type, short_tasks_type,
-	bpf_extension_type, thread_totals_type;
+	bpf_extension_type, stops_type, thread_totals_type;

@@ -11,10 +11,10 @@ enum {
 	MOST_RESCANS = 4
 };
 
-static const struct extension_type *const all_extensions[] = { &thread_totals_type,
-							       &blocked_threads_type,
-							       &short_tasks_type, &cpu_times_type,
-							       &bpf_extension_type };
+static const struct extension_type *const all_extensions[] = {
+	&thread_totals_type, &blocked_threads_type, &short_tasks_type,
+	&cpu_times_type,     &bpf_extension_type,   &stops_type
+};
 
 struct perf_sampler {
 	struct sampler base;
@@ -61,9 +61,11 @@ static void drain(struct perf_sampler *self, bool is_last, struct strbuf *round)
 	rings__drain(&self->rings, events, round);
 	if (is_last)
 		rings__report_last_loss(&self->rings, self->setup.events, events, round);
-	vector__for_each(extension, &self->extensions)
+	vector__for_each(extension, &self->extensions) {
 		if ((*extension)->type->on_drain)
 			(*extension)->type->on_drain(*extension, round, start);
+		self->base.drained_ns -= (*extension)->late_ns;
+	}
 }
 
 static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *round)

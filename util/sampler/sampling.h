@@ -55,6 +55,16 @@ static inline bool sampling__reads_scripts(const struct sampling_options *option
 	       options->stacks.method != STACKS_BRANCH_RECORDS;
 }
 
+static inline bool sampling__reads_deep_stacks(const struct sampling_options *options)
+{
+	return options->stacks.method == STACKS_UNWOUND && !options->stacks.size;
+}
+
+static inline bool sampling__takes_readings(const struct sampling_options *options)
+{
+	return sampling__reads_scripts(options) || sampling__reads_deep_stacks(options);
+}
+
 static inline u32 sampling__most_script_frames(const struct sampling_options *options)
 {
 	/* The innermost may be one that is not shown. */

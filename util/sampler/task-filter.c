@@ -54,7 +54,7 @@ static bool keeps_sample(struct task_filter *filter, const struct entry *entry)
 
 	if (filter->by_side_band && (is_standby || event__has_readings(entry->event)))
 		return is_followed(filter, entry, sample.pid, sample.tid);
-	if (!filter->by_source)
+	if (!filter->by_source || sample.id >= FIRST_MADE_UP_ID)
 		return wants_task(filter, sample.pid, sample.tid);
 
 	u64 *source = map__at(&filter->sources, { .tid = sample.tid,

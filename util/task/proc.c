@@ -193,6 +193,7 @@ enum stat_field {
 	REAPED_SYSTEM_TICKS = 17,
 	NR_THREADS = 20,
 	MAPPED_BYTES = 23,
+	STACK_TOP = 28,
 	LAST_CPU = 39,
 	NR_STAT_FIELDS
 };
@@ -251,6 +252,7 @@ bool thread_files__read_activity(struct thread_files *files, struct task_activit
 	activity->cpu = (s32)fields[LAST_CPU];
 	activity->cpu_time_ns = ticks_to_ns(fields[USER_TICKS] + fields[SYSTEM_TICKS]);
 	activity->mapped_bytes = fields[MAPPED_BYTES];
+	activity->stack_top = fields[STACK_TOP];
 	return true;
 }
 

@@ -48,6 +48,7 @@ struct task_activity {
 	s32 cpu;
 	u64 cpu_time_ns; /* in steps of a clock tick */
 	u64 mapped_bytes;
+	u64 stack_top; /* of the first thread of its process; 0 if that may not be known */
 };
 
 /* What a thread has had of the CPUs. It changes whenever the thread has been on one. */

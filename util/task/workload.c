@@ -67,12 +67,13 @@ static _Noreturn void run_child(const struct workload_options *options,
 {
 	char go;
 
-	/* Yama lets only ancestors trace, and the ptrace sampler is a sibling. */
+	/* Yama lets only ancestors trace, and prof's tracer is a sibling. */
 	prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
 	/* The pipe closes unwritten if prof gives up or dies first. */
 	if (TEMP_FAILURE_RETRY(read(release, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
-	prctl(PR_SET_PTRACER, 0, 0, 0, 0);
+	if (!options->stays_traceable)
+		prctl(PR_SET_PTRACER, 0, 0, 0, 0);
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (options->has_no_terminal)

@@ -25,6 +25,7 @@ struct workload_options {
 	const struct rlimit *file_limit;   /* to restore; may be NULL */
 	bool stdout_to_stderr;		   /* since prof's own output goes there */
 	bool has_no_terminal;		   /* since prof draws on it */
+	bool stays_traceable;		   /* by prof's other children, in spite of Yama */
 };
 
 /* All zeroes is no workload, which every function accepts. */

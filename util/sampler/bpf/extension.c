@@ -31,20 +31,13 @@ static bool takes_readings(const struct evsel *evsel)
 	       !attr__is_dummy(&evsel->attr);
 }
 
-static bool reads_deep_stacks(const struct sampling_options *options)
-{
-	return options->stacks.method == STACKS_UNWOUND && !options->stacks.size;
-}
-
 static struct error *open_extension(const struct sampler_setup *setup, struct extension **opened)
 {
 	bool has_use = false;
 
 	vector__for_each(evsel, setup->events)
 		has_use |= takes_readings(*evsel);
-	if (!has_use ||
-	    !(sampling__reads_scripts(setup->options) || reads_deep_stacks(setup->options)) ||
-	    !probe__may_watch_cpus())
+	if (!has_use || !sampling__takes_readings(setup->options) || !probe__may_watch_cpus())
 		return NULL;
 
 	struct bpf_extension *self = NEW(struct bpf_extension);
@@ -72,7 +65,7 @@ static struct reader_settings choose_settings(const struct sampler_setup *setup,
 
 		if (!takes_readings(*evsel))
 			continue;
-		if (reads_deep_stacks(setup->options) &&
+		if (sampling__reads_deep_stacks(setup->options) &&
 		    attr->sample_stack_user > OTHER_FIELDS_SIZE)
 			settings.copied_size = attr->sample_stack_user - OTHER_FIELDS_SIZE;
 		if (attr->freq || attr->sample_period > 1)

@@ -104,11 +104,9 @@ void cpu_timers__remove(struct cpu_timers *timers, s32 tid)
  */
 static int choose_signal(u64 blocked, u64 caught)
 {
-	if (!((blocked | caught) & signal_bit(SIGURG)))
-		return SIGURG;
-	if (!((blocked | caught) & signal_bit(SIGWINCH)))
-		return SIGWINCH;
-	return blocked & signal_bit(SIGURG) ? 0 : SIGURG;
+	return signal__choose_harmless(blocked | caught)
+		       ?: blocked & signal_bit(SIGURG) ? 0
+						       : SIGURG;
 }
 
 bool cpu_timers__review(struct cpu_timers *timers, s32 tid, bool is_overdue)

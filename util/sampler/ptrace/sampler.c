@@ -1,8 +1,4 @@
-/*
- * The sampler for where perf events are blocked. The tracer runs in a process of its own, so that
- * the traced threads never wait for prof, and are left in good order even if prof is killed. A
- * socket carries single bytes to it, to pause and resume, and records back.
- */
+/* The sampler for where perf events are blocked: a tracer (tracer.h) takes their place. */
 #include "util/sampler/sampler.h"
 
 #include "arch/arch.h"
@@ -12,26 +8,11 @@
 #include "util/sampler/cpu-times.h"
 #include "util/sampler/ptrace/cpu-timers.h"
 #include "util/sampler/ptrace/seccomp-check.h"
+#include "util/sampler/ptrace/stop-sample.h"
 #include "util/sampler/ptrace/tracer.h"
 #include "util/task/thread-memory.h"
 
-#include <sched.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-
-#define SEND_EVERY_NS (40 * NSEC_PER_MSEC)
-#define LONGEST_WIND_DOWN_NS NSEC_PER_SEC
-#define WIND_DOWN_STEP_NS (10 * NSEC_PER_MSEC)
-#define SHORTEST_TURN_NS (100 * NSEC_PER_USEC)
-#define RECEIVE_SIZE (256 * KIB)
-
-enum {
-	/* A sample stops its thread for some 50 µs. An odd rate is out of step with timers. */
-	DEFAULT_FREQUENCY = 251,
-	HIGHEST_FREQUENCY = 5000,
-};
 
 /* The tracer's exit status if some thread could not be sampled. */
 enum {
@@ -42,138 +23,20 @@ struct ptrace_sampler {
 	struct sampler base;
 	struct run *run;
 	struct extension *cpu_times;
-	pid_t tracer;
-	int socket;
-	clockid_t clock;
-	struct strbuf received; /* the start of a record */
+	struct thread_reader reader;
+	struct tracer_options options;
+	struct tracer_process tracer;
 };
 
-static void send_some(int socket, struct strbuf *out)
+static int run_tracer(struct tracer_link *link, void *context)
 {
-	ssize_t sent = send(socket, out->data, out->count, MSG_DONTWAIT | MSG_NOSIGNAL);
+	const struct ptrace_sampler *self = context;
+	AUTO(tracer) *tracer = tracer__new(&self->options, link);
+	struct attach_result result = tracer__attach(tracer, &self->run->target);
 
-	if (sent > 0)
-		vector__splice(out, 0, (size_t)sent, 0);
-}
-
-static void wait_until(struct pollfd *fds, size_t count, u64 deadline_ns)
-{
-	u64 now_ns = clock__now_ns(), wait_ns = deadline_ns - MIN(now_ns, deadline_ns);
-
-	ppoll(fds, count,
-	      &(struct timespec){ .tv_sec = (time_t)(wait_ns / NSEC_PER_SEC),
-				  .tv_nsec = (long)(wait_ns % NSEC_PER_SEC) },
-	      NULL);
-}
-
-static void take_stops(struct tracer *tracer, const struct pollfd *stops)
-{
-	struct signalfd_siginfo info;
-
-	if (stops->revents && read(stops->fd, &info, sizeof(info)) > 0)
-		tracer__handle_stops(tracer);
-}
-
-/* Returns when prof has closed its side of the socket, or has died. */
-static void trace(struct tracer *tracer, struct pollfd stops, int socket, struct strbuf *out)
-{
-	struct pollfd fds[] = { stops, { .fd = socket, .events = POLLIN } };
-	u64 period_ns = tracer__tick_ns(tracer), tick_at_ns = clock__now_ns(), send_at_ns = 0;
-
-	for (bool enabled;;) {
-		wait_until(fds, COUNT_OF(fds),
-			   out->count && !(fds[1].events & POLLOUT) ? MIN(tick_at_ns, send_at_ns)
-								    : tick_at_ns);
-		take_stops(tracer, &fds[0]);
-		if (fds[1].revents & ~POLLOUT) {
-			if (read(socket, &enabled, 1) != 1)
-				return;
-			tracer__set_enabled(tracer, enabled);
-		}
-
-		u64 now_ns = clock__now_ns();
-
-		if (out->count && (now_ns >= send_at_ns || (fds[1].revents & POLLOUT))) {
-			send_some(socket, out);
-			send_at_ns = now_ns + SEND_EVERY_NS;
-			fds[1].events = POLLIN | (out->count ? POLLOUT : 0);
-		}
-		if (now_ns >= tick_at_ns) {
-			tick_at_ns += ((now_ns - tick_at_ns) / period_ns + 1) * period_ns;
-			tracer__tick(tracer);
-		}
-	}
-}
-
-static void wind_down(struct tracer *tracer, struct pollfd stops)
-{
-	u64 deadline_ns = clock__now_ns() + LONGEST_WIND_DOWN_NS;
-
-	while (!tracer__wind_down(tracer) && clock__now_ns() < deadline_ns) {
-		u64 step_end_ns = clock__now_ns() + WIND_DOWN_STEP_NS;
-
-		while (clock__now_ns() < step_end_ns) {
-			wait_until(&stops, 1, step_end_ns);
-			take_stops(tracer, &stops);
-		}
-	}
-}
-
-/* The threads are traced until this process ends, so they must not wait while prof is stopped. */
-static void send_rest(struct tracer *tracer, struct pollfd stops, int socket, struct strbuf *out)
-{
-	struct pollfd fds[] = { stops, { .fd = socket, .events = POLLOUT } };
-
-	while (out->count && poll(fds, COUNT_OF(fds), -1) > 0 && !(fds[1].revents & ~POLLOUT)) {
-		take_stops(tracer, &fds[0]);
-		send_some(socket, out);
-	}
-}
-
-/*
- * Since Linux 6.12, a task with short turns preempts others as soon as it wakes. Otherwise a thread
- * on the tracer's CPU would be sampled where the scheduler next looks, such as in system calls.
- */
-static void ask_for_short_turns(void)
-{
-	/* The start of the kernel's struct sched_attr, which the C library may lack. */
-	struct {
-		u32 size, policy;
-		u64 flags;
-		s32 nice;
-		u32 priority;
-		u64 turn_ns, deadline_ns, period_ns;
-	} attr;
-
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) != 0 ||
-	    attr.policy != SCHED_OTHER)
-		return;
-	attr.turn_ns = SHORTEST_TURN_NS;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
-/* In a session of its own and deaf to signals, it is out of the terminal's reach. */
-static int run_tracer(const struct tracer_options *options, struct target *target, int socket)
-{
-	SCOPED(strbuf) out = { 0 };
-	AUTO(tracer) *tracer = tracer__new(options, &out);
-	sigset_t signals;
-
-	setsid();
-	ask_for_short_turns();
-	sigfillset(&signals);
-	sigprocmask(SIG_SETMASK, &signals, NULL);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-
-	struct pollfd stops = { .fd = signalfd(-1, &signals, SFD_NONBLOCK), .events = POLLIN };
-	struct attach_result result = tracer__attach(tracer, target);
-
-	if (!file__write_all(socket, &result, sizeof(result)) || result.outcome != ATTACHED)
+	if (!file__write_all(link->socket, &result, sizeof(result)) || result.outcome != ATTACHED)
 		return EXIT_FAILURE;
-	trace(tracer, stops, socket, &out);
-	wind_down(tracer, stops);
-	send_rest(tracer, stops, socket, &out);
+	tracer__serve(tracer);
 	return tracer__has_missed_threads(tracer) ? EXIT_MISSED_THREADS : EXIT_SUCCESS;
 }
 
@@ -184,30 +47,13 @@ static struct ptrace_sampler *self_of(struct sampler *sampler)
 
 static void set_enabled(struct sampler *sampler, bool enabled)
 {
-	send(self_of(sampler)->socket, &enabled, 1, MSG_NOSIGNAL);
+	tracer_process__set_enabled(&self_of(sampler)->tracer, enabled);
 	cpu_times_type.set_enabled(self_of(sampler)->cpu_times, enabled);
 }
 
-/* Moves whole records to the round. False once the tracer has ended. */
-static bool receive(struct ptrace_sampler *self, int flags, struct strbuf *round)
+static bool read_frames(struct sampler *sampler, s32 pid, const struct script_layout *layout)
 {
-	struct strbuf *received = &self->received;
-	ssize_t got =
-		recv(self->socket, vector__spare(received, RECEIVE_SIZE), RECEIVE_SIZE, flags);
-	size_t whole = 0;
-
-	if (got <= 0)
-		return got < 0 && (errno == EAGAIN || errno == EINTR);
-	received->count += (size_t)got;
-	while (received->count - whole >= sizeof(struct record)) {
-		size_t size = ((const struct record *)(received->data + whole))->size;
-
-		if (size > received->count - whole)
-			break;
-		whole += size;
-	}
-	strbuf__add(round, received->data, whole);
-	vector__splice(received, 0, whole, 0);
+	tracer_process__read_frames(&self_of(sampler)->tracer, pid, layout);
 	return true;
 }
 
@@ -218,8 +64,9 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 	while (run__wait(self->run, MIN(deadline_ns, clock__now_ns() + self->cpu_times->poll_ns))) {
 		size_t start = round->count;
 
-		sampler->drained_ns = clock__read_ns(self->clock) - SEND_EVERY_NS;
-		if (!receive(self, MSG_DONTWAIT, round)) {
+		sampler->drained_ns =
+			clock__read_ns(self->options.event->attr.clockid) - TRACER_DELAY_NS;
+		if (!tracer_process__receive(&self->tracer, round)) {
 			notice("the process that took the samples was killed, so they end here");
 			return false;
 		}
@@ -236,25 +83,19 @@ static void finish(struct sampler *sampler, struct strbuf *round)
 	size_t start = round->count;
 
 	cpu_times_type.set_enabled(self->cpu_times, false);
-	shutdown(self->socket, SHUT_WR);
-	while (receive(self, 0, round))
-		;
+	tracer_process__finish(&self->tracer, round);
 	cpu_times_type.on_drain(self->cpu_times, round, start);
 }
 
 static void release(struct sampler *sampler)
 {
 	struct ptrace_sampler *self = self_of(sampler);
-	int status = 0;
 
-	fd__close(&self->socket);
-	if (self->tracer > 0)
-		waitpid(self->tracer, &status, 0);
-	if (status == W_EXITCODE(EXIT_MISSED_THREADS, 0))
+	if (tracer_process__exit(&self->tracer) == EXIT_MISSED_THREADS)
 		hint("some threads could not be given a timer, or block its signal, so their time is unknown; " INTERRUPT_REMEDY);
 	if (self->cpu_times)
 		cpu_times_type.release(self->cpu_times);
-	strbuf__exit(&self->received);
+	thread_reader__exit(&self->reader);
 	free(self);
 }
 
@@ -274,9 +115,9 @@ static u64 choose_frequency(const struct sampler_setup *setup)
 	}
 	if (period)
 		frequency = MAX(NSEC_PER_SEC / period, 1);
-	return MIN(frequency ?: DEFAULT_FREQUENCY, setup->options->interrupts
-							   ? HIGHEST_FREQUENCY
-							   : cpu_timers__highest_frequency());
+	return MIN(frequency ?: DEFAULT_STOP_FREQUENCY, setup->options->interrupts
+								? HIGHEST_STOP_FREQUENCY
+								: cpu_timers__highest_frequency());
 }
 
 static struct error *describe(const struct sampler_setup *setup, struct event **event)
@@ -304,22 +145,14 @@ static struct error *describe(const struct sampler_setup *setup, struct event **
 	return event_table__add_made_up(&setup->header->events, &attr, "cpu-clock", event);
 }
 
-static struct error *start_tracer(struct ptrace_sampler *self, const struct tracer_options *options)
+static struct error *start_tracer(struct ptrace_sampler *self)
 {
 	struct attach_result result;
-	int sockets[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+	if (!tracer_process__init(&self->tracer, self->reader.readings) ||
+	    !tracer_process__start(&self->tracer, run_tracer, self))
 		return error__system(errno, "cannot start the sampler");
-	self->socket = sockets[0];
-	self->tracer = fork();
-	if (self->tracer == 0) {
-		close(sockets[0]);
-		_exit(run_tracer(options, &self->run->target, sockets[1]));
-	}
-	close(sockets[1]);
-	if (self->tracer < 0 ||
-	    recv(self->socket, &result, sizeof(result), MSG_WAITALL) != sizeof(result))
+	if (recv(self->tracer.socket, &result, sizeof(result), MSG_WAITALL) != sizeof(result))
 		return error__new("cannot start the sampler's process");
 	if (result.outcome == ATTACHED)
 		return NULL;
@@ -348,24 +181,23 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 
 	*self = (struct ptrace_sampler){ .base.type = &ptrace_sampler_type,
 					 .run = setup->run,
-					 .socket = -1 };
+					 .tracer = { .socket = -1, .far_end = -1 } };
 	*opened = &self->base;
 	TRY(describe(setup, &event));
-	self->clock = event->attr.clockid;
 	TRY(cpu_times_type.open(setup, &self->cpu_times));
 	TRY(cpu_times_type.on_open(self->cpu_times, setup, NULL));
-
-	const struct tracer_options options = {
+	TRY(thread_reader__init(&self->reader, setup->options, &setup->header->events));
+	self->options = (struct tracer_options){
 		.event = event,
+		.reader = &self->reader,
 		.readings = event_table__find_cpu_times(&setup->header->events),
 		.period_ns = NSEC_PER_SEC / event->attr.sample_freq,
 		.data_maps = sampling__needs_data_maps(setup->options),
 		.starts_at_exec = run__starts_at_exec(setup->run),
 		.interrupts = setup->options->interrupts,
 	};
-
-	TRY(start_tracer(self, &options));
-	run__watch(setup->run, self->socket);
+	TRY(start_tracer(self));
+	run__watch(setup->run, self->tracer.socket);
 	hint("perf events are blocked here, so CPU time is sampled with ptrace at %" PRIu64
 	     " Hz, without the kernel's stacks%s; see `prof doctor`",
 	     (u64)event->attr.sample_freq,
@@ -383,4 +215,5 @@ const struct sampler_type ptrace_sampler_type = {
 	.gather = gather,
 	.finish = finish,
 	.release = release,
+	.read_frames = read_frames,
 };

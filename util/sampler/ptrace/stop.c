@@ -4,15 +4,19 @@
 #include <sys/wait.h>
 
 enum {
-	CALL_TRAP = SIGTRAP | 0x80
+	CALL_TRAP = SIGTRAP | 0x80,
+	/* Threads that stop without pause must not hold up all else. */
+	STOPS_PER_TURN = 64,
 };
 
-bool thread__seize(s32 tid, bool with_children)
+bool thread__seize(s32 tid, enum followed_tasks followed)
 {
 	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
 
-	if (with_children)
-		options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+	if (followed != FOLLOW_NOTHING)
+		options |= PTRACE_O_TRACECLONE;
+	if (followed == FOLLOW_CHILDREN_TOO)
+		options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 	return ptrace(PTRACE_SEIZE, tid, 0, options) == 0;
 }
 
@@ -32,7 +36,7 @@ static enum stop_kind kind_of(const siginfo_t *cause)
 	return cause->si_signo == SIGTRAP && cause->si_code == CALL_TRAP ? STOP_CALL : STOP_SIGNAL;
 }
 
-bool stop__take(struct stop *stop)
+static bool take(struct stop *stop)
 {
 	siginfo_t child = { 0 }, cause;
 
@@ -52,6 +56,19 @@ bool stop__take(struct stop *stop)
 	return true;
 }
 
+size_t stops__handle(void (*handle)(void *context, struct stop *stop), void *context)
+{
+	for (size_t i = 0; i < STOPS_PER_TURN; i++) {
+		struct stop stop;
+
+		if (!take(&stop))
+			return i;
+		handle(context, &stop);
+	}
+	raise(SIGCHLD); /* there may be more */
+	return STOPS_PER_TURN;
+}
+
 void stop__swallow_signal(struct stop *stop)
 {
 	stop->signal = (siginfo_t){ 0 };
@@ -66,6 +83,14 @@ void stop__resume(const struct stop *stop, bool stops_at_calls)
 	else
 		ptrace(stops_at_calls ? PTRACE_SYSCALL : PTRACE_CONT, stop->tid, 0,
 		       (long)stop->signal.si_signo);
+}
+
+void stop__detach(const struct stop *stop)
+{
+	if (stop->kind == STOP_EXIT)
+		stop__resume(stop, false);
+	else
+		ptrace(PTRACE_DETACH, stop->tid, 0, (long)stop->signal.si_signo);
 }
 
 s32 stop__former_tid(const struct stop *stop)

@@ -27,15 +27,24 @@ struct stop {
 	siginfo_t signal; /* all zeroes for other kinds */
 };
 
+/* Which of the tasks that a seized thread starts are seized too. */
+enum followed_tasks {
+	FOLLOW_NOTHING,
+	FOLLOW_THREADS,
+	FOLLOW_CHILDREN_TOO
+};
+
 /* The thread notices nothing. False, with errno set, if it cannot be traced. */
-bool thread__seize(s32 tid, bool with_children);
+bool thread__seize(s32 tid, enum followed_tasks followed);
 /* Asks for a STOP_TRAP. This breaks into a system call as a signal does: see repair.h. */
 bool thread__interrupt(s32 tid);
 
-/* False if no thread has stopped. Each stop must be resumed before the next is taken. */
-bool stop__take(struct stop *stop);
+/* Returns how many threads had stopped or ended. `handle` must resume or detach each. */
+size_t stops__handle(void (*handle)(void *context, struct stop *stop), void *context);
 /* Keeps the thread from getting the signal. */
 void stop__swallow_signal(struct stop *stop);
 void stop__resume(const struct stop *stop, bool stops_at_calls);
+/* Resumes it untraced. */
+void stop__detach(const struct stop *stop);
 /* The tid that the thread had before a STOP_EXEC, at which it takes over the leader's. */
 s32 stop__former_tid(const struct stop *stop);

@@ -51,3 +51,10 @@ bool thread_status__ignores(const struct thread_status *status, int signal)
 	return status->shows_signals &&
 	       ((status->ignored | (by_default & ~status->caught)) & signal_bit(signal));
 }
+
+int signal__choose_harmless(u64 unusable)
+{
+	if (!(unusable & signal_bit(SIGURG)))
+		return SIGURG;
+	return unusable & signal_bit(SIGWINCH) ? 0 : SIGWINCH;
+}

@@ -21,6 +21,8 @@ enum {
 bool thread_status__read(struct thread_status *status, s32 tid);
 /* Whether the kernel would have dropped the signal, had the thread not been traced. */
 bool thread_status__ignores(const struct thread_status *status, int signal);
+/* A signal that is ignored by default and is not in the set, or 0. */
+int signal__choose_harmless(u64 unusable);
 
 static inline u64 signal_bit(int signal)
 {

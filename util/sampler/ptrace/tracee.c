@@ -136,6 +136,16 @@ u64 tracee__sp(const struct tracee *tracee)
 	return tracee->regs.rsp;
 }
 
+u64 tracee__frame_pointer(const struct tracee *tracee)
+{
+	return is_32_bit(tracee) ? 0 : tracee->regs.rbp;
+}
+
+u64 tracee__thread_pointer(const struct tracee *tracee)
+{
+	return is_32_bit(tracee) ? 0 : tracee->regs.fs_base;
+}
+
 void tracee__fill_sample(const struct tracee *tracee, struct sample *sample,
 			 u64 values[MOST_SAMPLED_REGS])
 {
@@ -245,6 +255,7 @@ long stub__try_call(const struct stub *stub, long number, long first_argument)
 enum {
 	CALL_NUMBER_REGISTER = 8,
 	STUB_CURSOR_REGISTER = 9,
+	FRAME_POINTER_REGISTER = 29,
 	/* From the kernel's asm/ptrace.h, which clashes with the C library's headers. */
 	REGSET_SVE = 0x405,
 	REGSET_STREAMING_SVE = 0x40b,
@@ -316,6 +327,20 @@ u64 tracee__ip(const struct tracee *tracee)
 u64 tracee__sp(const struct tracee *tracee)
 {
 	return tracee->regs.sp;
+}
+
+u64 tracee__frame_pointer(const struct tracee *tracee)
+{
+	return tracee->regs.regs[FRAME_POINTER_REGISTER];
+}
+
+u64 tracee__thread_pointer(const struct tracee *tracee)
+{
+	u64 pointer;
+
+	return move_set(PTRACE_GETREGSET, tracee->tid, NT_ARM_TLS, &pointer, sizeof(pointer))
+		       ? pointer
+		       : 0;
 }
 
 void tracee__fill_sample(const struct tracee *tracee, struct sample *sample,
@@ -467,6 +492,16 @@ u64 tracee__ip(const struct tracee *tracee)
 }
 
 u64 tracee__sp(const struct tracee *tracee)
+{
+	return 0;
+}
+
+u64 tracee__frame_pointer(const struct tracee *tracee)
+{
+	return 0;
+}
+
+u64 tracee__thread_pointer(const struct tracee *tracee)
 {
 	return 0;
 }

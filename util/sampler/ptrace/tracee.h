@@ -24,6 +24,9 @@ bool tracee__read(struct tracee *tracee, s32 tid);
 bool tracee__write(const struct tracee *tracee);
 u64 tracee__ip(const struct tracee *tracee);
 u64 tracee__sp(const struct tracee *tracee);
+/* These two are 0 for a 32-bit thread. */
+u64 tracee__frame_pointer(const struct tracee *tracee);
+u64 tracee__thread_pointer(const struct tracee *tracee);
 
 enum {
 	MOST_SAMPLED_REGS = 33,

@@ -7,15 +7,12 @@
 #include "util/sampler/ptrace/map-watch.h"
 #include "util/sampler/ptrace/repair.h"
 #include "util/sampler/ptrace/seccomp-check.h"
-#include "util/sampler/ptrace/stop.h"
+#include "util/sampler/ptrace/stop-sample.h"
 #include "util/task/proc.h"
-#include "util/task/thread-memory.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
 
-/* With this much that the reader has not taken, samples are counted as lost. */
-#define MOST_UNREAD (64 * MIB)
 /* How often it is checked that the timers reach their threads. */
 #define REVIEW_EVERY_NS (50 * NSEC_PER_MSEC)
 
@@ -25,8 +22,6 @@ enum {
 	IDLE_LOOKS_PER_TICK = 16,
 	/* A thread on another CPU stops within this, unless it is deep in the kernel. */
 	LONGEST_SPIN_NS = 60 * NSEC_PER_USEC,
-	/* Threads that stop without pause must not hold up the ticks. */
-	STOPS_PER_TURN = 64,
 	/* A thread that has run for this many periods should have had a sample. */
 	OVERDUE_PERIODS = 3,
 	/* A process that fails this often to change its timers is not interrupted for that again.
@@ -42,6 +37,7 @@ struct traced_thread {
 	s64 sampled_ns;		  /* how much of its CPU time is accounted for */
 	u64 last_active_tick;
 	bool is_interrupted;
+	struct stop_history history;
 	struct repair repair;
 	struct timer_change *change; /* that it is making */
 };
@@ -55,7 +51,7 @@ struct traced_process {
 
 struct tracer {
 	struct tracer_options options;
-	struct strbuf *out;
+	struct tracer_link *link;
 	int proc;
 	bool is_enabled, is_leaving, has_missed_threads;
 	u64 nr_ticks, nr_lost;
@@ -63,15 +59,14 @@ struct tracer {
 	MAP(s32, struct traced_process) processes;
 	struct timer_settings timer_settings;
 	struct map_ids ids;
-	struct strbuf stack;
 };
 
-struct tracer *tracer__new(const struct tracer_options *options, struct strbuf *out)
+struct tracer *tracer__new(const struct tracer_options *options, struct tracer_link *link)
 {
 	struct tracer *tracer = NEW(struct tracer);
 
 	tracer->options = *options;
-	tracer->out = out;
+	tracer->link = link;
 	tracer->proc = proc__open();
 	timer_settings__init(&tracer->timer_settings, options->period_ns);
 	return tracer;
@@ -102,7 +97,6 @@ void tracer__delete(struct tracer *tracer)
 	map__free(&tracer->processes);
 	map__free(&tracer->threads);
 	map_ids__exit(&tracer->ids);
-	strbuf__exit(&tracer->stack);
 	fd__close(&tracer->proc);
 	free(tracer);
 }
@@ -118,7 +112,7 @@ static struct record_builder builder_for(const struct tracer *tracer,
 {
 	const struct event *event = tracer->options.event;
 
-	return (struct record_builder){ .out = tracer->out,
+	return (struct record_builder){ .out = &tracer->link->out,
 					.event = event,
 					.trailer = { .time_ns = clock__read_ns(event->attr.clockid),
 						     .id = event->ids.data[0],
@@ -218,7 +212,8 @@ static int seize_all(struct tracer *tracer, struct target *target)
 		for (; next < target->threads.count; next++) {
 			struct target_thread found = target->threads.data[next];
 
-			if (!thread__seize(found.tid, inherits)) {
+			if (!thread__seize(found.tid,
+					   inherits ? FOLLOW_CHILDREN_TOO : FOLLOW_NOTHING)) {
 				errnum = errno;
 				continue;
 			}
@@ -264,7 +259,7 @@ struct attach_result tracer__attach(struct tracer *tracer, struct target *target
 	return (struct attach_result){ .outcome = ATTACHED };
 }
 
-void tracer__set_enabled(struct tracer *tracer, bool enabled)
+static void set_enabled(struct tracer *tracer, bool enabled)
 {
 	if (enabled && !tracer->is_enabled)
 		vector__for_each(entry, &tracer->threads)
@@ -300,14 +295,12 @@ static void add_sample(struct tracer *tracer, struct traced_thread *thread,
 		       const struct tracee *tracee, u64 period_ns)
 {
 	const struct event *event = tracer->options.event;
-	struct sample sample = {
-		.event = event, .pid = thread->pid, .tid = thread->tid, .period = period_ns
-	};
-	u64 registers[MOST_SAMPLED_REGS];
+	struct stop_sample taken;
+	struct sample *sample = &taken.sample;
 
 	if (!tracer->is_enabled || !period_ns)
 		return;
-	if (tracer->out->count > MOST_UNREAD) {
+	if (tracer_link__is_full(tracer->link)) {
 		tracer->nr_lost++;
 		return;
 	}
@@ -316,22 +309,24 @@ static void add_sample(struct tracer *tracer, struct traced_thread *thread,
 	struct map_reporter reporter = reporter_for(tracer, thread);
 
 	report_losses(tracer, &reporter.builder);
+	*sample = (struct sample){ .event = event,
+				   .pid = thread->pid,
+				   .tid = thread->tid,
+				   .cpu = thread->activity.cpu,
+				   .time_ns = reporter.builder.trailer.time_ns +
+					      1, /* after its maps */
+				   .period = period_ns };
 	if (tracee) {
-		tracee__fill_sample(tracee, &sample, registers);
-		if (event->attr.sample_stack_user) {
-			thread_memory__add_stack(&sample, tracee__sp(tracee), &tracer->stack);
-			sample.stack_capacity = event->attr.sample_stack_user;
-			sample.stack_size = MIN(sample.stack_size, sample.stack_capacity);
-		}
-		map_watch__cover(&process_of(tracer, thread)->maps, &sample,
+		if (!stop_sample__read(&taken, tracer->options.reader, tracee, &thread->history,
+				       &tracer->link->out))
+			return;
+		map_watch__cover(&process_of(tracer, thread)->maps, sample,
 				 thread->activity.mapped_bytes, &reporter);
 	} else {
-		sample.event = tracer->options.readings;
-		sample.ip = CPU_TIMES_UNREACHED;
+		sample->event = tracer->options.readings;
+		sample->ip = CPU_TIMES_UNREACHED;
 	}
-	sample.cpu = thread->activity.cpu;
-	sample.time_ns = clock__read_ns(event->attr.clockid);
-	sample__encode(&sample, PERF_RECORD_MISC_USER, tracer->out);
+	sample__encode(sample, PERF_RECORD_MISC_USER, &tracer->link->out);
 }
 
 static s64 unsampled_ns(const struct traced_thread *thread)
@@ -382,6 +377,7 @@ static void forget_process(struct tracer *tracer, s32 pid)
 {
 	traced_process__exit(map__at(&tracer->processes, pid));
 	map__remove(&tracer->processes, pid);
+	thread_reader__set_layout(tracer->options.reader, pid, NULL);
 }
 
 /* A leader's end is reported after those of all its threads. */
@@ -424,11 +420,12 @@ static void note_exec(struct tracer *tracer, const struct stop *stop)
 		note_exit(tracer, former);
 	forget_process(tracer, pid);
 	thread = thread ?: add_thread(tracer, pid, pid);
+	thread->history = (struct stop_history){ 0 };
 	free(TAKE(thread->change));
 	read_activity(tracer, thread, PERF_RECORD_MISC_COMM_EXEC);
 	want_timer(tracer, thread);
 	if (tracer->options.starts_at_exec)
-		tracer__set_enabled(tracer, true);
+		set_enabled(tracer, true);
 	tracer->options.starts_at_exec = false;
 }
 
@@ -506,8 +503,10 @@ static void handle_wakeup(struct tracer *tracer, struct traced_thread *thread, s
 					vdso_end_of(tracer, thread));
 }
 
-static void handle_stop(struct tracer *tracer, struct stop *stop)
+static void handle_stop(void *context, struct stop *stop)
 {
+	struct tracer *tracer = context;
+
 	if (stop->kind == STOP_EXIT) {
 		note_exit(tracer, stop->tid);
 		stop__resume(stop, false);
@@ -530,19 +529,6 @@ static void handle_stop(struct tracer *tracer, struct stop *stop)
 		change_timers(tracer, thread);
 	thread->is_interrupted = false; /* a stop of any kind uses the interrupt up */
 	stop__resume(stop, thread->change);
-}
-
-size_t tracer__handle_stops(struct tracer *tracer)
-{
-	for (size_t i = 0; i < STOPS_PER_TURN; i++) {
-		struct stop stop;
-
-		if (!stop__take(&stop))
-			return i;
-		handle_stop(tracer, &stop);
-	}
-	raise(SIGCHLD); /* there may be more */
-	return STOPS_PER_TURN;
 }
 
 /*
@@ -596,7 +582,7 @@ static void spin_for_stops(struct tracer *tracer, size_t nr_expected)
 	u64 deadline_ns = clock__now_ns() + LONGEST_SPIN_NS;
 
 	for (size_t nr_seen = 0; nr_seen < nr_expected && clock__now_ns() < deadline_ns;)
-		nr_seen += tracer__handle_stops(tracer);
+		nr_seen += stops__handle(handle_stop, tracer);
 }
 
 /* Interrupts the process's thread that would mind it least, unless even that one minds too much. */
@@ -651,8 +637,9 @@ static bool ask_for_timer_changes(struct tracer *tracer)
 	return is_waiting;
 }
 
-void tracer__tick(struct tracer *tracer)
+static void tick(void *context)
 {
+	struct tracer *tracer = context;
 	size_t count = tracer->threads.count, nr_elsewhere = 0;
 	int own_cpu = sched_getcpu();
 
@@ -675,13 +662,9 @@ void tracer__tick(struct tracer *tracer)
 	spin_for_stops(tracer, nr_elsewhere);
 }
 
-u64 tracer__tick_ns(const struct tracer *tracer)
+static bool wind_down(void *context)
 {
-	return tracer->options.interrupts ? tracer->options.period_ns : REVIEW_EVERY_NS;
-}
-
-bool tracer__wind_down(struct tracer *tracer)
-{
+	struct tracer *tracer = context;
 	struct record_builder builder =
 		builder_for(tracer, &(struct traced_thread){ .pid = NO_TASK, .tid = NO_TASK });
 	bool is_busy = false;
@@ -702,6 +685,28 @@ bool tracer__wind_down(struct tracer *tracer)
 			    thread->activity.is_runnable);
 	}
 	return !ask_for_timer_changes(tracer) && !is_busy;
+}
+
+static void obey(void *context, const struct tracer_request *request)
+{
+	struct tracer *tracer = context;
+
+	if (request->kind == REQUEST_PAUSE || request->kind == REQUEST_RESUME)
+		set_enabled(tracer, request->kind == REQUEST_RESUME);
+	else
+		thread_reader__set_layout(tracer->options.reader, request->pid,
+					  tracer_request__layout(request));
+}
+
+void tracer__serve(struct tracer *tracer)
+{
+	static const struct tracer_operations operations = {
+		.obey = obey, .tick = tick, .handle_stop = handle_stop, .wind_down = wind_down
+	};
+
+	tracer_link__serve(tracer->link, &operations, tracer,
+			   tracer->options.interrupts ? tracer->options.period_ns
+						      : REVIEW_EVERY_NS);
 }
 
 bool tracer__has_missed_threads(const struct tracer *tracer)

@@ -8,11 +8,14 @@
 #pragma once
 
 #include "util/data/records.h"
+#include "util/sampler/ptrace/tracer-process.h"
+#include "util/sampler/thread-reader.h"
 #include "util/task/target.h"
 
 struct tracer_options {
 	const struct event *event;
 	const struct event *readings; /* see cpu-times.h */
+	struct thread_reader *reader;
 	u64 period_ns;
 	bool data_maps;
 	bool starts_at_exec;
@@ -21,8 +24,8 @@ struct tracer_options {
 
 struct tracer;
 
-/* It appends to `out`. It reaps every child, so it needs a process to itself. */
-struct tracer *tracer__new(const struct tracer_options *options, struct strbuf *out);
+/* It reaps every child, so it needs a process to itself. */
+struct tracer *tracer__new(const struct tracer_options *options, struct tracer_link *link);
 void tracer__delete(struct tracer *tracer);
 DEFINE_AUTO(tracer)
 
@@ -38,13 +41,7 @@ struct attach_result {
 
 /* No thread notices anything yet. */
 struct attach_result tracer__attach(struct tracer *tracer, struct target *target);
-void tracer__set_enabled(struct tracer *tracer, bool enabled);
-/* Call it at once, and then as often as tracer__tick_ns() says. */
-void tracer__tick(struct tracer *tracer);
-u64 tracer__tick_ns(const struct tracer *tracer);
-/* Call it at each SIGCHLD. Returns how many threads had stopped or ended. */
-size_t tracer__handle_stops(struct tracer *tracer);
-/* Stops sampling. Keep calling it, and handling stops, until it says that the timers are gone. */
-bool tracer__wind_down(struct tracer *tracer);
+/* Samples them until prof has had enough, and takes the timers away again. */
+void tracer__serve(struct tracer *tracer);
 /* Whether some thread has run with no timer that could stop it. */
 bool tracer__has_missed_threads(const struct tracer *tracer);

@@ -1,0 +1,78 @@
+#include "util/sampler/ptrace/stop-sample.h"
+
+#include "util/task/thread-memory.h"
+
+enum {
+	/* A stop may read this much on average. */
+	BYTES_PER_STOP = 128 * KIB,
+	BYTES_PER_SCRIPT_FRAME = 1024, /* which costs as much to read */
+};
+
+static struct thread_place find_place(const struct thread_reader *reader,
+				      const struct tracee *tracee, s32 pid,
+				      struct stop_history *history)
+{
+	struct thread_place place = { .sp = tracee__sp(tracee),
+				      .thread_pointer = tracee__thread_pointer(tracee) };
+
+	if (!reader->reads_deep_stacks)
+		return place;
+	if (tracee->tid != pid)
+		history->stack_top = place.thread_pointer;
+	else if (!history->stack_top)
+		history->stack_top = process__stack_top(pid);
+	if (history->stack_top - place.sp <= DEEPEST_READ_STACK)
+		place.depth = history->stack_top - place.sp;
+	return place;
+}
+
+/* One in N is taken, and counts N times, so no time moves from deep stacks to others. */
+static bool takes_turn(struct sample *sample, u64 cost, struct stop_history *history)
+{
+	u64 weight = howmany(cost, BYTES_PER_STOP);
+
+	if (weight <= 1 || !(sample->event->attr.sample_type & PERF_SAMPLE_PERIOD))
+		return true;
+	history->credit += 1 / (double)weight;
+	if (history->credit < 0.5)
+		return false;
+	history->credit--;
+	sample->period *= weight;
+	return true;
+}
+
+/* As the kernel would. */
+static void follow_frame_pointers(struct stop_sample *taken, const struct tracee *tracee)
+{
+	struct sample *sample = &taken->sample;
+	size_t most = MIN(sample->event->attr.sample_max_stack ?: UINT16_MAX, MOST_CHAINED_FRAMES);
+	struct {
+		u64 next, return_address;
+	} frame = { .next = tracee__frame_pointer(tracee) };
+
+	sample->chain = taken->chain;
+	taken->chain[sample->chain_length++] = PERF_CONTEXT_USER;
+	taken->chain[sample->chain_length++] = sample->ip;
+	while (sample->chain_length <= most &&
+	       thread_memory__read(tracee->tid, frame.next, &frame, sizeof(frame)) == sizeof(frame))
+		taken->chain[sample->chain_length++] = frame.return_address;
+}
+
+bool stop_sample__read(struct stop_sample *taken, struct thread_reader *reader,
+		       const struct tracee *tracee, struct stop_history *history,
+		       struct strbuf *out)
+{
+	struct sample *sample = &taken->sample;
+	u64 fields = sample->event->attr.sample_type;
+	struct thread_place place = find_place(reader, tracee, sample->pid, history);
+
+	if (!takes_turn(sample,
+			place.depth + (u64)history->nr_script_frames * BYTES_PER_SCRIPT_FRAME,
+			history))
+		return false;
+	tracee__fill_sample(tracee, sample, taken->registers);
+	if ((fields & PERF_SAMPLE_CALLCHAIN) && !(fields & PERF_SAMPLE_STACK_USER))
+		follow_frame_pointers(taken, tracee);
+	history->nr_script_frames = thread_reader__read(reader, &place, sample, out);
+	return true;
+}

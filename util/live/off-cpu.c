@@ -20,7 +20,7 @@ struct waiting_thread {
 	/* Its latest stack. That of an ordinary sample can stand only for a preemption. */
 	u64_vector chain;
 	enum stack_state state;
-	bool stack_is_of_wait;
+	bool stack_is_of_wait, stack_was_read; /* a later reading may have script frames too */
 	u64 position[2]; /* where that wait is: the stack pointer and the instruction pointer */
 
 	/* Records were lost in this span, and nothing has shown since what the thread did then. */
@@ -122,13 +122,15 @@ static void on_sample(struct observer *observer, const struct finished_sample *f
 		thread->pid = sample->pid;
 		thread->out_since_ns = sample->time_ns;
 	}
-	if (was_read_while_blocked && (!thread->out_since_ns || thread->stack_is_of_wait))
+	if (was_read_while_blocked &&
+	    (!thread->out_since_ns || (thread->stack_is_of_wait && !thread->stack_was_read)))
 		return;
 	thread->chain.count = 0;
 	vector__append(&thread->chain, finished->chain,
 		       MIN(finished->chain_length, LONGEST_MADE_UP_CHAIN));
 	thread->state = finished->state;
 	thread->stack_is_of_wait = sample->event->is_internal;
+	thread->stack_was_read = was_read_while_blocked;
 	note_position(off_cpu, thread, sample);
 }
 

@@ -7,11 +7,17 @@
 
 #include "arch/arch.h"
 #include "util/base/clock.h"
+#include "util/base/pool.h"
 #include "util/event/probe.h"
+#include "util/sampler/thread-reader.h"
 #include "util/task/proc.h"
 #include "util/task/thread-memory.h"
 
 #define POLL_NS (2 * NSEC_PER_MSEC)
+/* A process's runtime is recognized within this time of its start, or of the recording's. */
+#define RECOGNITION_NS (5 * NSEC_PER_SEC)
+/* A thread may block hundreds of times a second. */
+#define DEEPEST_STACK MIB
 
 struct last_switch {
 	u64 time_ns;
@@ -23,7 +29,12 @@ struct blocked_threads {
 	struct extension base;
 	const struct event *event, *first_event;
 	MAP(s32, struct last_switch) threads;
-	struct strbuf stack;
+	MAP(s32, struct last_switch) read_natively; /* to be read again if a runtime turns up */
+	u64 review_at_ns;
+
+	pthread_mutex_t lock; /* over these */
+	struct thread_reader reader;
+	bool has_new_layout;
 };
 
 static struct error *open_blocked(const struct sampler_setup *setup, struct extension **opened)
@@ -35,6 +46,7 @@ static struct error *open_blocked(const struct sampler_setup *setup, struct exte
 
 	blocked->base = (struct extension){ .type = &blocked_threads_type,
 					    .poll_ns = probe__may_watch_kernel() ? 0 : POLL_NS };
+	pthread_mutex_init(&blocked->lock, NULL);
 	*opened = &blocked->base;
 	return NULL;
 }
@@ -56,6 +68,8 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 		if (arch->dwarf_of_sample_reg[bit] == arch->sp ||
 		    arch->dwarf_of_sample_reg[bit] == REG_PC)
 			attr.sample_regs_user |= BIT(bit);
+	attr.sample_stack_user = LARGEST_READ_STACK;
+	TRY(thread_reader__init(&blocked->reader, setup->options, &header->events));
 	blocked->first_event = header->events.data[0];
 	TRY(event_table__add_made_up(&header->events, &attr, "blocked", &event));
 	event->is_internal = true;
@@ -87,9 +101,40 @@ static void follow_switches(struct blocked_threads *blocked, const struct strbuf
 	}
 }
 
+static void read_at(struct thread_reader *reader, u64 sp, struct sample *sample, struct strbuf *out)
+{
+	struct thread_place place = { .sp = sp,
+				      .thread_pointer = thread__find_pointer(sample->tid) };
+	u64 top =
+		sample->tid == sample->pid ? process__stack_top(sample->pid) : place.thread_pointer;
+
+	if (top - sp <= DEEPEST_STACK)
+		place.depth = top - sp;
+	thread_reader__read(reader, &place, sample, out);
+}
+
+/* A script can block at the same native place under other frames, so it must not have run at all.
+ */
+static struct cpu_usage read_usage(const struct blocked_threads *blocked, s32 pid, s32 tid)
+{
+	struct cpu_usage usage = { 0 };
+
+	if (!map__find(&blocked->reader.layouts, pid))
+		return usage;
+
+	AUTO_FD proc = proc__open();
+	struct thread_files files = { .proc = proc, .tid = tid };
+
+	thread_files__read_usage(&files, &usage);
+	thread_files__close(&files);
+	return usage;
+}
+
 static void read_thread(struct blocked_threads *blocked, s32 pid, s32 tid, struct strbuf *out)
 {
 	u64 before[2], after[2];
+	size_t start = out->count;
+	struct cpu_usage usage = read_usage(blocked, pid, tid);
 	struct sample sample = { .event = blocked->event,
 				 .pid = pid,
 				 .tid = tid,
@@ -102,23 +147,65 @@ static void read_thread(struct blocked_threads *blocked, s32 pid, s32 tid, struc
 	sample.ip = before[1];
 	if (before[0] <= UINT32_MAX && before[1] <= UINT32_MAX)
 		sample.regs_abi = PERF_SAMPLE_REGS_ABI_32;
-	thread_memory__add_stack(&sample, before[0], &blocked->stack);
-	if (proc__read_blocked_position(pid, tid, after) &&
-	    memcmp(before, after, sizeof(before)) == 0)
-		sample__encode(&sample, PERF_RECORD_MISC_USER, out);
+	read_at(&blocked->reader, before[0], &sample, out);
+	if (!proc__read_blocked_position(pid, tid, after) ||
+	    memcmp(before, after, sizeof(before)) != 0 ||
+	    read_usage(blocked, pid, tid).nr_turns != usage.nr_turns) {
+		out->count = start;
+		thread_reader__forget(&blocked->reader);
+		return;
+	}
+	sample__encode(&sample, PERF_RECORD_MISC_USER, out);
+	if (!map__find(&blocked->reader.layouts, pid))
+		*map__at(&blocked->read_natively, tid) = (struct last_switch){
+			.time_ns = clock__now_ns(), .pid = pid, .is_unread = true
+		};
+}
+
+static void review_native_reads(struct blocked_threads *blocked)
+{
+	u64 now_ns = clock__now_ns();
+
+	if (!blocked->has_new_layout && now_ns < blocked->review_at_ns)
+		return;
+	for (size_t i = blocked->read_natively.count; i--;) {
+		s32 tid = blocked->read_natively.data[i].key;
+		struct last_switch read = blocked->read_natively.data[i].value;
+		bool has_layout = map__find(&blocked->reader.layouts, read.pid);
+
+		if (has_layout)
+			*map__at(&blocked->threads, tid) = read;
+		if (has_layout || read.time_ns + RECOGNITION_NS < now_ns)
+			map__remove(&blocked->read_natively, tid);
+	}
+	blocked->has_new_layout = false;
+	blocked->review_at_ns = now_ns + RECOGNITION_NS;
 }
 
 /* Appends a sample for each thread that has blocked since the last call, and still is. */
 static void on_drain(struct extension *extension, struct strbuf *round, size_t start)
 {
 	struct blocked_threads *blocked = (struct blocked_threads *)extension;
+	LOCK(&blocked->lock);
 
 	if (extension->poll_ns)
 		follow_switches(blocked, round, start);
+	review_native_reads(blocked);
 	vector__for_each(thread, &blocked->threads)
 		if (thread->value.is_unread)
 			read_thread(blocked, thread->value.pid, thread->key, round);
 	map__free(&blocked->threads);
+}
+
+/* The samples of running threads are left to other extensions. */
+static bool read_frames(struct extension *extension, s32 pid, const struct script_layout *layout)
+{
+	struct blocked_threads *blocked = (struct blocked_threads *)extension;
+	LOCK(&blocked->lock);
+
+	thread_reader__set_layout(&blocked->reader, pid, layout);
+	blocked->has_new_layout |= layout != NULL;
+	return false;
 }
 
 static void release(struct extension *extension)
@@ -126,7 +213,8 @@ static void release(struct extension *extension)
 	struct blocked_threads *blocked = (struct blocked_threads *)extension;
 
 	map__free(&blocked->threads);
-	strbuf__exit(&blocked->stack);
+	map__free(&blocked->read_natively);
+	thread_reader__exit(&blocked->reader);
 	free(blocked);
 }
 
@@ -134,5 +222,6 @@ const struct extension_type blocked_threads_type = {
 	.open = open_blocked,
 	.on_open = on_open,
 	.on_drain = on_drain,
+	.read_frames = read_frames,
 	.release = release,
 };

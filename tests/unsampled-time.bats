@@ -39,6 +39,7 @@ with_steal() {
 	contains "$(<said)" "of CPU time is in the kernel"
 	near "$(total_ms)" 800
 	between "$(self "$KERNEL_ROW")" 70 80
+	between "$(figure overhead dso "$KERNEL_ROW")" 70 80
 	between "$(quality 'time covered')" 20 30
 	contains "$(prof export -f --format folded)" "system-time;$KERNEL_ROW "
 	prof flame -f -o flame.svg

@@ -53,7 +53,7 @@ CHAINED = {Account.PTRACE: Targets(whole=None)}
 FRAME_POINTERS = "-F 999 -g"
 
 NATIVE = [
-    Case("75/25 split", "../parts split 1", has_parts=True, is_quick=True),
+    Case("75/25 split", "../parts split 1", has_parts=True),
     Case("kernel time", "../parts kernel 1", has_parts=True, stand_ins={"[kernel, not visible]": "reading_from_turn"}, is_quick=True),
     Case(
         "0.7 ms threads",

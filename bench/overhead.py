@@ -71,7 +71,7 @@ def recorder_cpu() -> Iterator[Figure]:
 
 
 def native_slowdown() -> Iterator[Figure]:
-    work = timed("./fixed-work 4000")
+    work = timed("./fixed-work 15000")
     perf = "perf record --no-bpf-event -B -N -e cpu-clock -F 999 --call-graph dwarf"
     by_prof, by_perf = slowdowns(work, f"./prof record -e cpu-clock -g -o a -- {work}", f"{perf} -o b -- {work}")
     yield median_of("slowdown of a C program under record -g", by_prof, "%", most=3)

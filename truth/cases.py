@@ -23,8 +23,8 @@ class Targets:
 # These hold on a machine under any load, and still fail if a mechanism breaks.
 QUICK_TARGETS = Targets(error=10, whole=80, uncovered=15)
 
-# The functions in which processes and threads begin.
-NATIVE_ROOTS = r"_start|_dl_start_user|main|__libc_start_main.*|start_thread|_*clone3?"
+# The functions in which processes and threads begin. One that is exiting has no user stack left.
+NATIVE_ROOTS = r"_start|_dl_start_user|main|__libc_start_main.*|start_thread|_*clone3?|do_exit"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ NATIVE = [
         "Go with cgo",
         "../callers-go",
         CHAINED,
-        roots=rf"{NATIVE_ROOTS}|runtime\.(goexit|mstart|rt0_go|mcall)(\.abi0)?",
+        roots=rf"{NATIVE_ROOTS}|runtime\.(goexit|mstart|rt0_go|mcall|morestack|clone)(\.abi0)?",
         never_together=(("burn", "main.allocate_from_main"),),
         perf=FRAME_POINTERS,
         can_attach=False,

@@ -16,7 +16,7 @@ stacks() {
 
 # samples PATTERN: of the stacks in the file `stacks`.
 samples() {
-	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { print sum + 0 }' stacks
+	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }' stacks
 }
 
 # all_under LEAF CALLERS: the leaf has samples, and all of them have those callers.
@@ -85,6 +85,34 @@ all_under() {
 		between "$(grep -oP ';outer(\d+);inner\1;burn' stacks | sort -u | wc -l)" 190 200
 		same "$(grep -P ';inner' stacks | grep -vP ';outer(\d+);inner\1[; ]')" ""
 	done
+}
+
+@test "reused memory, a thrown exception, a lambda and a subinterpreter have their true files, lines and callers" {
+	needs_bpf
+	lambda_line=$(grep -n 'on one line' "$FRAMES" | cut -d: -f1)
+	for python in $(pythons); do
+		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" corners
+		stacks >stacks
+		all_under under_even ';twins;<module> .twin0.py.'
+		all_under under_odd ';twins;<module> .twin1.py.'
+		between "$(samples ';corners;(delegator;)?catcher;burn')" 5e7 1.5e8
+		all_under in_subinterpreter ';corners;<module>[^;]*'
+		contains "$(prof script -F ip,sym,srcline | grep -A1 '<lambda>')" "frames.py:$lambda_line"
+	done
+}
+
+@test "a forked process has its frames from its first sample on" {
+	needs_bpf
+	prof record -q -g -e cpu-clock -- /usr/bin/python3 "$FRAMES" short_forks
+	stacks >stacks
+	between "$(samples ';short_forks;in_child;short_life;burn')" 1.6e8 3e8
+}
+
+@test "a process that a thread forked has its deep stack read" {
+	needs_bpf
+	prof record -q -g -e cpu-clock -- /usr/bin/python3 "$FRAMES" thread_forks
+	prof export --format folded -o - --frames all 2>/dev/null >stacks
+	between "$(samples ';start_thread;.*;dive_natively;.*burn')" 1.6e8 3e8
 }
 
 @test "workers that are forked or spawned behind a wrapper make one row, with or without -g" {

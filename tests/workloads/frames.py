@@ -1,11 +1,13 @@
 """frames.py MODE: Python stacks that are known by construction. Each leaf names its callers."""
 
 import asyncio
+import importlib
 import multiprocessing
+import os
 import sys
 import threading
 import time
-from typing import Any, Callable, Dict, Iterator
+from typing import Any, Callable, Dict, Generator, Iterator
 
 
 def burn(seconds: float) -> None:
@@ -81,6 +83,80 @@ def fleeting() -> None:
         names.clear()
 
 
+def under_even() -> None:
+    burn(0.002)
+
+
+def under_odd() -> None:
+    burn(0.002)
+
+
+def twins() -> None:
+    """Code that differs from the last, whose memory it gets, only in the name of its file."""
+    for number in range(100):
+        names = {"call": under_odd if number % 2 else under_even}
+        exec(compile("call()", f"twin{number % 2}.py", "exec"), names)
+
+
+def catcher() -> Generator[None, None, None]:
+    try:
+        yield
+    except ValueError:
+        burn(0.1)
+    yield
+
+
+def delegator() -> Generator[None, None, None]:
+    yield from catcher()
+
+
+def under_lambda() -> None:
+    burn(0.1)
+
+
+def corners() -> None:
+    twins()
+    suspended = delegator()
+    next(suspended)
+    suspended.throw(ValueError())
+    (lambda: under_lambda())()  # on one line
+    module = importlib.import_module(
+        "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
+    )
+    interpreter = module.create()
+    module.run_string(interpreter, "def in_subinterpreter(): sum(range(5000000))\nin_subinterpreter()")
+    module.destroy(interpreter)
+
+
+def in_child(function: Callable[[], None]) -> None:
+    if os.fork() == 0:
+        function()
+        os._exit(0)
+    os.wait()
+
+
+def short_life() -> None:
+    burn(0.002)
+
+
+def short_forks() -> None:
+    for _ in range(100):
+        in_child(short_life)
+
+
+def dive_natively(depth: int = 200) -> None:
+    if depth:
+        list(map(dive_natively, [depth - 1]))
+    else:
+        burn(0.2)
+
+
+def thread_forks() -> None:
+    thread = threading.Thread(target=in_child, args=(dive_natively,))
+    thread.start()
+    thread.join()
+
+
 def in_worker() -> None:
     burn(0.3)
 
@@ -106,7 +182,8 @@ def forever() -> None:
 
 
 MODES: Dict[str, Callable[[], None]] = {
-    mode.__name__: mode for mode in (kinds, deep, fleeting, workers, contend, forever)
+    mode.__name__: mode
+    for mode in (kinds, deep, fleeting, corners, short_forks, thread_forks, workers, contend, forever)
 }
 
 if __name__ == "__main__":

@@ -133,9 +133,12 @@ enum stack_state sample_finisher__finish(struct sample_finisher *finisher,
 		if (trailer.frame)
 			sample__add_script_trailer(&sample, trailer, record);
 	}
-	if (finisher->readings.skipped_period && record->count)
+	if (finisher->readings.skipped_period) {
+		if (!record->count)
+			strbuf__add(record, entry->record, entry->record->size);
 		sample_record__set_period((struct record *)record->data, entry->event,
 					  sample.period + finisher->readings.skipped_period);
+	}
 	return state;
 }
 

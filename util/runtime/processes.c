@@ -176,6 +176,14 @@ static void detach(struct runtime_process *process)
 	free(process);
 }
 
+static void limit_functions(struct runtime_processes *processes, struct runtime_process *process)
+{
+	if (!process || !process->has_layout || !process->runtime->retire_functions(process))
+		return;
+	process->layout.serial = ++processes->nr_attached;
+	processes->read_frames(processes->context, process->pid, &process->layout);
+}
+
 /* The machine may not yet have heard of a process that is as new as its latest record. */
 static void sweep(struct runtime_processes *processes, s32 pid, const struct machine *machine)
 {
@@ -199,6 +207,7 @@ static void sweep(struct runtime_processes *processes, s32 pid, const struct mac
 		vector__free(list);
 		map__remove(&processes->by_pid, pid);
 	}
+	limit_functions(processes, latest(processes, pid));
 }
 
 void runtime_processes__sweep(struct runtime_processes *processes, const struct machine *machine)

@@ -49,6 +49,11 @@ struct runtime {
 	void (*detach)(struct runtime_process *process);
 	/* Takes a READING_FUNCTION. */
 	void (*add_function)(struct runtime_process *process, u64 id, struct cursor description);
+	/*
+	 * If it holds many, sets them aside for the samples that are under way, in place of those
+	 * set aside before. True if so: the ones that still run must then be described again.
+	 */
+	bool (*retire_functions)(struct runtime_process *process);
 
 	/* Several threads may be in these two at once. */
 	/* Puts script frames among a walk's native ones, or says why it cannot. */

@@ -16,7 +16,7 @@ struct script_walk {
 
 	u32 nr_frames;
 	u32 phase;
-	u64 at[2]; /* where the runtime's walk has got to */
+	u64 at[4]; /* where the runtime's walk has got to */
 	u64 last_function, last_id;
 
 	struct reading frames_header;
@@ -93,9 +93,11 @@ static inline bool script_walk__step(struct script_walk *walk, void *output)
 {
 	bool goes_on = python_walk__step(walk);
 
-	if (walk->other_header.size &&
-	    script_walk__flush(output, &walk->other_header, sizeof(walk->other)))
+	if (walk->other_header.size) {
+		if (!script_walk__flush(output, &walk->other_header, sizeof(walk->other)))
+			return false;
 		script_walk__remember(walk, walk->other_header.value);
+	}
 	if (goes_on &&
 	    walk->frames_header.size + 2 * sizeof(struct raw_frame) <= sizeof(walk->frames))
 		return true;

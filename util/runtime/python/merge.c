@@ -36,12 +36,17 @@ static void find_cold_part(struct python *python, struct object *library)
 						build->eval_end - build->eval_start);
 	u32 most = FEWEST_JUMPS_TO_COLD_PART;
 
-	for (size_t at = 1; !python->has_looked_for_cold_part && at + 1 + sizeof(s32) <= cursor__left(&code); at++) {
-		bool is_jump = code.at[at] == X86_JUMP || (code.at[at - 1] == 0x0f && code.at[at] >> 4 == 8);
-		u64 target = build->eval_start + at + 1 + sizeof(s32) + (u64)(s32)load_u32(&code.at[at + 1]);
-		const struct symbol *function = is_jump && (target < build->eval_start || target >= build->eval_end)
-							? binary__function_at(binary, target)
-							: NULL;
+	for (size_t at = 1;
+	     !python->has_looked_for_cold_part && at + 1 + sizeof(s32) <= cursor__left(&code);
+	     at++) {
+		bool is_jump = code.at[at] == X86_JUMP ||
+			       (code.at[at - 1] == 0x0f && code.at[at] >> 4 == 8);
+		u64 target = build->eval_start + at + 1 + sizeof(s32) +
+			     (u64)(s32)load_u32(&code.at[at + 1]);
+		const struct symbol *function =
+			is_jump && (target < build->eval_start || target >= build->eval_end)
+				? binary__function_at(binary, target)
+				: NULL;
 
 		if (function && ++*map__at(&jumps, function) > most) {
 			most++;
@@ -65,12 +70,14 @@ static bool is_eval(const struct merger *merger, const struct unwound_frame *fra
 
 static bool is_in_interpreter(const struct merger *merger, const struct unwound_frame *frame)
 {
-	const struct span *span = task_view__find(merger->task, frame->pc - !frame->is_exact, false);
+	const struct span *span =
+		task_view__find(merger->task, frame->pc - !frame->is_exact, false);
 
 	return span && span->object == merger->process->library;
 }
 
-/* The index of the native frame that runs the frames before a mark, or the count if there is none. */
+/* The index of the native frame that runs the frames before a mark, or the count if there is none.
+ */
 static size_t find_eval(const struct merger *merger, u64 address_in_frame)
 {
 	const unwound_frames *native = merger->native;
@@ -138,7 +145,8 @@ static bool is_named_with(const struct task_view *task, const struct unwound_fra
 	LOCK(&span->object->lock);
 	struct binary *binary = object__binary(span->object);
 	const struct symbol *symbol =
-		binary__code(binary) && elf_file__address_of(binary__code(binary), frame->pc - 1 - span->bias, &address)
+		binary__code(binary) && elf_file__address_of(binary__code(binary),
+							     frame->pc - 1 - span->bias, &address)
 			? symtab__find(binary__symbols(binary), address)
 			: NULL;
 
@@ -146,15 +154,16 @@ static bool is_named_with(const struct task_view *task, const struct unwound_fra
 }
 
 /*
- * CPython's locks are semaphores: it waits on a condition variable only for the GIL. The C library's
- * frames give way to one that says so.
+ * CPython's locks are semaphores: it waits on a condition variable only for the GIL. The C
+ * library's frames give way to one that says so.
  */
 static void take_wait_for_gil(struct merger *merger)
 {
 	const unwound_frames *native = merger->native;
 	size_t i = 0;
 
-	while (i < MIN(native->count, MOST_FRAMES_IN_LIBC) && !is_in_interpreter(merger, &native->data[i]))
+	while (i < MIN(native->count, MOST_FRAMES_IN_LIBC) &&
+	       !is_in_interpreter(merger, &native->data[i]))
 		i++;
 	if (!i || i == MIN(native->count, MOST_FRAMES_IN_LIBC) ||
 	    !is_named_with(merger->task, &native->data[i - 1], "pthread_cond_", false) ||
@@ -164,7 +173,8 @@ static void take_wait_for_gil(struct merger *merger)
 		return;
 
 	struct script_function waiting = { .name = GIL_FUNCTION, .file = "" };
-	struct script_frame frame = { .function = script_object__intern(merger->process->functions, &waiting) };
+	struct script_frame frame = { .function = script_object__intern(merger->process->functions,
+									&waiting) };
 
 	vector__push(&merger->merged, { .pc = native->data[i].pc - 1, .is_exact = true });
 	vector__push(&merger->merged, runtime_process__frame(merger->process, frame));
@@ -188,7 +198,8 @@ static bool take_runs(struct merger *merger, const struct readings *readings, bo
 			if (!python__name_frame(merger->process, raw, &frame))
 				return false;
 			if (frame.function != NO_ID)
-				vector__push(&merger->merged, runtime_process__frame(merger->process, frame));
+				vector__push(&merger->merged,
+					     runtime_process__frame(merger->process, frame));
 		}
 		is_first_run = false;
 		merger->drops_interpreter = is_too_long;
@@ -201,7 +212,9 @@ enum script_failure python__merge_frames(struct runtime_process *process,
 					 const struct script_sample *sample, struct unwinding *walk)
 {
 	const struct readings *readings = sample->readings;
-	struct merger merger = { .process = process, .task = sample->task, .native = &walk->frames };
+	struct merger merger = { .process = process,
+				 .task = sample->task,
+				 .native = &walk->frames };
 	size_t nr_script_frames = 0;
 
 	if (!readings->has_frames)
@@ -209,11 +222,15 @@ enum script_failure python__merge_frames(struct runtime_process *process,
 								   : readings->failure ?: process->failure;
 	vector__for_each(raw, &readings->frames)
 		nr_script_frames += !raw->is_mark;
+	/* Such as when they were looked for where the program before an exec kept them. */
+	if (!nr_script_frames && find_eval(&merger, 0) < walk->frames.count)
+		return SCRIPT_CHANGING;
 	if (sample->is_wait)
 		take_wait_for_gil(&merger);
 	if (process->layout.python.entry == PYTHON_ENTERS_EACH && nr_script_frames)
 		pass_over_idle_eval(&merger, nr_script_frames);
-	if (!take_runs(&merger, readings, walk->frames.count + nr_script_frames > MOST_MERGED_FRAMES)) {
+	if (!take_runs(&merger, readings,
+		       walk->frames.count + nr_script_frames > MOST_MERGED_FRAMES)) {
 		vector__free(&merger.merged);
 		return SCRIPT_CHANGING;
 	}

@@ -22,22 +22,42 @@ static bool attach(struct runtime_process *process, const struct elf_file *libra
 	process->has_layout = build.minor;
 	process->layout.python = build.layout;
 	process->layout.python.interpreters += process->bias;
+	process->layout.python.code_type += process->bias;
 	process->in_interpreter = process->bias + build.eval_start + 1;
 	process->failure = SCRIPT_UNKNOWN_VERSION;
 	return true;
+}
+
+static void free_codes(python_codes *codes)
+{
+	vector__for_each(code, codes)
+		vector__free(&code->value.lines);
+	map__free(codes);
 }
 
 static void detach(struct runtime_process *process)
 {
 	struct python *python = process->state;
 
-	vector__for_each(code, &python->codes)
-		vector__free(&code->value.lines);
-	map__free(&python->codes);
+	free_codes(&python->codes);
+	free_codes(&python->older_codes);
 	free(python);
 }
 
-/* A string holds code points of `kind` bytes each. Those from 0xdc80 on stand for a path's bytes. */
+static bool retire_functions(struct runtime_process *process)
+{
+	struct python *python = process->state;
+
+	if (python->codes.count < MOST_PYTHON_CODES)
+		return false;
+	free_codes(&python->older_codes);
+	python->older_codes = python->codes;
+	python->codes = (python_codes){ 0 };
+	return true;
+}
+
+/* A string holds code points of `kind` bytes each. Those from 0xdc80 on stand for a path's bytes.
+ */
 static const char *to_utf8(const u8 *text, size_t size, size_t kind, struct strbuf *out)
 {
 	for (size_t at = 0; kind && kind <= sizeof(u32) && at + kind <= size; at += kind) {
@@ -64,16 +84,20 @@ static void add_function(struct runtime_process *process, u64 id, struct cursor 
 		return;
 
 	struct script_function function = {
-		.name = to_utf8(read.name, MIN(read.name_size, sizeof(read.name)), read.name_kind, &name),
-		.file = to_utf8(read.file, MIN(read.file_size, sizeof(read.file)), read.file_kind, &file),
+		.name = to_utf8(read.name, MIN(read.name_size, sizeof(read.name)), read.name_kind,
+				&name),
+		.file = to_utf8(read.file, MIN(read.file_size, sizeof(read.file)), read.file_kind,
+				&file),
 		.first_line = read.first_line,
 	};
-	/* The interpreter puts frames of its own around some calls of __init__. They have no line. */
+	/* The interpreter puts frames of its own around some calls of __init__. They have no line.
+	 */
+	bool is_shown = read.first_line || !text__equal(function.name, "__init__");
 	struct python_code code = {
-		.function = read.first_line ? script_object__intern(process->functions, &function) : NO_ID,
+		.function = is_shown ? script_object__intern(process->functions, &function) : NO_ID,
 		.first_line = read.first_line,
 	};
-	bool is_whole = read.lines_size && sizeof(read) + read.lines_size < LARGEST_READING;
+	bool is_whole = cursor__left(&in) == read.lines_size;
 
 	python_lines__decode(&code.lines, in, is_whole, python->build.minor, read.first_line);
 	*map__at(&python->codes, id) = code;
@@ -83,7 +107,8 @@ bool python__name_frame(const struct runtime_process *process, const struct raw_
 			struct script_frame *frame)
 {
 	struct python *python = process->state;
-	const struct python_code *code = map__find(&python->codes, raw->id);
+	const struct python_code *code =
+		map__find(&python->codes, raw->id) ?: map__find(&python->older_codes, raw->id);
 
 	if (code)
 		*frame = (struct script_frame){
@@ -101,6 +126,7 @@ const struct runtime runtime_python = {
 	.attach = attach,
 	.detach = detach,
 	.add_function = add_function,
+	.retire_functions = retire_functions,
 	.merge_frames = python__merge_frames,
 	.name_frame = python__name_frame,
 	.folds_interpreter = true,

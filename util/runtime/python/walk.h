@@ -7,58 +7,84 @@ enum python_phase {
 	PYTHON_FRAMES,
 };
 
-/* What `walk->at` holds in each phase. */
+/* What `walk->at` holds: the next of each to look at. */
 enum {
-	PYTHON_INTERPRETER = 0,
-	PYTHON_THREAD = 1,
-	PYTHON_FRAME = 0,
-	PYTHON_CFRAME = 1,
+	PYTHON_INTERPRETER,
+	PYTHON_THREAD,
+	PYTHON_FRAME,
+	PYTHON_CFRAME,
 };
 
 enum {
+	PYTHON_GENERATOR_OWNER = 1,
 	PYTHON_FIRST_SHIM_OWNER = 3,
+	PYTHON_HASHED_WORDS = 8,
 	PYTHON_POINTER_TAGS = 3,
 	/* A pthread_t is the thread pointer on x86-64, and lies a little below it on arm64. */
 	PYTHON_PTHREAD_SIZE = 4096,
 	PYTHON_MOST_LINE_BYTES = LARGEST_READING - sizeof(struct python_function),
 	/* After an object's type. */
 	PYTHON_SIZE = 8,
-	PYTHON_HASH = 16,
 	PYTHON_TYPE_NAME = 16,
-	PYTHON_STRING_STATE = 24,
 	PYTHON_BYTES = 24,
 };
 
-/* Returns the number of bytes copied, or 0. The text is cut to fit. */
-static inline u32 python_walk__copy_string(struct script_walk *walk, u64 string, u8 *text, u32 room,
-					   u32 *kind)
+enum python_string_state {
+	PYTHON_KIND_MASK = 7,
+	PYTHON_IS_COMPACT = 8,
+	PYTHON_IS_ASCII = 16,
+};
+
+struct python_string {
+	u64 text; /* its address */
+	u64 size; /* in bytes; 0 if the text lies elsewhere */
+	u32 kind; /* bytes for each character */
+};
+
+static inline struct python_string python_walk__find_text(struct script_walk *walk, u64 string)
 {
 	const struct python_layout *layout = &walk->layout.python;
-	u64 header = string + layout->object_type;
-	u32 state =
-		script_walk__u32(walk, header + PYTHON_STRING_STATE) >> layout->string_kind_shift;
-	bool is_compact = state & 8, is_ascii = state & 16;
+	struct {
+		u64 length, hash;
+		u32 state;
+	} header;
 
-	*kind = state & 7;
+	script_walk__read(walk, string + layout->object_type + PYTHON_SIZE, &header,
+			  sizeof(header));
 
-	u64 size = script_walk__word(walk, header + PYTHON_SIZE) * *kind;
+	u32 state = header.state >> layout->string_kind_shift, kind = state & PYTHON_KIND_MASK;
 
-	if (size > room)
-		size = room;
-	return is_compact && script_walk__read(
-				     walk,
-				     string + (is_ascii ? layout->ascii_text : layout->other_text),
-				     text, (u32)size)
-		       ? (u32)size
-		       : 0;
+	return (struct python_string){
+		.text = string +
+			(state & PYTHON_IS_ASCII ? layout->ascii_text : layout->other_text),
+		.size = state & PYTHON_IS_COMPACT ? header.length * kind : 0,
+		.kind = kind,
+	};
 }
 
+/* Returns the number of bytes copied, or 0. The text is cut to fit. */
+static inline u32 python_walk__copy_string(struct script_walk *walk, u64 address, u8 *text,
+					   u32 room, u32 *kind)
+{
+	struct python_string string = python_walk__find_text(walk, address);
+	u64 size = string.size < room ? string.size : room;
+
+	*kind = string.kind;
+	return script_walk__read(walk, string.text, text, (u32)size) ? (u32)size : 0;
+}
+
+/*
+ * A program that embeds Python may have its own copy of the type, which only its name gives away.
+ * The name alone will not do: a forked process has yet to fault its page in.
+ */
 static inline bool python_walk__is_code(struct script_walk *walk, u64 object)
 {
 	u32 object_type = walk->layout.python.object_type;
 	u64 type = script_walk__word(walk, object + object_type);
 	char name[sizeof("code")];
 
+	if (type == walk->layout.python.code_type)
+		return true;
 	script_walk__read(walk, script_walk__word(walk, type + object_type + PYTHON_TYPE_NAME),
 			  name, sizeof(name));
 	return name[0] == 'c' && name[1] == 'o' && name[2] == 'd' && name[3] == 'e' && !name[4];
@@ -73,11 +99,11 @@ static inline bool python_walk__describe(struct script_walk *walk, u64 code, u64
 
 	if (!python_walk__is_code(walk, code))
 		return false;
+	function->lines_size = (u32)size;
 	if (size > PYTHON_MOST_LINE_BYTES)
 		size = PYTHON_MOST_LINE_BYTES;
 	if (!script_walk__read(walk, lines + PYTHON_BYTES, function->lines, (u32)size))
 		size = 0;
-	function->lines_size = (u32)size;
 	function->first_line = script_walk__u32(walk, code + layout->code_first_line);
 	function->name_size = python_walk__copy_string(
 		walk, script_walk__word(walk, code + layout->code_name), function->name,
@@ -98,9 +124,30 @@ static inline u64 python_walk__mix(u64 hash, u64 value)
 	return hash ^ hash >> 32;
 }
 
+/* Takes in the place and size of some bytes, and the last of them. */
+static inline u64 python_walk__mix_bytes(struct script_walk *walk, u64 hash, u64 start, u64 size)
+{
+	u64 words[PYTHON_HASHED_WORDS] = { 0 };
+	u64 taken = size < sizeof(words) ? size : sizeof(words);
+
+	script_walk__read(walk, start + size - taken, words, (u32)taken);
+	hash = python_walk__mix(python_walk__mix(hash, start), size);
+	for (u32 i = 0; i < PYTHON_HASHED_WORDS; i++)
+		hash = python_walk__mix(hash, words[i]);
+	return hash;
+}
+
+static inline u64 python_walk__mix_string(struct script_walk *walk, u64 hash, u64 address)
+{
+	struct python_string string = python_walk__find_text(walk, address);
+
+	return python_walk__mix_bytes(walk, hash, string.text, string.size);
+}
+
 /*
- * A code object's address gets reused, so its id also takes in what it refers to. It is described
- * when it is first seen, as it may be gone a moment later. Returns 0 if that fails.
+ * The addresses of a code object and of all that it refers to get reused together, so its id also
+ * takes in their contents. It is described when it is first seen, as it may be gone a moment later.
+ * Returns 0 if that fails.
  */
 static inline u64 python_walk__identify(struct script_walk *walk, u64 code)
 {
@@ -111,14 +158,14 @@ static inline u64 python_walk__identify(struct script_walk *walk, u64 code)
 
 	u64 name = script_walk__word(walk, code + layout->code_name);
 	u64 file = script_walk__word(walk, code + layout->code_file);
+	u64 lines = script_walk__word(walk, code + layout->code_lines) + layout->object_type;
 	u64 id = python_walk__mix(walk->layout.serial, 0);
 
 	id = python_walk__mix(id, code);
-	id = python_walk__mix(id, name);
-	id = python_walk__mix(id,
-			      script_walk__word(walk, name + layout->object_type + PYTHON_HASH));
-	id = python_walk__mix(id, file);
-	id = python_walk__mix(id, script_walk__word(walk, code + layout->code_lines));
+	id = python_walk__mix_string(walk, id, name);
+	id = python_walk__mix_string(walk, id, file);
+	id = python_walk__mix_bytes(walk, id, lines + PYTHON_BYTES,
+				    script_walk__word(walk, lines + PYTHON_SIZE));
 	id = python_walk__mix(id, script_walk__u32(walk, code + layout->code_first_line));
 	if (!script_walk__knows(walk, id) && !python_walk__describe(walk, code, id))
 		return 0;
@@ -150,14 +197,39 @@ static inline bool python_walk__add_mark(struct script_walk *walk, u64 address)
 	return script_walk__add(walk, (struct raw_frame){ .id = address, .is_mark = true });
 }
 
+/* In 3.11, after a frame that has the flag. Its owner is the byte after that. */
+static inline bool python_walk__leave_cframe(struct script_walk *walk, u64 frame)
+{
+	const struct python_layout *layout = &walk->layout.python;
+	u64 cframe = walk->at[PYTHON_CFRAME], caller = walk->at[PYTHON_FRAME];
+	u64 older = script_walk__word(walk, cframe + layout->cframe_previous);
+	u8 owner;
+
+	if (script_walk__word(walk, older + layout->cframe_frame) == caller) {
+		walk->at[PYTHON_CFRAME] = older;
+		return python_walk__add_mark(walk, cframe);
+	}
+	/*
+	 * A generator that passes an exception on is linked in without running, and has the flag
+	 * from when it last ran. Otherwise, the cframe was linked in before its frame was set.
+	 */
+	script_walk__read(walk, frame + layout->frame_owner + 1, &owner, sizeof(owner));
+	return (caller && owner == PYTHON_GENERATOR_OWNER) ||
+	       script_walk__end(walk, FRAMES_CHANGING);
+}
+
 static inline bool python_walk__step_frame(struct script_walk *walk)
 {
 	const struct python_layout *layout = &walk->layout.python;
-	u64 frame = walk->at[PYTHON_FRAME], cframe = walk->at[PYTHON_CFRAME];
+	u64 frame = walk->at[PYTHON_FRAME];
 	u8 owner = 0;
 
-	if (!frame)
-		return script_walk__end(walk, FRAMES_END);
+	if (!frame) {
+		/* The callers of a subinterpreter's frames are in an older interpreter. */
+		walk->at[PYTHON_THREAD] = 0;
+		walk->phase = PYTHON_FIND_THREAD;
+		return true;
+	}
 	if (!script_walk__read(walk, frame + layout->frame_previous, &walk->at[PYTHON_FRAME],
 			       sizeof(u64)))
 		return script_walk__end(walk, FRAMES_CHANGING);
@@ -177,16 +249,8 @@ static inline bool python_walk__step_frame(struct script_walk *walk)
 		return false;
 	if (layout->entry == PYTHON_ENTERS_EACH)
 		return python_walk__add_mark(walk, 0);
-	if (layout->entry == PYTHON_ENTERS_SHIM || !owner)
-		return true;
-
-	/* A new cframe is linked in before its frame is set, which the older one's frame gives
-	 * away. */
-	walk->at[PYTHON_CFRAME] = script_walk__word(walk, cframe + layout->cframe_previous);
-	if (script_walk__word(walk, walk->at[PYTHON_CFRAME] + layout->cframe_frame) !=
-	    walk->at[PYTHON_FRAME])
-		return script_walk__end(walk, FRAMES_CHANGING);
-	return python_walk__add_mark(walk, cframe);
+	return layout->entry == PYTHON_ENTERS_SHIM || !owner ||
+	       python_walk__leave_cframe(walk, frame);
 }
 
 /* Starts on a thread state's frames, if it is this thread's and has any. */
@@ -248,7 +312,7 @@ static inline bool python_walk__step(struct script_walk *walk)
 	walk->at[PYTHON_INTERPRETER] = interpreter;
 	walk->at[PYTHON_THREAD] = 0;
 	walk->phase = PYTHON_FIND_THREAD;
-	if (walk->thread_state && !has_several)
-		python_walk__try_thread(walk, walk->thread_state);
+	if (walk->thread_state && !has_several && python_walk__try_thread(walk, walk->thread_state))
+		walk->at[PYTHON_INTERPRETER] = 0;
 	return true;
 }

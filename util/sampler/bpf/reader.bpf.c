@@ -21,6 +21,7 @@ enum {
 	/* A sample may read this much on average. One that reads more stands for several. */
 	BYTES_PER_SAMPLE = 128 * 1024,
 	BYTES_PER_SCRIPT_FRAME = 512, /* which costs as much to read */
+	BYTES_PER_SCRIPT_STEP = 64,   /* such as passing over another thread's state */
 	/* Events that fire each time must each have a stack, so it cannot be as large. */
 	LARGEST_UNPACED_STACK = 256 * 1024,
 };
@@ -37,7 +38,7 @@ struct pt_regs {
 };
 
 struct mm_struct {
-	unsigned long start_stack;
+	unsigned long start_code, start_stack;
 };
 
 struct vm_area_struct {
@@ -67,9 +68,10 @@ struct bpf_perf_event_data_kern {
 
 struct thread {
 	u64 script_state;
+	u64 shared_serial; /* of the last layout that it put into `inherited` */
 	u64 skipped_period;
 	u32 nr_skipped;
-	u32 nr_script_frames;
+	u32 script_cost; /* of the last walk, in bytes */
 };
 
 #define DEFINE_MAP(name, kind, key_type, value_type, count, flags) \
@@ -86,6 +88,8 @@ DEFINE_MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
 DEFINE_MAP(walks, BPF_MAP_TYPE_ARRAY, u32, struct script_walk, 1, 0);
 DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, u32, struct script_layout, MOST_PROCESSES,
 	   BPF_F_NO_PREALLOC);
+/* For a forked process that prof has yet to hear of. The key is from image_of(). */
+DEFINE_MAP(inherited, BPF_MAP_TYPE_LRU_HASH, u64, struct script_layout, 1024, 0);
 DEFINE_MAP(threads, BPF_MAP_TYPE_LRU_HASH, u32, struct thread, 4096, 0);
 DEFINE_MAP(described, BPF_MAP_TYPE_LRU_HASH, u64, u8, 32768, 0);
 
@@ -155,17 +159,24 @@ static u64 thread_pointer_of(struct task_struct *task)
 							  : BPF_CORE_READ(task, thread.uw.tp_value);
 }
 
+/* A number that a fork keeps and an exec changes. */
+static u64 image_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, mm, start_stack) ^ BPF_CORE_READ(task, mm, start_code) << 16;
+}
+
 /*
  * Sets the pages of the stack that are in use, if they are more than the kernel copies and few
- * enough to read. A thread's local storage lies at the top of its stack. Of other stacks, such as a
- * fiber's, nothing tells the top.
+ * enough to read. A thread's local storage lies at the top of its stack, also in a process that it
+ * forked. Of other stacks, such as a fiber's, nothing tells the top.
  */
-static void find_deep_stack(struct task_struct *task, bool is_leader, u32 largest,
-			    struct loop *loop)
+static void find_deep_stack(struct task_struct *task, u32 largest, struct loop *loop)
 {
 	u64 sp = BPF_CORE_READ((struct pt_regs *)bpf_task_pt_regs(task), sp), map_end = 0;
-	u64 top = is_leader ? BPF_CORE_READ(task, mm, start_stack) : thread_pointer_of(task);
+	u64 top = thread_pointer_of(task);
 
+	if (top - sp > largest)
+		top = BPF_CORE_READ(task, mm, start_stack);
 	if (!settings.copied_size || top - sp <= settings.copied_size || top - sp > largest)
 		return;
 	bpf_find_vma(task, sp, note_map_end, &map_end, 0);
@@ -203,19 +214,20 @@ static void take_over_skipped(void *event, struct thread *thread)
 	thread->skipped_period = thread->nr_skipped = 0;
 }
 
-static void read_script(struct loop *loop, struct thread *thread,
-			const struct script_layout *layout, u64 thread_pointer)
+static void read_script(struct loop *loop, struct thread *thread, u64 thread_pointer)
 {
 	struct script_walk *walk = loop->walk;
 
-	walk->layout = *layout;
 	walk->thread_pointer = thread_pointer;
 	walk->most_frames = settings.most_frames;
 	walk->thread_state = thread->script_state;
 	script_walk__start(walk);
-	bpf_loop(MOST_SCRIPT_STEPS, step_script, loop, 0);
+
+	u32 nr_steps = (u32)bpf_loop(MOST_SCRIPT_STEPS, step_script, loop, 0);
+
 	thread->script_state = walk->thread_state;
-	thread->nr_script_frames = walk->nr_frames;
+	thread->script_cost =
+		walk->nr_frames * BYTES_PER_SCRIPT_FRAME + nr_steps * BYTES_PER_SCRIPT_STEP;
 }
 
 SEC("perf_event")
@@ -229,10 +241,11 @@ int read_sample(struct bpf_perf_event_data_kern *event)
 
 	if (!loop.walk || !BPF_CORE_READ(task, mm) || !identify_task(&ids))
 		return KEEP_SAMPLE;
-	find_deep_stack(task, ids.pid == ids.tgid,
-			period > 1 ? settings.largest_stack : LARGEST_UNPACED_STACK, &loop);
+	find_deep_stack(task, period > 1 ? settings.largest_stack : LARGEST_UNPACED_STACK, &loop);
 
-	const struct script_layout *layout = bpf_map_lookup_elem(&layouts, &ids.tgid);
+	u64 image = image_of(task);
+	const struct script_layout *own = bpf_map_lookup_elem(&layouts, &ids.tgid);
+	const struct script_layout *layout = own ?: bpf_map_lookup_elem(&inherited, &image);
 	u64 stack_size = loop.end - loop.address;
 	struct thread *thread = bpf_map_lookup_elem(&threads, &ids.pid);
 
@@ -242,16 +255,21 @@ int read_sample(struct bpf_perf_event_data_kern *event)
 	}
 	if (!thread)
 		return KEEP_SAMPLE;
-	if (is_skipped(thread,
-		       stack_size +
-			       (layout ? thread->nr_script_frames * BYTES_PER_SCRIPT_FRAME : 0),
-		       period))
+	if (is_skipped(thread, stack_size + (layout ? thread->script_cost : 0), period))
 		return DROP_SAMPLE;
 	if (thread->skipped_period && period > 1)
 		take_over_skipped(event, thread);
 	bpf_loop((stack_size + PAGE_SIZE - 1) / PAGE_SIZE, step_stack, &loop, 0);
-	if (layout)
-		read_script(&loop, thread, layout, thread_pointer_of(task));
+	if (!layout)
+		return KEEP_SAMPLE;
+	loop.walk->layout = *layout;
+	if (!own) {
+		loop.walk->layout.serial ^= (u64)ids.tgid << 32;
+	} else if (thread->shared_serial != own->serial) {
+		thread->shared_serial = own->serial;
+		bpf_map_update_elem(&inherited, &image, own, BPF_ANY);
+	}
+	read_script(&loop, thread, thread_pointer_of(task));
 	return KEEP_SAMPLE;
 }
 

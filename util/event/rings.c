@@ -197,6 +197,8 @@ static void drain(struct rings *rings, struct ring *ring, const struct event_tab
 	u64 tail = ring->control->data_tail, position = tail, nr_records = 0;
 	struct leading_samples leading = { 0 };
 
+	rings->was_full |=
+		head - tail + events->data[0]->attr.sample_stack_user > ring->size / 8 * 7;
 	for (const struct record *record; position != head && head - tail <= ring->size;
 	     position += record->size, nr_records++) {
 		if (!leading.are_waiting)
@@ -229,6 +231,7 @@ static void drain(struct rings *rings, struct ring *ring, const struct event_tab
 
 void rings__drain(struct rings *rings, const struct event_table *events, struct strbuf *out)
 {
+	rings->was_full = false;
 	vector__for_each(ring, rings)
 		drain(rings, ring, events, out);
 }

@@ -24,6 +24,8 @@ struct rings {
 	size_t capacity;
 	int_vector owners; /* descriptors that exist only for their rings */
 	u64 nr_lost;	   /* by the kernel's LOST records so far */
+	bool was_full; /* at the last drain: one had little room, and may have turned records away
+			*/
 	/* Samples in this span of time are dropped, as only some of the events were running. */
 	u64 paused_from_ns, paused_until_ns;
 	/* Its samples belong to the sample that follows them in their ring, and are given its time.

@@ -521,6 +521,9 @@ static void take_reading(struct time_check *check, const struct sample *reading)
 	case CPU_TIMES_UNREACHED:
 		take_unreached(check, reading);
 		break;
+	case CPU_TIMES_FULL_RING:
+		check->recent.has_lost = true;
+		break;
 	case CPU_TIMES_CYCLES:
 		if (events__share_time(check->setup.event, check->setup.events->data[reading->tid]))
 			check->recent.cycles += gauge__advance(

@@ -26,13 +26,14 @@ struct cpu_times {
 	struct extension base;
 	struct sampler_setup setup;
 	const struct event *event;
+	const struct rings *rings; /* NULL if the sampler has none */
 	int proc;
-	bool follows_forks, is_enabled, owes_pause, has_reaped, has_put_off_pass;
+	bool follows_forks, is_enabled, owes_pause, has_reaped;
 	MAP(s32, struct timed_process) processes;
 	int_vector tids;
 	struct strbuf readings;
 	u64 latest_ns; /* by the records' clock */
-	u64 drained_at_ns, poll_at_ns, pass_at_ns;
+	u64 poll_at_ns, pass_at_ns;
 };
 
 bool attr__samples_cpu_time(const struct perf_event_attr *attr)
@@ -227,19 +228,11 @@ static void follow_fork(struct cpu_times *times, const struct record *record)
 	map__at(&times->processes, fork.pid)->was_busy = true;
 }
 
-/* A late drain may have found a ring full, which the kernel tells only with its next record. */
-static bool puts_off_pass(struct cpu_times *times, u64 now_ns)
-{
-	times->has_put_off_pass =
-		!times->has_put_off_pass && now_ns - times->drained_at_ns > 2 * POLL_NS;
-	return times->has_put_off_pass;
-}
-
 static void read_if_due(struct cpu_times *times)
 {
 	u64 now_ns = clock__now_ns(), began_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (times->is_enabled && now_ns >= times->pass_at_ns && !puts_off_pass(times, now_ns)) {
+	if (times->is_enabled && now_ns >= times->pass_at_ns) {
 		take_pass(times);
 		add_reading(times, CPU_TIMES_PASS, NO_TASK, NO_TASK, 0);
 		times->pass_at_ns = rest_until(began_ns, PASS_EVERY_NS);
@@ -247,7 +240,6 @@ static void read_if_due(struct cpu_times *times)
 		poll_clocks(times);
 		times->poll_at_ns = rest_until(began_ns, POLL_NS / 2);
 	}
-	times->drained_at_ns = now_ns;
 }
 
 static void on_drain(struct extension *extension, struct strbuf *round, size_t start)
@@ -259,6 +251,8 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 	records__for_each(record, round, start)
 		if (record->type == PERF_RECORD_FORK && times->follows_forks)
 			follow_fork(times, record);
+	if (times->rings && times->rings->was_full)
+		add_reading(times, CPU_TIMES_FULL_RING, NO_TASK, NO_TASK, 0);
 	if (times->owes_pause)
 		take_pass(times); /* for the processes that the last records told of */
 	else
@@ -305,6 +299,7 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	TRY(event_table__add_made_up(events, &attr, CPU_TIMES_EVENT, &event));
 	event->is_internal = true;
 	times->event = event;
+	times->rings = rings;
 	extension->poll_ns = POLL_NS;
 	for (size_t i = 0; times->follows_forks && i < setup->run->target.pids.count; i++)
 		map__at(&times->processes, setup->run->target.pids.data[i])->was_busy = true;

@@ -17,6 +17,7 @@ enum cpu_times_item {
 	CPU_TIMES_GONE,	       /* the process has been reaped */
 	CPU_TIMES_LONE_THREAD, /* one that is watched without the rest of its process */
 	CPU_TIMES_UNREACHED,   /* further time of a thread that the sampler could not sample */
+	CPU_TIMES_FULL_RING,   /* the kernel tells of a loss only with its next record */
 
 	/* These come in passes, several times a second. */
 	CPU_TIMES_THREAD,

@@ -203,7 +203,7 @@ static void find_in_time(const struct coverage *coverage, findings *list)
 	static const char *const texts[NR_TIME_KINDS] = {
 		[TIME_IN_KERNEL] = "is in the kernel, which you may not sample: record with sudo",
 		[TIME_TOO_SHORT] =
-			"is in tasks that ended before their next sample: a higher -F catches more",
+			"is in tasks that ended before their next sample: with perf events, a higher -F catches more",
 		[TIME_EXITING] =
 			"went into ending processes, which only `sudo prof record -a` can sample",
 		[TIME_UNREACHED] =

@@ -52,10 +52,10 @@ static int load_program(void)
 	static const struct bpf_func_info function = { .type_id = 3 };
 	static union bpf_attr attr;
 
-	code[0] = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, .imm = -1 };
+	code[0] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = -1 };
 	for (int i = 1; i <= NR_DIVISIONS; i++)
-		code[i] = (struct bpf_insn){ BPF_ALU64 | BPF_DIV | BPF_K, .imm = 3 };
-	code[NR_DIVISIONS + 1] = (struct bpf_insn){ BPF_JMP | BPF_EXIT };
+		code[i] = (struct bpf_insn){ .code = BPF_ALU64 | BPF_DIV | BPF_K, .imm = 3 };
+	code[NR_DIVISIONS + 1] = (struct bpf_insn){ .code = BPF_JMP | BPF_EXIT };
 	attr.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
 	attr.insns = (uintptr_t)code;
 	attr.insn_cnt = NR_DIVISIONS + 2;

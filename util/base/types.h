@@ -38,6 +38,10 @@ typedef u16 __attribute__((aligned(1))) unaligned_u16;
 #define array__for_each(item, array) \
 	for (typeof(&(array)[0]) item = (array); item < (array) + COUNT_OF(array); item++)
 
+struct address_range {
+	u64 start, end;
+};
+
 static inline u64 load_u64(const void *at)
 {
 	return *(const unaligned_u64 *)at;

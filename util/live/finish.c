@@ -215,7 +215,7 @@ static void walk_all(struct finisher *finisher)
 static void count(struct scan_counts *counts, const struct record *record)
 {
 	counts->by_type[record->type]++;
-	/* Unlike a file's, these never restate each other. */
+	/* Unlike a file's, these never repeat each other. */
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
 		counts->lost_records += lost_record__count(record);
 }

@@ -180,7 +180,7 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	live->options = options;
 	live->pool = pool;
 	live->objects = object_set__new(symbols, &live->header, true);
-	live->objects->is_trampoline = runtimes__is_trampoline;
+	live->objects->jit_quirks = &runtimes_jit_quirks;
 	live->machine = machine__new(live->objects);
 	live->cfi = cfi_store__new();
 	live->processes.objects = live->objects;
@@ -311,6 +311,18 @@ static void take_round(struct live *live)
 	error__delete(scan__add_all(live->scan, records));
 }
 
+/* The first request for frames may be slow, so it is made before a likely runtime starts. */
+static void prepare_for_command(struct live *live)
+{
+	struct map_record program = { .path = live->options->target.command[0] };
+	struct runtime_processes *processes = &live->processes;
+
+	for_each_runtime(runtime)
+		if (processes->read_frames && runtime->add_function &&
+		    runtime->recognizes(&program))
+			processes->read_frames(processes->context, live->run.workload.pid, NULL);
+}
+
 static void synthesize(struct live *live)
 {
 	const struct target *target = &live->run.target;
@@ -351,6 +363,11 @@ struct error *live__start(struct live *live)
 		set_enabled(live,
 			    !(*vector__last(events))->is_tracker && !live->options->run.delay_ms);
 	synthesize(live);
+	/* So that script frames are read from the first sample on. */
+	if (live->run.target.is_command)
+		prepare_for_command(live);
+	else if (live->run.target.pids.count)
+		take_round(live);
 	run__enable(&live->run);
 	TRY(run__release(&live->run));
 	live->is_gathering = thread__start(&live->gatherer, gather, live);

@@ -64,7 +64,8 @@ static bool surroundings__read(struct surroundings *around, const struct map_rec
 	return true;
 }
 
-static bool has_same_bytes(s32 task, const struct elf_file *file, struct stretch code, u64 bias)
+static bool has_same_bytes(s32 task, const struct elf_file *file, struct address_range code,
+			   u64 bias)
 {
 	u64 step = roundup(howmany(code.end - code.start, MOST_BLOCKS), BLOCK_SIZE);
 	u8 running[BLOCK_SIZE];
@@ -87,12 +88,12 @@ struct check {
 	const struct record_builder *builder;
 	const struct map_record *copy, *neighbour;
 	const struct elf_file *file;
-	struct stretch between_files;
-	bool has_text; /* the file's code belongs somewhere in that stretch */
+	struct address_range between_files;
+	bool has_text; /* the file's code belongs somewhere in that range */
 	bool is_found;
 };
 
-static void add_map(struct check *check, struct stretch code, u64 file_offset)
+static void add_map(struct check *check, struct address_range code, u64 file_offset)
 {
 	struct map_record map = *check->neighbour;
 
@@ -107,30 +108,30 @@ static void add_map(struct check *check, struct stretch code, u64 file_offset)
 	check->is_found = true;
 }
 
-static struct stretch overlap(struct stretch a, struct stretch b)
+static struct address_range overlap(struct address_range a, struct address_range b)
 {
-	return (struct stretch){ .start = MAX(a.start, b.start), .end = MIN(a.end, b.end) };
+	return (struct address_range){ .start = MAX(a.start, b.start), .end = MIN(a.end, b.end) };
 }
 
-static bool is_empty(struct stretch stretch)
+static bool is_empty(struct address_range range)
 {
-	return stretch.start >= stretch.end;
+	return range.start >= range.end;
 }
 
 /* `bias` is what the loader would have added to the file's addresses. */
 static void try_bias(struct check *check, u64 bias)
 {
-	struct stretch copy = { .start = check->copy->start, .end = end_of(check->copy) };
+	struct address_range copy = { .start = check->copy->start, .end = end_of(check->copy) };
 
 	vector__for_each(segment, &check->file->segments) {
-		struct stretch text = { .start = bias + segment->address };
+		struct address_range text = { .start = bias + segment->address };
 
 		text.end = text.start + (segment->end - segment->start);
 		if (!segment->executable || is_empty(overlap(text, check->between_files)))
 			continue;
 		check->has_text = true;
 
-		struct stretch code = overlap(text, copy);
+		struct address_range code = overlap(text, copy);
 
 		if (!is_empty(code) &&
 		    has_same_bytes(check->neighbour->tid, check->file, code, bias))
@@ -157,10 +158,10 @@ static void try_neighbour(struct check *check, const struct map_record *neighbou
 
 static bool is_known_as_plain(struct moved_text *moved, const struct map_record *map)
 {
-	stretch_vector *stretches = map__find(&moved->plain, map->pid);
+	range_vector *ranges = map__find(&moved->plain, map->pid);
 
-	for (size_t i = 0; stretches && i < stretches->count; i++)
-		if (map->start >= stretches->data[i].start && end_of(map) <= stretches->data[i].end)
+	for (size_t i = 0; ranges && i < ranges->count; i++)
+		if (map->start >= ranges->data[i].start && end_of(map) <= ranges->data[i].end)
 			return true;
 	return false;
 }
@@ -185,18 +186,18 @@ void moved_text__check(struct moved_text *moved, const struct map_record *map,
 	if (!check.is_found)
 		try_neighbour(&check, &around.above);
 	if (!check.has_text) {
-		stretch_vector *stretches = map__at(&moved->plain, map->pid);
+		range_vector *ranges = map__at(&moved->plain, map->pid);
 
-		vector__push(stretches, check.between_files);
+		vector__push(ranges, check.between_files);
 	}
 }
 
 void moved_text__forget(struct moved_text *moved, s32 pid)
 {
-	stretch_vector *stretches = map__find(&moved->plain, pid);
+	range_vector *ranges = map__find(&moved->plain, pid);
 
-	if (stretches) {
-		vector__free(stretches);
+	if (ranges) {
+		vector__free(ranges);
 		map__remove(&moved->plain, pid);
 	}
 }

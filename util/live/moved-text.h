@@ -9,17 +9,13 @@
 #include "util/data/records.h"
 #include "util/symbol/object.h"
 
-struct stretch {
-	u64 start, end;
-};
-
-typedef VECTOR(struct stretch) stretch_vector;
+typedef VECTOR(struct address_range) range_vector;
 
 /* The caller sets `objects`, and leaves the rest zero. */
 struct moved_text {
 	struct object_set *objects;
-	/* By pid: stretches between files that hold no file's code, so a JIT costs few looks. */
-	MAP(s32, stretch_vector) plain;
+	/* By pid: ranges between files that hold no file's code, so a JIT costs few looks. */
+	MAP(s32, range_vector) plain;
 };
 
 /* Adds a map record of the file for any part of a map of code that is a file's. */

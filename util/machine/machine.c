@@ -166,7 +166,8 @@ static void apply_map(struct machine *machine, const struct record *record)
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 
-	AUTO_FREE char *member = object_set__look_into_zip(machine->objects, &map);
+	__attribute__((unused)) AUTO_FREE char *new_path =
+		object_set__look_into_zip(machine->objects, &map);
 	struct object *object = object_set__for_map(machine->objects, &map);
 	struct span span = {
 		.start = map.start,

@@ -98,7 +98,7 @@ struct error *session__open(const struct session_options *options, struct sessio
 	session->objects->file_owner = reader__input(session->reader)->owner;
 	session->objects->recorded_since_ns = start_of_recording(session);
 	session->objects->recorded_until_ns = end_of_recording(session);
-	session->objects->is_trampoline = runtimes__is_trampoline;
+	session->objects->jit_quirks = &runtimes_jit_quirks;
 	session->cfi = cfi_store__new();
 	session->machine = machine__new(session->objects);
 	session->machine->keeps_dead_threads = options->keeps_dead_threads;

@@ -31,10 +31,6 @@ struct hotspot {
 	u64 facts[NR_HOTSPOT_FACTS]; /* offsets, sizes and addresses */
 };
 
-struct address_range {
-	u64 start, end;
-};
-
 /* Fills in the facts. `bias` is what to add to an address in libjvm. False if any is missing. */
 bool hotspot__learn(struct hotspot *jvm, const struct elf_file *libjvm, u64 bias);
 

@@ -6,6 +6,8 @@
 #define NODE_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
 #define V8_LOG(pid) "isolate-0x+([0-9a-f])-" pid "-v8.log"
 #define FUNCTION_PREFIX "JS:"
+/* perf puts an ELF header before each piece of code, and V8 adds its size to lines' addresses. */
+#define LINE_BIAS 0x40
 
 static bool remove_open_log(s32 pid)
 {
@@ -61,8 +63,35 @@ static void generalize_name(struct strbuf *name)
 	}
 }
 
+/* The script in "JS:*function /path/script.js:LINE:COLUMN", or NULL. */
+static const char *script_in(const char *name, struct arena *arena)
+{
+	const char *start = strstr(name, " /") ?: strrchr(name, ' '), *end = strrchr(name, ':');
+
+	end = start && end > start ? memrchr(start, ':', (size_t)(end - start)) : NULL;
+	return end ? arena__strndup(arena, start + 1, (size_t)(end - start - 1)) : NULL;
+}
+
+/* The V8 of node 20 writes a few stray bytes in place of each line's file. */
+static void mend_lines(struct jit_load *load, struct arena *arena)
+{
+	if (!load->lines.count || !text__after(load->name, FUNCTION_PREFIX))
+		return;
+
+	const char *script = script_in(load->name, arena);
+
+	vector__for_each(line, &load->lines) {
+		const char *file = line->line.file ?: "";
+
+		line->start -= LINE_BIAS;
+		if (!text__after(file, "node:") && !(strchr(file, '/') && strchr(file, '.')))
+			line->line.file = script;
+	}
+}
+
 const struct runtime runtime_node = {
 	.name = "javascript",
+	.mend_lines = mend_lines,
 	.generalize_name = generalize_name,
 	.own_file = "@(node|nodejs|libnode.so*)",
 	.to_name_code = "start node with --perf-basic-prof",

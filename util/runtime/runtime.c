@@ -19,6 +19,16 @@ bool runtimes__is_trampoline(const char *name)
 	return false;
 }
 
+static void mend_lines(struct jit_load *load, struct arena *arena)
+{
+	for_each_runtime(runtime)
+		if (runtime->mend_lines)
+			runtime->mend_lines(load, arena);
+}
+
+const struct jit_quirks runtimes_jit_quirks = { .is_trampoline = runtimes__is_trampoline,
+						.mend_lines = mend_lines };
+
 static const struct runtime *find_precompiler(const char *path)
 {
 	for_each_runtime(runtime)

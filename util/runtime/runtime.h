@@ -74,6 +74,8 @@ struct runtime {
 	const char *trampoline_prefix;
 	/* Files with this ending hold code that only its jitdump names. */
 	const char *precompiled_suffix;
+	/* Corrects the lines of a load in its jitdump. */
+	void (*mend_lines)(struct jit_load *load, struct arena *arena);
 	/* Takes out of a name in its perf map what differs from run to run. */
 	void (*generalize_name)(struct strbuf *name);
 
@@ -95,6 +97,9 @@ extern const struct runtime *const all_runtimes[];
 
 /* NULL for a number that a later version has given out. */
 const struct runtime *runtimes__of_language(u32 number);
+/* For an object set. */
+extern const struct jit_quirks runtimes_jit_quirks;
+
 /* Each asks all the runtimes. */
 bool runtimes__is_trampoline(const char *name);
 bool runtimes__is_precompiled(const char *path);

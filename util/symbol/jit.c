@@ -1,6 +1,6 @@
 #include "util/symbol/jit.h"
 
-/* Stretch i lies between edges i and i + 1, and is the node nr_edges + i. */
+/* Range i lies between edges i and i + 1, and is the node nr_edges + i. */
 static size_t leaf_at(const struct jit_code *code, u64 address)
 {
 	return code->edges.count + vector__rank(&code->edges, at, address) - 1;

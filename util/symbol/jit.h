@@ -35,7 +35,7 @@ struct jit_code {
 
 	/*
 	 * The index is a segment tree, so that no way of overlapping makes it slow. Its leaves are
-	 * the stretches between edges, and the parent of node n is n / 2.
+	 * the ranges between edges, and the parent of node n is n / 2.
 	 */
 	VECTOR(struct { u64 at; }) edges; /* where any load starts or ends; ascending */
 	VECTOR(struct jit_layer) layers;  /* by node, then by time */

@@ -15,11 +15,6 @@ enum {
 	DEBUG_INFO
 };
 
-/* perf puts this ELF header before each piece of code, and V8 adds it to its lines' addresses. */
-enum {
-	V8_LINE_BIAS = 0x40
-};
-
 struct file_header {
 	u32 magic, version, size, machine, padding, pid;
 	u64 time, flags;
@@ -55,29 +50,6 @@ static void add_load(struct jitdump *dump, struct jit_load load, struct jit_code
 	*map__at(&dump->load_at, load.start) = (u32)code->loads.count;
 }
 
-/* The script in "JS:*function /path/script.js:LINE:COLUMN", or NULL. */
-static const char *v8_script(const char *name, struct arena *arena)
-{
-	const char *start = strstr(name, " /") ?: strrchr(name, ' '), *end = strrchr(name, ':');
-
-	end = start && end > start ? memrchr(start, ':', (size_t)(end - start)) : NULL;
-	return end ? arena__strndup(arena, start + 1, (size_t)(end - start - 1)) : NULL;
-}
-
-/* The V8 of node 20 writes a few stray bytes in place of each line's file. */
-static void mend_v8_lines(struct jitdump *dump, const char *name, struct arena *arena)
-{
-	const char *script = dump->lines.count ? v8_script(name, arena) : NULL;
-
-	vector__for_each(line, &dump->lines) {
-		const char *file = line->line.file ?: "";
-
-		line->start -= V8_LINE_BIAS;
-		if (!text__after(file, "node:") && !(strchr(file, '/') && strchr(file, '.')))
-			line->line.file = script;
-	}
-}
-
 static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, struct jit_code *code)
 {
 	struct jit_load load = { .since_ns = time_ns };
@@ -97,12 +69,12 @@ static void read_load(struct jitdump *dump, struct cursor *body, u64 time_ns, st
 	load.end = load.start + size;
 	load.name = arena__strdup(&code->arena, name);
 	load.code = arena__copy(&code->arena, bytes, size);
-	if (text__after(name, "JS:"))
-		mend_v8_lines(dump, name, &code->arena);
 	load.lines.data = arena__copy(&code->arena, dump->lines.data,
 				      dump->lines.count * sizeof(struct jit_line));
 	load.lines.count = dump->lines.count;
 	dump->lines.count = 0;
+	if (dump->mend_lines)
+		dump->mend_lines(&load, &code->arena);
 	add_load(dump, load, code);
 }
 

@@ -6,6 +6,8 @@
 
 /* All zeroes is a reader at the start of a file. */
 struct jitdump {
+	/* Corrects what its runtime is known to get wrong. May be NULL. */
+	void (*mend_lines)(struct jit_load *load, struct arena *arena);
 	bool has_read_header, has_times, is_damaged;
 	VECTOR(struct jit_line) lines; /* for the next load */
 	MAP(u64, u32) load_at;	       /* the newest to start at each address */

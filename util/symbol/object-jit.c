@@ -75,6 +75,7 @@ void jit_object__read(struct object *object)
 	const struct object_set *set = object->set;
 	struct jit_object *jit = jit_of(object);
 
+	jit->files.dump_reader.mend_lines = set->jit_quirks ? set->jit_quirks->mend_lines : NULL;
 	if (!stored__read_jit_code(object->stored, &jit->code))
 		jit_files__read(&jit->files, set->options->symfs, set->file_owner, &jit->code);
 	jit_code__index(&jit->code);
@@ -124,16 +125,16 @@ static bool starts_with_trampoline(struct object *object)
 	char name[16];
 
 	if (jit->code.loads.count)
-		return object->set->is_trampoline(jit->code.loads.data[0].name);
+		return object->set->jit_quirks->is_trampoline(jit->code.loads.data[0].name);
 	jit_files__peek(&jit->files, name, sizeof(name));
-	return object->set->is_trampoline(name);
+	return object->set->jit_quirks->is_trampoline(name);
 }
 
 bool object__has_trampolines(struct object *object)
 {
 	struct jit_object *jit = jit_of(object);
 
-	if (jit && jit->frames == FRAMES_UNEXAMINED && object->set->is_trampoline) {
+	if (jit && jit->frames == FRAMES_UNEXAMINED && object->set->jit_quirks) {
 		load_at(object, 0, 0);
 
 		LOCK(&object->lock);

@@ -137,6 +137,12 @@ enum {
 	MAX_LANGUAGES = 16
 };
 
+/* What reading JIT code has to know about the runtimes that made it. */
+struct jit_quirks {
+	bool (*is_trampoline)(const char *name);
+	void (*mend_lines)(struct jit_load *load, struct arena *arena);
+};
+
 struct object_set {
 	const struct symbol_options *options;
 	const struct header *header;
@@ -154,8 +160,7 @@ struct object_set {
 	struct object *scripts[MAX_LANGUAGES];
 	bool has_scripts;
 	u64 next_jit_reading_ns;
-	/* Whether a name in a perf map is that of a trampoline. May be NULL. */
-	bool (*is_trampoline)(const char *name);
+	const struct jit_quirks *jit_quirks; /* may be NULL */
 };
 
 /* The ids of the two objects for addresses that lie in no map. */

@@ -229,7 +229,8 @@ enum script_failure python__merge_frames(struct runtime_process *process,
 		take_wait_for_gil(&merger);
 	if (process->layout.python.entry == PYTHON_ENTERS_EACH && nr_script_frames)
 		pass_over_idle_eval(&merger, nr_script_frames);
-	if (!take_runs(&merger, readings,
+	if (nr_script_frames &&
+	    !take_runs(&merger, readings,
 		       walk->frames.count + nr_script_frames > MOST_MERGED_FRAMES)) {
 		vector__free(&merger.merged);
 		return SCRIPT_CHANGING;

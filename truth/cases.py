@@ -23,6 +23,7 @@ class Targets:
 # These hold on a machine under any load, and still fail if a mechanism breaks.
 QUICK_TARGETS = Targets(error=10, whole=80, uncovered=15)
 
+EVERY_PART = "*"
 # The functions in which processes and threads begin. One that is exiting has no user stack left.
 NATIVE_ROOTS = r"_start|_dl_start_user|main|__libc_start_main.*|start_thread|_*clone3?|do_exit"
 
@@ -33,7 +34,8 @@ class Case:
     command: str  # run in a folder next to the programs. PYTHON stands for the interpreter
     targets: dict[Account, Targets] = field(default_factory=dict)  # where they are not the default
     has_parts: bool = False  # it awaits the profiler and times its functions, as parts.c does
-    stand_ins: dict[str, str] = field(default_factory=dict)  # rows of unsampled time that count for a part
+    # Whose time it is that an ordinary user cannot sample in the kernel: a part's, or EVERY_PART's in proportion.
+    in_kernel: str = ""
     roots: str = NATIVE_ROOTS  # a whole stack has one of these functions,
     unread: str = ""  # and none of these
     never_together: tuple[tuple[str, str], ...] = ()  # functions that no true stack has both of
@@ -54,7 +56,7 @@ FRAME_POINTERS = "-F 999 -g"
 
 NATIVE = [
     Case("75/25 split", "../parts split 1", has_parts=True),
-    Case("kernel time", "../parts kernel 1", has_parts=True, stand_ins={"[kernel, not visible]": "reading_from_turn"}, is_quick=True),
+    Case("kernel time", "../parts kernel 1", has_parts=True, in_kernel="reading_from_turn", is_quick=True),
     Case(
         "0.7 ms threads",
         "../parts threads 2",
@@ -98,6 +100,7 @@ def python_case(version: str, kind: str) -> Case:
         f"Python {version}, {titles[kind]}",
         f"PYTHON ../parts.py {kind} {3 if kind == 'threads' else 2}",
         has_parts=True,
+        in_kernel=EVERY_PART if kind == "threads" else "",  # waiting for the GIL wakes each thread every 5 ms
         roots=rf"{NATIVE_ROOTS}|<module>.*|(Thread\.)?_bootstrap|_find_and_load",
         unread="_PyEval_EvalFrameDefault.*",
         never_together=((".*gemm.*", "(sort|loop)_from_turn"),),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cases import Case, Targets
+from cases import EVERY_PART, Case, Targets
 from recording import Recording, Stack
 from workspace import ROOT
 
@@ -19,7 +19,7 @@ class Score:
     wrong: float | None
     covered: float  # the profile's total, against the CPU time
     sampled: float  # the same, without the rows of unsampled time
-    faults: list[str]  # the heaviest stacks that are wrong, and that are not whole
+    faults: dict[str, list[str]]  # the heaviest stacks, by the target that they count against
 
 
 @functools.cache
@@ -52,10 +52,11 @@ def is_wrong(stack: Stack, case: Case) -> bool:
 
 
 def find_error(recording: Recording, case: Case) -> float:
-    total = sum(seconds for _, seconds in recording.stacks)
+    stacks = [((case.in_kernel,) if stack == ("[kernel, not visible]",) else stack, seconds) for stack, seconds in recording.stacks]
+    total = sum(seconds for stack, seconds in stacks if stack != (EVERY_PART,))
 
     def share(part: str) -> float:
-        return sum(seconds for stack, seconds in recording.stacks if part in (case.stand_ins.get(function, function) for function in stack)) / total
+        return sum(seconds for stack, seconds in stacks if part in stack) / total
 
     return 100 * max(abs(share(part) - seconds / recording.cpu_seconds) for part, seconds in recording.parts.items())
 
@@ -81,7 +82,11 @@ def score(recording: Recording, case: Case) -> Score:
         wrong=100 * seconds_in(wrong) / sampled if samples and not case.is_real_program else None,
         covered=100 * seconds_in(recording.stacks) / recording.cpu_seconds,
         sampled=100 * sampled / recording.cpu_seconds,
-        faults=heaviest("wrong", wrong) + heaviest("not whole", partial),
+        faults={
+            "wrong": heaviest("wrong", wrong),
+            "whole": heaviest("not whole", partial),
+            "error": heaviest("unsampled", [(stack, seconds) for stack, seconds in recording.stacks if is_unsampled(stack)]),
+        },
     )
 
 

@@ -113,7 +113,7 @@ class Check:
         for how, each in zip(("launched", "attached"), own):
             names = list(misses(each, perfs[0] if perfs else None, targets))
             missed |= dict.fromkeys(names, False)
-            for fault in each.faults if {"whole", "wrong"} & set(names) else []:
+            for fault in (fault for name in names for fault in each.faults.get(name, [])):
                 print(f"{case.name}, {account.value}, {how}: {fault}", file=sys.stderr)
         self.has_missed |= bool(missed)
         yield [case.name, account.value, *show(own, "error", "whole", "wrong", "covered", "sampled"), *show(perfs, "error", "whole", "wrong", "covered"), verdict(**missed)]

@@ -80,11 +80,18 @@ struct error *evlist__set_filter(struct evlist *list, const char *filter)
 	return found ? NULL : error__usage("it must follow an -e that names a tracepoint");
 }
 
+bool evlist__is_in_group(const struct evlist *list, size_t index)
+{
+	return list->data[index]->leader || list->data[index]->reads_counters ||
+	       (index + 1 < list->count && list->data[index + 1]->leader);
+}
+
 void evlist__set_enabled(const struct evlist *list, bool enabled)
 {
 	vector__for_each(descriptor, &list->descriptors) {
 		const struct evsel *evsel = list->data[descriptor->evsel];
-		bool is_in_use = descriptor->is_standby == (list->uses_standby && evsel->standby);
+		bool is_in_use = !evsel->is_suspended &&
+				 descriptor->is_standby == (list->uses_standby && evsel->standby);
 
 		if (descriptor->leads)
 			ioctl(descriptor->fd,

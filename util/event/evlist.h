@@ -45,6 +45,7 @@ struct evsel {
 	bool is_tracker;     /* only brings side-band records, and is never paused */
 	bool is_internal;
 	bool is_unsupported;
+	bool is_suspended; /* from the next evlist__set_enabled() on, while a copy does its work */
 	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
 	int probe;		   /* a descriptor from trying it out, or -1 */
 };
@@ -79,6 +80,8 @@ void evlist__exit(struct evlist *list);
 
 /* Sets a filter on the tracepoints of the latest -e. */
 MUST_CHECK struct error *evlist__set_filter(struct evlist *list, const char *filter);
+
+bool evlist__is_in_group(const struct evlist *list, size_t index);
 
 /* Starts or stops counting. Trackers start with the first call, whichever it is. */
 void evlist__set_enabled(const struct evlist *list, bool enabled);

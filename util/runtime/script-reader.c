@@ -4,10 +4,15 @@
 #include "util/runtime/script-walk.h"
 #include "util/task/thread-memory.h"
 
-/* Each read is a system call, so memory is fetched in lines, which one walk shares. */
+#include <sys/uio.h>
+
+/*
+ * Each read is a system call, so memory is fetched in lines, which one walk shares. The lines that
+ * the last walk used are likely to be needed again, and are fetched in one call.
+ */
 enum {
 	LINE_SIZE = 1024,
-	NR_LINES = 128,
+	NR_LINES = 512,
 	MOST_REMEMBERED = 1 << 18,
 };
 
@@ -19,6 +24,7 @@ struct script_reader {
 	MAP(u64, bool) described;
 	MAP(s32, u64) thread_states; /* by tid */
 	u64 line_numbers[NR_LINES];
+	bool is_used[NR_LINES];
 	u8 lines[NR_LINES][LINE_SIZE];
 };
 
@@ -59,8 +65,36 @@ static bool read_memory(struct script_reader *reader, u64 address, void *buffer,
 			return false;
 		reader->line_numbers[slot] = number;
 	}
+	reader->is_used[slot] = true;
 	memcpy(buffer, &reader->lines[slot][address % LINE_SIZE], size);
 	return true;
+}
+
+static void fetch_likely_lines(struct script_reader *reader)
+{
+	struct iovec here[NR_LINES], there[NR_LINES];
+	u64 *numbers[NR_LINES];
+	size_t count = 0;
+
+	for (size_t slot = 0; slot < NR_LINES; slot++) {
+		u64 *number = &reader->line_numbers[slot];
+
+		if (!reader->is_used[slot] || !*number) {
+			*number = 0;
+			continue;
+		}
+		here[count] =
+			(struct iovec){ .iov_base = reader->lines[slot], .iov_len = LINE_SIZE };
+		there[count] = (struct iovec){ .iov_base = (void *)(*number * LINE_SIZE),
+					       .iov_len = LINE_SIZE };
+		numbers[count++] = number;
+	}
+	memset(reader->is_used, 0, sizeof(reader->is_used));
+
+	ssize_t got = process_vm_readv(reader->sample->tid, here, count, there, count, 0);
+
+	for (size_t i = got > 0 ? (size_t)got / LINE_SIZE : 0; i < count; i++)
+		*numbers[i] = 0;
 }
 
 static bool script_walk__read(struct script_walk *walk, u64 address, void *buffer, u32 size)
@@ -102,7 +136,7 @@ u32 script_reader__read(struct script_reader *reader, const struct script_layout
 
 	reader->sample = sample;
 	reader->out = out;
-	memset(reader->line_numbers, 0, sizeof(reader->line_numbers));
+	fetch_likely_lines(reader);
 	walk->layout = *layout;
 	walk->thread_pointer = thread_pointer;
 	walk->most_frames = most_frames;

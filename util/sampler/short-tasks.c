@@ -41,12 +41,6 @@ struct short_tasks {
 	bool is_enabled, has_just_switched;
 };
 
-static bool is_in_group(const struct evlist *list, size_t index)
-{
-	return list->data[index]->leader || list->data[index]->reads_counters ||
-	       (index + 1 < list->count && list->data[index + 1]->leader);
-}
-
 /* A rate that the user chose is kept. */
 static bool raise_rate(struct perf_event_attr *attr, const struct evsel *evsel,
 		       const struct sampling_options *options)
@@ -66,7 +60,7 @@ static bool add_standby(struct evlist *list, size_t index, const struct sampling
 	struct perf_event_attr attr = evsel->attr;
 
 	if (!attr__samples_cpu_time(&attr) || !attr.inherit || attr.task ||
-	    is_in_group(list, index))
+	    evlist__is_in_group(list, index))
 		return false;
 	attr.enable_on_exec = false;
 	attr.inherit = !list->standby_is_cpu_wide;

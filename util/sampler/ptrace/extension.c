@@ -9,8 +9,10 @@
 
 #include "arch/arch.h"
 #include "util/base/pool.h"
+#include "util/event/probe.h"
 #include "util/runtime/readings.h"
 #include "util/sampler/ptrace/event-tracer.h"
+#include "util/sampler/slow-events.h"
 
 /* A child that is about to exec must not be traced, as it would gain no privileges. */
 #define FORK_GRACE_NS (10 * NSEC_PER_MSEC)
@@ -41,6 +43,7 @@ struct stops {
 	const struct event_table *events;
 	struct event_tracer_options options;
 	struct tracer_process tracer;
+	struct slow_events slow;
 	bool takes_whole_processes, has_ended, has_told;
 	u64 nr_drains;
 	struct strbuf received, refusals;
@@ -82,15 +85,18 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	struct stops *stops = (struct stops *)extension;
 	struct event_table *events = &setup->header->events;
 
-	for (size_t i = 0; i < setup->events->count; i++) {
+	for (u32 i = 0; i < setup->events->count; i++) {
+		bool keeps_rate =
+			setup->options->frequency || setup->events->data[i]->has_own_period;
 		struct replaced_event replaced;
 
-		if (!replaced_event__init(&replaced, events->data[i],
-					  setup->options->frequency ||
-						  setup->events->data[i]->has_own_period))
+		if (!replaced_event__init(&replaced, events->data[i], keeps_rate))
 			continue;
 		replaced.id = event_table__add_made_up_id(events, events->data[i]);
 		vector__push(&stops->options.events, replaced);
+		/* Each copy makes forks dearer, and those who may watch CPUs mostly have BPF. */
+		if (!keeps_rate && !probe__may_watch_cpus())
+			slow_events__add(&stops->slow, setup, rings, i);
 	}
 	if (!stops->options.events.count)
 		return NULL;
@@ -108,6 +114,7 @@ static void set_enabled(struct extension *extension, bool enabled)
 
 	stops->options.is_enabled = enabled;
 	tracer_process__set_enabled(&stops->tracer, enabled);
+	slow_events__set_enabled(&stops->slow, enabled);
 }
 
 static void forget_program(struct stops *stops, s32 pid)
@@ -190,8 +197,10 @@ static void follow_state(struct stops *stops, struct stops_record record)
 
 static void follow_tasks(struct stops *stops, const struct record *record)
 {
-	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		forget_program(stops, comm_record__decode(record).pid);
+		slow_events__note_new_program(&stops->slow);
+	}
 	if (record->type != PERF_RECORD_FORK)
 		return;
 
@@ -273,15 +282,16 @@ static bool keeps_sample(struct stops *stops, const struct record *record)
 	bool runs_script = map__find(&stops->reader.layouts, sample.pid);
 	struct watched_thread *thread = runs_script ? map__at(&stops->threads, sample.tid)
 						    : map__find(&stops->threads, sample.tid);
+	bool is_replaced = thread && is_replaceable(stops, &sample) &&
+			   sample.time_ns >= thread->stops_from_ns &&
+			   sample.time_ns < thread->stops_until_ns;
 
-	if (!thread)
-		return true;
-	if (is_replaceable(stops, &sample)) {
-		if (sample.time_ns >= thread->stops_from_ns &&
-		    sample.time_ns < thread->stops_until_ns)
-			return false;
+	if (is_replaceable(stops, &sample))
+		slow_events__note_sample(&stops->slow, is_replaced);
+	if (!thread || is_replaced)
+		return !is_replaced;
+	if (is_replaceable(stops, &sample))
 		consider_stops(stops, thread, &sample);
-	}
 
 	struct reading refusal = { .kind = READING_REFUSED,
 				   .value = find_failure(stops, thread, &sample) };
@@ -356,6 +366,7 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 		stops->has_ended = true;
 		map__free(&stops->threads);
 	}
+	slow_events__review(&stops->slow);
 	extension->late_ns = stops->tracer.pid ? 2 * TRACER_DELAY_NS : 0;
 }
 
@@ -374,6 +385,7 @@ static void release(struct extension *extension)
 
 	if (tracer_process__exit(&stops->tracer) == EXIT_WITHHELD_PRIVILEGES)
 		notice("a process that was being traced for its frames ran a set-user-ID program in its own place, which therefore got no privileges; --no-jit avoids that");
+	slow_events__exit(&stops->slow);
 	thread_reader__exit(&stops->reader);
 	vector__free(&stops->options.events);
 	strbuf__exit(&stops->received);

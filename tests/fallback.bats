@@ -1,23 +1,8 @@
 load common
+load tracing
 
 blocked() {
 	"$BIN/no-perf-events" "$@"
-}
-
-state_is() {
-	grep -q "^State:.[$2]" "/proc/$1/status"
-}
-
-tracer_of() {
-	awk '$1 == "TracerPid:" { print $2 }' "/proc/$1/status"
-}
-
-is_traced() {
-	(($(tracer_of "$1") != 0))
-}
-
-is_free() {
-	! is_traced "$1"
 }
 
 has_timers() {
@@ -26,19 +11,6 @@ has_timers() {
 
 is_sampled() {
 	prof report -q 2>/dev/null | grep -q "$1"
-}
-
-cpu_ticks() {
-	awk '{ print $14 + $15 }' "/proc/$1/stat"
-}
-
-has_reached() {
-	(($(cpu_ticks "$1") >= $2))
-}
-
-# Waits until the process has had another tenth of a second of CPU time.
-runs_on() {
-	eventually has_reached "$1" $(($(cpu_ticks "$1") + 10))
 }
 
 needs_timer_lists() {

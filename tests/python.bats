@@ -9,8 +9,8 @@ pythons() {
 	compgen -G "$ROOT/build/pythons/*/bin/python" || true
 }
 
-# stacks [OPTION...]: each stack of script frames, outermost first, and its number of samples.
-stacks() {
+# script_stacks [OPTION...]: each stack of script frames, outermost first, and its number of samples.
+script_stacks() {
 	prof export --format folded -o - --frames script "$@" 2>/dev/null
 }
 
@@ -34,7 +34,7 @@ all_under() {
 	hot_line=$(grep -n 'the hot loop' "$FRAMES" | cut -d: -f1)
 	for python in $(pythons); do
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" kinds
-		stacks >stacks
+		script_stacks >stacks
 		all_under under_generator '<module>[^;]*;kinds;generator'
 		all_under under_coroutine ';kinds;run.*;coroutine'
 		all_under under_sorted '<module>[^;]*;kinds'
@@ -43,8 +43,8 @@ all_under() {
 		for leaf in under_generator under_coroutine under_sorted under_thread größe_测试; do
 			between "$((100 * $(samples ";$leaf;burn") / $(samples ';burn')))" 12 24
 		done
-		lines=$(prof report -q -g none --no-children --frames script -S burn --percentage relative -F overhead,srcline)
-		between "$(awk -v loop="frames.py:($hot_line|$((hot_line + 1)))\$" '$0 ~ loop { sum += $1 } END { print sum }' <<<"$lines")" 85 100
+		by_line=$(prof report -q -g none --no-children --frames script -S burn --percentage relative -F overhead,srcline)
+		between "$(awk -v loop="frames.py:($hot_line|$((hot_line + 1)))\$" '$0 ~ loop { sum += $1 } END { print sum }' <<<"$by_line")" 85 100
 	done
 }
 
@@ -70,7 +70,7 @@ all_under() {
 	needs_bpf
 	for python in $(pythons); do
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" deep
-		stacks >stacks
+		script_stacks >stacks
 		between "$(awk '/dive;burn/ { all += $NF; if (/;deep;/ && gsub(/;dive/, "&") == 5001) whole += $NF }
 			END { print 100 * whole / all }' stacks)" 99 100
 		between "$(figure period sym burn --frames script)" 5.5e8 9e8
@@ -81,7 +81,7 @@ all_under() {
 	needs_bpf
 	for python in $(pythons); do
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" fleeting
-		stacks >stacks
+		script_stacks >stacks
 		between "$(grep -oP ';outer(\d+);inner\1;burn' stacks | sort -u | wc -l)" 190 200
 		same "$(grep -P ';inner' stacks | grep -vP ';outer(\d+);inner\1[; ]')" ""
 	done
@@ -92,7 +92,7 @@ all_under() {
 	lambda_line=$(grep -n 'on one line' "$FRAMES" | cut -d: -f1)
 	for python in $(pythons); do
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" corners
-		stacks >stacks
+		script_stacks >stacks
 		all_under under_even ';twins;<module> .twin0.py.'
 		all_under under_odd ';twins;<module> .twin1.py.'
 		between "$(samples ';corners;(delegator;)?catcher;burn')" 5e7 1.5e8
@@ -104,7 +104,7 @@ all_under() {
 @test "a forked process has its frames from its first sample on" {
 	needs_bpf
 	prof record -q -g -e cpu-clock -- /usr/bin/python3 "$FRAMES" short_forks
-	stacks >stacks
+	script_stacks >stacks
 	between "$(samples ';short_forks;in_child;short_life;burn')" 1.6e8 3e8
 }
 
@@ -157,7 +157,7 @@ all_under() {
 @test "waiting for the GIL is shown as that" {
 	needs_bpf
 	prof record -q --off-cpu -- /usr/bin/python3 "$FRAMES" contend
-	stacks --off-cpu >stacks
+	script_stacks --off-cpu >stacks
 	between "$((100 * $(samples ';burn;.waiting for the GIL.') / $(samples ';burn')))" 30 100
 	same "$(samples 'join.*waiting for the GIL')" "$(samples 'join;[^;]*;.waiting for the GIL')"
 }

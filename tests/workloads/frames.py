@@ -22,7 +22,8 @@ def under_generator() -> None:
 
 
 def generator() -> Iterator[None]:
-    yield under_generator()
+    under_generator()
+    yield
 
 
 def under_coroutine() -> None:

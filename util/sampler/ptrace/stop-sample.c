@@ -41,7 +41,19 @@ static bool takes_turn(struct sample *sample, u64 cost, struct stop_history *his
 	return true;
 }
 
-/* As the kernel would. */
+/* From the sample's copy of the stack where possible, which saves a system call. */
+static bool read_stack(const struct sample *sample, const struct tracee *tracee, u64 address,
+		       void *bytes, size_t size)
+{
+	u64 offset = address - tracee__sp(tracee);
+
+	if (offset >= sample->stack_size || sample->stack_size - offset < size)
+		return thread_memory__read(tracee->tid, address, bytes, size) == size;
+	memcpy(bytes, sample->stack + offset, size);
+	return true;
+}
+
+/* As the kernel would. The chain also leads on from a signal's stack, or any other second one. */
 static void follow_frame_pointers(struct stop_sample *taken, const struct tracee *tracee)
 {
 	struct sample *sample = &taken->sample;
@@ -54,7 +66,7 @@ static void follow_frame_pointers(struct stop_sample *taken, const struct tracee
 	taken->chain[sample->chain_length++] = PERF_CONTEXT_USER;
 	taken->chain[sample->chain_length++] = sample->ip;
 	while (sample->chain_length <= most &&
-	       thread_memory__read(tracee->tid, frame.next, &frame, sizeof(frame)) == sizeof(frame))
+	       read_stack(sample, tracee, frame.next, &frame, sizeof(frame)))
 		taken->chain[sample->chain_length++] = frame.return_address;
 }
 
@@ -71,8 +83,8 @@ bool stop_sample__read(struct stop_sample *taken, struct thread_reader *reader,
 			history))
 		return false;
 	tracee__fill_sample(tracee, sample, taken->registers);
-	if ((fields & PERF_SAMPLE_CALLCHAIN) && !(fields & PERF_SAMPLE_STACK_USER))
-		follow_frame_pointers(taken, tracee);
 	history->nr_script_frames = thread_reader__read(reader, &place, sample, out);
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		follow_frame_pointers(taken, tracee);
 	return true;
 }

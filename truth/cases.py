@@ -48,10 +48,8 @@ class Case:
 
 
 STRICT_FOR_ROOT = {Account.ROOT: Targets(whole=99.5)}
-# Only BPF reads a stack beyond the kernel's copy.
-DEEP = {**STRICT_FOR_ROOT, Account.USER: Targets(whole=None), Account.PTRACE: Targets(whole=None)}
-# The chain of frame pointers comes from the kernel, with a perf event.
-CHAINED = {Account.PTRACE: Targets(whole=None)}
+# For an ordinary user, a deep stack is read in full only after one has been seen cut.
+DEEP = {**STRICT_FOR_ROOT, Account.USER: Targets(whole=90)}
 FRAME_POINTERS = "-F 999 -g"
 
 NATIVE = [
@@ -76,13 +74,12 @@ NATIVE = [
     Case("signal handler", "../callers signal 1"),
     Case("assembly", "../callers assembly 1", needs_x86=True),
     Case("fiber", "../callers fiber 1", roots=f"{NATIVE_ROOTS}|body"),
-    Case("100 KB frame, with frame pointers", "../callers-fp big 1", CHAINED, perf=FRAME_POINTERS),
-    Case("sigaltstack, with frame pointers", "../callers-fp altstack 1", CHAINED, perf=FRAME_POINTERS),
+    Case("100 KB frame, with frame pointers", "../callers-fp big 1", perf=FRAME_POINTERS),
+    Case("sigaltstack, with frame pointers", "../callers-fp altstack 1", perf=FRAME_POINTERS),
     Case("musl", "../callers-musl library 1", is_quick=True),
     Case(
         "Go with cgo",
         "../callers-go",
-        CHAINED,
         roots=rf"{NATIVE_ROOTS}|runtime\.(goexit|mstart|rt0_go|mcall|morestack|clone)(\.abi0)?",
         never_together=(("burn", "main.allocate_from_main"),),
         perf=FRAME_POINTERS,

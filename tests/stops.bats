@@ -42,6 +42,15 @@ ms_under() {
 	between "$(self burn --frames script)" 88 100
 }
 
+@test "so has root's where BPF is refused, and the kernel's time is kept" {
+	needs_root
+	needs_paranoia
+	run -0 setpriv --bounding-set -bpf,-sys_admin prof record -g -e cpu-clock -- "$PYTHON" "$BIN/stopped.py" split
+	contains "$output" "a debugger cannot attach"
+	between "$(ms_under ';split;.*burn;')" 850 1050
+	between "$(ms_under .)" 1000 1200
+}
+
 @test "-F, -c and --call-graph fp hold for stops too" {
 	record -F 1000 -- "$PYTHON" "$BIN/stopped.py" split
 	between "$(figure sample sym burn --frames script)" 850 1080
@@ -118,6 +127,19 @@ ms_under() {
 	kill -KILL "$(tracer_of "$pid")"
 	eventually is_free "$pid"
 	eventually has_samples 400
+}
+
+@test "a pause holds for stops too" {
+	start_python frames.py forever
+	mkfifo -m 666 commands answers
+	start_job "${AS_USER[@]}" prof record -q -g -e cpu-clock -p "$pid" --control fifo:commands,answers
+	eventually is_traced "$pid"
+	runs_on "$pid"
+	echo disable >commands && read -r _ <answers
+	eventually eval 'before=$(nr_samples) && runs_on "$pid" && runs_on "$pid" && (($(nr_samples) == before))'
+	echo enable >commands && read -r _ <answers
+	eventually has_samples $((before + 100))
+	between "$(children forever)" 75 100
 }
 
 @test "top with no target and -u seize nothing" {

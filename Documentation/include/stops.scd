@@ -16,12 +16,13 @@ to 8 MiB are then read. Very deep stacks are read less often, with more weight.
 *--call-graph unwind,*_SIZE_ turns that off.
 
 With *--off-cpu*, a blocked thread is read where it lies, and never stopped. That
-gives Python frames only with glibc, and up to 1 MiB of stack.
+gives Python frames only with glibc, and up to 1 MiB of stack. The stops of a
+running thread count as short waits.
 
 The limits:
 
-- A debugger cannot attach to a seized thread, and one that is attached keeps
-  prof out. Those samples have only native frames, and prof says why.
+- A debugger cannot attach to a seized thread, nor can LeakSanitizer. One that is
+  attached keeps prof out: samples have only native frames, and prof says why.
 - While kernel.yama.ptrace_scope is 1, only the command that prof launched can
   be seized, and not its children.
 - A seized process that itself calls exec on a set-user-ID program gains no

@@ -101,16 +101,21 @@ static void follow_switches(struct blocked_threads *blocked, const struct strbuf
 	}
 }
 
-static void read_at(struct thread_reader *reader, u64 sp, struct sample *sample, struct strbuf *out)
+/* Most threads need nothing but the sample's own copy of the stack. */
+static struct thread_place find_place(const struct thread_reader *reader, s32 pid, s32 tid, u64 sp)
 {
-	struct thread_place place = { .sp = sp,
-				      .thread_pointer = thread__find_pointer(sample->tid) };
-	u64 top =
-		sample->tid == sample->pid ? process__stack_top(sample->pid) : place.thread_pointer;
+	u8 byte;
+	bool may_be_deep = thread_memory__read(tid, sp + LARGEST_READ_STACK, &byte, 1);
+	struct thread_place place = { .sp = sp };
+
+	if (may_be_deep || map__find(&reader->layouts, pid))
+		place.thread_pointer = thread__find_pointer(tid);
+
+	u64 top = may_be_deep && tid == pid ? process__stack_top(pid) : place.thread_pointer;
 
 	if (top - sp <= DEEPEST_STACK)
 		place.depth = top - sp;
-	thread_reader__read(reader, &place, sample, out);
+	return place;
 }
 
 /* A script can block at the same native place under other frames, so it must not have run at all.
@@ -147,7 +152,10 @@ static void read_thread(struct blocked_threads *blocked, s32 pid, s32 tid, struc
 	sample.ip = before[1];
 	if (before[0] <= UINT32_MAX && before[1] <= UINT32_MAX)
 		sample.regs_abi = PERF_SAMPLE_REGS_ABI_32;
-	read_at(&blocked->reader, before[0], &sample, out);
+
+	struct thread_place place = find_place(&blocked->reader, pid, tid, before[0]);
+
+	thread_reader__read(&blocked->reader, &place, &sample, out);
 	if (!proc__read_blocked_position(pid, tid, after) ||
 	    memcmp(before, after, sizeof(before)) != 0 ||
 	    read_usage(blocked, pid, tid).nr_turns != usage.nr_turns) {

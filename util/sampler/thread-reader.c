@@ -1,6 +1,5 @@
 #include "util/sampler/thread-reader.h"
 
-#include "util/base/file.h"
 #include "util/runtime/readings.h"
 #include "util/task/proc.h"
 #include "util/task/thread-memory.h"
@@ -107,7 +106,7 @@ bool thread_reader__may_be_in_script(struct thread_reader *reader, const struct 
 	return nr_frames;
 }
 
-/* glibc tells the kernel of a list that lies within its description of the thread. */
+/* The head of glibc's list of robust futexes lies a little way into its struct pthread. */
 u64 thread__find_pointer(s32 tid)
 {
 	void *list;

@@ -4,9 +4,6 @@
 #include "util/runtime/script-reader.h"
 #include "util/sampler/sampling.h"
 
-/* Reading takes about a quarter of a millisecond for each MiB. */
-#define DEEPEST_READ_STACK (8 * MIB)
-
 struct thread_reader {
 	const struct event *readings;
 	u32 most_frames;

@@ -60,7 +60,7 @@ static struct error *open_stops(const struct sampler_setup *setup, struct extens
 	const struct target_options *asked = target->options;
 
 	if (!arch__host() || !sampling__takes_readings(setup->options) || asked->user ||
-	    asked->cpus.count || asked->sees_all_cpus ||
+	    asked->cpus.count || asked->sees_all_cpus || target->is_cpu_wide ||
 	    !(target->is_command || asked->pids.count || asked->tids.count))
 		return NULL;
 

@@ -2,6 +2,8 @@
 
 #include "util/task/thread-memory.h"
 
+#define DEEPEST_STACK (8 * MIB)
+
 enum {
 	/* A stop may read this much on average. */
 	BYTES_PER_STOP = 128 * KIB,
@@ -21,7 +23,7 @@ static struct thread_place find_place(const struct thread_reader *reader,
 		history->stack_top = place.thread_pointer;
 	else if (!history->stack_top)
 		history->stack_top = process__stack_top(pid);
-	if (history->stack_top - place.sp <= DEEPEST_READ_STACK)
+	if (history->stack_top - place.sp <= DEEPEST_STACK)
 		place.depth = history->stack_top - place.sp;
 	return place;
 }

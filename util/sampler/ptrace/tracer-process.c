@@ -27,15 +27,20 @@ struct service {
 void tracer_link__flush(struct tracer_link *link)
 {
 	struct strbuf *out = &link->out;
-	ssize_t sent = send(link->socket, out->data, out->count, MSG_DONTWAIT | MSG_NOSIGNAL);
+	ssize_t sent = send(link->socket, strbuf__str(out) + link->nr_sent,
+			    out->count - link->nr_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
 
-	if (sent > 0)
-		vector__splice(out, 0, (size_t)sent, 0);
+	link->nr_sent += (size_t)MAX(sent, 0);
+	/* Threads wait while a long backlog is moved, so that must be rare. */
+	if (link->nr_sent && link->nr_sent >= out->count / 2) {
+		vector__splice(out, 0, link->nr_sent, 0);
+		link->nr_sent = 0;
+	}
 }
 
 bool tracer_link__is_full(const struct tracer_link *link)
 {
-	return link->out.count > MOST_UNREAD;
+	return link->out.count - link->nr_sent > MOST_UNREAD;
 }
 
 static void wait_until(struct pollfd *fds, size_t count, u64 deadline_ns)

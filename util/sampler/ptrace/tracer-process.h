@@ -38,6 +38,7 @@ struct tracer_link {
 	int socket;
 	struct pollfd stops;
 	struct strbuf out; /* records to send */
+	size_t nr_sent;	   /* of its bytes */
 };
 
 struct tracer_operations {

@@ -101,11 +101,13 @@ ms_under() {
 	done
 }
 
-@test "a child's set-user-ID program has its privileges, and where one lacks them prof says so" {
+@test "a set-user-ID program has its privileges, and where one lacks them prof says so" {
 	needs_root
 	install -m 4755 /usr/bin/id .
 	[[ $(as_user ./id -u) == 0 ]] || skip "needs set-user-ID programs"
 	same "$(record -- "$PYTHON" "$BIN/stopped.py" run_child ./id -u)" 0
+	same "$(record -- "$PYTHON" "$BIN/stopped.py" replace_self ./id -u)" 0
+	chmod a-r id
 	run -0 record -- "$PYTHON" "$BIN/stopped.py" replace_self ./id -u
 	contains "$output" "got no privileges"
 }

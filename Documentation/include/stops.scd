@@ -25,8 +25,9 @@ The limits:
   attached keeps prof out: samples have only native frames, and prof says why.
 - While kernel.yama.ptrace_scope is 1, only the command that prof launched can
   be seized, and not its children.
-- A seized process that itself calls exec on a set-user-ID program gains no
-  privileges, and prof says so. Its children do gain them.
+- A traced process gains no privileges at exec. So one that runs a set-user-ID
+  program is made to exec it a second time, untraced. If the program's file
+  cannot be read, it does without them, and prof says so.
 - A signal that a seized thread ignores restarts the timeout of a call such as
   *epoll_wait*(2).
 - Only user-mode samples of cycles or a clock get frames, and not with *-d*, *-b*

@@ -1,14 +1,11 @@
 #include "util/sampler/ptrace/event-tracer.h"
 
 #include "util/base/clock.h"
-#include "util/base/file.h"
+#include "util/sampler/ptrace/privileges.h"
 #include "util/sampler/ptrace/repair.h"
 #include "util/sampler/ptrace/stop-sample.h"
 #include "util/sampler/ptrace/stop.h"
 #include "util/task/proc.h"
-
-#include <sys/stat.h>
-#include <sys/xattr.h>
 
 /* How often it is checked that the signals still reach their threads. */
 #define REVIEW_EVERY_NS (50 * NSEC_PER_MSEC)
@@ -105,18 +102,6 @@ static void close_events(struct seized_thread *thread)
 	vector__free(&thread->events);
 }
 
-static u64 find_vdso_end(s32 tid)
-{
-	SCOPED(strbuf) contents = { 0 };
-	struct map_record map = { 0 };
-
-	file__read(&contents, PROC_PATH "/%d/maps", tid);
-	for (char *text = strbuf__str(&contents); proc__parse_map(&text, &map);)
-		if (text__equal(map.path, VDSO_NAME))
-			return map.start + map.length;
-	return 0;
-}
-
 static struct seized_thread *add_thread(struct event_tracer *tracer, s32 pid, s32 tid)
 {
 	struct seized_thread *thread = map__at(&tracer->threads, tid);
@@ -127,7 +112,7 @@ static struct seized_thread *add_thread(struct event_tracer *tracer, s32 pid, s3
 					  .tid = tid,
 					  .files = { .proc = tracer->proc, .tid = tid } };
 	if (!process->nr_threads++)
-		process->vdso_end = find_vdso_end(tid);
+		process->vdso_end = injection__find_vdso_end(tid);
 	vector__for_each(replaced, &tracer->options->events)
 		is_open &= stop_event__open(vector__extend(&thread->events, 1), replaced, tid);
 	if (!is_open) {
@@ -341,22 +326,13 @@ static struct seized_thread *note_birth(struct event_tracer *tracer, s32 tid)
 	return thread;
 }
 
-static bool runs_privileged_program(s32 pid)
-{
-	AUTO_FREE char *path = format_new(PROC_PATH "/%d/exe", pid);
-	struct stat status;
-
-	return geteuid() && ((stat(path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID))) ||
-			     getxattr(path, "security.capability", NULL, 0) > 0);
-}
-
 static void handle_stop(void *context, struct stop *stop)
 {
 	struct event_tracer *tracer = context;
 	struct seized_thread *thread = NULL;
 
 	if (stop->kind == STOP_EXEC) {
-		tracer->has_withheld_privileges |= runs_privileged_program(stop->tid);
+		tracer->has_withheld_privileges |= !privileges__restore(stop->tid);
 		forget_thread(tracer, stop__former_tid(stop));
 	} else if (stop->kind != STOP_EXIT) {
 		thread = map__find(&tracer->threads, stop->tid) ?: note_birth(tracer, stop->tid);

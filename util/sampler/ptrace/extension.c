@@ -14,7 +14,7 @@
 #include "util/sampler/ptrace/event-tracer.h"
 #include "util/sampler/slow-events.h"
 
-/* A child that is about to exec must not be traced, as it would gain no privileges. */
+/* A child that is about to exec is best left untraced: see privileges.h. */
 #define FORK_GRACE_NS (10 * NSEC_PER_MSEC)
 
 enum {
@@ -384,7 +384,7 @@ static void release(struct extension *extension)
 	struct stops *stops = (struct stops *)extension;
 
 	if (tracer_process__exit(&stops->tracer) == EXIT_WITHHELD_PRIVILEGES)
-		notice("a process that was being traced for its frames ran a set-user-ID program in its own place, which therefore got no privileges; --no-jit avoids that");
+		notice("a process that was being traced for its frames ran a program that prof may not read or start again; if that is set-user-ID, it got no privileges; --no-jit avoids that");
 	slow_events__exit(&stops->slow);
 	thread_reader__exit(&stops->reader);
 	vector__free(&stops->options.events);

@@ -1,5 +1,7 @@
 #include "util/sampler/ptrace/injection.h"
 
+#include "util/base/file.h"
+#include "util/task/proc.h"
 #include "util/task/thread-memory.h"
 
 #include <assert.h>
@@ -86,6 +88,18 @@ static void put_words(struct injection *injection, size_t offset, const void *wo
 
 	for (size_t i = 0; i < count; i++)
 		memcpy((u8 *)injection->image + offset + i * size, (const u64 *)words + i, size);
+}
+
+u64 injection__find_vdso_end(s32 tid)
+{
+	SCOPED(strbuf) contents = { 0 };
+	struct map_record map = { 0 };
+
+	file__read(&contents, PROC_PATH "/%d/maps", tid);
+	for (char *text = strbuf__str(&contents); proc__parse_map(&text, &map);)
+		if (text__equal(map.path, VDSO_NAME))
+			return map.start + map.length;
+	return 0;
 }
 
 bool injection__prepare(struct injection *injection, const struct tracee *tracee,

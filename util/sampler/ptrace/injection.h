@@ -22,6 +22,8 @@ struct injection {
 	size_t nr_call_stops;
 };
 
+/* 0 if the thread's process has none. */
+u64 injection__find_vdso_end(s32 tid);
 /* Changes nothing that the thread could notice. False if it cannot be done here and now. */
 bool injection__prepare(struct injection *injection, const struct tracee *tracee,
 			const struct thread_status *status, u64 vdso_end);

@@ -23,6 +23,11 @@ start_recording() {
 	eventually is_traced "$pid"
 }
 
+# Sets $before to their number.
+gets_no_samples() {
+	before=$(nr_samples) && runs_on "$pid" && runs_on "$pid" && (($(nr_samples) == before))
+}
+
 # ms_under PATTERN [OPTION...]: the time of the stacks that match, outermost frame first.
 ms_under() {
 	prof script -f -F period,ip,sym "${@:2}" 2>/dev/null | awk -v RS= -F'\n' -v pattern="$1" '{
@@ -138,7 +143,7 @@ ms_under() {
 	eventually is_traced "$pid"
 	runs_on "$pid"
 	echo disable >commands && read -r _ <answers
-	eventually eval 'before=$(nr_samples) && runs_on "$pid" && runs_on "$pid" && (($(nr_samples) == before))'
+	eventually gets_no_samples
 	echo enable >commands && read -r _ <answers
 	eventually has_samples $((before + 100))
 	between "$(children forever)" 75 100
@@ -181,6 +186,12 @@ ms_under() {
 		between "$(ms_under ';idle;' -i "$user.data")" 450 1e4
 		between "$(ms_under '_bootstrap;.*run;' -i "$user.data")" 450 1e4
 	done
+}
+
+@test "a stop is not taken for a wait of the program's" {
+	record --off-cpu -- "$PYTHON" "$BIN/stopped.py" split
+	between "$(prof script -f -F event | grep -c offcpu-blocked)" 0 40
+	between "$(prof script -f -F event | grep -c offcpu-runnable)" 200 1e6
 }
 
 @test "a thread whose stacks are mostly cut is stopped for them, with or without perf events" {

@@ -17,7 +17,7 @@ to 8 MiB are then read. Very deep stacks are read less often, with more weight.
 
 With *--off-cpu*, a blocked thread is read where it lies, and never stopped. That
 gives Python frames only with glibc, and up to 1 MiB of stack. The stops of a
-running thread count as short waits.
+running thread count as time in which it is runnable.
 
 The limits:
 

@@ -85,7 +85,8 @@ def calls() -> None:
         assert libc.epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, 300) == 0
     near, far = socket.socketpair()
     size = 1 << 22
-    with subprocess.Popen(["sh", "-c", f"sleep 0.1; kill -WINCH $PPID; head -c {size} >/dev/null"], stdin=far):
+    reader = f"sleep 0.1; kill -WINCH $PPID; head -c {size} >/dev/null"
+    with subprocess.Popen(["sh", "-c", reader], stdin=far.fileno()):
         assert os.write(near.fileno(), bytes(size)) == size
 
 

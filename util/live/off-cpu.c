@@ -118,6 +118,9 @@ static void on_sample(struct observer *observer, const struct finished_sample *f
 		*map__at(&off_cpu->latest_by_cpu, sample->cpu) = sample->time_ns;
 		end_doubt_as_running(off_cpu, sample->tid, thread, out);
 	}
+	/* prof made it at a stop, so the thread is held up, and waits for nothing. */
+	if (!sample->event->is_internal && sample->id >= FIRST_MADE_UP_ID)
+		thread->was_preempted = true;
 	if (was_read_while_blocked && !thread->has_switched && !thread->out_since_ns) {
 		thread->pid = sample->pid;
 		thread->out_since_ns = sample->time_ns;

@@ -25,6 +25,7 @@ struct script_reader {
 	MAP(s32, u64) thread_states; /* by tid */
 	u64 line_numbers[NR_LINES];
 	bool is_used[NR_LINES];
+	size_t nr_lines_used;
 	u8 lines[NR_LINES][LINE_SIZE];
 };
 
@@ -60,11 +61,13 @@ static bool read_memory(struct script_reader *reader, u64 address, void *buffer,
 		return thread_memory__read(tid, address, buffer, size) == size;
 	if (reader->line_numbers[slot] != number) {
 		reader->line_numbers[slot] = 0;
+		reader->is_used[slot] = false;
 		if (thread_memory__read(tid, number * LINE_SIZE, reader->lines[slot], LINE_SIZE) !=
 		    LINE_SIZE)
 			return false;
 		reader->line_numbers[slot] = number;
 	}
+	reader->nr_lines_used += !reader->is_used[slot];
 	reader->is_used[slot] = true;
 	memcpy(buffer, &reader->lines[slot][address % LINE_SIZE], size);
 	return true;
@@ -90,6 +93,7 @@ static void fetch_likely_lines(struct script_reader *reader)
 		numbers[count++] = number;
 	}
 	memset(reader->is_used, 0, sizeof(reader->is_used));
+	reader->nr_lines_used = 0;
 
 	ssize_t got = process_vm_readv(reader->sample->tid, here, count, there, count, 0);
 
@@ -146,4 +150,9 @@ u32 script_reader__read(struct script_reader *reader, const struct script_layout
 		;
 	*thread_state = walk->thread_state;
 	return walk->nr_frames;
+}
+
+size_t script_reader__size_read(const struct script_reader *reader)
+{
+	return reader->nr_lines_used * LINE_SIZE;
 }

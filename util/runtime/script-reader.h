@@ -18,4 +18,6 @@ void script_reader__delete(struct script_reader *reader);
 u32 script_reader__read(struct script_reader *reader, const struct script_layout *layout,
 			const struct sample *sample, u64 thread_pointer, u32 most_frames,
 			struct strbuf *out);
+/* How many bytes of the process the last read took in. */
+size_t script_reader__size_read(const struct script_reader *reader);
 void script_reader__forget(struct script_reader *reader);

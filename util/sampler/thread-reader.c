@@ -59,8 +59,8 @@ static void read_deep_stack(const struct thread_reader *reader, const struct thr
 	}
 }
 
-u32 thread_reader__read(struct thread_reader *reader, const struct thread_place *place,
-			struct sample *sample, struct strbuf *out)
+size_t thread_reader__read(struct thread_reader *reader, const struct thread_place *place,
+			   struct sample *sample, struct strbuf *out)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	const struct script_layout *layout = map__find(&reader->layouts, sample->pid);
@@ -73,9 +73,11 @@ u32 thread_reader__read(struct thread_reader *reader, const struct thread_place 
 		    place->depth > sample->stack_size)
 			read_deep_stack(reader, place, sample, out);
 	}
-	if (layout && place->thread_pointer)
-		return script_reader__read(reader->scripts, layout, sample, place->thread_pointer,
-					   reader->most_frames, out);
+	if (layout && place->thread_pointer) {
+		script_reader__read(reader->scripts, layout, sample, place->thread_pointer,
+				    reader->most_frames, out);
+		return script_reader__size_read(reader->scripts);
+	}
 	if (layout)
 		reading__encode(
 			&(struct reading){ .kind = READING_REFUSED, .value = SCRIPT_NOT_STOPPED },

@@ -31,10 +31,10 @@ void thread_reader__set_layout(struct thread_reader *reader, s32 pid,
 
 /*
  * Gives the sample a copy of the stack, which lasts until the next call, and appends its readings.
- * Returns the number of script frames.
+ * Returns how many bytes were read for its script frames.
  */
-u32 thread_reader__read(struct thread_reader *reader, const struct thread_place *place,
-			struct sample *sample, struct strbuf *out);
+size_t thread_reader__read(struct thread_reader *reader, const struct thread_place *place,
+			   struct sample *sample, struct strbuf *out);
 /* Call it if those readings are dropped. */
 void thread_reader__forget(struct thread_reader *reader);
 /* Whether a running thread seems to be in a script, or hides from the reader. It is only a hint. */

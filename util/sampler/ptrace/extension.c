@@ -102,9 +102,10 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 		return NULL;
 	stops->options.clock = events->data[0]->attr.clockid;
 	TRY(thread_reader__init(&stops->reader, setup->options, events));
-	if (!tracer_process__init(&stops->tracer, stops->reader.readings))
-		return error__system(errno, "cannot make a socket");
-	run__watch(setup->run, stops->tracer.socket);
+	if (tracer_process__init(&stops->tracer, stops->reader.readings))
+		run__watch(setup->run, stops->tracer.socket);
+	else
+		stops->has_ended = true;
 	return NULL;
 }
 

@@ -3,12 +3,8 @@
 #include "util/task/thread-memory.h"
 
 #define DEEPEST_STACK (8 * MIB)
-
-enum {
-	/* A stop may read this much on average. */
-	BYTES_PER_STOP = 128 * KIB,
-	BYTES_PER_SCRIPT_FRAME = 1024, /* which costs as much to read */
-};
+/* What a stop may read on average, to slow its thread by under 5%. */
+#define BYTES_PER_STOP (96 * KIB)
 
 static struct thread_place find_place(const struct thread_reader *reader,
 				      const struct tracee *tracee, s32 pid,
@@ -80,12 +76,10 @@ bool stop_sample__read(struct stop_sample *taken, struct thread_reader *reader,
 	u64 fields = sample->event->attr.sample_type;
 	struct thread_place place = find_place(reader, tracee, sample->pid, history);
 
-	if (!takes_turn(sample,
-			place.depth + (u64)history->nr_script_frames * BYTES_PER_SCRIPT_FRAME,
-			history))
+	if (!takes_turn(sample, place.depth + history->script_size, history))
 		return false;
 	tracee__fill_sample(tracee, sample, taken->registers);
-	history->nr_script_frames = thread_reader__read(reader, &place, sample, out);
+	history->script_size = thread_reader__read(reader, &place, sample, out);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		follow_frame_pointers(taken, tracee);
 	return true;

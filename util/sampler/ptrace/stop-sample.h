@@ -14,8 +14,8 @@ enum {
 /* What is kept from one of a thread's samples to the next. All zeroes at first, and after exec. */
 struct stop_history {
 	u64 stack_top;
-	u32 nr_script_frames;
-	double credit; /* towards the next sample that is costly to read */
+	size_t script_size; /* what its last frames took to read */
+	double credit;	    /* towards the next sample that is costly to read */
 };
 
 /* The caller sets the sample's event, thread, CPU, time and period. */

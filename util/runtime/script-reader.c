@@ -13,6 +13,7 @@
 enum {
 	LINE_SIZE = 1024,
 	NR_LINES = 512,
+	NR_WAYS = 4,
 	MOST_REMEMBERED = 1 << 18,
 };
 
@@ -50,26 +51,53 @@ void script_reader__delete(struct script_reader *reader)
 	free(reader);
 }
 
-static bool read_memory(struct script_reader *reader, u64 address, void *buffer, u32 size)
+/* The slot that holds the line, or else a free one, or else the one to take over. */
+static size_t find_slot(const struct script_reader *reader, u64 number)
 {
-	u64 number = address / LINE_SIZE, slot = number % NR_LINES;
-	s32 tid = reader->sample->tid;
+	size_t chosen = number % NR_LINES;
+
+	for (size_t way = NR_WAYS; way--;) {
+		size_t slot = (number + way * NR_LINES / NR_WAYS) % NR_LINES;
+
+		if (reader->line_numbers[slot] == number)
+			return slot;
+		chosen = reader->line_numbers[slot] ? chosen : slot;
+	}
+	return chosen;
+}
+
+/* NULL if it cannot be read. */
+static const u8 *get_line(struct script_reader *reader, u64 number)
+{
+	size_t slot = find_slot(reader, number);
 
 	if (!number)
-		return false;
-	if (address % LINE_SIZE + size > LINE_SIZE)
-		return thread_memory__read(tid, address, buffer, size) == size;
+		return NULL;
 	if (reader->line_numbers[slot] != number) {
 		reader->line_numbers[slot] = 0;
 		reader->is_used[slot] = false;
-		if (thread_memory__read(tid, number * LINE_SIZE, reader->lines[slot], LINE_SIZE) !=
-		    LINE_SIZE)
-			return false;
+		if (thread_memory__read(reader->sample->tid, number * LINE_SIZE,
+					reader->lines[slot], LINE_SIZE) != LINE_SIZE)
+			return NULL;
 		reader->line_numbers[slot] = number;
 	}
 	reader->nr_lines_used += !reader->is_used[slot];
 	reader->is_used[slot] = true;
-	memcpy(buffer, &reader->lines[slot][address % LINE_SIZE], size);
+	return reader->lines[slot];
+}
+
+static bool read_memory(struct script_reader *reader, u64 address, u8 *buffer, u32 size)
+{
+	if (size > LINE_SIZE)
+		return thread_memory__read(reader->sample->tid, address, buffer, size) == size;
+	for (u64 at = address, part; at - address < size; at += part) {
+		const u8 *line = get_line(reader, at / LINE_SIZE);
+
+		if (!line)
+			return false;
+		part = MIN(size - (at - address), LINE_SIZE - at % LINE_SIZE);
+		memcpy(buffer + (at - address), line + at % LINE_SIZE, part);
+	}
 	return true;
 }
 
@@ -77,7 +105,7 @@ static void fetch_likely_lines(struct script_reader *reader)
 {
 	struct iovec here[NR_LINES], there[NR_LINES];
 	u64 *numbers[NR_LINES];
-	size_t count = 0;
+	size_t count = 0, nr_runs = 0;
 
 	for (size_t slot = 0; slot < NR_LINES; slot++) {
 		u64 *number = &reader->line_numbers[slot];
@@ -86,16 +114,19 @@ static void fetch_likely_lines(struct script_reader *reader)
 			*number = 0;
 			continue;
 		}
-		here[count] =
-			(struct iovec){ .iov_base = reader->lines[slot], .iov_len = LINE_SIZE };
-		there[count] = (struct iovec){ .iov_base = (void *)(*number * LINE_SIZE),
-					       .iov_len = LINE_SIZE };
+		/* The kernel looks up the pages of each run anew. */
+		if (!count || numbers[count - 1] + 1 != number || number[-1] + 1 != *number) {
+			here[nr_runs] = (struct iovec){ .iov_base = reader->lines[slot] };
+			there[nr_runs++] =
+				(struct iovec){ .iov_base = (void *)(*number * LINE_SIZE) };
+		}
+		there[nr_runs - 1].iov_len = here[nr_runs - 1].iov_len += LINE_SIZE;
 		numbers[count++] = number;
 	}
 	memset(reader->is_used, 0, sizeof(reader->is_used));
 	reader->nr_lines_used = 0;
 
-	ssize_t got = process_vm_readv(reader->sample->tid, here, count, there, count, 0);
+	ssize_t got = process_vm_readv(reader->sample->tid, here, nr_runs, there, nr_runs, 0);
 
 	for (size_t i = got > 0 ? (size_t)got / LINE_SIZE : 0; i < count; i++)
 		*numbers[i] = 0;

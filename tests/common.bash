@@ -16,7 +16,7 @@ setup() {
 	export TEST_FAILURES=$BATS_TEST_TMPDIR.failures
 	install -m 666 /dev/null "$TEST_FAILURES"
 	trap 'exit 1' ALRM
-	enforce_time_limit 3>&- &
+	enforce_time_limit &
 	watchdog=$!
 	disown
 }
@@ -45,10 +45,15 @@ kill_descendants() {
 enforce_time_limit() {
 	read -rt "$TIME_LIMIT" <> <(:) || true
 	echo "No end after $TIME_LIMIT seconds" >>"$TEST_FAILURES"
-	# Again and again, since bash misses a signal that comes just before it blocks.
-	while kill_descendants && kill -ALRM $$; do
+	# Several times, since bash misses a signal that comes just before it blocks.
+	for _ in {1..5}; do
+		kill_descendants
+		kill -ALRM $$ || return
 		read -rt 1 <> <(:) || true
 	done
+	# Its trap can also get stuck for good. bats then fails the run for the missing test.
+	echo "# $BATS_TEST_DESCRIPTION: No end after $TIME_LIMIT seconds" >&3
+	kill -KILL $$
 }
 
 # may_fail COMMAND...: an error from prof in a pipeline or $(...) fails the test, except under this.

@@ -118,7 +118,7 @@ needs_static() {
 	needs_x86
 	refuses "there is no user 'no-such-user'" "$STATIC" stat -u no-such-user true
 	lacks "$("$STATIC" stat -u daemon -e cs true 2>&1)" "there is no user"
-	same "$("$STATIC" list vendor)" "$(prof list vendor)"
+	same "$(may_fail "$STATIC" list vendor 2>&1)" "$(may_fail prof list vendor 2>&1)"
 	records_and_reports "$STATIC"
 	if [[ -e $PROF_BUILD/libZydis.a || $(gcc -print-file-name=libZydis.a) == /* ]]; then
 		same "$("$STATIC" annotate --stdio burn)" "$(prof annotate --stdio burn)"

@@ -72,7 +72,7 @@ setup_file() {
 
 @test "two callers of equal size are never billed for each other" {
 	for turn in 0.003 0.25; do
-		as_user prof record -q -g -e cpu-clock:u "$BIN/stacks" turns 1 $turn
+		as_user prof record -q --call-graph unwind,65528 -e cpu-clock:u "$BIN/stacks" turns 1 $turn
 		between "$(children caller_a --focus work_of_b)" 0 0.5
 		between "$(children caller_b --focus work_of_a)" 0 0.5
 		between "$(children '[stack cut]')" 30 100

@@ -22,9 +22,9 @@ wrong_stacks() {
 		}'
 }
 
-# record KIND [PROGRAM]
+# record KIND [PROGRAM]: with a size, nothing but the kernel's copy and its chain is used.
 record() {
-	as_user prof record -q -g -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
+	as_user prof record -q --call-graph unwind,65528 -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
 	same "$(wrong_stacks)" ""
 }
 

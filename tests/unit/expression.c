@@ -23,7 +23,7 @@ static u64 run(struct expression expression, u64 pc)
 	struct stack_copy stack = { .start = STACK_START,
 				    .bytes = (const u8 *)stack_words,
 				    .size = sizeof(stack_words),
-				    .missed = sizeof(u64) };
+				    .word_size = sizeof(u64) };
 	u64 result;
 
 	registers__set(&registers, SP, STACK_START);

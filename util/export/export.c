@@ -98,6 +98,29 @@ struct trace_id {
 	u32 table, id;
 };
 
+static int compare_simultaneous(const void *first, const void *second)
+{
+	const struct timed_trace *a = first, *b = second;
+
+	return COMPARE(a->trace, b->trace) ?: COMPARE(a->period, b->period);
+}
+
+/* Among samples of one time, the order must not depend on which worker had which. */
+static void sort_timeline(struct export *export)
+{
+	struct timed_trace *moments;
+
+	vector__sort_by(&export->timeline, time_ns);
+	moments = export->timeline.data;
+	for (size_t start = 0, end = 1; start < export->timeline.count; start = end++) {
+		while (end < export->timeline.count &&
+		       moments[end].time_ns == moments[start].time_ns)
+			end++;
+		if (end - start > 1)
+			qsort(moments + start, end - start, sizeof(*moments), compare_simultaneous);
+	}
+}
+
 static void list_moments(struct export *export)
 {
 	struct analysis *analysis = export->analysis;
@@ -127,7 +150,7 @@ static void list_moments(struct export *export)
 				       .is_wait = is_wait });
 	}
 	vector__free(&analysis->profile.timeline);
-	vector__sort_by(&export->timeline, time_ns);
+	sort_timeline(export);
 	export->start_ns = export->timeline.count ? export->timeline.data->time_ns : UINT64_MAX;
 	vector__for_each(slice, &export->schedule)
 		export->start_ns = MIN(export->start_ns, slice->start_ns);

@@ -366,14 +366,15 @@ struct error *live__start(struct live *live)
 	/* So that script frames are read from the first sample on. */
 	if (live->run.target.is_command)
 		prepare_for_command(live);
-	else if (live->run.target.pids.count)
+	else
 		take_round(live);
 	run__enable(&live->run);
 	TRY(run__release(&live->run));
 	live->is_gathering = thread__start(&live->gatherer, gather, live);
 	if (!live->is_gathering)
 		return error__new("cannot start a thread");
-	take_round(live);
+	if (live->run.target.is_command)
+		take_round(live);
 	return NULL;
 }
 

@@ -47,11 +47,11 @@ static void add_sample(struct archive *archive, const struct entry *entry, struc
 
 	struct task_view task =
 		machine__view(archive->session->machine, sample.pid, sample.tid, entry->when);
-	enum stack_state state =
-		sampled_addresses__add_sample(&archive->addresses, &archive->walker, &task, &sample)
-			.state;
+	struct stack_outline outline = sampled_addresses__add_sample(
+		&archive->addresses, &archive->walker, &task, &sample);
 
-	sample__write_unwound(&sample, &archive->walker, state, out);
+	archive->addresses.frames.data[outline.leaf].value = true;
+	sample__write_unwound(&sample, &archive->walker, outline.state, out);
 }
 
 static struct error *copy_records(struct archive *archive, struct writer *writer)

@@ -6,8 +6,8 @@
 
 /* All zeroes is empty. */
 struct sampled_addresses {
-	MAP(struct frame, bool) frames;
-	enum frame_choice choice; /* by which a frame is a sample's own */
+	MAP(struct frame, bool) frames; /* the flag is for the owner's use */
+	enum frame_choice choice;	/* by which a frame is a sample's own */
 	u32_vector stack; /* ids of the walker's last frames, of which the next may share some */
 };
 

@@ -40,7 +40,7 @@ static void add_script_clauses(const struct quality *quality, struct strbuf *out
 	}
 }
 
-void trust__summarize(const struct quality *quality, struct strbuf *out)
+static void summarize(const struct quality *quality, const char *covered, struct strbuf *out)
 {
 	const struct coverage *coverage = &quality->coverage;
 	u64 stacks = quality__all_stacks(quality).period;
@@ -50,7 +50,7 @@ void trust__summarize(const struct quality *quality, struct strbuf *out)
 	strbuf__printf(out, " sample%s", text__plural(quality->all.samples));
 	if (coverage->is_known && coverage__total_ns(coverage))
 		add_clause(out, "; ", coverage->time_ns[TIME_SAMPLED], coverage__total_ns(coverage),
-			   " of CPU time covered");
+			   covered);
 	if (stacks)
 		add_clause(out, "; ", quality->stacks[STACK_WHOLE].period, stacks, " whole stacks");
 	if (percent(inferred, stacks) >= 0.1)
@@ -65,6 +65,16 @@ void trust__summarize(const struct quality *quality, struct strbuf *out)
 	if (quality->throttles)
 		strbuf__printf(out, "; throttled %" PRIu64 " time%s", quality->throttles,
 			       text__plural(quality->throttles));
+}
+
+void trust__summarize(const struct quality *quality, struct strbuf *out)
+{
+	summarize(quality, " of CPU time covered", out);
+}
+
+void trust__summarize_briefly(const struct quality *quality, struct strbuf *out)
+{
+	summarize(quality, " of time", out);
 }
 
 static const char *describe_trouble(const struct object *object)

@@ -66,7 +66,7 @@ static void take_new_profile(struct browser *browser)
 
 	analysis__measure_quality(browser->model.analysis, &quality);
 	browser->trust.count = 0;
-	trust__summarize(&quality, &browser->trust);
+	trust__summarize_briefly(&quality, &browser->trust);
 	trust__advise(&quality, &advice);
 	browser->has_advice = advice.count;
 	browser__update_model(browser);

@@ -25,6 +25,9 @@ The closing line gives the share of samples whose script frames were read, and
 the next lines say why the rest were not. The first milliseconds of a process
 pass before prof has seen it.
 
+A stripped program that links Python statically and exports none of it is not
+recognized. A greenlet's stack starts at its own function.
+
 Stacks have up to 7,000 Python frames. Recordings made with *--call-graph dwarf*
 or *lbr*, and samples of tracepoints, have none. A process that runs with *-X perf*
 shows each function once.
@@ -41,6 +44,8 @@ seen. It is never attached with *--no-jit* and either no *-g* or
 *--call-graph unwind,*_SIZE_.
 
 ## As an ordinary user
+
+; include stops
 
 # RUBY, PHP, PERL AND LUA
 

@@ -22,6 +22,7 @@ agreement() {
 	awk -F'|' '
 		{ sub(/^\[.\] (0x)?[0-9a-f]{16}$/, "?", $2); sub(/^\[.\] (0x)?0000[0-9a-f]*$/, "?", $2) }
 		{ sub(/.*@plt$/, "stub", $2) }
+		$2 ~ /^\[.\] \[/ { next } # a row for time that no sample covers
 		FNR == NR { ours[$2] += $1; total += $1; next }
 		{ theirs[$2] += $1 }
 		END { for (name in ours) agreed += ours[name] < theirs[name] ? ours[name] : theirs[name]; print 100 * agreed / total }

@@ -19,6 +19,8 @@
 	frame pointers lead on; *[unknown]* stands for callers that they skip. As root
 	and without _SIZE_, BPF reads stacks of up to half the buffer, usually 2 MB. A
 	thread with more than 128 KB is then sampled less often, with more weight.
+	Without BPF, a thread whose stacks are often deeper is stopped for its samples:
+	see *prof-runtimes*(1).
 
 	With a copy of the stack, no precise IP is asked for, even by *:p*: the
 	processor corrects only the IP, which then does not match the stack.

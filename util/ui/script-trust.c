@@ -31,10 +31,10 @@ static void add_failures(struct script_remarks *remarks, const struct quality *q
 		[SCRIPT_UNKNOWN_VERSION] =
 			"prof does not know this version or build of it: use a released one, or a newer prof",
 		[SCRIPT_NOT_PERMITTED] =
-			"Yama or a debugger forbids ptrace: record as root, or launch the program under prof",
+			"a debugger or Yama forbids ptrace, which at scope 1 reaches only a command that prof launches: record as root",
 		[SCRIPT_CHANGING] = "the frames were changing at that instant",
 		[SCRIPT_NOT_STOPPED] =
-			"without root, prof reads them only in a profile of time that has a target: give -p or a command, or run as root",
+			"without BPF, prof reads them only at user-mode samples of time, in threads that it can stop: give -p or a command, or run as root",
 	};
 
 	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < NR_SCRIPT_FAILURES; cause++)

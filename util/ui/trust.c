@@ -196,7 +196,7 @@ static void find_in_stacks(const struct quality *quality, findings *list)
 		[STACK_INFERRED] =
 			"stacks have outer callers that were inferred, and may be wrong: record again",
 		[STACK_CUT] =
-			"stacks are cut, being deeper than the copy taken of them, so Children lacks their outer callers: `sudo prof record -g` reads deeper, where BPF is allowed",
+			"stacks are cut, being deeper than the copy taken of them, so Children lacks their outer callers: -g reads up to 2 MB as root, and frame pointers lead further",
 		[STACK_MISSED] =
 			"stacks are missing: a wait's stack is read after about 2 ms without root, and may be lost with other records",
 	};

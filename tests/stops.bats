@@ -163,7 +163,7 @@ ms_under() {
 	start_job "${AS_USER[@]}" prof record -q -o other.data -p "$pid"
 	eventually is_traced "$pid"
 	run -0 as_user prof record -g -e cpu-clock -p "$pid" -- "$BIN/await-cpu" "$pid" 0.5
-	contains "$output" "a debugger forbids ptrace"
+	contains "$output" "a debugger or Yama forbids ptrace"
 	between "$(children _PyEval_EvalFrameDefault --frames native)" 80 100
 }
 
@@ -200,7 +200,8 @@ ms_under() {
 			as_user "$sampler" prof record -q -g -e cpu-clock -- "$BIN/deep-callers" "$place"
 			same "$(ms_under 'common;.*under_rare|rare;.*under_common' --no-inline)" 0
 			between "$(ms_under ';(common|rare);.*;under_' --no-inline)" 600 900
-			between "$(ms_under ';under_' --no-inline)" 700 900
+			# With the kernel's row, since the leaves read their clock by a system call.
+			between "$(ms_under . --no-inline)" 700 900
 		done
 	done
 }

@@ -9,7 +9,10 @@
 
 #include "util/base/vector.h"
 
+/* clang-tidy would spend most of its time on the bodies. */
+#ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 #define NO_ID UINT32_MAX

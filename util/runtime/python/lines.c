@@ -40,7 +40,7 @@ static u64 decode_ranges(python_lines *lines, struct cursor in, u32 line)
 
 	while (cursor__left(&in)) {
 		u8 length = cursor__u8(&in);
-		int step = (int8_t)cursor__u8(&in);
+		int8_t step = (int8_t)cursor__u8(&in);
 
 		line += step == NO_LINE_IN_3_10 ? 0 : (u32)step;
 		add(lines, offset, step == NO_LINE_IN_3_10 ? 0 : line);

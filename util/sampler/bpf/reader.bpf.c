@@ -107,9 +107,9 @@ static bool script_walk__read(struct script_walk *walk, u64 address, void *buffe
 	return bpf_probe_read_user(buffer, size, (const void *)address) == 0;
 }
 
-static bool script_walk__emit(void *event, const struct reading *reading, u32 size)
+static bool script_walk__emit(void *output, const struct reading *reading, u32 size)
 {
-	return bpf_perf_event_output(event, &outputs, BPF_F_CURRENT_CPU, (void *)reading, size) ==
+	return bpf_perf_event_output(output, &outputs, BPF_F_CURRENT_CPU, (void *)reading, size) ==
 	       0;
 }
 

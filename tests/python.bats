@@ -34,10 +34,11 @@ all_under() {
 	hot_line=$(grep -n 'the hot loop' "$FRAMES" | cut -d: -f1)
 	for python in $(pythons); do
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" kinds
-		script_stacks >stacks
-		all_under under_generator '<module>[^;]*;kinds;generator'
+		# A name gets its file if a namesake happens to be sampled, as types.coroutine may be.
+		script_stacks | sed 's/ ([^;]*)//g' >stacks
+		all_under under_generator '<module>;kinds;generator'
 		all_under under_coroutine ';kinds;run.*;coroutine'
-		all_under under_sorted '<module>[^;]*;kinds'
+		all_under under_sorted '<module>;kinds'
 		all_under under_thread '_bootstrap;[^;]*_bootstrap_inner;[^;]*run[^;]*'
 		all_under größe_测试 ';kinds;(Shape.)?__init__[^;]*'
 		for leaf in under_generator under_coroutine under_sorted under_thread größe_测试; do

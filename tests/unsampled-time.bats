@@ -127,11 +127,13 @@ with_steal() {
 	between "$(figure overhead comm system-time)" 80 100
 }
 
-@test "under ptrace the time of short tasks is a row" {
+# Which of the two it is depends on how the tasks fall between the scheduler's ticks.
+@test "under ptrace short tasks' time is in their samples or in a row, and not with the long task" {
 	for kind in threads processes; do
 		as_user "$BIN/no-perf-events" prof record -q "$BIN/short-tasks" $kind 1000 >used
 		near "$(total_ms)" "$(<used)"
-		contains "$(unsampled_rows)" "[too short to sample]"
+		between "$(total_ms -S long_task)" 350 525
+		between "$(total_ms -S 'short_task,[too short to sample]')" 350 "$(<used)"
 	done
 }
 

@@ -111,7 +111,7 @@ enum user_state {
 void sample__rewrite(const struct sample *sample, const u64_vector *chain, enum stack_state state,
 		     enum user_state user_state, struct strbuf *out);
 
-/* The fields of samples that prof makes itself. They may also have a chain, a payload and user state. */
+/* The fields of samples that prof makes. They may also have a chain, a payload and user state. */
 #define MADE_UP_SAMPLE_FIELDS                                                           \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)

@@ -11,7 +11,8 @@ struct runtime_processes {
 	 * Asks for a process's frames to be read with each sample, or with no layout, no longer.
 	 * Returns why a sample may still come without them.
 	 */
-	enum script_failure (*read_frames)(void *context, s32 pid, const struct script_layout *layout);
+	enum script_failure (*read_frames)(void *context, s32 pid,
+					   const struct script_layout *layout);
 	void *context;
 
 	MAP(s32, runtime_process_list) by_pid;
@@ -19,8 +20,8 @@ struct runtime_processes {
 };
 
 /* Takes a round as soon as it has come and its files are held. */
-void runtime_processes__follow(struct runtime_processes *processes, const struct event_table *events,
-			       const struct strbuf *round);
+void runtime_processes__follow(struct runtime_processes *processes,
+			       const struct event_table *events, const struct strbuf *round);
 /* The runtime that a process ran at a sample, or NULL. Several threads may call it at once. */
 struct runtime_process *runtime_processes__find(struct runtime_processes *processes, s32 pid,
 						const struct task_view *task);

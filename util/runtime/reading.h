@@ -16,8 +16,8 @@ enum reading_kind {
 	READING_STACK,	  /* a piece of the stack. `value` is its address; the pieces ascend */
 	READING_FRAMES,	  /* struct raw_frame[], innermost first. `value` is a frames_status */
 	READING_FUNCTION, /* the runtime's own description of the function whose id is `value` */
-	READING_SKIPPED,  /* `value` is the period of earlier samples that this one stands for too */
-	READING_REFUSED,  /* there are no frames, and `value` is the enum script_failure */
+	READING_SKIPPED, /* `value` is the period of earlier samples that this one stands for too */
+	READING_REFUSED, /* there are no frames, and `value` is the enum script_failure */
 };
 
 enum frames_status {
@@ -33,10 +33,11 @@ struct reading {
 	u64 value;
 };
 
-/* A script frame as the runtime has it, or the place of the frames before it on the native stack. */
+/* A script frame as the runtime has it, or the place of the frames before it on the native stack.
+ */
 struct raw_frame {
-	u64 id;	       /* of a function. In a mark: an address in the native frame, or 0 */
-	u32 position;  /* in the function's bytecode */
+	u64 id;	      /* of a function. In a mark: an address in the native frame, or 0 */
+	u32 position; /* in the function's bytecode */
 	u32 is_mark;
 };
 

@@ -24,17 +24,25 @@ static struct thread_place find_place(const struct thread_reader *reader,
 	return place;
 }
 
-/* One in N is taken, and counts N times, so no time moves from deep stacks to others. */
+/*
+ * One in N is taken, and counts N times, so no time moves from deep stacks to others. A late sample
+ * has a better chance rather than a greater weight, which N would magnify.
+ */
 static bool takes_turn(struct sample *sample, u64 cost, struct stop_history *history)
 {
 	u64 weight = howmany(cost, BYTES_PER_STOP);
 
 	if (weight <= 1 || !(sample->event->attr.sample_type & PERF_SAMPLE_PERIOD))
 		return true;
-	history->credit += 1 / (double)weight;
-	if (history->credit < 0.5)
+
+	u64 usual = MAX(MIN(sample->period, history->last_period ?: sample->period), 1);
+
+	history->last_period = sample->period;
+	history->credit += (double)sample->period / (double)weight;
+	if (history->credit < (double)usual / 2)
 		return false;
-	history->credit--;
+	sample->period = MAX(usual, (u64)history->credit);
+	history->credit -= (double)sample->period;
 	sample->period *= weight;
 	return true;
 }

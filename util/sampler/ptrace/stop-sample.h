@@ -15,7 +15,8 @@ enum {
 struct stop_history {
 	u64 stack_top;
 	size_t script_size; /* what its last frames took to read */
-	double credit;	    /* towards the next sample that is costly to read */
+	double credit;	    /* towards the next costly sample: periods divided by weights */
+	u64 last_period;
 };
 
 /* The caller sets the sample's event, thread, CPU, time and period. */

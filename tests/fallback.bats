@@ -101,7 +101,9 @@ sampled_ms() {
 	run -0 blocked prof record env --block-signal "$BIN/split" 0.3
 	contains "$output" --interrupt
 	between "$(self '[not sampled]')" 90 100
-	same "$(nr_samples)" 0
+	# env may get a sample before it blocks the signals.
+	prof script -F comm >commands
+	same "$(grep -c split commands)" 0
 	between "$(figure period comm split)" 270e6 330e6
 	blocked prof record -q -g --interrupt env --block-signal "$BIN/split" 0.3
 	between "$(children main)" 85 100

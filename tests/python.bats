@@ -198,3 +198,10 @@ all_under() {
 	contains "$output" "version"
 	lacks "$(prof report -q)" under_sorted
 }
+
+@test "stacks that end for lack of frame pointers are not blamed on Python's functions" {
+	needs_bpf
+	run prof record --call-graph fp -e cpu-clock -- /usr/bin/python3 "$FRAMES" kinds
+	[[ $output != *"mostly in [python]"* ]] || fail "$output"
+	contains "$output" "with Python frames"
+}

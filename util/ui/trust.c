@@ -181,7 +181,7 @@ static void find_in_objects(const struct quality *quality, findings *list)
 			    broken);
 		if (entry->unfinished.period > most_unfinished) {
 			most_unfinished = entry->unfinished.period;
-			culprit = name;
+			culprit = entry->object->kind == OBJECT_SCRIPT ? "the interpreter" : name;
 		}
 	}
 	add_finding(

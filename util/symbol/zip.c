@@ -83,6 +83,7 @@ static void directory__read(struct directory *directory)
 	struct end_record end = { 0 };
 	u64 end_offset = find_end(directory, &end);
 
+	directory->rest = cursor__over(NULL, 0);
 	if ((u64)end.directory_offset + end.directory_size > end_offset ||
 	    end.directory_size > LARGEST_DIRECTORY ||
 	    !read_part(directory, end_offset - end.directory_size, end.directory_size))

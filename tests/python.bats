@@ -84,7 +84,7 @@ all_under() {
 		prof record -q -g -e cpu-clock -- "$python" "$FRAMES" fleeting
 		script_stacks >stacks
 		between "$(grep -oP ';outer(\d+);inner\1;burn' stacks | sort -u | wc -l)" 190 200
-		same "$(grep -P ';inner' stacks | grep -vP ';outer(\d+);inner\1[; ]')" ""
+		same "$(grep -P ';inner\d' stacks | grep -vP ';outer(\d+);inner\1[; ]')" ""
 	done
 }
 

@@ -85,8 +85,9 @@ lost_in() {
 	for i in {1..200}; do
 		cp spin "many/spin$i"
 	done
+	# The ring holds the whole run, since a lost record may be a program's only map.
 	# shellcheck disable=SC2016 # for the inner shell
-	(ulimit -n 64 && prof record -q -g -F 4000 -e cpu-clock:u sh -c 'for program in many/*; do $program; done')
+	(ulimit -n 64 && prof record -g -m 16M -F 4000 -e cpu-clock:u sh -c 'for program in many/*; do $program; done')
 	rm -r many
 	prof script -F ip,sym,dso >stacks
 	same "$(grep -oP ' spin \(.*/many/\Kspin[0-9]+' stacks | sort -u | wc -l)" 200

@@ -22,7 +22,7 @@ struct inlined_call {
 
 struct place {
 	u64 offset; /* given: in the file, or the address itself for kernel and JIT code */
-	u32 load;   /* given, for JIT code: see object__load_at() */
+	u64 load;   /* given, for JIT code: see object__load_at() */
 	u32 tag;    /* the caller's own */
 
 	u64 address;	    /* as the object's symbols and debug info count */

@@ -90,6 +90,8 @@ static void resolve(struct object *object, place_vector *places, enum place_deta
 
 	LOCK(&object->lock);
 
+	/* Places at one offset must not stay in the order in which workers came upon them. */
+	vector__sort_by(places, load);
 	vector__sort_by(places, offset);
 	vector__for_each(place, places)
 		place->address = place->offset;

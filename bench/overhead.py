@@ -84,14 +84,15 @@ def python_slowdown(version: str) -> Iterator[Figure]:
         print(f"Python {version} is left out: it needs `make setup bench` with micromamba", file=sys.stderr)
         return
     cpus = sorted(os.sched_getaffinity(0))
-    work, apart = f"taskset -c {cpus[0]} {python} trees.py {ELAPSED}", f"taskset -c {cpus[-1]}"
+    trees, apart = f"taskset -c {cpus[0]} {python} trees.py {ELAPSED}", f"taskset -c {cpus[-1]}"
+    work = f"{trees} 10"
     name = f"slowdown of Python {python.parent.parent.name}"
     by_user, by_root = slowdowns(work, f"{AS_USER}{apart} ./prof record -g -o user/python -- {work}", f"{apart} ./prof record -g -F 999 -o a -- {work}")
     if os.geteuid() == 0:
         yield median_of(f"{name} under record -g, as root at 999 Hz", by_root, "%", most=3)
     yield median_of(f"{name} under record -g, as a user", by_user, "%", most=5)
     if version == PY_SPY_VERSION and PY_SPY.exists():
-        rates = (100, 999)
+        rates, work = (100, 999), f"{trees} 1"  # all of it would take a minute
         # It fails now and then as its child ends. If the child did not run, there is no time to read.
         by_rate = slowdowns(work, *(f"sh -c '{apart} {PY_SPY} record --native -r {rate} -o b -- {work}; test -s {ELAPSED}'" for rate in rates), rounds=3)
         yield from (median_of(f"{name} under py-spy --native at {rate} Hz", values, "%") for rate, values in zip(rates, by_rate))

@@ -1,4 +1,4 @@
-"""A fixed amount of ordinary Python work, with deep calls: trees.py FILE. It writes its time there."""
+"""A fixed amount of ordinary Python work, with deep calls: trees.py FILE TIMES. It writes its time to FILE."""
 
 import argparse
 import ast
@@ -9,6 +9,6 @@ from pathlib import Path
 
 tree = ast.parse(Path(argparse.__file__).read_text())
 start = time.perf_counter()
-for _ in range(10):
+for _ in range(int(sys.argv[2])):
     ast.dump(copy.deepcopy(tree))
 Path(sys.argv[1]).write_text(str(time.perf_counter() - start))

@@ -33,8 +33,7 @@ struct reading {
 	u64 value;
 };
 
-/* A script frame as the runtime has it, or the place of the frames before it on the native stack.
- */
+/* A script frame as the runtime has it, or where on the native stack the frames before it lie. */
 struct raw_frame {
 	u64 id;	      /* of a function. In a mark: an address in the native frame, or 0 */
 	u32 position; /* in the function's bytecode */
@@ -50,5 +49,6 @@ struct script_layout {
 enum {
 	MOST_SCRIPT_FRAMES = 7000,
 	FRAMES_PER_READING = 1024,
+	NR_MET_FUNCTIONS = 64,
 	LARGEST_READING = 32 * 1024,
 };

@@ -17,7 +17,8 @@ struct script_walk {
 	u32 nr_frames;
 	u32 phase;
 	u64 at[4]; /* where the runtime's walk has got to */
-	u64 last_function, last_id;
+	/* Functions that this walk has met, by a hash of their addresses, and their ids. */
+	u64 met[NR_MET_FUNCTIONS], met_ids[NR_MET_FUNCTIONS];
 
 	struct reading frames_header;
 	struct raw_frame frames[FRAMES_PER_READING];
@@ -74,7 +75,7 @@ static inline void script_walk__start(struct script_walk *walk)
 	walk->frames_header = (struct reading){ .kind = READING_FRAMES, .value = FRAMES_GO_ON };
 	walk->other_header = (struct reading){ .kind = READING_FUNCTION };
 	walk->nr_frames = walk->phase = 0;
-	walk->last_function = 0;
+	__builtin_memset(walk->met, 0, sizeof(walk->met));
 }
 
 /* Emits a reading and empties it. */

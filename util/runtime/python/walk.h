@@ -152,9 +152,10 @@ static inline u64 python_walk__mix_string(struct script_walk *walk, u64 hash, u6
 static inline u64 python_walk__identify(struct script_walk *walk, u64 code)
 {
 	const struct python_layout *layout = &walk->layout.python;
+	u64 slot = python_walk__mix(0, code) % NR_MET_FUNCTIONS;
 
-	if (code == walk->last_function)
-		return code ? walk->last_id : 0;
+	if (code == walk->met[slot])
+		return code ? walk->met_ids[slot] : 0;
 
 	u64 name = script_walk__word(walk, code + layout->code_name);
 	u64 file = script_walk__word(walk, code + layout->code_file);
@@ -169,8 +170,8 @@ static inline u64 python_walk__identify(struct script_walk *walk, u64 code)
 	id = python_walk__mix(id, script_walk__u32(walk, code + layout->code_first_line));
 	if (!script_walk__knows(walk, id) && !python_walk__describe(walk, code, id))
 		return 0;
-	walk->last_function = code;
-	walk->last_id = id;
+	walk->met[slot] = code;
+	walk->met_ids[slot] = id;
 	return id;
 }
 

@@ -30,7 +30,6 @@ struct finisher {
 	bool unwinds, needs_chains;
 
 	const entry_vector *raw;
-	u32_vector to_walk; /* indexes into `raw` */
 	VECTOR(struct result) results;
 
 	struct batch batch;
@@ -100,7 +99,6 @@ void finisher__delete(struct finisher *finisher)
 	}
 	free(finisher->workers);
 	vector__free(&finisher->finished_events);
-	vector__free(&finisher->to_walk);
 	vector__free(&finisher->results);
 	vector__free(&finisher->batch.samples);
 	vector__free(&finisher->batch.side_band);
@@ -173,17 +171,22 @@ static void learn_function(struct finisher *finisher, const struct entry *entry)
 		process->runtime->add_function(process, reading.value, bytes);
 }
 
+static bool is_new_sample(const struct entry *entry, const entry_vector *raw)
+{
+	return entry->record->type == PERF_RECORD_SAMPLE && !entry__is_repeat(entry, raw);
+}
+
+/* Records with stacks lie far apart, so even their headers are best read by the workers alone. */
 static void walk_chunk(void *context, size_t chunk, size_t worker)
 {
 	struct finisher *finisher = context;
-	size_t end = MIN((chunk + 1) * CHUNK_SIZE, finisher->to_walk.count);
+	const entry_vector *raw = finisher->raw;
+	size_t end = MIN((chunk + 1) * CHUNK_SIZE, raw->count);
 
-	for (size_t i = chunk * CHUNK_SIZE; i < end; i++) {
-		u32 index = finisher->to_walk.data[i];
-
-		walk(finisher, &finisher->workers[worker], &finisher->raw->data[index],
-		     &finisher->results.data[index]);
-	}
+	for (size_t i = chunk * CHUNK_SIZE; i < end; i++)
+		if (is_new_sample(&raw->data[i], raw) && !event__has_readings(raw->data[i].event))
+			walk(finisher, &finisher->workers[worker], &raw->data[i],
+			     &finisher->results.data[i]);
 }
 
 static void walk_all(struct finisher *finisher)
@@ -195,21 +198,15 @@ static void walk_all(struct finisher *finisher)
 		finisher->needs_chains |= (*observer)->operations->on_sample != NULL;
 	for (size_t i = 0; i < pool__size(finisher->setup.pool); i++)
 		arena__exit(&finisher->workers[i].results);
-	finisher->to_walk.count = finisher->results.count = 0;
+	finisher->results.count = 0;
 	vector__resize(&finisher->results, raw->count);
 	if (!finisher->unwinds && !finisher->needs_chains &&
 	    !finisher->setup.processes->by_pid.count)
 		return;
-	vector__for_each(entry, raw) {
-		if (entry->record->type != PERF_RECORD_SAMPLE || entry__is_repeat(entry, raw))
-			continue;
-		if (event__has_readings(entry->event))
+	vector__for_each(entry, raw)
+		if (event__has_readings(entry->event) && is_new_sample(entry, raw))
 			learn_function(finisher, entry);
-		else
-			vector__push(&finisher->to_walk, (u32)vector__index(raw, entry));
-	}
-	pool__run(finisher->setup.pool, howmany(finisher->to_walk.count, CHUNK_SIZE), walk_chunk,
-		  finisher);
+	pool__run(finisher->setup.pool, howmany(raw->count, CHUNK_SIZE), walk_chunk, finisher);
 }
 
 static void count(struct scan_counts *counts, const struct record *record)
@@ -280,7 +277,7 @@ static void count_sample(struct finisher *finisher, const struct entry *raw,
 static void pass_on(struct finisher *finisher, const struct entry *raw)
 {
 	struct result *result = &finisher->results.data[vector__index(finisher->raw, raw)];
-	bool is_sample = raw->record->type == PERF_RECORD_SAMPLE;
+	bool is_sample = result->record || raw->record->type == PERF_RECORD_SAMPLE;
 	bool is_repeat = entry__is_repeat(raw, finisher->raw);
 
 	if (is_repeat)

@@ -87,7 +87,7 @@ static struct error *add_run(struct diff *diff, enum side side, const struct his
 	TRY(comparison__choose_table(comparison, set, diff->event, &hists));
 	if (!text__equal(hists->info->name, comparison->event))
 		hint("%s has '%s', not '%s': they may not count the same things",
-		       diff->input.reader.path, hists->info->name, comparison->event);
+		     diff->input.reader.path, hists->info->name, comparison->event);
 	comparison__add(comparison, side, set, hists);
 	return NULL;
 }

@@ -60,8 +60,7 @@ static struct error *run_view(struct invocation *invocation,
 	u64 lost = scan_counts__lost(session__counts(view.session));
 
 	if (lost)
-		hint("%" PRIu64 " records were lost: times across the gaps are left unknown",
-		       lost);
+		hint("%" PRIu64 " records were lost: times across the gaps are left unknown", lost);
 	return reader__verdict(view.session->reader);
 }
 

@@ -24,8 +24,7 @@ static void use_tracepoints(struct live_options *live)
 static struct error *use_switch_records(struct live_options *live)
 {
 	hint("the scheduler's tracepoints take root, so only your tasks' own switches are recorded: wakers and wakeup delays will be unknown%s",
-		       live->sampling.stacks.method ? "; `prof report --off-cpu` shows the stacks"
-						    : "");
+	     live->sampling.stacks.method ? "; `prof report --off-cpu` shows the stacks" : "");
 	while (live->events.count)
 		evlist__remove(&live->events, 0);
 	live->sampling.context_switches = true;

@@ -241,10 +241,10 @@ struct error *reader__verdict(struct reader *reader)
 		       name);
 	if (header__has(&reader->header, FEATURE_AUXTRACE))
 		hint("%s holds a hardware trace, which prof does not decode: only its ordinary samples are used",
-		       name);
+		     name);
 	if (foreign)
 		hint("skipped %" PRIu64 " record%s of a type that perf does not define", foreign,
-		       text__plural(foreign));
+		     text__plural(foreign));
 	if (orphans)
 		notice("%" PRIu64 " sample%s of no known event left out", orphans,
 		       text__plural(orphans));

@@ -142,8 +142,8 @@ static u32 name_frame(struct runtime_process *process, struct unwinding *walk, s
 	return is_complete ? method->function : NO_ID;
 }
 
-static enum script_failure merge_frames(struct runtime_process *process, const struct script_sample *sample,
-			 struct unwinding *walk)
+static enum script_failure merge_frames(struct runtime_process *process,
+					const struct script_sample *sample, struct unwinding *walk)
 {
 	const struct task_view *task = sample->task;
 	LOCK(&((struct jvm *)process->state)->lock);

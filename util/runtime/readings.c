@@ -43,7 +43,8 @@ void readings__reset(struct readings *readings)
 
 static void add_frames(struct readings *readings, enum frames_status status, struct cursor bytes)
 {
-	vector__append(&readings->frames, bytes.at, cursor__left(&bytes) / sizeof(struct raw_frame));
+	vector__append(&readings->frames, bytes.at,
+		       cursor__left(&bytes) / sizeof(struct raw_frame));
 	readings->has_frames = status == FRAMES_END || status == FRAMES_TOO_DEEP;
 	readings->lacks_outer_frames = status == FRAMES_TOO_DEEP;
 	readings->failure = readings->has_frames ? SCRIPT_NO_FAILURE : SCRIPT_CHANGING;

@@ -25,7 +25,7 @@ struct readings {
 	struct strbuf stack;
 	u64 stack_start;
 	VECTOR(struct raw_frame) frames;
-	bool has_frames;   /* even if there are none */
+	bool has_frames; /* even if there are none */
 	bool lacks_outer_frames;
 	enum script_failure failure;
 	u64 skipped_period;

@@ -142,7 +142,7 @@ void diff__advise(const struct comparison *comparison)
 	else if (!change__is_significant(all) &&
 		 100 * fabs(change__delta(all)) >= LARGE_CHANGE_PERCENT * all->before)
 		hint("the total moved by %+.0f%%, but the runs are too few or too unlike to be sure of it: record more",
-		       100 * change__delta(all) / all->before);
+		     100 * change__delta(all) / all->before);
 }
 
 static void add_json_change(struct json *json, const char *key, const struct change *change,

@@ -6,7 +6,7 @@
 
 /* Addresses are the file's own. */
 struct python_build {
-	u32 minor; /* 0 if this is a version or build that prof does not know */
+	u32 minor;		  /* 0 if this is a version or build that prof does not know */
 	u64 eval_start, eval_end; /* the function that runs bytecode */
 	struct python_layout layout;
 };

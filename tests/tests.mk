@@ -36,8 +36,13 @@ test: test-programs
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-test-sanitized: $(WORKLOADS) man
-	@$(MAKE) test CC=clang BUILD=build/sanitized PROGRAM=build/sanitized/prof CFLAGS='-O1 -g -Werror $(SANITIZERS)'
+build/sanitized-forks.o: tests/sanitized-forks.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@clang -c -o $@ $<
+
+test-sanitized: $(WORKLOADS) man build/sanitized-forks.o
+	@$(MAKE) test CC=clang BUILD=build/sanitized PROGRAM=build/sanitized/prof \
+		CFLAGS='-O1 -g -Werror $(SANITIZERS)' LDFLAGS=build/sanitized-forks.o
 
 COVERAGE_EXITS := $(call objects,tests/coverage-exits.c)
 

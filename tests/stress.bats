@@ -87,7 +87,7 @@ lost_in() {
 	done
 	# The ring holds the whole run, since a lost record may be a program's only map.
 	# shellcheck disable=SC2016 # for the inner shell
-	(ulimit -n 64 && prof record -g -m 16M -F 4000 -e cpu-clock:u sh -c 'for program in many/*; do $program; done')
+	(ulimit -n 64 && prof record --call-graph unwind,4096 -m 16M -F 4000 -e cpu-clock:u sh -c 'for program in many/*; do $program; done')
 	rm -r many
 	prof script -F ip,sym,dso >stacks
 	same "$(grep -oP ' spin \(.*/many/\Kspin[0-9]+' stacks | sort -u | wc -l)" 200

@@ -16,8 +16,8 @@ __attribute__((visibility("default"))) plugin_function NAME;
 
 void NAME(void (*callback)(void))
 {
-	for_cpu_seconds(0.01) spin(100000);
 	callback();
+	for_cpu_seconds(0.01) spin(100000);
 	STAY("plugin");
 }
 
@@ -37,6 +37,7 @@ FUNCTION void *run(const char *path, const char *name)
 		errx(1, "%s", dlerror());
 	function(called_back);
 	dlclose(library);
+	for_cpu_seconds(0.006) spin(100000); /* to be seen with neither loaded */
 	return function;
 }
 

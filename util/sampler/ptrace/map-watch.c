@@ -34,16 +34,35 @@ static bool is_same_mapping(const struct known_map *a, const struct known_map *b
 	       a->inode == b->inode && a->fingerprint == b->fingerprint;
 }
 
+/* Left in the recording, a map that is gone would give its names to whatever comes there next. */
+static void report_unmapped(struct map_watch *watch, const known_maps *before,
+			    const struct record_builder *builder)
+{
+	watch->has_lost_library = false;
+	vector__for_each(old, before) {
+		if (vector__find_range(&watch->maps, old->start))
+			continue;
+		watch->has_lost_library |= old->header != 0;
+		record_builder__add_map(builder,
+					&(struct map_record){ .pid = builder->trailer.pid,
+							      .tid = builder->trailer.tid,
+							      .start = old->start,
+							      .length = old->end - old->start,
+							      .path = "//anon" });
+	}
+}
+
 static void read_maps(struct map_watch *watch, const struct map_reporter *reporter)
 {
 	const struct trailer *task = &reporter->builder.trailer;
 	struct map_record map = { .pid = task->pid, .tid = task->tid }, file_start = { 0 };
 	SCOPED(strbuf) contents = { 0 };
-	AUTO_VECTOR typeof(watch->maps) before = watch->maps;
+	AUTO_VECTOR known_maps before = watch->maps;
+	AUTO_VECTOR VECTOR(struct map_record) added = { 0 };
 	u64 started_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	file__read(&contents, PROC_PATH "/%d/maps", task->tid);
-	watch->maps = (typeof(watch->maps)){ 0 };
+	watch->maps = (known_maps){ 0 };
 	for (char *text = strbuf__str(&contents); proc__parse_map(&text, &map);) {
 		if (map.inode && !map.file_offset)
 			file_start = map;
@@ -62,12 +81,17 @@ static void read_maps(struct map_watch *watch, const struct map_reporter *report
 
 		new.fingerprint = fingerprint_of(task->tid, &new);
 		vector__push(&watch->maps, new);
-		if (!old || !is_same_mapping(old, &new)) {
-			map_ids__identify(reporter->ids, &map);
-			record_builder__add_map(&reporter->builder, &map);
-			if (text__equal(map.path, VDSO_NAME))
-				watch->vdso_end = map.start + map.length;
-		}
+		if (!old || !is_same_mapping(old, &new))
+			vector__push(&added, map);
+	}
+	/* A process that has just been killed shows no maps, though it has not unmapped them. */
+	if (watch->maps.count)
+		report_unmapped(watch, &before, &reporter->builder);
+	vector__for_each(new, &added) {
+		map_ids__identify(reporter->ids, new);
+		record_builder__add_map(&reporter->builder, new);
+		if (text__equal(new->path, VDSO_NAME))
+			watch->vdso_end = new->start + new->length;
 	}
 	watch->read_at_ns = clock__now_ns();
 	watch->reading_took_ns = clock__read_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
@@ -109,7 +133,7 @@ void map_watch__cover(struct map_watch *watch, const struct sample *sample, u64 
 		      const struct map_reporter *reporter)
 {
 	u64 age_ns = clock__now_ns() - watch->read_at_ns;
-	bool has_rested = watch->nr_reads < READS_WITHOUT_REST ||
+	bool has_rested = watch->nr_reads < READS_WITHOUT_REST || watch->has_lost_library ||
 			  age_ns >= REST_FACTOR * watch->reading_took_ns;
 	bool is_due = has_rested && (mapped_bytes != watch->mapped_bytes || age_ns >= STALE_NS);
 

@@ -12,12 +12,15 @@ struct known_map {
 	bool is_checked; /* for the present sample */
 };
 
+typedef VECTOR(struct known_map) known_maps;
+
 /* All zeroes knows of no maps. */
 struct map_watch {
-	VECTOR(struct known_map) maps; /* ascending */
-	u64 mapped_bytes;	       /* the size of the address space when they were read */
+	known_maps maps;  /* ascending */
+	u64 mapped_bytes; /* the size of the address space when they were read */
 	u64 read_at_ns, reading_took_ns, nr_reads;
 	u64 vdso_end;
+	bool has_lost_library; /* at the last read, so another may soon take its place */
 };
 
 struct map_reporter {

@@ -130,8 +130,9 @@ static struct error *check_options(const struct top *top)
 	TRY(view_options__check(&top->view));
 	if (top->watch.interval_ns < 50 * NSEC_PER_MSEC)
 		return error__usage("-d must be at least 0.05 seconds");
-	if (time_ranges__are_relative(&top->filter.times))
-		return error__usage("--time cannot take percentages of a live profile");
+	if (!time_ranges__are_in_seconds(&top->filter.times))
+		return error__usage(
+			"--time cannot take percentages or times of day of a live profile");
 	return NULL;
 }
 

@@ -29,7 +29,8 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 # OUTPUT
 
 *-F*, *--fields* _FIELDS_
-	Any of *comm*, *pid*, *tid*, *cpu*, *time*, *period*, *event*, *trace* (a
+	Any of *comm*, *pid*, *tid*, *cpu*, *tod* (the local date and time of day),
+	*time*, *period*, *event*, *trace* (a
 	tracepoint's payload), *addr*, *data_src*, *weight*, *ip*, *sym*, *symoff*,
 	*dso*, *srcline* and *brstack*. They are printed in that order, and left out
 	for an event that lacks them. +_FIELD_ and -_FIELD_ change the default,
@@ -80,7 +81,7 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 # JSON
 
 A sample has the *type* "sample", and those of *comm*, *pid*, *tid*, *cpu*,
-*time_ns*, *period*, *event*, *trace*, *addr*, *data_src*, *weight*, *stack* and
+*epoch_ns* (for *tod*), *time_ns*, *period*, *event*, *trace*, *addr*, *data_src*, *weight*, *stack* and
 *brstack* that its fields select. The frames of *stack* are innermost first,
 with *ip*, *sym* (null if unknown) and *dso*; *inlined* where true; and *file*
 and *line* with *-F +srcline*. Addresses are hexadecimal strings, because JSON's

@@ -11,7 +11,12 @@
 *--time* _RANGE_
 	Keep only the samples from _START_,_END_ in seconds, either of which may be
 	left out; or from part of the recording, such as *10%-30%*, or *10%/2* for
-	its second tenth. Several ranges are separated by spaces.
+	its second tenth. Several ranges are separated by spaces. _END_ may be a
+	length, as in *12.5,+50ms*. A wait counts for the part that lies inside.
+
+	_START_ and _END_ may be times of day, as logs print them: *15:04:05.123*,
+	*2027-01-02 15:04:05,123* or *2027-01-02T15:04:05Z*. They are local time
+	unless *Z*, *UTC* or an offset such as *+01:00* follows.
 
 *--focus* _REGEX_
 	Keep only the samples that have a matching function in their stack. A

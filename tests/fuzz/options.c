@@ -24,7 +24,9 @@ static void parse_times(const char *text)
 	AUTO(error) *error = time_ranges__parse(&ranges, text);
 
 	if (!error)
-		time_ranges__anchor(&ranges, 1, UINT64_MAX - 1);
+		error = time_ranges__anchor(
+			&ranges,
+			&(struct recorded_times){ .first_ns = 1, .last_ns = UINT64_MAX - 1 });
 }
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)

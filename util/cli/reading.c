@@ -61,7 +61,7 @@ const struct option_spec filter_options[] = {
 	VALUE(0, "tid", "TIDS", tids, "only these threads"),
 	VALUE('C', "cpu", "CPUS", cpus, "only these CPUs"),
 	CUSTOM(0, "time", "RANGE", times, option__add_times,
-	       "only START,END in seconds, or 10%-30%"),
+	       "only START,END in seconds or times of day, or 10%-30%"),
 	VALUE(0, "focus", "REGEX", focus, "only stacks with such a function"),
 	VALUE(0, "hide", "REGEX", hide, "drop such functions, billing their callers"),
 	CUSTOM(0, "frames", "KIND", frames, set_frames,

@@ -101,3 +101,11 @@ static inline bool event__is_off_cpu(const struct event *event)
 	return attr__is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT) &&
 	       strncmp(event->name, OFF_CPU_PREFIX, strlen(OFF_CPU_PREFIX)) == 0;
 }
+
+static inline bool event_table__has_waits(const struct event_table *events)
+{
+	vector__for_each(event, events)
+		if (event__is_off_cpu(*event))
+			return true;
+	return false;
+}

@@ -386,3 +386,11 @@ bool header__is_from_this_kernel(const struct header *header)
 	       (!header->os_release || text__equal(header->os_release, system.release)) &&
 	       (!header->arch || text__equal(header->arch, system.machine));
 }
+
+struct error *header__check_clock(const struct header *header)
+{
+	if (header->clock.wall_ns)
+		return NULL;
+	return error__remedy(error__new("the recording does not say what time of day it was"),
+			     "With perf, record with -k monotonic.");
+}

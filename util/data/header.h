@@ -56,6 +56,15 @@ static inline bool header__has(const struct header *header, enum feature feature
 	return feature_set__has(&header->features, feature);
 }
 
+/* What to add to a record's time for the time since the epoch. It needs the recorded clock. */
+static inline u64 header__to_wall_ns(const struct header *header)
+{
+	return header->clock.wall_ns - header->clock.clock_ns;
+}
+
+/* Whether its times can be told as times of day. */
+MUST_CHECK struct error *header__check_clock(const struct header *header);
+
 void header__add_build_id(struct header *header, const char *path, const struct build_id *id,
 			  bool in_kernel);
 

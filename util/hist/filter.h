@@ -4,6 +4,7 @@
 #include "util/base/number.h"
 #include "util/base/text.h"
 #include "util/data/header.h"
+#include "util/hist/time-ranges.h"
 
 #include <regex.h>
 
@@ -18,19 +19,6 @@ bool pattern__matches(const struct pattern *pattern, const char *name);
 /* Whether the pattern spells the name out, alone or as one of its alternatives. */
 bool pattern__lists(const struct pattern *pattern, const char *name);
 void pattern__exit(struct pattern *pattern);
-
-struct time_range {
-	u64 start, end;			   /* inclusive, in nanoseconds */
-	double start_percent, end_percent; /* of the recording, if the end is not 0 */
-};
-
-typedef VECTOR(struct time_range) time_ranges;
-
-/* perf's forms: "START,END" with either left out; "10%/2"; "0%-10%"; and lists of them. */
-MUST_CHECK struct error *time_ranges__parse(time_ranges *ranges, const char *text);
-bool time_ranges__are_relative(const time_ranges *ranges);
-/* Turns percentages into times. */
-void time_ranges__anchor(time_ranges *ranges, u64 first_ns, u64 last_ns);
 
 /* Which frames to show of stacks that have a script's. See shown-frames.h. */
 enum frame_choice {
@@ -63,14 +51,14 @@ static inline bool filter__list_allows(const struct strlist *list, const char *n
 	return !list->count || strlist__contains(list, name);
 }
 
+static inline bool filter__covers_cpu(const struct filter *filter, s32 cpu)
+{
+	return !filter->cpus.count || number__in_list(&filter->cpus, cpu);
+}
+
 static inline bool filter__covers(const struct filter *filter, u64 time_ns, s32 cpu)
 {
-	if (filter->cpus.count && !number__in_list(&filter->cpus, cpu))
-		return false;
-	vector__for_each(range, &filter->times)
-		if (time_ns >= range->start && time_ns <= range->end)
-			return true;
-	return !filter->times.count;
+	return filter__covers_cpu(filter, cpu) && time_ranges__cover(&filter->times, time_ns);
 }
 
 static inline bool filter__wants_task(const struct filter *filter, s32 pid, s32 tid,

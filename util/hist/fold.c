@@ -2,6 +2,7 @@
 
 #include "util/hist/shown-frames.h"
 #include "util/hist/sort.h"
+#include "util/hist/wait-parts.h"
 
 /* Enough work for a task that handing it to another thread pays. */
 #define CHUNK_BYTES (64 * KIB)
@@ -191,13 +192,36 @@ static void fold_branches(struct worker *worker, struct sample_view view)
 	}
 }
 
+/* The first part is pending, and the others have its stack. */
+static void fold_later_parts(const struct fold *fold, struct worker *worker,
+			     struct wait_parts *parts, struct sample *wait,
+			     const struct sample_view *view)
+{
+	struct pending first = *vector__last(&worker->pending);
+
+	while (wait_parts__next(parts, fold->options.filter, wait)) {
+		struct pending *part = add_pending(worker, view, wait->period);
+
+		part->key.stack = first.key.stack;
+		part->key.stack_state = first.key.stack_state;
+		part->key.script = first.key.script;
+		part->frame = first.frame;
+		part->hash = first.hash;
+	}
+}
+
 static void fold_sample(const struct fold *fold, struct worker *worker, const struct entry *entry)
 {
 	const struct fold_options *options = &fold->options;
 	struct sample sample;
 
 	entry__decode(entry, &sample);
-	if (!filter__covers(options->filter, sample.time_ns, sample.cpu))
+
+	bool is_wait = sample__is_interval(&sample);
+	struct wait_parts parts = wait_parts__of(&sample, is_wait ? options->slice_ns : 0);
+
+	if (is_wait ? !wait_parts__next(&parts, options->filter, &sample)
+		    : !filter__covers(options->filter, sample.time_ns, sample.cpu))
 		return;
 
 	struct task_view task = machine__view(fold->machine, sample.pid, sample.tid, entry->when);
@@ -224,6 +248,8 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 		pending->frame = shown_frames__own(&worker->walker, &task, &sample, choice).frame;
 		pending->hash = map__prefetch_slot(&worker->profile.frames, &pending->frame);
 	}
+	if (is_wait)
+		fold_later_parts(fold, worker, &parts, &sample, &view);
 }
 
 static void fold_chunk(void *context, size_t chunk, size_t worker)

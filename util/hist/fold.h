@@ -11,7 +11,7 @@ struct fold_options {
 	bool stacks;			   /* else only each sample's own frame */
 	bool branches;			   /* counts each sample's branches in its place */
 	bool timeline;
-	u64 slice_ns;	   /* of the key `time` */
+	u64 slice_ns;	   /* of the key `time`; 0 without it */
 	size_t max_frames; /* 0 is no limit */
 };
 

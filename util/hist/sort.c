@@ -2,6 +2,7 @@
 
 #include "util/base/choice.h"
 #include "util/event/formats.h"
+#include "util/hist/wait-parts.h"
 #include "util/runtime/runtime.h"
 
 void key_source__exit(struct key_source *source)
@@ -94,7 +95,10 @@ static void format_cpu(const struct key_source *source, u64 value, struct strbuf
 
 static u64 extract_time(const struct sample_view *view)
 {
-	return view->sample->time_ns - view->sample->time_ns % view->slice_ns;
+	/* A wait may end on the edge of its slice. */
+	u64 time_ns = view->sample->time_ns - sample__is_interval(view->sample);
+
+	return time_ns - time_ns % view->slice_ns;
 }
 
 static void format_time(const struct key_source *source, u64 value, struct strbuf *out)

@@ -23,11 +23,7 @@ static const struct event *first_clock(const struct event_table *events)
 
 struct error *time_view__check(enum time_view view, const struct event_table *events)
 {
-	bool has_off_cpu = false;
-
-	vector__for_each(event, events)
-		has_off_cpu |= event__is_off_cpu(*event);
-	if (view >= OFF_CPU && !has_off_cpu)
+	if (view >= OFF_CPU && !event_table__has_waits(events))
 		return error__remedy(error__new("the recording has no time off the CPU"),
 				     "Record with --off-cpu.");
 	if (view == WALL_CLOCK && !first_clock(events))

@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/event/formats.h"
+#include "util/hist/wait-parts.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/kernel.h"
 #include "util/symbol/object-jit.h"
@@ -50,8 +51,7 @@ static u64 end_of_recording(const struct session *session)
 	const struct header *header = session->header;
 
 	if (header->clock.wall_ns && header->sample_time.last_ns)
-		return header->clock.wall_ns +
-		       (header->sample_time.last_ns - header->clock.clock_ns);
+		return header->sample_time.last_ns + header__to_wall_ns(header);
 	return reader__input(session->reader)->modified_ns;
 }
 
@@ -165,35 +165,60 @@ const struct scan_counts *session__counts(const struct session *session)
 	return session->live ? live__counts(session->live) : reader__counts(session->reader);
 }
 
-/* Not every recording says when its samples begin and end, so this may take an extra pass. */
-static struct error *find_sample_times(const struct reader_options *options, u64 *first_ns,
-				       u64 *last_ns)
+/* It takes an extra pass. */
+static struct error *find_sample_times(const struct reader_options *options,
+				       struct recorded_times *times)
 {
 	AUTO(reader) *reader = NULL;
+	struct sample sample;
 
 	if (text__equal(options->path, "-"))
-		return error__remedy(error__usage("--time cannot take percentages of a pipe"),
-				     "Give times in seconds.");
+		return error__remedy(
+			error__usage("--time cannot take percentages or times of day of a pipe"),
+			"Give times in seconds.");
 	TRY(reader__open(&(struct reader_options){ .path = options->path,
 						   .force = options->force,
 						   .batch_size = BATCH_BYTES_PER_WORKER },
 			 &reader));
-	*first_ns = UINT64_MAX;
+	times->first_ns = UINT64_MAX;
 	for (const struct batch *batch; (batch = reader__next(reader));) {
 		vector__for_each(entry, &batch->samples) {
-			*first_ns = MIN(*first_ns, entry->when);
-			*last_ns = MAX(*last_ns, entry->when);
+			u64 start_ns = entry->when;
+
+			if (event__is_off_cpu(entry->event)) {
+				entry__decode(entry, &sample);
+				if (!sample__is_interval(&sample))
+					continue;
+				start_ns = wait__start_ns(&sample);
+			}
+			times->first_ns = MIN(times->first_ns, start_ns);
+			times->last_ns = MAX(times->last_ns, entry->when);
 		}
 	}
+	times->first_ns = MIN(times->first_ns, times->last_ns);
 	return NULL;
+}
+
+static struct error *anchor_times(const struct header *header, const struct reader_options *options,
+				  time_ranges *ranges)
+{
+	struct recorded_times recorded = { .first_ns = MIN(header->sample_time.first_ns,
+							   header->sample_time.last_ns),
+					   .last_ns = header->sample_time.last_ns,
+					   .to_wall_ns = header__to_wall_ns(header) };
+
+	if (time_ranges__have_form(ranges, RANGE_IN_TIMES_OF_DAY))
+		TRY(header__check_clock(header));
+	/* Not every header has the samples' times, and a wait begins before its sample. */
+	if (!recorded.last_ns || event_table__has_waits(&header->events))
+		TRY(find_sample_times(options, &recorded));
+	return time_ranges__anchor(ranges, &recorded);
 }
 
 struct error *session__prepare_filter(struct session *session,
 				      const struct session_options *options, struct filter *filter)
 {
 	u64 fields = event_table__sample_types(&session->header->events);
-	u64 first_ns = session->header->sample_time.first_ns,
-	    last_ns = session->header->sample_time.last_ns;
 
 	if (filter->cpus.count && !(fields & PERF_SAMPLE_CPU))
 		return error__remedy(error__new("the samples do not say which CPU they are from"),
@@ -201,10 +226,7 @@ struct error *session__prepare_filter(struct session *session,
 	if (filter->times.count && !(fields & PERF_SAMPLE_TIME))
 		return error__remedy(error__new("the samples have no times"),
 				     "With perf, record with -T.");
-	if (!time_ranges__are_relative(&filter->times))
+	if (time_ranges__are_in_seconds(&filter->times))
 		return NULL;
-	if (!last_ns)
-		TRY(find_sample_times(&options->reader, &first_ns, &last_ns));
-	time_ranges__anchor(&filter->times, MIN(first_ns, last_ns), last_ns);
-	return NULL;
+	return anchor_times(session->header, &options->reader, &filter->times);
 }

@@ -1,5 +1,7 @@
 #include "util/ui/layout.h"
 
+#include "util/hist/wait-parts.h"
+
 #define BRANCH_SORT "comm,dso_from,symbol_from,symbol_to,cycles"
 #define USUAL_SLICE_NS (100 * NSEC_PER_MSEC)
 
@@ -150,13 +152,20 @@ static bool has_branches(const struct header *header)
 	return false;
 }
 
-/* Off-CPU samples need their stacks even for Self. */
-static bool has_waits(const struct header *header, enum time_view view)
+static struct error *choose_slice(struct layout *layout, const struct header *header)
 {
-	vector__for_each(event, &header->events)
-		if (event__is_off_cpu(*event))
-			return view != ON_CPU;
-	return false;
+	u64 slice_ns = layout->options->slice_ns ?: USUAL_SLICE_NS;
+
+	if (!has_key(&layout->analysis.hists.keys, "time"))
+		return NULL;
+	layout->analysis.slice_ns = slice_ns;
+	if (event_table__has_waits(&header->events) &&
+	    (header->sample_time.last_ns - header->sample_time.first_ns) / slice_ns > MOST_SLICES)
+		return error__remedy(
+			error__new("the recording's waits would be cut into over %d slices",
+				   MOST_SLICES),
+			"Give a longer --time-quantum.");
+	return NULL;
 }
 
 struct error *layout__init(struct layout *layout, const struct view_options *options,
@@ -183,8 +192,8 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 				.texts = options->texts,
 			},
 			.max_frames = options->max_frames,
-			.slice_ns = options->slice_ns ?: USUAL_SLICE_NS,
-			.stacks = has_waits(header, options->time_view),
+			/* Waits need their stacks even for Self. */
+			.stacks = event_table__has_waits(&header->events) && options->time_view != ON_CPU,
 			.time_view = options->time_view,
 			.inlines = options->inlines != NO,
 			.keeps_core_types_apart = options->group == NO,
@@ -202,6 +211,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 	TRY(time_view__check(options->time_view, &header->events));
 	TRY(choose_columns(layout, branches ? BRANCH_SORT : usual_sort));
 	TRY(choose_keys(layout, fields));
+	TRY(choose_slice(layout, header));
 	layout->call_order = options->graph.has_order	       ? options->graph.order
 			     : layout->analysis.hists.children ? CALLERS_FIRST
 							       : CALLEES_FIRST;

@@ -4,7 +4,7 @@
 
 /* In the order of the bits, and of perf_type_id. */
 #define FIELD_NAMES \
-	"comm pid tid cpu time period event trace addr data_src weight ip sym symoff dso srcline brstack"
+	"comm pid tid cpu time period event trace addr data_src weight ip sym symoff dso srcline brstack tod"
 #define TYPE_NAMES "hw sw trace cache raw break"
 
 static struct error *refuse_if_lacked(const char *name)
@@ -20,8 +20,6 @@ static struct error *refuse_if_lacked(const char *name)
 		  .instead = "srcline has the line's number, and `prof annotate` its text." },
 		{ .words = "dsoff", .instead = "Use symoff, or ip with --show-mmap-events." },
 		{ .words = "ins_lat retire_lat", .instead = "weight has all its parts." },
-		{ .words = "tod",
-		  .instead = "Record with -k realtime, and time is the time of day." },
 		{ .words = "metric", .instead = "Use `prof stat -I`." },
 		{ .words = "misc", .instead = "`prof script -D` shows it." },
 		{ .words =
@@ -93,7 +91,7 @@ u32 script_fields__of(const struct script_fields *fields, const struct perf_even
 		    SCRIPT_EVENT | (is_tracepoint ? SCRIPT_TRACE : SCRIPT_PERIOD | FRAME_FIELDS) |
 		    (attr->type == PERF_TYPE_RAW ? ACCESS_FIELDS : 0);
 	u32 absent = (attr->sample_type & PERF_SAMPLE_CPU ? 0 : SCRIPT_CPU) |
-		     (attr->sample_type & PERF_SAMPLE_TIME ? 0 : SCRIPT_TIME) |
+		     (attr->sample_type & PERF_SAMPLE_TIME ? 0 : SCRIPT_TIME | SCRIPT_TIME_OF_DAY) |
 		     (attr->sample_type & PERF_SAMPLE_ADDR ? 0 : SCRIPT_ADDR) |
 		     (attr->sample_type & PERF_SAMPLE_DATA_SRC ? 0 : SCRIPT_DATA_SOURCE) |
 		     (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE ? 0 : SCRIPT_WEIGHT) |

@@ -15,6 +15,7 @@ struct item {
 	const struct entry *entry;
 	const struct shown_event *event;
 	struct trailer task; /* with the time to show */
+	u64 wall_ns;
 	const char *comm;
 
 	const struct sample *sample; /* NULL for any other record, which has none of the rest */

@@ -84,6 +84,8 @@ void item__print_json(const struct item *item, struct strbuf *out)
 		json__int(&json, "cpu", item->task.cpu);
 	if (fields & SCRIPT_TIME)
 		json__int(&json, "time_ns", (s64)item->task.time_ns);
+	if (fields & SCRIPT_TIME_OF_DAY)
+		json__int(&json, "epoch_ns", (s64)item->wall_ns);
 	if (item->sample)
 		add_sample(&json, item);
 	else

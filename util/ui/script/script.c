@@ -2,6 +2,7 @@
 #include "util/ui/script/script.h"
 
 #include "util/base/json.h"
+#include "util/hist/wait-parts.h"
 #include "util/ui/script/item.h"
 #include "util/ui/script/payloads.h"
 
@@ -133,6 +134,16 @@ static u64 relative_time(struct script *script, u64 time_ns)
 	return since_ns;
 }
 
+static void print_item(struct script *script, struct item *item, u64 time_ns, struct piece *piece)
+{
+	const struct script_options *options = script->options;
+
+	item->wall_ns = time_ns + header__to_wall_ns(script->sequence.session->header);
+	item->task.time_ns =
+		options->times == TIMES_AS_RECORDED ? time_ns : relative_time(script, time_ns);
+	(options->json ? item__print_json : item__print_text)(item, &piece->text);
+}
+
 static void print_entry(struct script *script, size_t index, size_t worker, struct piece *piece)
 {
 	const struct script_options *options = script->options;
@@ -157,13 +168,12 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 	const char *comm =
 		machine__comm_then(session->machine, task_view__comm(&view, task.tid), &buffer);
 	struct named_stack stack = sequence__stack(&script->sequence, index);
+	bool is_wait = is_sample && sample__is_interval(&sample);
 
-	if (!filter__covers(&options->filter, task.time_ns, task.cpu) ||
+	if ((!is_wait && !filter__covers(&options->filter, task.time_ns, task.cpu)) ||
 	    !filter__wants_task(&options->filter, task.pid, task.tid, comm) ||
 	    !wants_stack(script, stack))
 		return;
-	if (options->times != TIMES_AS_RECORDED)
-		task.time_ns = relative_time(script, task.time_ns);
 
 	struct item item = {
 		.options = options,
@@ -182,7 +192,13 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 		.widest_source = &script->widest_source,
 	};
 
-	(options->json ? item__print_json : item__print_text)(&item, &piece->text);
+	if (!is_wait) {
+		print_item(script, &item, task.time_ns, piece);
+		return;
+	}
+	for (struct wait_parts parts = wait_parts__of(&sample, 0);
+	     wait_parts__next(&parts, &options->filter, &sample);)
+		print_item(script, &item, sample.time_ns, piece);
 }
 
 /* Only the inner frames of each stack are read, a pattern that the hardware does not prefetch. */
@@ -249,7 +265,8 @@ static struct error *check_fields(const struct script *script)
 	    !script->options->json)
 		return error__remedy(error__usage("sym, dso and srcline are about an address"),
 				     "Add the field ip.");
-	return NULL;
+	return fields & SCRIPT_TIME_OF_DAY ? header__check_clock(script->sequence.session->header)
+					   : NULL;
 }
 
 static struct sequence_options frames_needed(const struct script *script)

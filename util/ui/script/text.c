@@ -41,6 +41,10 @@ static void print_start(const struct item *item, struct strbuf *out)
 		strbuf__decimal(out, item->task.cpu, 3, '0');
 		strbuf__puts(out, "] ");
 	}
+	if (item->event->fields & SCRIPT_TIME_OF_DAY) {
+		wall_time__format(item->wall_ns, item->options->nanoseconds, out);
+		strbuf__putc(out, ' ');
+	}
 	if (item->event->fields & SCRIPT_TIME) {
 		if (item->options->nanoseconds)
 			strbuf__fixed_point(out, item->task.time_ns, 9, 15);

@@ -47,6 +47,7 @@ struct effects {
 	u16 popped;    /* bytes of arguments that a return takes off the stack */
 	u8 length;
 	u8 control;
+	u8 target_reg; /* of a CONTROL_JUMP with no target: where that is, or NO_REG for memory */
 	u8 nr_operations;
 	struct operation operations[MAX_OPERATIONS];
 };

@@ -36,6 +36,7 @@ static void describe_control(u32 word, u64 address, struct effects *effects)
 {
 	u8 reg = register_at(word, 5);
 
+	effects->target_reg = reg;
 	if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
 		effects->control = field(word, 31, 1) ? CONTROL_CALL : CONTROL_JUMP;
 		effects->target = address + (u64)signed_field(word, 0, 26) * sizeof(word);

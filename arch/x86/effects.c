@@ -254,6 +254,7 @@ static bool decode(const struct mode *mode, const u8 *bytes, size_t size, u64 ad
 	*effects = (struct effects){
 		.length = instruction.length,
 		.control = control_of(&instruction, operands),
+		.target_reg = instruction.operand_count ? whole_operand(mode, operands) : NO_REG,
 		.target = instruction.raw.imm[0].is_relative
 				  ? next + (u64)instruction.raw.imm[0].value.s
 				  : 0,

@@ -38,12 +38,15 @@ static void take_user_frames(struct walker *walker)
 }
 
 static void add_script_frames(struct sample_finisher *finisher, struct runtime_process *process,
-			      const struct task_view *task, const struct sample *sample)
+			      const struct task_view *task, const struct sample *sample,
+			      enum stack_state *state)
 {
 	struct walker *walker = &finisher->walker;
 	struct script_sample script = { .task = task,
 					.readings = &finisher->readings,
-					.is_wait = sample->event->is_internal };
+					.is_wait = sample->event->is_internal,
+					.unwinder = &walker->unwinder,
+					.state = state };
 
 	take_user_frames(walker);
 
@@ -66,13 +69,17 @@ static enum stack_state finish_stack(struct sample_finisher *finisher,
 
 	if (finisher->readings.stack.count)
 		use_deep_stack(finisher, sample);
+	walker->unwinding.managed = process && process->runtime->find_managed_code
+					    ? process->runtime->find_managed_code(process, task)
+					    : (struct address_range){ 0 };
 
 	enum stack_state state = walker__make_chain(walker, task, sample);
+	bool has_copy = walker->unwinding.frames.count;
 
-	if (state == STACK_CUT && walker->unwinding.frames.count)
-		stack_holes__fill(sample, &walker->unwinding.stack);
 	if (process)
-		add_script_frames(finisher, process, task, sample);
+		add_script_frames(finisher, process, task, sample, &state);
+	if (state == STACK_CUT && has_copy)
+		stack_holes__fill(sample, &walker->unwinding.stack);
 	if (process && finisher->readings.lacks_outer_frames)
 		state = STACK_CUT;
 	if (!sample->event->is_internal && !finisher->keeps_stack_copies &&
@@ -83,12 +90,16 @@ static enum stack_state finish_stack(struct sample_finisher *finisher,
 
 /* Zeroes if the thread was in no script. */
 static struct script_trailer find_trailer(const struct readings *readings,
-					  const struct runtime_process *process,
+					  struct runtime_process *process,
 					  const struct task_view *task, const struct sample *sample)
 {
 	const struct span *span = task_view__find(task, sample->ip, false);
 	enum script_failure failure = readings->failure ?: process->failure;
 
+	if (process->runtime->name_address)
+		return process->runtime->name_address(process, task, sample->ip);
+	if (!process->runtime->name_frame)
+		return (struct script_trailer){ 0 };
 	for (size_t i = 0; readings->has_frames && i < readings->frames.count; i++) {
 		struct script_frame frame;
 
@@ -126,7 +137,7 @@ enum stack_state sample_finisher__finish(struct sample_finisher *finisher,
 	record->count = finisher->walker.chain.count = 0;
 	if (sample_types__have_stacks(entry->event->attr.sample_type)) {
 		state = finish_stack(finisher, process, &task, &sample);
-	} else if (process && process->runtime->name_frame) {
+	} else if (process) {
 		struct script_trailer trailer =
 			find_trailer(&finisher->readings, process, &task, &sample);
 

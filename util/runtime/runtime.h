@@ -35,6 +35,10 @@ struct script_sample {
 	const struct task_view *task;
 	const struct readings *readings;
 	bool is_wait; /* its stack is the one at which the thread went off the CPU */
+
+	/* For a runtime that has managed code, and so goes on with the walk. */
+	struct unwinder *unwinder;
+	enum stack_state *state;
 };
 
 struct runtime {
@@ -55,7 +59,10 @@ struct runtime {
 	 */
 	bool (*retire_functions)(struct runtime_process *process);
 
-	/* Several threads may be in these two at once. */
+	/* Several threads may be in these four at once. */
+	/* The code that the unwinder cannot step over, and must leave to `merge_frames`. */
+	struct address_range (*find_managed_code)(struct runtime_process *process,
+						  const struct task_view *task);
 	/* Puts script frames among a walk's native ones, or says why it cannot. */
 	enum script_failure (*merge_frames)(struct runtime_process *process,
 					    const struct script_sample *sample,
@@ -63,6 +70,9 @@ struct runtime {
 	/* For a sample without a stack. False if the function is not known. */
 	bool (*name_frame)(const struct runtime_process *process, const struct raw_frame *raw,
 			   struct script_frame *frame);
+	/* The same from the sample's address alone. Zeroes if that is not in the runtime's code. */
+	struct script_trailer (*name_address)(struct runtime_process *process,
+					      const struct task_view *task, u64 address);
 	/*
 	 * Whether the object that holds the native frame just inside its script frames is an
 	 * interpreter, whose work views show as that of the script's functions.

@@ -465,6 +465,8 @@ enum stack_state unwinder__run(struct unwinder *unwinder, const struct task_view
 
 		if (kind == FRAME_OUTERMOST)
 			return STACK_WHOLE;
+		if (unlikely(unwinding__is_managed(walk, stepper.at.frame.pc)))
+			return STACK_BROKEN;
 		/* A handler "returns" to the very start of the signal trampoline. */
 		if (unlikely(kind == FRAME_SIGNAL || kind == FRAME_SIGRETURN))
 			vector__last(&walk->frames)->is_exact = true;
@@ -505,6 +507,8 @@ static size_t find_in_chain(const struct unwinding *walk, const struct sample *s
 
 static enum frame_pointer_use frame_pointer_use(struct stepper *stepper, const struct location *at)
 {
+	if (unwinding__is_managed(stepper->walk, at->frame.pc))
+		return FP_UNKNOWN;
 	if (!object__has_offsets(at->span->object))
 		return object__has_trampolines(at->span->object) ? FP_UNKNOWN : FP_LINKED;
 	if (at->rule->kind != FRAME_ORDINARY && at->rule->kind != FRAME_OTHER_STACK)

@@ -30,7 +30,14 @@ struct unwinding {
 	u64 first_fp;	  /* the frame pointer in the first frame, or 0 */
 	struct stack_copy stack;
 	unwound_frames frames; /* innermost first */
+	/* Code that only its runtime can step over. The walk stops at a frame in it, as broken. */
+	struct address_range managed;
 };
+
+static inline bool unwinding__is_managed(const struct unwinding *walk, u64 pc)
+{
+	return pc >= walk->managed.start && pc < walk->managed.end;
+}
 
 /* How many entries of its callchain come before the user part. */
 size_t sample__kernel_chain_length(const struct sample *sample);

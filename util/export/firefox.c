@@ -3,11 +3,13 @@
 
 #include "util/base/json.h"
 #include "util/hist/stack-tree.h"
+#include "util/runtime/runtime.h"
 
 enum {
 	CATEGORY_OTHER, /* the profiler needs a grey one to fall back on */
 	CATEGORY_USER,
-	CATEGORY_KERNEL
+	CATEGORY_KERNEL,
+	CATEGORY_JAVASCRIPT,
 };
 
 struct thread_tables {
@@ -57,10 +59,19 @@ static void begin_table(struct json *json, const char *name, size_t length, cons
 	}
 }
 
+static bool is_javascript(const struct function *function)
+{
+	return script_address__is(function->start) &&
+	       runtimes__of_language(script_address__language(function->start)) == &runtime_node;
+}
+
 static int category_of(const struct export *export, u32 function)
 {
-	return object__is_kernel(names__function(export->names, function)->object) ? CATEGORY_KERNEL
-										   : CATEGORY_USER;
+	const struct function *named = names__function(export->names, function);
+
+	return object__is_kernel(named->object) ? CATEGORY_KERNEL
+	       : is_javascript(named)		? CATEGORY_JAVASCRIPT
+						: CATEGORY_USER;
 }
 
 static void add_stacks(const struct export *export, struct json *json, struct thread_tables *tables)
@@ -113,10 +124,14 @@ static void add_functions(const struct export *export, struct json *json,
 			category_of(export, entry->key));
 	json__end_object(json);
 
-	begin_table(json, "funcTable", count, "isJS=false relevantForJS=false columnNumber=null");
+	begin_table(json, "funcTable", count, "relevantForJS=false columnNumber=null");
 	add_sequence(json, "name", 0, count);
 	json__int_array(json, "resource", entry, &tables->functions,
 			map__intern(&tables->objects, names__function(names, entry->key)->object));
+	json__begin_array(json, "isJS");
+	vector__for_each(entry, &tables->functions)
+		json__bool(json, NULL, is_javascript(names__function(names, entry->key)));
+	json__end_array(json);
 	add_definitions(names, json, tables, count + tables->objects.count);
 	json__end_object(json);
 
@@ -215,6 +230,7 @@ static void add_meta(const struct export *export, struct json *json)
 	add_category(json, "Other", "grey");
 	add_category(json, "User", "yellow");
 	add_category(json, "Kernel", "orange");
+	add_category(json, "JavaScript", "green");
 	json__end_array(json);
 	json__real(json, "interval", hists__count_time(hists) ? mean_period / NSEC_PER_MSEC : 1);
 	json__real(json, "startTime", (double)header->clock.wall_ns / NSEC_PER_MSEC);

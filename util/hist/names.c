@@ -56,11 +56,13 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 	return add_function(names, function, path);
 }
 
-static u32 add_site(struct names *names, u32 function, struct source_line line, u64 offset)
+static u32 add_site(struct names *names, u32 function, struct source_line line, u64 offset,
+		    enum script_tier tier)
 {
 	struct site site = { .function = function,
 			     .file = NO_ID,
-			     .line = names->details & DETAIL_LINES ? offset : 0 };
+			     .line = names->details & DETAIL_LINES ? offset : 0,
+			     .tier = names->details & DETAIL_TIERS ? tier : TIER_UNKNOWN };
 
 	if (line.file) {
 		site.file = interner__add_str(&names->files, line.file);
@@ -78,7 +80,7 @@ static void add_frame(struct names *names, struct object *object, const struct p
 
 	frame->address = place->address;
 	frame->offset_in_function = (u32)offset;
-	frame->own_site = add_site(names, function, line, offset);
+	frame->own_site = add_site(names, function, line, offset, place->tier);
 	frame->first_site = (u32)names->frame_sites.count;
 	for (const struct inlined_call *call = place->inlined; call; call = call->outer) {
 		struct function inlined = { .object = object,
@@ -86,12 +88,14 @@ static void add_frame(struct names *names, struct object *object, const struct p
 					    .is_named = true,
 					    .is_inlined = true };
 
-		vector__push(&names->frame_sites,
-			     add_site(names, add_function(names, inlined, path), line, 0));
+		vector__push(
+			&names->frame_sites,
+			add_site(names, add_function(names, inlined, path), line, 0, TIER_INLINED));
 		line = call->call;
 	}
 	vector__push(&names->frame_sites,
-		     place->inlined ? add_site(names, function, line, offset) : frame->own_site);
+		     place->inlined ? add_site(names, function, line, offset, place->tier)
+				    : frame->own_site);
 	frame->nr_sites = (u32)names->frame_sites.count - frame->first_site;
 }
 

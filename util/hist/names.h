@@ -25,6 +25,7 @@ struct site {
 	u32 function;
 	u32 file; /* an id in `files`, or NO_ID */
 	u64 line; /* with no file, when lines were asked for: the offset in the function */
+	u64 tier; /* an enum script_tier, if tiers were asked for */
 };
 
 struct named_frame {

@@ -8,7 +8,7 @@ static struct script_outcome outcome_at(u64 address)
 	const struct runtime *runtime =
 		script_address__is(address) ? runtimes__of_language(language) : NULL;
 
-	if (!runtime || !runtime->folds_interpreter)
+	if (!runtime || !(runtime->folds_interpreter || runtime->folds_host_frames))
 		return (struct script_outcome){ 0 };
 	if (!script_address__is_failure(address))
 		cause = SCRIPT_NO_FAILURE;

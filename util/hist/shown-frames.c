@@ -27,7 +27,8 @@ static const struct runtime *folding_runtime(u64 address)
 			? runtimes__of_language(script_address__language(address))
 			: NULL;
 
-	return runtime && runtime->folds_interpreter ? runtime : NULL;
+	return runtime && (runtime->folds_interpreter || runtime->folds_host_frames) ? runtime
+										     : NULL;
 }
 
 /*
@@ -61,6 +62,9 @@ static bool is_machinery(const struct stack *stack, size_t depth)
 {
 	u32 object = stack->data[depth].frame.object;
 
+	if (stack->runtime && stack->runtime->folds_host_frames)
+		return depth + 1 < stack->count &&
+		       script_address__is(stack->data[depth + 1].address);
 	return stack->runtime && (object == stack->interpreter || is_trampoline(stack, depth) ||
 				  (depth && object_at(stack, depth)->kind == OBJECT_UNKNOWN));
 }
@@ -100,7 +104,7 @@ static struct stack examine(const struct task_view *task, const struct walked_fr
 		stack.runtime = folding_runtime(frames[depth].address);
 		stack.interpreter = frames[depth - 1].frame.object;
 	}
-	if (stack.runtime)
+	if (stack.runtime && stack.runtime->folds_interpreter)
 		find_start_up(&stack);
 	return stack;
 }
@@ -185,7 +189,7 @@ static struct walked_frame own_without_stack(const struct task_view *task,
 		frames[1] = (struct walked_frame){ .frame = frame__at(task, trailer.frame, false),
 						   .address = trailer.frame };
 		stack.start_up = stack.count = 2;
-		stack.runtime = folding_runtime(trailer.frame);
+		stack.runtime = trailer.interpreter ? folding_runtime(trailer.frame) : NULL;
 		stack.interpreter = frame__at(task, trailer.interpreter, false).object;
 	}
 	return own_frame(&stack);

@@ -2,8 +2,9 @@
  * Which of a sample's frames a view shows, where scripts and native code share a stack.
  *
  * A run of script frames lies just outside the native frame that runs them. If the language folds
- * its interpreter, that frame's object is the interpreter of the stack. Frames are chosen before
- * they are counted or named, so Self goes to the innermost frame that is shown, in every view.
+ * its interpreter, that frame's object is the interpreter of the stack; if it folds host frames,
+ * only that frame is hidden. Frames are chosen before they are counted or named, so Self goes to
+ * the innermost frame that is shown, in every view.
  */
 #pragma once
 

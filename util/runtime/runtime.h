@@ -78,6 +78,8 @@ struct runtime {
 	 * interpreter, whose work views show as that of the script's functions.
 	 */
 	bool folds_interpreter;
+	/* The same for just that frame, where the rest of its object does work of its own. */
+	bool folds_host_frames;
 
 	/* The names in its perf map start with this if their code only pushes a word and calls on.
 	 */

@@ -117,6 +117,9 @@ static void find_functions(struct object *object, place_vector *places)
 
 		AUTO_FREE char *printable = text__printable(function->name);
 
+		/* All of a function's tiers are one function. */
+		place->tier = script_address__tier(place->offset);
+		place->address &= ~((u64)SCRIPT_FAILURE_TIER << SCRIPT_TIER_SHIFT);
 		place->start = place->address - place->address % LINES_PER_FUNCTION;
 		place->end = place->start + LINES_PER_FUNCTION;
 		place->symbol = function->name;

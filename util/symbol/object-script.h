@@ -1,9 +1,9 @@
 /*
  * The object for the functions of one language, whose frames are read from its runtime.
  *
- * A script frame is a function and a line. A callchain holds only numbers, so the two are packed
- * into an address that no processor has, and a map record describes each function. The encoding is
- * in Documentation/file-format.md.
+ * A script frame is a function, a line and a tier. A callchain holds only numbers, so they are
+ * packed into an address that no processor has, and a map record describes each function. The
+ * encoding is in Documentation/file-format.md.
  */
 #pragma once
 
@@ -13,6 +13,7 @@
 struct script_frame {
 	u32 function;
 	u32 line;
+	enum script_tier tier;
 };
 
 struct script_function {
@@ -23,11 +24,13 @@ struct script_function {
 
 enum {
 	SCRIPT_LINE_BITS = 20,
+	SCRIPT_TIER_SHIFT = 41,
 	SCRIPT_LANGUAGE_SHIFT = 44,
 	SCRIPT_TAG_SHIFT = 48,
 	SCRIPT_TAG = 0x5c5c,
-	/* The highest number is no function's. Its lines are the causes of failure. */
-	SCRIPT_FAILURE_FUNCTION = (1 << (SCRIPT_LANGUAGE_SHIFT - SCRIPT_LINE_BITS)) - 1,
+	/* The highest function in the highest tier is none. Its lines are the causes of failure. */
+	SCRIPT_FAILURE_FUNCTION = (1 << (SCRIPT_TIER_SHIFT - SCRIPT_LINE_BITS)) - 1,
+	SCRIPT_FAILURE_TIER = (1 << (SCRIPT_LANGUAGE_SHIFT - SCRIPT_TIER_SHIFT)) - 1,
 };
 
 /* Why a sample that was in a runtime has no script frames. The numbers are in the file format. */
@@ -56,6 +59,11 @@ static inline u32 script_address__function(u64 address)
 	return (address >> SCRIPT_LINE_BITS) & SCRIPT_FAILURE_FUNCTION;
 }
 
+static inline enum script_tier script_address__tier(u64 address)
+{
+	return (address >> SCRIPT_TIER_SHIFT) & SCRIPT_FAILURE_TIER;
+}
+
 static inline u32 script_address__line(u64 address)
 {
 	return address % BIT(SCRIPT_LINE_BITS);
@@ -64,7 +72,7 @@ static inline u32 script_address__line(u64 address)
 static inline u64 script_address__make(u32 language, struct script_frame frame)
 {
 	return (u64)SCRIPT_TAG << SCRIPT_TAG_SHIFT | (u64)language << SCRIPT_LANGUAGE_SHIFT |
-	       (u64)frame.function << SCRIPT_LINE_BITS |
+	       (u64)frame.tier << SCRIPT_TIER_SHIFT | (u64)frame.function << SCRIPT_LINE_BITS |
 	       (frame.line < BIT(SCRIPT_LINE_BITS) ? frame.line : 0);
 }
 
@@ -74,6 +82,7 @@ static inline u64 script_address__of_failure(u32 language, enum script_failure c
 	return script_address__make(language, (struct script_frame){
 						      .function = SCRIPT_FAILURE_FUNCTION,
 						      .line = cause,
+						      .tier = (enum script_tier)SCRIPT_FAILURE_TIER,
 					      });
 }
 

@@ -16,6 +16,18 @@ struct inlined_call {
 	const struct inlined_call *outer; /* NULL if the caller is the symbol itself */
 };
 
+/* How a runtime ran a script's function. The numbers are in the file format. */
+enum script_tier {
+	TIER_UNKNOWN = 0,
+	TIER_INTERPRETED = 1,
+	TIER_BASELINE = 2,  /* V8's Sparkplug and Liftoff, HotSpot's C1 */
+	TIER_MIDDLE = 3,    /* V8's Maglev */
+	TIER_OPTIMIZED = 4, /* V8's TurboFan, HotSpot's C2 */
+	TIER_INLINED = 5,   /* into the frame that follows */
+	TIER_STUB = 6,	    /* code that the runtime generates for its own use */
+	NR_TIERS,
+};
+
 /* A function's other names lie one after another, and an empty one ends them. NULL is none. */
 #define aliases__for_each(alias, aliases) \
 	for (const char *alias = (aliases); alias && *alias; alias += strlen(alias) + 1)
@@ -32,6 +44,7 @@ struct place {
 	enum symbol_language language;
 	const char *aliases;	       /* the linker's other names for it */
 	struct source_line definition; /* where a script's function starts */
+	enum script_tier tier;
 	struct source_line line;
 	const struct inlined_call *inlined; /* the innermost */
 };
@@ -44,4 +57,5 @@ enum place_detail {
 	DETAIL_LINES = 2,
 	DETAIL_ALIASES =
 		4, /* they also come as they would be shown, for matching what users type */
+	DETAIL_TIERS = 8,
 };

@@ -36,16 +36,24 @@ static void add_failures(struct script_remarks *remarks, const struct quality *q
 		[SCRIPT_NOT_STOPPED] =
 			"without BPF, prof reads them only at user-mode samples of time, in threads that it can stop: give -p or a command, or run as root",
 	};
+	const struct runtime *runtime = all_runtimes[language];
 
-	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < NR_SCRIPT_FAILURES; cause++)
+	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < NR_SCRIPT_FAILURES; cause++) {
+		bool advises_flag = runtime->to_name_code && (cause == SCRIPT_UNKNOWN_VERSION ||
+							      cause == SCRIPT_NOT_PERMITTED);
+
 		if (quality->scripts[language][cause].samples)
 			vector__push(
 				remarks,
 				{ .part = quality->scripts[language][cause],
 				  .whole = all_in(quality, language),
 				  .text = format_new(
-					  "samples in %s show only the interpreter's C functions, as %s",
-					  all_runtimes[language]->title, causes[cause]) });
+					  "samples in %s show only %s, as %s%s%s", runtime->title,
+					  runtime->to_name_code ? "native frames"
+								: "the interpreter's C functions",
+					  causes[cause], advises_flag ? ", or " : "",
+					  advises_flag ? runtime->to_name_code : "") });
+	}
 }
 
 static void add_unread(struct script_remarks *remarks, const struct quality *quality,

@@ -5,6 +5,7 @@
 #include "util/ui/browser/browser.h"
 #include "util/ui/describe.h"
 #include "util/ui/dump.h"
+#include "util/ui/longest-waits.h"
 #include "util/ui/table.h"
 #include "util/ui/tasks.h"
 #include "util/ui/thread-counts.h"
@@ -18,6 +19,7 @@ struct report {
 	bool stdio, tui;
 	bool header, header_only, stats, dump, tasks, maps, thread_counts, quality;
 	bool has_raw_counts;
+	u64 nr_longest;
 
 	struct session *session;
 	struct pager pager;
@@ -30,6 +32,12 @@ static struct error *set_pretty(void *field, const char *argument)
 	TRY(choice__find("style", "normal raw", argument, &choice));
 	*(bool *)field = choice;
 	return NULL;
+}
+
+static struct error *set_longest(void *field, const char *argument)
+{
+	TRY(number__parse(argument ?: "10", field));
+	return option__check_positive(*(u64 *)field);
 }
 
 #define SETTINGS struct report
@@ -47,6 +55,8 @@ static const struct option_spec options[] = {
 	CUSTOM(0, "pretty", "STYLE", has_raw_counts, set_pretty,
 	       "raw: one line per thread and event"),
 	SWITCH(0, "quality", quality, "show in full how far the profile can be trusted"),
+	OPTIONAL(0, "longest", "N", nr_longest, set_longest,
+		 "list the N longest waits (default 10), with their times and stacks"),
 	IMPLIED(0, "skip-empty"),
 	IMPLIED('m', "modules"),
 	LACKED('I', "show-info", "Use --header."),
@@ -164,12 +174,30 @@ static struct error *browse(struct report *report, struct layout *layout)
 	return input__conclude(analysis, false);
 }
 
+static struct error *show_longest_waits(struct report *report, struct layout *layout)
+{
+	TRY(time_view__check(OFF_CPU, &report->session->header->events));
+	longest_waits__ask(&layout->analysis);
+
+	AUTO(analysis) *analysis = analysis__new(report->session, &layout->analysis);
+
+	analysis__read_all(analysis);
+	analysis__sort(analysis);
+	start_text(report);
+	if (!longest_waits__print(analysis, report->nr_longest, stdout))
+		notice("no waits pass the filters; --idle adds those of idle threads");
+	pager__exit(&report->pager);
+	return input__conclude(analysis, true);
+}
+
 static struct error *show_profile(struct report *report)
 {
 	SCOPED(layout) layout = { 0 };
 
 	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
 			 "comm,dso,sym"));
+	if (report->nr_longest)
+		return show_longest_waits(report, &layout);
 	if (wants_browser(report))
 		return browse(report, &layout);
 	layout.analysis.stacks |= report->quality;

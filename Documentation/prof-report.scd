@@ -73,6 +73,10 @@ the exit status is 1.
 *--tui*
 	Open the browser, and fail if there is no terminal.
 
+*--longest*[=_N_]
+	List the _N_ longest waits (the default is 10) of *prof record --off-cpu*, each
+	with its thread, its start, also as a time of day, and its stack.
+
 *--quality*
 	Show the trust figures in full, object by object.
 

@@ -259,6 +259,6 @@ check_halves() {
 	needs jq
 	timed as_user prof record -q --off-cpu -g "$BIN/sleeper" epoll
 	# Each wait keeps its time, but one so short may be over before its stack is read.
-	between "$(figure period state blocked --off-cpu --no-children)" 4e8 "${took_ms}e6"
+	between "$(($(figure period state blocked --off-cpu) + $(figure period state idle --off-cpu)))" 4e8 "${took_ms}e6"
 	between "$(wall_ms polls blocked)" 1 "$took_ms"
 }

@@ -16,7 +16,7 @@
 
 	*parent*: see *--parent*.
 
-	*state*: running, or the kind of waiting, after *prof record --off-cpu*.
+	*state*: *running*, *runnable*, *blocked* or *idle*, after *prof record --off-cpu*.
 
 	*dso_from*, *dso_to*, *symbol_from*, *symbol_to*, *srcline_from*,
 	*srcline_to*, *mispredict*, *cycles*: for branches.
@@ -25,6 +25,10 @@
 	The columns: those keys, and *overhead*, *overhead_children*, *overhead_sys*,
 	*overhead_us*, *sample* and *period*. Rows are then ordered by *--sort* first,
 	and by the columns next.
+
+	For waits: *waited*, *count*, *longest* and *p99*, with times in milliseconds
+	and *p99* to within 2%. With a Children column, they cover a function's callees
+	too. *-s longest,sym* orders by the longest wait.
 
 *-H*, *--hierarchy*
 	Nest the rows: one for each value of the first key, under it one for each value

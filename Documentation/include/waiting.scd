@@ -3,3 +3,12 @@
 	CPU together, only the time spent waiting, or only the time spent running.
 
 	In tables, a wait is the Self of the innermost function outside the kernel.
+
+*--idle*
+	Count idle threads' waits with the others. By default they are a table of their
+	own, *offcpu-idle*, after the stalls; *--wall* has them under the *state* idle.
+
+	A thread is idle while it waits for work: in *epoll_wait*, *accept* or *sigwait*;
+	in the pools of Java, Go, rayon and tokio; or on a condition variable, queue or
+	*poll* that its start function waits on itself. This goes by the names in its
+	stack. An event loop that awaits a reply is idle too, as it could do other work.

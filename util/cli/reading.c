@@ -181,6 +181,8 @@ const struct option_spec waiting_options[] = {
 	CUSTOM(0, "wall", NULL, time_view, show_wall_clock, "time on and off the CPU together"),
 	CUSTOM(0, "off-cpu", NULL, time_view, show_off_cpu, "only time off the CPU"),
 	CUSTOM(0, "on-cpu", NULL, time_view, show_on_cpu, "only time on it"),
+	SWITCH(0, "idle", counts_idle_as_waiting,
+	       "count threads that wait for work with the other waits"),
 	{ 0 },
 };
 #undef SETTINGS

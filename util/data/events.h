@@ -109,3 +109,8 @@ static inline bool event_table__has_waits(const struct event_table *events)
 			return true;
 	return false;
 }
+
+static inline bool event__is_blocked(const struct event *event)
+{
+	return event__is_off_cpu(event) && strcmp(event->name, OFF_CPU_RUNNABLE) != 0;
+}

@@ -133,7 +133,7 @@ static void list_moments(struct export *export)
 		vector__push(
 			&trace_of_tally,
 			map__id(&positions,
-				{ .table = analysis->plan.table_of_event.data[tally->key.event],
+				{ .table = export->set->table_of_tally.data[trace_of_tally.count],
 				  .id = export->set->trace_of_tally.data[trace_of_tally.count] }));
 	vector__for_each(moment, &analysis->profile.timeline) {
 		u32 tally = moment->tally;

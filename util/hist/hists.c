@@ -1,5 +1,7 @@
 #include "util/hist/hists.h"
 
+#include "util/hist/idle.h"
+
 /* A one-entry cache for each site, whose context is nearly always the same as last time. */
 struct recent_row {
 	u32 context_plus_1, row;
@@ -17,6 +19,7 @@ struct builder {
 	u32_vector last_trace; /* by row: the last one that it was given, + 1 */
 	u64_vector values;
 	VECTOR(struct recent_row) recent; /* by site */
+	struct idle_test idle;
 };
 
 static void builder__exit(struct builder *builder)
@@ -26,6 +29,7 @@ static void builder__exit(struct builder *builder)
 	vector__free(&builder->last_trace);
 	vector__free(&builder->values);
 	vector__free(&builder->recent);
+	idle_test__exit(&builder->idle);
 }
 
 /* The row that has the first `depth` of the builder's values. */
@@ -141,6 +145,10 @@ static struct context context_of(struct builder *builder, const struct tally_key
 	struct context context = *resolved;
 
 	context.parent = path->parent;
+	context.is_idle = event__is_blocked(event_of(builder, key)) &&
+			  idle_test__is_idle(&builder->idle,
+					     interner__ids(&input->profile->stacks, key->stack),
+					     input->frame_ids);
 	if (builder->set->options->branches) {
 		u32 target = interner__ids(&input->profile->stacks, key->stack).data[1];
 
@@ -150,21 +158,26 @@ static struct context context_of(struct builder *builder, const struct tally_key
 	return context;
 }
 
-/* Returns its trace, or NO_ID. */
-static u32 add_tally(struct builder *builder, u32 tally)
+/* Returns its trace, or NO_ID, and sets its table. */
+static u32 add_tally(struct builder *builder, u32 tally, u32 *table)
 {
 	struct hist_set *set = builder->set;
 	const struct profile *profile = builder->input->profile;
 	const struct tally_key *key = &profile->tallies.data[tally].key;
 	struct weight weight = profile->tallies.data[tally].value;
-	u32 table = table_plan__table_of(builder->input->plan, key);
+	const struct table_plan *plan = builder->input->plan;
 
-	if (table == NO_ID)
+	*table = table_plan__table_of(plan, key);
+	if (*table == NO_ID)
 		return NO_ID;
 
-	struct hists *hists = &set->tables.data[table];
 	const struct stack_path *path = &set->paths->of_stack.data[key->stack];
 	struct context context = context_of(builder, key, path);
+
+	if (context.is_idle && plan->idle_table != NO_ID)
+		*table = plan->idle_table;
+
+	struct hists *hists = &set->tables.data[*table];
 
 	weight__add(&hists->all, weight);
 	if (path->path == NO_ID || (set->options->only_with_parent && path->parent == NO_ID) ||
@@ -194,6 +207,20 @@ static u32 add_tally(struct builder *builder, u32 tally)
 	return id;
 }
 
+static void credit_extra_weights(const struct hist_set *set, struct hists *hists, u32 row, u32 id)
+{
+	const struct context *context = &set->contexts.data[hists->traces.data[id].key.context].key;
+	u64 bucket = tally_layout__field(set->layout, set->tuples.items.data[context->fields].bytes,
+					 set->layout->bucket);
+
+	weight_matrix__add(&hists->total_weights, set->layout, row, &hists->trace_weights, id);
+	if (!bucket)
+		return;
+	vector__resize(&hists->histograms, MAX(hists->histograms.count, (size_t)row + 1));
+	histogram__add_many(&hists->histograms.data[row], bucket,
+			    hists->traces.data[id].value.samples);
+}
+
 /* A row that a stack has several times gets its weight once. */
 static inline void credit(struct builder *builder, struct hists *hists, u32 row,
 			  struct occurrence at)
@@ -208,6 +235,8 @@ static inline void credit(struct builder *builder, struct hists *hists, u32 row,
 	if (builder->last_trace.data[row] != at.trace + 1) {
 		builder->last_trace.data[row] = at.trace + 1;
 		weight__add(&hists->rows.data[row].total, hists->traces.data[at.trace].value);
+		if (unlikely(hists->layout->weights.count))
+			credit_extra_weights(builder->set, hists, row, at.trace);
 		if (has_graphs)
 			vector__push(&hists->graphs.data[row], at);
 	} else if (has_graphs) {
@@ -271,7 +300,7 @@ static void accumulate(struct builder *builder, struct hists *hists)
 struct hist_set *hist_set__new(const struct hist_options *options, const struct hist_input *input)
 {
 	struct hist_set *set = NEW(struct hist_set);
-	SCOPED(builder) builder = { .set = set, .input = input };
+	SCOPED(builder) builder = { .set = set, .input = input, .idle.names = input->names };
 
 	set->options = options;
 	set->names = input->names;
@@ -286,8 +315,10 @@ struct hist_set *hist_set__new(const struct hist_options *options, const struct 
 		vector__push(&set->tables, { .info = info, .layout = set->layout });
 
 	vector__resize(&builder.recent, input->names->sites.count);
+	vector__resize(&set->table_of_tally, input->profile->tallies.count);
 	for (u32 tally = 0; tally < input->profile->tallies.count; tally++)
-		vector__push(&set->trace_of_tally, add_tally(&builder, tally));
+		vector__push(&set->trace_of_tally,
+			     add_tally(&builder, tally, &set->table_of_tally.data[tally]));
 	vector__for_each(hists, &set->tables) {
 		accumulate(&builder, hists);
 		if (options->paths.filter->relative)
@@ -305,12 +336,17 @@ void hist_set__delete(struct hist_set *set)
 		map__free(&hists->instructions);
 		vector__free(&hists->trace_weights);
 		vector__free(&hists->row_weights);
+		vector__free(&hists->total_weights);
+		vector__for_each(histogram, &hists->histograms)
+			histogram__exit(histogram);
+		vector__free(&hists->histograms);
 		vector__free(&hists->rows);
 		vector__for_each(graph, &hists->graphs)
 			vector__free(graph);
 		vector__free(&hists->graphs);
 	}
 	vector__free(&set->tables);
+	vector__free(&set->table_of_tally);
 	vector__free(&set->trace_of_tally);
 	map__free(&set->contexts);
 	interner__exit(&set->strings);
@@ -325,11 +361,24 @@ void hist_set__delete(struct hist_set *set)
 static u64 extra_weight(const struct hists *hists, u32 row, const struct sort_key *column)
 {
 	const sort_keys *weights = &hists->layout->weights;
+	const weight_matrix *matrix =
+		column->covers_callees ? &hists->total_weights : &hists->row_weights;
 
-	if (row * weights->count >= hists->row_weights.count)
+	if (row * weights->count >= matrix->count)
 		return 0;
-	return weight_matrix__row(&hists->row_weights, hists->layout,
-				  row)[sort_keys__find(weights, column)];
+	return weight_matrix__row(matrix, hists->layout, row)[sort_keys__find(weights, column)];
+}
+
+/* The histogram has only rounded values, but the largest is known exactly. */
+static u64 p99(const struct hists *hists, u32 row, const struct sort_key *column)
+{
+	if (row >= hists->histograms.count)
+		return 0;
+
+	const struct histogram *histogram = &hists->histograms.data[row];
+	u64 value = histogram__quantile(histogram, 0.99);
+
+	return value == histogram->largest ? extra_weight(hists, row, column) : value;
 }
 
 u64 hists__measure(const struct hists *hists, u32 row, const struct sort_key *column)
@@ -351,6 +400,8 @@ u64 hists__measure(const struct hists *hists, u32 row, const struct sort_key *co
 	case MEASURE_SUM:
 	case MEASURE_MAXIMUM:
 		return extra_weight(hists, row, column);
+	case MEASURE_P99:
+		return p99(hists, row, column);
 	default:
 		return weights->self.period;
 	}

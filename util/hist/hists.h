@@ -8,6 +8,7 @@
 #include "util/hist/paths.h"
 #include "util/hist/sort.h"
 #include "util/hist/tables.h"
+#include "util/sched/histogram.h"
 
 /* The samples that share a path and a context. */
 struct trace {
@@ -41,9 +42,11 @@ struct hists {
 	MAP(u32, struct weight) instructions;
 	const struct tally_layout *layout;
 	weight_matrix trace_weights,
-		row_weights;		 /* the extra ones; of a row, for its own samples */
-	VECTOR(struct row_weights) rows; /* by row id; it may end before the last row */
-	VECTOR(occurrences) graphs;	 /* by row id, if the options ask for them */
+		row_weights;		     /* the extra ones; of a row, for its own samples */
+	weight_matrix total_weights;	     /* by row, for all the samples of its `total` */
+	VECTOR(struct histogram) histograms; /* likewise, if the layout has a bucket */
+	VECTOR(struct row_weights) rows;     /* by row id; it may end before the last row */
+	VECTOR(occurrences) graphs;	     /* by row id, if the options ask for them */
 };
 
 struct hist_options {
@@ -77,7 +80,8 @@ struct hist_set {
 	VECTOR(struct row_origin) origins;
 	u32_vector rows_above; /* by row, in a hierarchy */
 	VECTOR(struct hists) tables;
-	u32_vector trace_of_tally; /* within its event's table; NO_ID if it was left out */
+	u32_vector table_of_tally;
+	u32_vector trace_of_tally; /* within that table; NO_ID if it was left out */
 };
 
 /* What a hist_set is made from. All of it must outlive the set. */

@@ -57,6 +57,7 @@ struct quality {
 	struct weight scripts[MAX_LANGUAGES][NR_SCRIPT_FAILURES];
 	u64 records, lost; /* of all kinds, as the kernel does not say which it lost */
 	u64 throttles;
+	bool has_waits; /* which are measured, not sampled */
 	struct coverage coverage;
 	MAP(u32, struct object_quality) objects;
 };

@@ -2,8 +2,10 @@
 
 #include "util/base/choice.h"
 #include "util/event/formats.h"
+#include "util/hist/tables.h"
 #include "util/hist/wait-parts.h"
 #include "util/runtime/runtime.h"
+#include "util/sched/histogram.h"
 
 void key_source__exit(struct key_source *source)
 {
@@ -230,13 +232,40 @@ static u64 parent_value(struct key_source *source, const struct context *context
 					 : names__function(source->names, context->parent)->name);
 }
 
+const char *context__state(const struct context *context, const struct event_table *events)
+{
+	const struct event *event = events->data[context->event];
+
+	if (!event__is_off_cpu(event))
+		return "running";
+	return context->is_idle ? IDLE_STATE : event->name + strlen(OFF_CPU_PREFIX);
+}
+
 static u64 state_value(struct key_source *source, const struct context *context, u32 site)
 {
-	const struct event *event = source->machine->objects->header->events.data[context->event];
+	return interner__add_str(
+		source->strings,
+		context__state(context, &source->machine->objects->header->events));
+}
 
-	return interner__add_str(source->strings, event__is_off_cpu(event)
-							  ? event->name + strlen(OFF_CPU_PREFIX)
-							  : "running");
+static u64 extract_wait_count(const struct sample_view *view)
+{
+	return event__is_off_cpu(view->sample->event);
+}
+
+static u64 extract_wait_time(const struct sample_view *view)
+{
+	return event__is_off_cpu(view->sample->event) ? view->sample->period : 0;
+}
+
+static u64 extract_wait_length(const struct sample_view *view)
+{
+	return sample__is_interval(view->sample) ? view->sample->period : 0;
+}
+
+static u64 extract_wait_bucket(const struct sample_view *view)
+{
+	return histogram__round_down(extract_wait_length(view));
 }
 
 static u64 extract_prediction(const struct sample_view *view)
@@ -269,6 +298,9 @@ static void format_number(const struct key_source *source, u64 value, struct str
 #define LINE_KEY .value = line_value, .format = format_string, .needs_details = DETAIL_LINES
 #define FROM .is_for_branches = true
 #define TO .is_for_branches = true, .at_target = true
+#define OF_WAITS .needs_waits = true, .covers_callees = true
+
+static const struct sort_key wait_bucket = { .extract = extract_wait_bucket };
 
 static const struct sort_key all_keys[] = {
 	{ .name = "overhead", .alias = "self", .title = "Overhead", .measure = MEASURE_SELF },
@@ -280,6 +312,32 @@ static const struct sort_key all_keys[] = {
 	{ .name = "overhead_us", .title = "usr", .measure = MEASURE_USER },
 	{ .name = "sample", .alias = "samples", .title = "Samples", .measure = MEASURE_SAMPLES },
 	{ .name = "period", .title = "Period", .measure = MEASURE_PERIOD },
+	{ .name = "waited",
+	  .title = "Waited (ms)",
+	  .measure = MEASURE_SUM,
+	  .extract = extract_wait_time,
+	  .is_duration = true,
+	  OF_WAITS },
+	{ .name = "count",
+	  .alias = "waits",
+	  .title = "Waits",
+	  .measure = MEASURE_SUM,
+	  .extract = extract_wait_count,
+	  OF_WAITS },
+	{ .name = "longest",
+	  .alias = "max",
+	  .title = "Longest (ms)",
+	  .measure = MEASURE_MAXIMUM,
+	  .extract = extract_wait_length,
+	  .is_duration = true,
+	  OF_WAITS },
+	{ .name = "p99",
+	  .title = "p99 (ms)",
+	  .measure = MEASURE_P99,
+	  .extract = extract_wait_length,
+	  .bucket = &wait_bucket,
+	  .is_duration = true,
+	  OF_WAITS },
 	{ .name = "comm",
 	  .alias = "command",
 	  .title = "Command",

@@ -35,8 +35,12 @@ struct context {
 	struct task_fields task;
 	u32 parent; /* the function that --parent found, or NO_ID */
 	u32 event;
-	u32 target; /* the site that a branch went to */
+	u32 target;  /* the site that a branch went to */
+	u32 is_idle; /* see idle.h; not a bool, as the struct is hashed and must have no padding */
 };
+
+/* "running", or the kind of waiting. */
+const char *context__state(const struct context *context, const struct event_table *events);
 
 struct key_options {
 	bool full_paths; /* of source files */
@@ -65,6 +69,7 @@ enum measure {
 	MEASURE_PERIOD,
 	MEASURE_SUM,	 /* of what the key extracts from each sample */
 	MEASURE_MAXIMUM, /* likewise */
+	MEASURE_P99,	 /* likewise, but of the values that are not 0 */
 };
 
 /* Else it is shown as a share. */
@@ -90,7 +95,14 @@ struct sort_key {
 	/* Rows are ordered by this, then by the value's text. May be NULL. */
 	u64 (*rank)(const struct key_source *source, u64 value, bool as_tie_break);
 
+	/* For a measure that is extracted. */
+	bool is_duration;
+	bool covers_callees; /* where there is a Children column */
+	const struct sort_key
+		*bucket; /* for MEASURE_P99: the same value, rounded as a histogram does */
+
 	enum place_detail needs_details;
+	bool needs_waits;
 	u64 needs_sample_type;
 	bool is_for_branches; /* reads the branch's target or flags */
 	bool at_target;	      /* is computed at the branch's target */

@@ -48,7 +48,7 @@ void table_plan__init(struct table_plan *plan, const struct event_table *events,
 	SCOPED(interner) merged_names = { 0 };
 	AUTO_VECTOR u32_vector merged_tables = { 0 };
 
-	*plan = (struct table_plan){ 0 };
+	*plan = (struct table_plan){ .idle_table = NO_ID };
 	vector__for_each(event, events) {
 		AUTO_FREE char *shared =
 			view >= OFF_CPU ? xstrdup(view == OFF_CPU ? "off-cpu" : "wall-clock")
@@ -69,6 +69,21 @@ void table_plan__init(struct table_plan *plan, const struct event_table *events,
 			vector__push(&plan->tables, { .name = xstrdup(shared ?: (*event)->name),
 						      .event = *event });
 		vector__push(&plan->table_of_event, table);
+	}
+}
+
+void table_plan__set_idle_apart(struct table_plan *plan, const struct event_table *events,
+				enum time_view view)
+{
+	if (view != EACH_EVENT && view != OFF_CPU)
+		return;
+	vector__for_each(event, events) {
+		if (event__is_blocked(*event)) {
+			plan->idle_table = (u32)plan->tables.count;
+			vector__push(&plan->tables, { .name = xstrdup(OFF_CPU_PREFIX IDLE_STATE),
+						      .event = *event });
+			return;
+		}
 	}
 }
 

@@ -5,6 +5,8 @@
 #include "util/data/header.h"
 #include "util/hist/profile.h"
 
+#define IDLE_STATE "idle"
+
 struct table_info {
 	char *name;
 	const struct event *event; /* the first of its events */
@@ -13,7 +15,8 @@ struct table_info {
 struct table_plan {
 	VECTOR(struct table_info) tables;
 	u32_vector table_of_event; /* NO_ID for one that is left out */
-	u32_vector shown_time;	   /* by event: a bit for each enum time_kind that gets rows */
+	u32 idle_table; /* for the waits of idle threads; NO_ID leaves them with the others */
+	u32_vector shown_time; /* by event: a bit for each enum time_kind that gets rows */
 };
 
 enum time_view {
@@ -28,6 +31,10 @@ MUST_CHECK struct error *time_view__check(enum time_view view, const struct even
 /* With `merge`, one event that was opened once per type of core is one table. */
 void table_plan__init(struct table_plan *plan, const struct event_table *events,
 		      enum time_view view, bool merge);
+/* Adds a table for idle threads, unless the view has no waits or must add up to the elapsed time.
+ */
+void table_plan__set_idle_apart(struct table_plan *plan, const struct event_table *events,
+				enum time_view view);
 /* Leaves out the kinds of unsampled time of which the profile has too little to matter. */
 void table_plan__fit(struct table_plan *plan, const struct profile *profile);
 void table_plan__exit(struct table_plan *plan);

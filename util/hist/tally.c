@@ -6,6 +6,8 @@ void tally_layout__add(struct tally_layout *layout, const struct sort_key *key)
 {
 	if (key->extract)
 		sort_keys__add(key->measure ? &layout->weights : &layout->fields, key);
+	if (key->bucket)
+		sort_keys__add(&layout->fields, layout->bucket = key->bucket);
 }
 
 void tally_layout__exit(struct tally_layout *layout)
@@ -46,7 +48,7 @@ void weight_matrix__combine(weight_matrix *matrix, const struct tally_layout *la
 	u64 *row = weight_matrix__row(matrix, layout, id);
 
 	for (size_t i = 0; i < layout->weights.count; i++) {
-		if (layout->weights.data[i]->measure == MEASURE_MAXIMUM)
+		if (layout->weights.data[i]->measure != MEASURE_SUM)
 			row[i] = MAX(row[i], more[i]);
 		else if (__builtin_add_overflow(row[i], more[i], &row[i]))
 			row[i] = UINT64_MAX;

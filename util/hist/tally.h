@@ -42,6 +42,7 @@ static inline void weight__add(struct weight *sum, struct weight more)
 /* All zeroes is a layout with no fields and no extra weights. */
 struct tally_layout {
 	sort_keys fields, weights;
+	const struct sort_key *bucket; /* the field that percentiles come from, or NULL */
 };
 
 /* Makes room for a key or a weight, unless it has some or is not read from samples. */

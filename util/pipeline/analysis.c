@@ -111,6 +111,9 @@ void analysis__name(struct analysis *analysis)
 		table_plan__exit(&analysis->plan);
 		table_plan__init(&analysis->plan, events, analysis->options->time_view,
 				 !analysis->options->keeps_core_types_apart);
+		if (!analysis->options->counts_idle_as_waiting)
+			table_plan__set_idle_apart(&analysis->plan, events,
+						   analysis->options->time_view);
 	}
 	table_plan__fit(&analysis->plan, &analysis->profile);
 }

@@ -14,7 +14,7 @@ struct analysis_options {
 	u64 slice_ns;	    /* of the key `time` */
 	bool inlines;	    /* as frames of stacks */
 	enum time_view time_view;
-	bool keeps_core_types_apart;
+	bool keeps_core_types_apart, counts_idle_as_waiting;
 	bool shows_progress;
 
 	/* What a view needs beyond what follows from the above. */

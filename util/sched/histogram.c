@@ -20,12 +20,22 @@ static inline u64 *buckets_of(struct histogram *histogram, size_t octave)
 	return histogram->octaves[octave];
 }
 
-void histogram__add(struct histogram *histogram, u64 value)
+static size_t octave_of(u64 value)
 {
-	size_t octave = (size_t)(64 - HISTOGRAM_BITS - __builtin_clzll(value | first_bucket(1)));
+	return (size_t)(64 - HISTOGRAM_BITS - __builtin_clzll(value | first_bucket(1)));
+}
 
-	buckets_of(histogram, octave)[(value >> octave) - first_bucket(octave)]++;
-	histogram->count++;
+u64 histogram__round_down(u64 value)
+{
+	return value >> octave_of(value) << octave_of(value);
+}
+
+void histogram__add_many(struct histogram *histogram, u64 value, u64 count)
+{
+	size_t octave = octave_of(value);
+
+	buckets_of(histogram, octave)[(value >> octave) - first_bucket(octave)] += count;
+	histogram->count += count;
 	histogram->largest = MAX(histogram->largest, value);
 }
 

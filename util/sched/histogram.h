@@ -15,7 +15,15 @@ struct histogram {
 	u64 count, largest;
 };
 
-void histogram__add(struct histogram *histogram, u64 value);
+/* The least value of its bucket. */
+u64 histogram__round_down(u64 value);
+void histogram__add_many(struct histogram *histogram, u64 value, u64 count);
+
+static inline void histogram__add(struct histogram *histogram, u64 value)
+{
+	histogram__add_many(histogram, value, 1);
+}
+
 void histogram__merge(struct histogram *histogram, const struct histogram *other);
 /* The value that this share of them (from 0 to 1) is at or below. 0 if there are none. */
 u64 histogram__quantile(const struct histogram *histogram, double share);

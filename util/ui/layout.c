@@ -117,8 +117,9 @@ static struct error *choose_columns(struct layout *layout, const char *usual_sor
 	return layout->columns.count ? NULL : error__usage("--fields names no column");
 }
 
-static struct error *choose_keys(struct layout *layout, u64 sample_types)
+static struct error *choose_keys(struct layout *layout, const struct event_table *events)
 {
+	u64 sample_types = event_table__sample_types(events);
 	struct hist_options *hists = &layout->analysis.hists;
 
 	vector__for_each(key, &layout->columns) {
@@ -126,6 +127,11 @@ static struct error *choose_keys(struct layout *layout, u64 sample_types)
 			return error__remedy(
 				error__usage("the key %s is for branches", (*key)->name),
 				"Record with -b, and report with -b.");
+		if ((*key)->needs_waits && !event_table__has_waits(events))
+			return error__remedy(
+				error__new("the key %s is for waits, and the recording has none",
+					   (*key)->name),
+				"Record with --off-cpu.");
 		if ((*key)->needs_sample_type & ~sample_types)
 			return error__remedy(
 				error__new("the samples do not have the key %s", (*key)->name),
@@ -195,6 +201,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 			/* Waits need their stacks even for Self. */
 			.stacks = event_table__has_waits(&header->events) && options->time_view != ON_CPU,
 			.time_view = options->time_view,
+			.counts_idle_as_waiting = options->counts_idle_as_waiting,
 			.inlines = options->inlines != NO,
 			.keeps_core_types_apart = options->group == NO,
 			.shows_progress = true,
@@ -210,7 +217,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 				     "Record with -g.");
 	TRY(time_view__check(options->time_view, &header->events));
 	TRY(choose_columns(layout, branches ? BRANCH_SORT : usual_sort));
-	TRY(choose_keys(layout, fields));
+	TRY(choose_keys(layout, &header->events));
 	TRY(choose_slice(layout, header));
 	layout->call_order = options->graph.has_order	       ? options->graph.order
 			     : layout->analysis.hists.children ? CALLERS_FIRST
@@ -287,6 +294,10 @@ double layout__format_measure(const struct hists *hists, u32 row, const struct s
 	u64 value = hists__measure(hists, row, column);
 	double share = percent(value, hists->all.period);
 
+	if (column->is_duration) {
+		strbuf__fixed_point(out, value / NSEC_PER_USEC, 3, 0);
+		return 0;
+	}
 	if (measure__is_count(column->measure)) {
 		strbuf__printf(out, "%" PRIu64, value);
 		return 0;

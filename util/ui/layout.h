@@ -18,6 +18,7 @@ struct view_options {
 	double percent_limit;
 	struct graph_options graph;
 	enum time_view time_view;
+	bool counts_idle_as_waiting;
 	u64 max_frames;
 	struct path_options paths;
 	bool only_with_parent;

@@ -254,7 +254,7 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
 
-	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES)
+	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits)
 		strlist__add(
 			advice,
 			"too few samples to mean much: record for longer, or at a higher rate");

@@ -50,7 +50,7 @@ waited() {
 
 @test "percentages span the waits too, in a recording of version 1 as well" {
 	use_recording
-	for file in perf.data "$ROOT/tests/recordings/version-1-waits.data"; do
+	for file in perf.data "$ROOT/tests/recordings/v1-waits.data"; do
 		whole=$(figure period state blocked -i "$file" --off-cpu --idle)
 		first=$(figure period state blocked -i "$file" --off-cpu --idle --time 0%-50%)
 		second=$(figure period state blocked -i "$file" --off-cpu --idle --time 50%-100%)

@@ -17,6 +17,7 @@ struct pending {
 	struct frame frame; /* if the key's stack is NO_ID: the only one */
 	u64 period, time_ns;
 	u32 hash; /* of what is looked up next */
+	bool is_sum;
 };
 
 struct worker {
@@ -116,6 +117,7 @@ static inline struct pending *add_pending(struct worker *worker, const struct sa
 	pending->key.script = (struct script_outcome){ 0 };
 	pending->period = period;
 	pending->time_ns = view->sample->time_ns;
+	pending->is_sum = view->wait && wait__is_sum(view->wait);
 	for (size_t i = 0; i < weights->count; i++)
 		vector__push(&worker->pending_weights, weights->data[i]->extract(view));
 	return pending;
@@ -178,7 +180,8 @@ static void count_pending(const struct fold *fold, struct worker *worker)
 		if (fold->options.timeline)
 			vector__push(&profile->timeline, { .time_ns = pending->time_ns,
 							   .period = pending->period,
-							   .tally = tally });
+							   .tally = tally,
+							   .is_sum = pending->is_sum });
 	}
 	worker->pending.count = worker->pending_weights.count = 0;
 }
@@ -218,8 +221,13 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	entry__decode(entry, &sample);
 
 	bool is_wait = sample__is_interval(&sample);
-	struct wait_parts parts = wait_parts__of(&sample, is_wait ? options->slice_ns : 0);
+	struct wait_parts parts;
+	struct wait wait;
 
+	if (is_wait) {
+		wait = wait__decode(&sample);
+		parts = wait_parts__of(&sample, options->slice_ns);
+	}
 	if (is_wait ? !wait_parts__next(&parts, options->filter, &sample)
 		    : !filter__covers(options->filter, sample.time_ns, sample.cpu))
 		return;
@@ -227,6 +235,9 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	struct task_view task = machine__view(fold->machine, sample.pid, sample.tid, entry->when);
 	struct sample_view view = { .sample = &sample,
 				    .task = &task,
+				    .wait = is_wait ? &wait : NULL,
+				    .clips_waits =
+					    options->slice_ns || options->filter->times.count,
 				    .slice_ns = options->slice_ns,
 				    .tuple = &worker->tuple };
 

@@ -216,9 +216,13 @@ static void credit_extra_weights(const struct hist_set *set, struct hists *hists
 	weight_matrix__add(&hists->total_weights, set->layout, row, &hists->trace_weights, id);
 	if (!bucket)
 		return;
+
+	/* A sum of short waits stands for as many of this length as fit into it. */
+	struct weight weight = hists->traces.data[id].value;
+	u64 count = MAX(weight.samples, weight.period / histogram__round_up(bucket));
+
 	vector__resize(&hists->histograms, MAX(hists->histograms.count, (size_t)row + 1));
-	histogram__add_many(&hists->histograms.data[row], bucket,
-			    hists->traces.data[id].value.samples);
+	histogram__add_many(&hists->histograms.data[row], bucket, count);
 }
 
 /* A row that a stack has several times gets its weight once. */

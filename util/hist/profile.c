@@ -63,7 +63,8 @@ void profile__absorb(struct profile *profile, struct profile *other)
 	vector__for_each(moment, &other->timeline)
 		vector__push(&profile->timeline, { .time_ns = moment->time_ns,
 						   .period = moment->period,
-						   .tally = ids.tallies.data[moment->tally] });
+						   .tally = ids.tallies.data[moment->tally],
+						   .is_sum = moment->is_sum });
 
 	vector__free(&ids.frames);
 	vector__free(&ids.stacks);

@@ -12,6 +12,7 @@
 struct moment {
 	u64 time_ns, period;
 	u32 tally;
+	bool is_sum; /* of short waits */
 };
 
 /* A frame's or tally's id is its index. */

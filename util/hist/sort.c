@@ -3,7 +3,6 @@
 #include "util/base/choice.h"
 #include "util/event/formats.h"
 #include "util/hist/tables.h"
-#include "util/hist/wait-parts.h"
 #include "util/runtime/runtime.h"
 #include "util/sched/histogram.h"
 
@@ -98,7 +97,7 @@ static void format_cpu(const struct key_source *source, u64 value, struct strbuf
 static u64 extract_time(const struct sample_view *view)
 {
 	/* A wait may end on the edge of its slice. */
-	u64 time_ns = view->sample->time_ns - sample__is_interval(view->sample);
+	u64 time_ns = view->sample->time_ns - (view->wait ? 1 : 0);
 
 	return time_ns - time_ns % view->slice_ns;
 }
@@ -250,7 +249,15 @@ static u64 state_value(struct key_source *source, const struct context *context,
 
 static u64 extract_wait_count(const struct sample_view *view)
 {
-	return event__is_off_cpu(view->sample->event);
+	if (!view->wait)
+		return event__is_off_cpu(view->sample->event);
+	if (!wait__is_sum(view->wait))
+		return view->clips_waits ? 1 : view->wait->nr_ended;
+
+	double share =
+		(double)view->sample->period / (double)(view->wait->end_ns - view->wait->start_ns);
+
+	return (u64)(view->wait->nr_ended * share + 0.5);
 }
 
 static u64 extract_wait_time(const struct sample_view *view)
@@ -258,14 +265,19 @@ static u64 extract_wait_time(const struct sample_view *view)
 	return event__is_off_cpu(view->sample->event) ? view->sample->period : 0;
 }
 
+/* That of the whole wait so far, if it was recorded in parts. */
 static u64 extract_wait_length(const struct sample_view *view)
 {
-	return sample__is_interval(view->sample) ? view->sample->period : 0;
+	if (!view->wait)
+		return 0;
+	if (wait__is_sum(view->wait))
+		return view->wait->picked_ns;
+	return view->clips_waits ? view->sample->period : view->wait->end_ns - view->wait->since_ns;
 }
 
 static u64 extract_wait_bucket(const struct sample_view *view)
 {
-	return histogram__round_down(extract_wait_length(view));
+	return extract_wait_count(view) ? histogram__round_down(extract_wait_length(view)) : 0;
 }
 
 static u64 extract_prediction(const struct sample_view *view)

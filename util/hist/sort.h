@@ -1,6 +1,7 @@
 /* The columns of a profile's table. To add one, add a row to the table in sort.c. */
 #pragma once
 
+#include "util/data/wait.h"
 #include "util/hist/filter.h"
 #include "util/hist/names.h"
 
@@ -9,8 +10,10 @@ struct sample_view {
 	const struct sample *sample;
 	const struct task_view *task;
 	const struct branch *branch; /* if branches are counted */
-	u64 slice_ns;		     /* how long a row of the key `time` lasts */
-	u64_vector *tuple;	     /* for tuple__add_bytes() */
+	const struct wait *wait;     /* if the sample is a part of one, or all of it */
+	bool clips_waits;
+	u64 slice_ns;	   /* how long a row of the key `time` lasts */
+	u64_vector *tuple; /* for tuple__add_bytes() */
 };
 
 /* What a key extracted, and what from. */

@@ -30,6 +30,11 @@ u64 histogram__round_down(u64 value)
 	return value >> octave_of(value) << octave_of(value);
 }
 
+u64 histogram__round_up(u64 value)
+{
+	return value | (BIT(octave_of(value)) - 1);
+}
+
 void histogram__add_many(struct histogram *histogram, u64 value, u64 count)
 {
 	size_t octave = octave_of(value);

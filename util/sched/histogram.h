@@ -15,8 +15,9 @@ struct histogram {
 	u64 count, largest;
 };
 
-/* The least value of its bucket. */
+/* To the ends of the value's bucket. */
 u64 histogram__round_down(u64 value);
+u64 histogram__round_up(u64 value);
 void histogram__add_many(struct histogram *histogram, u64 value, u64 count);
 
 static inline void histogram__add(struct histogram *histogram, u64 value)

@@ -43,7 +43,7 @@ static void find_longest(const struct analysis *analysis, size_t count, listed_w
 		u32 id = set->trace_of_tally.data[moment->tally];
 		u32 table = set->table_of_tally.data[moment->tally];
 
-		if (moment->period < shortest_ns || id == NO_ID ||
+		if (moment->period < shortest_ns || moment->is_sum || id == NO_ID ||
 		    table == analysis->plan.idle_table)
 			continue;
 

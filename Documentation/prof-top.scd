@@ -77,6 +77,9 @@ and inlined functions are shown only with *--inline*.
 	the time spent running. The first two follow context switches as *prof record*
 	*--off-cpu* does, and imply *-g*. A wait shows while it goes on.
 
+*--idle*
+	Count the waits of idle threads with the others. See *prof-report*(1).
+
 # FILTERS
 
 Here *--pid*, *--tid* and *--cpu* choose the target, and *--time* takes no

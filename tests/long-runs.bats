@@ -201,7 +201,7 @@ is_gone() {
 	needs_paranoia
 	# The allowance is per user, and other tests spend nobody's.
 	AS_USER=("${AS_USER[@]/reuid=65534/reuid=$((3000000 + $$))}")
-	as_user prlimit --memlock=0 prof record -q -g -e cpu-clock:u "$BIN/split" 0.05
+	as_user prlimit --memlock=0 prof record -q -g -F 999 -e cpu-clock:u "$BIN/split" 0.05
 	has_samples 1 burn
 	between $(($(nr_samples) + $(nr_lost))) 35 100
 	refuses "ulimit -l" as_user prlimit --memlock=0 prof record -m 256M true

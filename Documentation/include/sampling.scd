@@ -1,5 +1,7 @@
 *--freq* _HZ_|*max*
-	(*-F*) Samples a second: 4000 by default, and 999 with *-g*.
+	(*-F*) Samples a second: 4000 by default, and 999 with *-g*. The default
+	is lower beyond 256 CPUs, and where the memory that you may lock is too little
+	for the stack copies. prof then says so, with the *ulimit -l* that would lift it.
 
 *-c*, *--count* _N_
 	One sample every _N_ events instead. Tracepoints and breakpoints default to 1.
@@ -31,7 +33,9 @@
 
 *-m*, *--mmap-pages* _PAGES_|_SIZE_
 	The kernel's buffer for each CPU. By default it is chosen with the rate and
-	the size of the stack copy, within the memory that you may lock.
+	the size of the stack copy, within the memory that you may lock. If *-m*, *-F*
+	or *-c* leaves too little room, *-g* copies less of each stack, and says so.
+	Maps and tasks have a smaller buffer of their own.
 
 *--interrupt*
 	Where perf events are blocked, sample by interrupting threads instead of with

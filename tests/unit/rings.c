@@ -4,7 +4,8 @@
 
 enum {
 	RING_SIZE = 4096,
-	SAMPLE_SIZE = 56
+	SAMPLE_SIZE = 56,
+	PERIOD = 1000
 };
 
 /* A ring in ordinary memory, with the test in the kernel's place. */
@@ -46,8 +47,10 @@ static struct record *put_sample(struct fake *fake, u64 time_ns)
 	SCOPED(strbuf) bytes = { 0 };
 	u64 start = fake->memory.control.data_head;
 
-	sample__encode(&(struct sample){ .event = fake->events.data[0], .time_ns = time_ns }, 0,
-		       &bytes);
+	sample__encode(&(struct sample){ .event = fake->events.data[0],
+					 .time_ns = time_ns,
+					 .period = PERIOD },
+		       0, &bytes);
 	assert_int_equal(bytes.count, SAMPLE_SIZE);
 	vector__for_each(byte, &bytes)
 		fake->memory.data[fake->memory.control.data_head++ % RING_SIZE] = (u8)*byte;
@@ -136,6 +139,33 @@ static void samples_from_a_pause_are_dropped(void **state)
 	assert_int_equal(fake.nr_lost, 0);
 }
 
-RUN_TESTS(TEST(damage_is_counted_as_loss_and_skipped),
+/* 1 in 8 of 4,000 is 500, give or take 21. */
+static void shed_samples_leave_their_weight_to_the_rest(void **state)
+{
+	SCOPED(fake) fake = { .rings.shedding.level = 3 };
+	u64 nr_kept = 0;
+	struct sample sample;
+
+	fake__init(&fake, 0);
+	put_sample(&fake, 1);
+	drain(&fake);
+	assert_int_equal(fake.nr_samples, 1); /* it was not taken at a frequency */
+
+	fake.events.data[0]->attr.freq = true;
+	for (int i = 0; i < 4000; i++) {
+		put_sample(&fake, 1);
+		drain(&fake);
+		nr_kept += fake.nr_samples;
+		records__for_each(record, &fake.out, 0) {
+			assert_true(sample__decode(&sample, fake.events.data[0], record));
+			assert_int_equal(sample.period, 8 * PERIOD);
+		}
+	}
+	assert_in_range(nr_kept, 390, 610);
+	assert_int_equal(nr_kept + fake.rings.shedding.nr_shed, 4000);
+}
+
+RUN_TESTS(TEST(shed_samples_leave_their_weight_to_the_rest),
+	  TEST(damage_is_counted_as_loss_and_skipped),
 	  TEST(a_head_that_cannot_be_right_loses_the_ring),
 	  TEST(random_damage_gives_only_sound_records), TEST(samples_from_a_pause_are_dropped))

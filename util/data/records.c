@@ -247,11 +247,21 @@ void record_builder__add_ksymbol(const struct record_builder *builder,
 	finish(builder, start);
 }
 
-void record_builder__add_lost(const struct record_builder *builder, u64 count)
+static void add_loss(const struct record_builder *builder, u64 count, u16 misc)
 {
 	const u64 body[] = { builder->event->ids.count ? builder->event->ids.data[0] : 0, count };
 
-	record_builder__add(builder, PERF_RECORD_LOST, 0, body, sizeof(body));
+	record_builder__add(builder, PERF_RECORD_LOST, misc, body, sizeof(body));
+}
+
+void record_builder__add_lost(const struct record_builder *builder, u64 count)
+{
+	add_loss(builder, count, 0);
+}
+
+void record_builder__add_lost_maps(const struct record_builder *builder)
+{
+	add_loss(builder, 0, MISC_LOST_MAPS);
 }
 
 void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,

@@ -50,6 +50,17 @@ struct read_record {
 /* In a READ record's misc: the value is the sum over the thread and threads that it started. */
 #define MISC_READ_IS_SUM BIT(9)
 
+/*
+ * In a LOST record's misc: from its time on, records of tasks and maps are missing, so no process's
+ * maps until then can be relied on. It counts no records itself.
+ */
+#define MISC_LOST_MAPS BIT(9)
+
+static inline bool record__marks_lost_maps(const struct record *record)
+{
+	return record->type == PERF_RECORD_LOST && (record->misc & MISC_LOST_MAPS);
+}
+
 struct task_record task_record__decode(const struct record *record);
 struct comm_record comm_record__decode(const struct record *record);
 struct map_record map_record__decode(const struct record *record);
@@ -92,5 +103,6 @@ void record_builder__add_map(const struct record_builder *builder, const struct 
 void record_builder__add_ksymbol(const struct record_builder *builder,
 				 const struct ksymbol_record *symbol);
 void record_builder__add_lost(const struct record_builder *builder, u64 count);
+void record_builder__add_lost_maps(const struct record_builder *builder);
 void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,
 			      const struct counter_value *value, u16 misc);

@@ -5,8 +5,9 @@
 
 #include <sys/ioctl.h>
 
-/* For the output, and for files that are open for a moment. */
 enum {
+	RINGS_PER_CPU = 2,
+	/* For the output, and for files that are open for a moment. */
 	SPARE_DESCRIPTORS = 32
 };
 
@@ -15,7 +16,7 @@ struct error *events__check_limit(size_t nr_events, const struct target *target,
 {
 	u64 per_thread = nr_events * (binding == ON_EACH_CPU ? target->cpus.count : 1);
 	u64 needed = (target->is_cpu_wide ? 1 : target->threads.count) * per_thread +
-		     target->cpus.count + SPARE_DESCRIPTORS;
+		     RINGS_PER_CPU * target->cpus.count + SPARE_DESCRIPTORS;
 	u64 limit = (u64)sysconf(_SC_OPEN_MAX);
 
 	if (needed <= limit)

@@ -50,8 +50,7 @@ static struct error *describe_event(struct finisher *finisher, const struct even
 		attr__describe_as_unwound(&attr);
 	}
 	if (event && raw->is_internal) {
-		if (attr.task)
-			attr__take_over_tracking(&event->attr, &attr);
+		attr__take_over_tracking(&event->attr, &attr);
 	} else {
 		TRY(event_table__add(events, &attr, &event));
 		event__rename(event, raw->name);

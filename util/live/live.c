@@ -6,10 +6,9 @@
 #include "util/live/off-cpu.h"
 #include "util/live/queue.h"
 #include "util/live/reading-requests.h"
+#include "util/live/running-tasks.h"
 #include "util/live/time-check.h"
 #include "util/sampler/cpu-times.h"
-#include "util/task/proc.h"
-#include "util/task/synth.h"
 
 /* The longest round. It bounds what a killed recorder loses, and how late a file is first held. */
 #define ROUND_NS (50 * NSEC_PER_MSEC)
@@ -31,6 +30,7 @@ struct live {
 	struct cfi_store *cfi;
 
 	struct scan *scan;
+	struct running_tasks tasks;
 	struct task_filter filter;
 	struct runtime_processes processes;
 	struct finisher *finisher;
@@ -222,6 +222,7 @@ void live__delete(struct live *live)
 	finisher__delete(live->finisher);
 	runtime_processes__exit(&live->processes);
 	task_filter__exit(&live->filter);
+	running_tasks__exit(&live->tasks);
 	scan__delete(live->scan);
 	cfi_store__delete(live->cfi);
 	machine__delete(live->machine);
@@ -290,6 +291,7 @@ static void *gather(void *argument)
 		live->run.wants_snapshot = false;
 		round.watermark_ns = sampler->drained_ns - MIN(sampler->drained_ns, WRITING_NS);
 		round_queue__push(&live->queue, &round);
+		sampler->shedding_level = round_queue__shedding_level(&live->queue);
 	}
 	sampler->type->finish(sampler, &round.records);
 	round.watermark_ns = now_ns(live);
@@ -306,6 +308,7 @@ static void take_round(struct live *live)
 	struct strbuf *records = &live->round.records;
 	SCOPED(strbuf) additions = { 0 };
 
+	running_tasks__mend_gaps(&live->tasks, records);
 	observers__call(&live->observers, on_arrival, records, &additions);
 	strbuf__add(records, additions.data, additions.count);
 	error__delete(scan__add_all(live->scan, records));
@@ -323,30 +326,18 @@ static void prepare_for_command(struct live *live)
 			processes->read_frames(processes->context, live->run.workload.pid, NULL);
 }
 
-static void synthesize(struct live *live)
+static void prepare_tasks(struct live *live)
 {
-	const struct target *target = &live->run.target;
-	const struct target_options *asked = target->options;
-	struct record_builder builder = { .out = &live->round.records,
-					  .event = live->raw_header.events.data[0] };
-	struct synth_options tasks = {
-		.proc_path = PROC_PATH,
-		.pids = target->pids.count && !asked->sees_all_cpus ? &target->pids : NULL,
-		.tids = asked->tids.count && !asked->sees_all_cpus ? &asked->tids : NULL,
+	live->tasks = (struct running_tasks){
+		.target = &live->run.target,
+		.machine = live->machine,
+		.event = live->raw_header.events.data[0],
+		.pool = live->pool,
 		.data_maps = sampling__needs_data_maps(&live->options->sampling),
 	};
+	target__list_missed_children(&live->run.target, &live->tasks.left_out);
 
-	observers__call(&live->observers, on_start, builder.out);
-	if (target->is_command)
-		synth__process(&builder, live->run.workload.pid, getpid(),
-			       lbasename(asked->command[0]));
-	else
-		synth__tasks(&builder, &tasks, live->pool);
-}
-
-static void hint_at_children(const struct target *target)
-{
-	size_t count = target__count_missed_children(target);
+	size_t count = live->tasks.left_out.count;
 
 	if (count)
 		hint("-p leaves out %zu child process%s that ran already; --children-too takes %s",
@@ -357,12 +348,13 @@ struct error *live__start(struct live *live)
 {
 	const struct evlist *events = &live->options->events;
 
-	hint_at_children(&live->run.target);
+	prepare_tasks(live);
 	/* Tracking starts before /proc is read, so that no change falls between the two. */
 	if (!live->run.target.is_command && events->count)
 		set_enabled(live,
 			    !(*vector__last(events))->is_tracker && !live->options->run.delay_ms);
-	synthesize(live);
+	observers__call(&live->observers, on_start, &live->round.records);
+	running_tasks__describe(&live->tasks, &live->round.records);
 	/* So that script frames are read from the first sample on. */
 	if (live->run.target.is_command)
 		prepare_for_command(live);

@@ -35,6 +35,14 @@ void round_queue__push(struct round_queue *queue, struct round *round)
 	pthread_cond_broadcast(&queue->changed);
 }
 
+u32 round_queue__shedding_level(struct round_queue *queue)
+{
+	LOCK(&queue->lock);
+	size_t eighths = MIN(queue->nr_bytes / (MOST_QUEUED / 8), 8);
+
+	return eighths < 4 ? 0 : (u32)eighths - 3;
+}
+
 void round_queue__close(struct round_queue *queue)
 {
 	LOCK(&queue->lock);

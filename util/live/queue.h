@@ -28,6 +28,8 @@ void round_queue__exit(struct round_queue *queue);
  * counts what it has to drop.
  */
 void round_queue__push(struct round_queue *queue, struct round *round);
+/* 0 until the queue is half full, and then more for each further eighth: see `struct shedding`. */
+u32 round_queue__shedding_level(struct round_queue *queue);
 void round_queue__close(struct round_queue *queue);
 /* Waits for a round, and swaps it for the buffer. False once the queue is closed and empty. */
 bool round_queue__pop(struct round_queue *queue, struct round *round);

@@ -204,6 +204,18 @@ static void apply_ksymbol(struct machine *machine, const struct record *record)
 	space__add(machine->kernel, span, &machine->past);
 }
 
+/* Any process may have replaced any of its code unseen. */
+static void forget_maps(struct machine *machine)
+{
+	struct span unknown = { .end = UINT64_MAX,
+				.object = object_set__get(machine->objects, UNKNOWN_USER_OBJECT),
+				.since = machine->now };
+
+	vector__for_each(entry, &machine->threads)
+		if (entry->value.pid == entry->value.tid && !space__is_empty(entry->value.space))
+			space__add(entry->value.space, unknown, &machine->past);
+}
+
 static void bury(struct machine *machine, struct death death)
 {
 	struct thread *thread = map__find(&machine->threads, death.tid);
@@ -257,7 +269,8 @@ void machine__apply(struct machine *machine, const struct batch *batch)
 			apply_ksymbol(machine, entry->record);
 			break;
 		default:
-			break;
+			if (record__marks_lost_maps(entry->record))
+				forget_maps(machine);
 		}
 	}
 }

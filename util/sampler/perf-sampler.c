@@ -5,6 +5,7 @@
 #include "util/event/probe.h"
 #include "util/event/rings.h"
 #include "util/sampler/extension.h"
+#include "util/sampler/sizing.h"
 
 /* Threads that start while the others are being opened are looked for this many times. */
 enum {
@@ -19,7 +20,7 @@ static const struct extension_type *const all_extensions[] = {
 struct perf_sampler {
 	struct sampler base;
 	struct sampler_setup setup;
-	struct rings rings;
+	struct rings rings, tracking_rings;
 	VECTOR(struct extension *) extensions;
 	u64 poll_ns;
 };
@@ -58,9 +59,13 @@ static void drain(struct perf_sampler *self, bool is_last, struct strbuf *round)
 	size_t start = round->count;
 
 	self->base.drained_ns = now_ns(self);
+	self->rings.shedding.level = self->base.shedding_level;
 	rings__drain(&self->rings, events, round);
+	/* After the samples, so that each comes with its maps. */
+	rings__drain(&self->tracking_rings, events, round);
 	if (is_last)
-		rings__report_last_loss(&self->rings, self->setup.events, events, round);
+		rings__report_last_loss(self->rings.nr_lost + self->tracking_rings.nr_lost,
+					self->setup.events, events, round);
 	vector__for_each(extension, &self->extensions) {
 		if ((*extension)->type->on_drain)
 			(*extension)->type->on_drain(*extension, round, start);
@@ -87,6 +92,16 @@ static bool gather(struct sampler *sampler, u64 deadline_ns, struct strbuf *roun
 	return goes_on;
 }
 
+static void tell_of_shedding(u64 nr_shed)
+{
+	SCOPED(strbuf) count = { 0 };
+
+	text__append_grouped(&count, nr_shed);
+	if (nr_shed)
+		hint("prof fell behind, so it shed %s samples at random and gave their weight to the rest: lower -F to keep all",
+		     strbuf__str(&count));
+}
+
 static void finish(struct sampler *sampler, struct strbuf *round)
 {
 	struct perf_sampler *self = self_of(sampler);
@@ -96,6 +111,7 @@ static void finish(struct sampler *sampler, struct strbuf *round)
 	vector__for_each(extension, &self->extensions)
 		if ((*extension)->type->finish)
 			(*extension)->type->finish(*extension, round);
+	tell_of_shedding(self->rings.shedding.nr_shed);
 }
 
 static bool read_frames(struct sampler *sampler, s32 pid, const struct script_layout *layout)
@@ -121,6 +137,7 @@ static void release(struct sampler *sampler)
 
 	evlist__close(self->setup.events);
 	rings__exit(&self->rings);
+	rings__exit(&self->tracking_rings);
 	vector__for_each(extension, &self->extensions)
 		(*extension)->type->release(*extension);
 	vector__free(&self->extensions);
@@ -158,7 +175,7 @@ static struct error *check_limit(const struct sampler_setup *setup)
 				   &setup->run->target, ON_EACH_CPU);
 }
 
-/* With too many threads, samples whole CPUs and filters them, or else does without the tracker. */
+/* With too many threads, samples whole CPUs and filters them, or else does without trackers. */
 static struct error *fit_into_limit(const struct sampler_setup *setup)
 {
 	struct evlist *list = setup->events;
@@ -174,8 +191,10 @@ static struct error *fit_into_limit(const struct sampler_setup *setup)
 			(*evsel)->attr.inherit = false;
 		return NULL;
 	}
-	attr__take_over_tracking(&list->data[0]->attr, &(*vector__last(list))->attr);
-	evlist__remove(list, list->count - 1);
+	while ((*vector__last(list))->is_tracker) {
+		attr__take_over_tracking(&list->data[0]->attr, &(*vector__last(list))->attr);
+		evlist__remove(list, list->count - 1);
+	}
 	return check_limit(setup);
 }
 
@@ -213,26 +232,52 @@ static struct error *open_extensions(struct perf_sampler *self)
 	return NULL;
 }
 
+/* Only mapping them shows how much may be locked, so the rate and the stack copy are set after. */
+static struct error *add_rings(struct perf_sampler *self)
+{
+	const struct sampling_options *options = self->setup.options;
+	struct evlist *list = self->setup.events;
+	struct sizing sizing = { .options = options,
+				 .list = list,
+				 .cpus = &self->setup.run->target.cpus,
+				 .largest_ring = rings__largest_useful_size() };
+	/* With -s, half is for the rings of the counts. */
+	size_t lockable = rings__largest_default_size() / (options->per_thread_counts ? 2 : 1);
+	size_t wanted = sizing__plan(&sizing);
+	SCOPED(strbuf) remark = { 0 };
+
+	TRY(rings__add_per_cpu(
+		&self->rings, &list->data[0]->attr,
+		options->ring_size ? wanted : MAX(MIN(wanted, lockable), (size_t)getpagesize()),
+		!options->ring_size));
+	sizing__fit(&sizing, self->rings.data[0].size, &remark);
+	if (remark.count)
+		hint("%s", strbuf__str(&remark));
+	return NULL;
+}
+
 static struct error *open_sampler(const struct sampler_setup *setup, struct sampler **opened)
 {
 	struct perf_sampler *self = NEW(struct perf_sampler);
 	struct evlist *list = setup->events;
-	size_t ring_size;
 
 	*self = (struct perf_sampler){ .base.type = &perf_sampler_type, .setup = *setup };
 	*opened = &self->base;
-	TRY(sampling__configure(setup->options, setup->run, list, &ring_size));
+	TRY(sampling__configure(setup->options, setup->run, list));
 	TRY(choose_events(setup));
 	TRY(fit_into_limit(setup));
+	TRY(add_rings(self));
 	TRY(open_extensions(self));
-	TRY(rings__add_per_cpu(&self->rings, &list->data[0]->attr, ring_size,
-			       !setup->options->ring_size));
+	if ((*vector__last(list))->is_tracker)
+		rings__add_for_tracking(&self->tracking_rings, &list->data[0]->attr, &self->rings);
 	self->rings.paused_until_ns = run__starts_at_exec(setup->run) ? 0 : UINT64_MAX;
 	TRY(evlist__open(list, &setup->run->target, ON_EACH_CPU, 0));
 	if (!list->descriptors.count)
 		return error__new("the target has exited");
 	TRY(open_late_threads(setup));
-	TRY(rings__attach(&self->rings, list));
+	TRY(rings__attach(&self->rings, &self->tracking_rings, list));
+	vector__for_each(ring, &self->tracking_rings)
+		run__watch(setup->run, ring->fd);
 	vector__for_each(ring, &self->rings)
 		run__watch(setup->run, ring->fd);
 	TRY(evlist__describe(list, setup->header));

@@ -35,7 +35,8 @@ struct sampler_setup {
 
 struct sampler {
 	const struct sampler_type *type;
-	u64 drained_ns; /* by the records' clock: when it last began to read its buffers */
+	u64 drained_ns;	    /* by the records' clock: when it last began to read its buffers */
+	u32 shedding_level; /* set while prof is behind; a sampler may then bring fewer samples */
 };
 
 /* Once the workload has been released, only the gathering thread calls a sampler. */

@@ -6,22 +6,13 @@
 #include "util/base/file.h"
 #include "util/event/parse.h"
 #include "util/event/probe.h"
-#include "util/event/rings.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
 	/* Copying and unwinding a stack costs more. An odd rate keeps out of step with timers. */
 	DEFAULT_UNWINDING_FREQUENCY = 999,
 	DEFAULT_COPIED_STACK = 8 * KIB,
-	SMALLEST_UNWOUND_STACK = 8 * KIB,
-	LARGEST_STACK = 65528,
-	/* A ring should hold this many milliseconds of samples, to outlast a wait for the CPU. */
-	RING_MS = 30,
-	MOST_EXPECTED_RATE = 25000,
 };
-
-#define PLAIN_RING (256 * KIB)
-#define BUSY_RING (4 * MIB) /* for records that come as fast as things happen */
 
 struct error *stack_options__parse(struct stack_options *options, const char *text)
 {
@@ -142,10 +133,11 @@ static void set_stacks(struct perf_event_attr *attr, const struct stack_options 
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS;
 	} else {
+		u64 usual = stacks->method == STACKS_COPIED ? DEFAULT_COPIED_STACK : LARGEST_STACK;
+
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = arch->sample_regs_mask;
-		attr->sample_stack_user =
-			(u32)roundup(stacks->size ?: DEFAULT_COPIED_STACK, sizeof(u64));
+		attr->sample_stack_user = (u32)roundup(stacks->size ?: usual, sizeof(u64));
 		/* prof's own unwinding goes on along the frame pointers where the copy ends. */
 		attr->exclude_callchain_user = stacks->method == STACKS_COPIED;
 	}
@@ -214,7 +206,7 @@ static void ask_for_side_band(struct perf_event_attr *attr)
 	attr->comm = attr->comm_exec = attr->task = attr->ksymbol = true;
 }
 
-static void add_tracker(struct evlist *list, const struct sampling_options *options)
+static struct perf_event_attr *add_tracker(struct evlist *list)
 {
 	struct evsel *tracker =
 		evlist__add(list, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, "dummy:u");
@@ -222,9 +214,19 @@ static void add_tracker(struct evlist *list, const struct sampling_options *opti
 	tracker->is_tracker = tracker->is_internal = tracker->has_own_levels = true;
 	tracker->attr.exclude_kernel = tracker->attr.exclude_hv = true;
 	tracker->attr.sample_period = 1;
-	tracker->attr.mmap_data = sampling__needs_data_maps(options);
-	tracker->attr.context_switch = options->context_switches || options->off_cpu;
-	ask_for_side_band(&tracker->attr);
+	return &tracker->attr;
+}
+
+/* Switches can come as fast as samples, so they have a tracker that shares the samples' rings. */
+static void add_trackers(struct evlist *list, const struct sampling_options *options)
+{
+	if (options->context_switches || options->off_cpu)
+		add_tracker(list)->context_switch = true;
+
+	struct perf_event_attr *attr = add_tracker(list);
+
+	attr->mmap_data = sampling__needs_data_maps(options);
+	ask_for_side_band(attr);
 }
 
 /* Gives each task's stack at the moment that it leaves the CPU. */
@@ -239,65 +241,13 @@ static void add_switch_sampler(struct evlist *list)
 
 void attr__take_over_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker)
 {
+	attr->context_switch |= tracker->context_switch;
+	if (!tracker->task)
+		return;
 	ask_for_side_band(attr);
 	attr->build_id = tracker->build_id;
 	attr->ksymbol = tracker->ksymbol;
 	attr->mmap_data = tracker->mmap_data;
-	attr->context_switch = tracker->context_switch;
-}
-
-/* A guess where only a period is known: most events that get sampled count about 1e9 a second. */
-static u64 samples_per_second(const struct evlist *list)
-{
-	u64 rate = 0;
-
-	vector__for_each(evsel, list) {
-		const struct perf_event_attr *attr = &(*evsel)->attr;
-
-		if (attr->sample_period && !(*evsel)->is_tracker)
-			rate += attr->freq ? attr->sample_freq
-					   : MIN(NSEC_PER_SEC / attr->sample_period,
-						 MOST_EXPECTED_RATE);
-	}
-	return MAX(rate, 1);
-}
-
-static bool is_unpaced(const struct evlist *list)
-{
-	vector__for_each(evsel, list)
-		if (!(*evsel)->is_tracker && !(*evsel)->attr.freq && (*evsel)->attr.sample_period &&
-		    !attr__is_clock(&(*evsel)->attr))
-			return true;
-	return false;
-}
-
-/* A sample takes its whole stack copy's size in the ring, so the two are chosen together. */
-static size_t size_buffers(struct evlist *list, const struct sampling_options *options)
-{
-	const struct stack_options *stacks = &options->stacks;
-	u64 samples_held = MAX(samples_per_second(list) * RING_MS / 1000, 32);
-	u64 sample_size = stacks->method == STACKS_UNWOUND  ? stacks->size ?: LARGEST_STACK
-			  : stacks->method == STACKS_COPIED ? stacks->size ?: DEFAULT_COPIED_STACK
-			  : stacks->method || options->branch_filter ? KIB
-								     : 128;
-	size_t largest = rings__largest_default_size();
-	size_t wanted =
-		MAX(2 * samples_held * sample_size,
-		    is_unpaced(list) || options->context_switches || options->off_cpu ? BUSY_RING
-										      : PLAIN_RING);
-	size_t ring = (size_t)getpagesize();
-
-	while (options->ring_size ? ring < options->ring_size
-				  : ring < wanted && 2 * ring <= largest)
-		ring *= 2;
-	vector__for_each(evsel, list)
-		if (stacks->method == STACKS_UNWOUND && !stacks->size &&
-		    (*evsel)->attr.sample_stack_user)
-			(*evsel)->attr.sample_stack_user =
-				(u32)MIN(MAX(ring / samples_held, SMALLEST_UNWOUND_STACK),
-					 LARGEST_STACK) &
-				~7U;
-	return ring;
 }
 
 struct error *sampling__check(const struct sampling_options *options, clockid_t *clock)
@@ -310,7 +260,7 @@ struct error *sampling__check(const struct sampling_options *options, clockid_t 
 }
 
 struct error *sampling__configure(const struct sampling_options *options, const struct run *run,
-				  struct evlist *list, size_t *ring_size)
+				  struct evlist *list)
 {
 	const struct arch *arch = arch__host();
 	enum stack_method method = options->stacks.method;
@@ -335,9 +285,8 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 		set_rate(*evsel, options);
 		set_fields(*evsel, options, arch);
 	}
-	add_tracker(list, options);
+	add_trackers(list, options);
 	vector__for_each(evsel, list)
 		set_common(*evsel, run, clock);
-	*ring_size = size_buffers(list, options);
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* Turns what the user asked to have sampled into event attributes and a ring size. */
+/* Turns what the user asked to have sampled into event attributes. */
 #pragma once
 
 #include "util/event/evlist.h"
@@ -26,6 +26,7 @@ MUST_CHECK struct error *branch_filter__parse(u64 *type, const char *text);
 MUST_CHECK struct error *clock_id__parse(const char *text, clockid_t *id);
 
 #define FREQUENCY_MAX UINT64_MAX
+#define LARGEST_STACK 65528 /* that the kernel copies */
 
 struct sampling_options {
 	u64 frequency, period; /* 0 for the default */
@@ -76,11 +77,10 @@ u64 sampling__highest_frequency(void);
 /* Refuses options that contradict each other, and gives the clock that they name. */
 MUST_CHECK struct error *sampling__check(const struct sampling_options *options, clockid_t *clock);
 /*
- * Sets the attributes of the list's events, giving it cycles if it is empty, and adds a tracker for
- * the side-band records as its last. Gives the size that the rings should have.
+ * Sets the attributes of the list's events, giving it cycles if it is empty, and adds trackers for
+ * the side-band records as its last. See sizing.h for what may then lower the defaults.
  */
 MUST_CHECK struct error *sampling__configure(const struct sampling_options *options,
-					     const struct run *run, struct evlist *list,
-					     size_t *ring_size);
+					     const struct run *run, struct evlist *list);
 /* Makes an event ask for the side-band records that the tracker does. */
 void attr__take_over_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker);

@@ -16,6 +16,7 @@
 
 enum {
 	HIGHER_FREQUENCY = 10007,
+	MOST_RATE_FACTOR = 11, /* over a usual rate that had to be lowered */
 	/* The ring was sized for the usual rate, and short tasks have shallow stacks. */
 	STACK_AT_HIGHER_FREQUENCY = 16 * KIB,
 	/* Switching takes a call for each descriptor. */
@@ -48,7 +49,7 @@ static bool raise_rate(struct perf_event_attr *attr, const struct evsel *evsel,
 	if (!attr->freq || evsel->has_own_period || options->frequency ||
 	    sampling__highest_frequency() < 2 * HIGHER_FREQUENCY)
 		return false;
-	attr->sample_freq = HIGHER_FREQUENCY;
+	attr->sample_freq = MIN(HIGHER_FREQUENCY, MOST_RATE_FACTOR * attr->sample_freq);
 	if (!options->stacks.size)
 		attr->sample_stack_user = MIN(attr->sample_stack_user, STACK_AT_HIGHER_FREQUENCY);
 	return true;
@@ -94,10 +95,10 @@ static struct error *open_short_tasks(const struct sampler_setup *setup, struct 
 		.list = list,
 		.events = &setup->header->events,
 		.first = first,
-		.usual_part =
-			list->standby_is_cpu_wide
-				? 0
-				: (double)list->data[first]->attr.sample_freq / HIGHER_FREQUENCY,
+		.usual_part = list->standby_is_cpu_wide
+				      ? 0
+				      : (double)list->data[first]->attr.sample_freq /
+						(double)list->data[first]->standby->sample_freq,
 		.is_enabled = run__starts_at_exec(setup->run),
 	};
 	*opened = &tasks->base;

@@ -200,7 +200,7 @@ static void finish(struct extension *extension, struct strbuf *out)
 	const struct evlist *counters = &totals->counters;
 	AUTO_VECTOR int_vector sums = { 0 };
 
-	rings__report_last_loss(&totals->rings, counters, events, out);
+	rings__report_last_loss(totals->rings.nr_lost, counters, events, out);
 	find_sums(totals, &sums);
 	vector__for_each(descriptor, &counters->descriptors) {
 		const struct event *event = events->data[descriptor->evsel];

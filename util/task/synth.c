@@ -85,12 +85,19 @@ static void list_threads(const struct synthesis *synthesis, struct process *proc
 	process->tids.count = kept;
 }
 
+static struct record_builder builder_into(const struct synthesis *synthesis, struct strbuf *out)
+{
+	struct record_builder builder = *synthesis->builder;
+
+	builder.out = out;
+	return builder;
+}
+
 static void scan_process(void *context, size_t index, size_t worker)
 {
 	struct synthesis *synthesis = context;
 	struct process *process = &synthesis->processes.data[index];
-	struct record_builder builder = { .out = &process->records,
-					  .event = synthesis->builder->event };
+	struct record_builder builder = builder_into(synthesis, &process->records);
 	struct task_status status;
 
 	if (!proc__read_status(synthesis->proc, process->pid, &status) ||
@@ -107,8 +114,7 @@ static void scan_threads(void *context, size_t index, size_t worker)
 	const struct synthesis *synthesis = context;
 	struct thread_run *run = &synthesis->runs.data[index];
 	const struct process *process = run->process;
-	struct record_builder builder = { .out = &run->records,
-					  .event = synthesis->builder->event };
+	struct record_builder builder = builder_into(synthesis, &run->records);
 	AUTO_FD tasks = proc__open_tasks(synthesis->proc, process->pid);
 	char name[COMM_SIZE];
 

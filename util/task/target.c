@@ -92,7 +92,7 @@ static struct error *add_named(struct target *target, int proc, const int_vector
 }
 
 /* Appends the processes that descend from the listed ones, except for prof and its own. */
-static void add_descendants(int_vector *pids)
+void pids__add_descendants(int_vector *pids)
 {
 	AUTO_FD proc = proc__open();
 	AUTO_VECTOR int_vector all = { 0 };
@@ -121,16 +121,15 @@ static void add_descendants(int_vector *pids)
 		vector__free(&entry->value);
 }
 
-size_t target__count_missed_children(const struct target *target)
+void target__list_missed_children(const struct target *target, int_vector *pids)
 {
-	AUTO_VECTOR int_vector family = { 0 };
-
 	if (!target->options->pids.count || target->options->children_too ||
 	    target->options->no_inherit || target->options->sees_all_cpus)
-		return 0;
-	vector__append(&family, target->pids.data, target->pids.count);
-	add_descendants(&family);
-	return family.count - target->pids.count;
+		return;
+	vector__append(pids, target->pids.data, target->pids.count);
+	pids__add_descendants(pids);
+	vector__splice(pids, 0, target->pids.count, 0);
+	number__sort_list(pids);
 }
 
 void target__find_new_threads(struct target *target)
@@ -187,7 +186,7 @@ struct error *target__init(struct target *target, const struct target_options *o
 	TRY(add_named(target, proc, &options->pids, false));
 	TRY(add_named(target, proc, &options->tids, true));
 	if (options->children_too)
-		add_descendants(&target->pids);
+		pids__add_descendants(&target->pids);
 	number__sort_list(&target->pids);
 	if (nr_task_kinds && !target->is_cpu_wide)
 		target__find_new_threads(target);

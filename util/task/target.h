@@ -33,8 +33,8 @@ struct target {
 MUST_CHECK struct error *target__init(struct target *target, const struct target_options *options);
 /* Call it when the command has been forked. */
 void target__set_command(struct target *target, s32 pid);
-/* How many processes descend from those that -p names, but are not watched. */
-size_t target__count_missed_children(const struct target *target);
+/* The processes that descend from those that -p names, but are not watched, ascending. */
+void target__list_missed_children(const struct target *target, int_vector *pids);
 /* Adds threads of the watched processes that are not listed yet. */
 void target__find_new_threads(struct target *target);
 /* Watches every thread of the system instead of whole CPUs. */
@@ -44,4 +44,6 @@ bool target__has_ended(struct target *target);
 void target__exit(struct target *target);
 /* Whether anything was named to watch. */
 bool target__is_given(const struct target_options *options);
+/* Sorts the list, and appends the running descendants of its processes. */
+void pids__add_descendants(int_vector *pids);
 void target_options__exit(struct target_options *options);

@@ -140,6 +140,18 @@ void space__add(struct space *space, struct span span, struct past *past)
 	split_run(space, first);
 }
 
+const struct span *space__find_below(const struct space *space, u64 address)
+{
+	for (size_t run = space__run_at(space, address) + 1; run--;) {
+		const struct span_list *spans = space->runs.data[run].spans;
+		size_t rank = vector__rank(spans, start, address);
+
+		if (rank)
+			return &spans->data[rank - 1];
+	}
+	return NULL;
+}
+
 const struct span *space__find_earlier(const struct space *space, u64 address, u64 when)
 {
 	size_t next = vector__rank(&space->checkpoints, until, when);

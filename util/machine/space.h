@@ -82,6 +82,8 @@ static inline const struct span *space__find_now(const struct space *space, u64 
 	return vector__find_range(spans, address);
 }
 
+/* The last span that starts at or below an address now, or NULL. */
+const struct span *space__find_below(const struct space *space, u64 address);
 const struct span *space__find_earlier(const struct space *space, u64 address, u64 when);
 
 /* The span at an address, or NULL. `when` is not before the horizon. */

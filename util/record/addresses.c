@@ -16,6 +16,19 @@ static struct stack_outline add_stack(struct sampled_addresses *addresses, struc
 				 (struct id_list){ .data = stack->data, .count = stack->count });
 }
 
+void sampled_addresses__add_data(struct sampled_addresses *addresses, const struct task_view *task,
+				 u64 address)
+{
+	struct data_place place = data_place__at(task, address);
+	struct variable variable;
+
+	if (!object__find_variable(object_set__get(task->machine->objects, place.object), &place,
+				   &variable))
+		return;
+	place.offset -= variable.offset;
+	map__entry(&addresses->variables, place);
+}
+
 struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *addresses,
 						   struct walker *walker,
 						   const struct task_view *task,
@@ -23,6 +36,8 @@ struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *add
 {
 	struct stack_outline outline = { .event = sample->event->index, .state = STACK_NONE };
 
+	if (sample->address)
+		sampled_addresses__add_data(addresses, task, sample->address);
 	for (size_t i = 0; i < sample->nr_branches; i++) {
 		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].from));
 		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to));
@@ -51,7 +66,20 @@ static void list_build_ids(const struct object_set *objects, struct header *head
 	}
 }
 
-static void store_object(const struct naming_options *options, const struct resolve_job *job,
+static void store_variables(const struct sampled_addresses *addresses, struct object *object,
+			    struct strbuf *names)
+{
+	AUTO_VECTOR data_places places = { 0 };
+
+	vector__for_each(variable, &addresses->variables)
+		if (variable->key.object == object->id)
+			vector__push(&places, variable->key);
+	if (places.count)
+		object__store_variables(object, &places, names);
+}
+
+static void store_object(const struct sampled_addresses *addresses,
+			 const struct naming_options *options, const struct resolve_job *job,
 			 struct strbuf *names)
 {
 	struct object *object = job->object;
@@ -62,7 +90,8 @@ static void store_object(const struct naming_options *options, const struct reso
 	size_t start = stored__begin_object(names, &key);
 
 	object->operations->store_names(object, &job->places, names);
-	if (options->add_extra)
+	store_variables(addresses, object, names);
+	if (options->add_extra && job->places.count)
 		options->add_extra(options->context, object, &job->places, names);
 	stored__end(names, start);
 }
@@ -86,6 +115,9 @@ void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 				.load = object__load_at(object, entry->key.offset, UINT64_MAX),
 				.tag = (u32)vector__index(&addresses->frames, entry) });
 	}
+	vector__for_each(variable, &addresses->variables)
+		map__at(&jobs.by_object, variable->key.object)->object =
+			object_set__get(options->objects, variable->key.object);
 	resolve_jobs__run(&jobs, options->pool, false);
 
 	if (found)
@@ -94,7 +126,7 @@ void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 		const struct resolve_job *job = &entry->value;
 
 		if (job->object->operations->store_names)
-			store_object(options, job, &names);
+			store_object(addresses, options, job, &names);
 		vector__for_each(place, &job->places)
 			if (found)
 				found->data[place->tag] = (struct outlined_frame){
@@ -113,5 +145,6 @@ void sampled_addresses__store_names(const struct sampled_addresses *addresses,
 void sampled_addresses__exit(struct sampled_addresses *addresses)
 {
 	map__free(&addresses->frames);
+	map__free(&addresses->variables);
 	vector__free(&addresses->stack);
 }

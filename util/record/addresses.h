@@ -3,11 +3,13 @@
 
 #include "util/hist/quality.h"
 #include "util/hist/shown-frames.h"
+#include "util/machine/data-place.h"
 
 /* All zeroes is empty. */
 struct sampled_addresses {
-	MAP(struct frame, bool) frames; /* the flag is for the owner's use */
-	enum frame_choice choice;	/* by which a frame is a sample's own */
+	MAP(struct frame, bool) frames;		/* the flag is for the owner's use */
+	MAP(struct data_place, bool) variables; /* where each starts */
+	enum frame_choice choice;		/* by which a frame is a sample's own */
 	u32_vector stack; /* ids of the walker's last frames, of which the next may share some */
 };
 
@@ -19,6 +21,10 @@ static inline u32 sampled_addresses__add(struct sampled_addresses *addresses, st
 		frame.load = 0;
 	return map__intern(&addresses->frames, frame);
 }
+
+/* Notes the variable at a data address, if there is one. */
+void sampled_addresses__add_data(struct sampled_addresses *addresses, const struct task_view *task,
+				 u64 address);
 
 /* Notes all the addresses of a sample. Its stack is left in the walker, which nothing else uses. */
 struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *addresses,

@@ -280,9 +280,12 @@ bool record_output__is_full(const struct record_output *output)
 
 void record_output__mark_objects(const struct record_output *output, bool *is_used)
 {
-	vector__for_each(segment, &output->segments)
+	vector__for_each(segment, &output->segments) {
 		vector__for_each(frame, &segment->addresses.frames)
 			is_used[frame->key.object] = true;
+		vector__for_each(variable, &segment->addresses.variables)
+			is_used[variable->key.object] = true;
+	}
 }
 
 struct error *record_output__end_round(struct record_output *output, bool is_asked)

@@ -8,6 +8,8 @@ void run_segment__add_up(struct run_segment *sum, const struct run_segment *late
 
 	vector__for_each(entry, &later->addresses.frames)
 		vector__push(&ids, sampled_addresses__add(&sum->addresses, entry->key));
+	vector__for_each(entry, &later->addresses.variables)
+		map__entry(&sum->addresses.variables, entry->key);
 	vector__for_each(entry, &later->outlines) {
 		struct stack_outline outline = entry->key;
 

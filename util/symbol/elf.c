@@ -77,11 +77,13 @@ static bool read_headers(struct elf_file *file)
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type == PT_NOTE && !file->build_id.size)
 			look_for_build_id(file, chunk(file, segment.p_offset, segment.p_filesz));
-		if (segment.p_type == PT_LOAD)
-			vector__push(&file->segments, { .start = segment.p_offset,
-							.end = segment.p_offset + segment.p_filesz,
-							.address = segment.p_vaddr,
-							.executable = segment.p_flags & PF_X });
+		if (segment.p_type != PT_LOAD)
+			continue;
+		vector__push(&file->segments, { .start = segment.p_offset,
+						.end = segment.p_offset + segment.p_filesz,
+						.address = segment.p_vaddr,
+						.executable = segment.p_flags & PF_X });
+		file->image_end = MAX(file->image_end, segment.p_vaddr + segment.p_memsz);
 	}
 	return true;
 }

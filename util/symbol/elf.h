@@ -22,6 +22,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	struct build_id build_id;
 	VECTOR(struct segment) segments;
+	u64 image_end;		   /* the address after all that is loaded, .bss included */
 	int fd;			   /* -1 if all of the file is in memory */
 	struct elf_chunks *chunks; /* else what has been read of it */
 	void *image;		   /* if it was opened from memory */

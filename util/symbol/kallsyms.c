@@ -105,6 +105,33 @@ void kallsyms__load(const char *path, u64 highest_needed, struct symtab *symbols
 	symtab__seal(symbols);
 }
 
+static bool add_variable(void *context, const struct kallsyms_line *line)
+{
+	struct symtab *variables = context;
+
+	if (line->module || is_hidden(line))
+		return false;
+	if (variables->count && !vector__last(variables)->end)
+		vector__last(variables)->end = line->address;
+	if (strchr("bBdDrR", line->type) && (s64)line->address < 0)
+		vector__push(variables, { .start = line->address,
+					  .name = arena__strdup(&variables->names, line->name) });
+	return true;
+}
+
+/* Of several symbols at one address, all but the last have no size, and so has the very last. */
+void kallsyms__load_variables(const char *path, struct symtab *variables)
+{
+	size_t kept = 0;
+
+	kallsyms__walk(path, add_variable, variables);
+	vector__for_each(variable, variables)
+		if (variable->start < variable->end)
+			variables->data[kept++] = *variable;
+	variables->count = kept;
+	symtab__seal(variables);
+}
+
 struct build_id kallsyms__running_build_id(void)
 {
 	SCOPED(strbuf) notes = { 0 };

@@ -29,4 +29,7 @@ u64 kallsyms__find(const char *path, const char *name);
  */
 void kallsyms__load(const char *path, u64 highest_needed, struct symtab *symbols);
 
+/* The same for the variables of the kernel itself. Each is taken to reach up to the next symbol. */
+void kallsyms__load_variables(const char *path, struct symtab *variables);
+
 struct build_id kallsyms__running_build_id(void);

@@ -4,6 +4,7 @@
 #include "util/symbol/mapped.h"
 #include "util/symbol/object-jit.h"
 #include "util/symbol/object-script.h"
+#include "util/symbol/variables.h"
 
 #include <sys/mman.h>
 
@@ -100,6 +101,7 @@ static void empty(struct object *object)
 	binary__delete(object->binary);
 	arena__exit(&object->names);
 	map__free(&object->stored_labels);
+	variable_table__delete(object->variables);
 	free(object->path);
 	free(object->name);
 	*object = (struct object){ .operations = &unknown_operations, .id = object->id };

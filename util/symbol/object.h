@@ -114,7 +114,8 @@ struct object {
 	struct binary *binary;
 	struct arena names; /* what resolved places point to */
 	MAP(u64, const char *) stored_labels;
-	void *state; /* its kind's own */
+	struct variable_table *variables; /* see variables.h */
+	void *state;			  /* its kind's own */
 };
 
 /* The kernel's symbols, which its modules share. */

@@ -22,6 +22,7 @@ enum stored_tag {
 	STORED_LABELS = 5,
 	STORED_LANGUAGE = 6,
 	STORED_ALIASES = 7,
+	STORED_VARIABLES = 8,
 };
 
 /* All zeroes is empty. */

@@ -4,12 +4,10 @@
 #include "util/cli/recording.h"
 #include "util/event/parse.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 struct flame {
 	struct exporting page;
 	struct recording_settings recording;
+	struct memory_recording recorded;
 };
 
 #define SETTINGS struct flame
@@ -33,35 +31,24 @@ static void flame__exit(struct flame *flame)
 {
 	exporting__exit(&flame->page);
 	recording_settings__exit(&flame->recording);
+	memory_recording__exit(&flame->recorded);
 }
 
-/* The recording lives in memory, so nothing is left behind and no perf.data is replaced. */
-static struct error *record_into(int fd, const char *path, struct flame *flame,
-				 struct invocation *invocation)
+static struct error *record_command(struct flame *flame, struct invocation *invocation)
 {
 	struct live_options *live = &flame->recording.live;
 
 	if (flame->page.input.reader.path)
 		return error__usage("give either -i or a command");
-	if (fd < 0 || fchmod(fd, 0600) != 0)
-		return error__system(errno, "cannot make room for the recording");
 	if (flame->page.event)
 		TRY(evlist__parse(&live->events, TAKE(flame->page.event)));
 	flame->page.program = invocation->arguments[0];
 	target__take_command(&live->target, invocation);
 	live->sampling.stacks.method = STACKS_UNWOUND;
 	live->sampling.off_cpu = flame->page.view.time_view >= OFF_CPU;
-	flame->page.input.reader.path = flame->recording.recorder.path = path;
-
-	/* What there is to say of the profile is said when it is drawn. */
-	bool was_quiet = diagnostics__are_quiet();
-
-	diagnostics__set_quiet(true);
-
-	struct error *error = recording__make(&flame->recording, invocation);
-
-	diagnostics__set_quiet(was_quiet);
-	return error;
+	TRY(memory_recording__make(&flame->recorded, &flame->recording, invocation));
+	flame->page.input.reader.path = flame->recorded.path;
+	return NULL;
 }
 
 static struct error *run(struct invocation *invocation)
@@ -70,17 +57,13 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(invocation__parse(invocation, &flame));
 
-	const struct export_format *format =
-		flame.page.path && text__ends_with(flame.page.path, ".svg") ? &format_svg
-									    : &format_page;
-	AUTO_FD recording = invocation->arguments[0] ? memfd_create("recording", MFD_CLOEXEC) : -1;
-	AUTO_FREE char *path = format_new("/proc/self/fd/%d", recording);
+	const struct export_format *format = exporting__flame_format(&flame.page);
 
 	if (!invocation->arguments[0] && flame.recording.live.sampling.frequency)
 		return error__usage("-F needs a command: a recording's rate is fixed");
 	if (invocation->arguments[0]) {
 		TRY(exporting__check(&flame.page, format));
-		TRY(record_into(recording, path, &flame, invocation));
+		TRY(record_command(&flame, invocation));
 	}
 	return exporting__run(&flame.page, format);
 }

@@ -164,7 +164,7 @@ static struct error *browse(struct report *report, struct layout *layout)
 
 	AUTO(analysis) *analysis = analysis__new(report->session, &layout->analysis);
 
-	analysis__read_all(analysis);
+	TRY(input__read_all(analysis, &report->view));
 	analysis__sort(analysis);
 	if (analysis->profile.tallies.count)
 		TRY(browser__run(&(struct browser_options){
@@ -181,7 +181,7 @@ static struct error *show_longest_waits(struct report *report, struct layout *la
 
 	AUTO(analysis) *analysis = analysis__new(report->session, &layout->analysis);
 
-	analysis__read_all(analysis);
+	TRY(input__read_all(analysis, &report->view));
 	analysis__sort(analysis);
 	start_text(report);
 	if (!longest_waits__print(analysis, report->nr_longest, stdout))
@@ -205,7 +205,7 @@ static struct error *show_profile(struct report *report)
 
 	AUTO(analysis) *analysis = analysis__new(report->session, &layout.analysis);
 
-	analysis__read_all(analysis);
+	TRY(input__read_all(analysis, &report->view));
 	if (!report->quality)
 		analysis__sort(analysis);
 	start_text(report);

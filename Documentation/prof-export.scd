@@ -75,6 +75,8 @@ pprof, firefox, speedscope and callgrind formats.
 
 ; include waiting
 
+; include critical-path
+
 # FILTERS
 
 ; include filters

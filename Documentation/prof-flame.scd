@@ -91,6 +91,8 @@ search reaches the others.
 
 ; include waiting
 
+; include critical-path
+
 # FILTERS
 
 ; include filters

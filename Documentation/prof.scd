@@ -43,6 +43,9 @@ its page.
 *prof-sched*(1)
 	See where threads wait, and why.
 
+*prof-lock*(1)
+	See which locks are contended, and what their holders do.
+
 *prof-script*(1)
 	Print the samples one by one, in time order.
 

@@ -77,6 +77,8 @@ static void ask(const struct exporting *settings, const struct export_format *fo
 	analysis->threads = true;
 	analysis->timeline = format->needs_timeline;
 	analysis->hists.instructions = settings->with_source;
+	if (settings->locks)
+		locks__ask(analysis);
 	if (format->needs_lines)
 		analysis->details = DETAIL_LINES | (analysis->inlines ? DETAIL_INLINES : 0);
 }
@@ -100,10 +102,12 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 
 	if (settings->with_source)
 		export.source = &settings->look;
-	if (format->read)
+	if (settings->locks)
+		TRY(locks__read(settings->locks, analysis));
+	else if (format->read && !settings->view.critical_thread)
 		format->read(&export, analysis);
 	else
-		analysis__read_all(analysis);
+		TRY(input__read_all(analysis, &settings->view));
 	analysis__sort(analysis);
 
 	AUTO_FREE char *title = title_for(settings, session);

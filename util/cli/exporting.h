@@ -3,6 +3,7 @@
 
 #include "util/cli/reading.h"
 #include "util/export/export.h"
+#include "util/pipeline/locks.h"
 
 struct exporting {
 	struct session_options input;
@@ -11,13 +12,22 @@ struct exporting {
 	struct annotated_options look;
 	const char *path, *event, *title;
 	const char *program; /* if it was run just now: the title, should the recording not tell */
+	struct locks *locks; /* if not NULL, their waiters and holders stand in for the samples */
 	bool with_source, keeps_arguments;
 };
 
 #define EXPORTING_GROUPS(member)                                         \
 	INPUT_GROUPS(member.input), GROUP("Stacks", frame, member.view), \
 		GROUP("After record --off-cpu", waiting, member.view),   \
+		GROUP("After record --off-cpu", critical, member.view),  \
 		GROUP("Filters", filter, member.filter)
+
+/* A picture if the output's name ends in .svg, else a page. */
+static inline const struct export_format *exporting__flame_format(const struct exporting *settings)
+{
+	return settings->path && text__ends_with(settings->path, ".svg") ? &format_svg
+									 : &format_page;
+}
 
 /* Fails if the output could not be written. For callers with costly work before the export. */
 MUST_CHECK struct error *exporting__check(const struct exporting *settings,

@@ -1,5 +1,6 @@
 #include "util/cli/input.h"
 
+#include "util/pipeline/critical-path.h"
 #include "util/ui/trust.h"
 
 #include <fcntl.h>
@@ -60,6 +61,14 @@ struct error *input__open_session(struct session_options *input, struct filter *
 	TRY(check_readable(input->symbols.vmlinux));
 	TRY(session__open(input, session));
 	return filter ? session__prepare_filter(*session, input, filter) : NULL;
+}
+
+struct error *input__read_all(struct analysis *analysis, const struct view_options *view)
+{
+	if (view->critical_thread)
+		return critical_path__read(analysis, view->critical_thread);
+	analysis__read_all(analysis);
+	return NULL;
 }
 
 void input__note_misses(const struct analysis *analysis)

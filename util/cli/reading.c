@@ -72,7 +72,7 @@ const struct option_spec filter_options[] = {
 };
 #undef SETTINGS
 
-static struct error *set_graph(void *field, const char *argument)
+struct error *option__set_graph(void *field, const char *argument)
 {
 	return graph_options__parse(field, argument ?: "graph");
 }
@@ -130,6 +130,15 @@ static struct error *show_wall_clock(void *field, const char *argument)
 	return NULL;
 }
 
+static struct error *set_critical_thread(void *settings, const char *argument)
+{
+	struct view_options *view = settings;
+
+	view->critical_thread = argument;
+	view->time_view = view->time_view ?: WALL_CLOCK;
+	return NULL;
+}
+
 #define SETTINGS view_settings
 const struct option_spec view_options[] = {
 	VALUE('s', "sort", "KEYS", sort, "what makes a row: comm,dso,sym,pid,tid,cpu,srcline..."),
@@ -153,7 +162,7 @@ const struct option_spec view_options[] = {
 	       "pad or cut the columns to these widths"),
 	OPTIONAL(0, "stdio-color", "WHEN", colour, option__set_colour, "always, never or auto"),
 	SWITCH(0, "children", children, "bill callers for their callees (the default)"),
-	OPTIONAL('g', "call-graph", "STYLE", graph, set_graph,
+	OPTIONAL('g', "call-graph", "STYLE", graph, option__set_graph,
 		 "graph, fractal, flat, folded or none,THRESHOLD,ORDER"),
 	CUSTOM('G', "inverted", NULL, graph, invert_graph, "the same as -g caller"),
 	VALUE('p', "parent", "REGEX", paths.parent, "add a column for the nearest such caller"),
@@ -183,6 +192,12 @@ const struct option_spec waiting_options[] = {
 	CUSTOM(0, "on-cpu", NULL, time_view, show_on_cpu, "only time on it"),
 	SWITCH(0, "idle", counts_idle_as_waiting,
 	       "count threads that wait for work with the other waits"),
+	{ 0 },
+};
+
+const struct option_spec critical_options[] = {
+	WHOLE(0, "critical-path", "THREAD", set_critical_thread,
+	      "a tid's or command's elapsed time, each wait replaced by its cause"),
 	{ 0 },
 };
 #undef SETTINGS

@@ -4,6 +4,9 @@
 #include "util/ui/describe.h"
 #include "util/ui/trust.h"
 
+#include <sys/mman.h>
+#include <sys/stat.h>
+
 enum {
 	HIGHEST_COMPRESSION = 22
 };
@@ -147,4 +150,30 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 		       settings->recorder.path, recorder__summary(recorder)->path);
 	print_summary(recorder__summary(recorder), nr_switches);
 	return NULL;
+}
+
+struct error *memory_recording__make(struct memory_recording *made,
+				     struct recording_settings *settings,
+				     struct invocation *invocation)
+{
+	AUTO_FD fd = memfd_create("recording", MFD_CLOEXEC);
+	bool was_quiet = diagnostics__are_quiet();
+
+	if (fd < 0 || fchmod(fd, 0600) != 0)
+		return error__system(errno, "cannot make room for the recording");
+	settings->recorder.path = made->path = format_new("/proc/self/fd/%d", fd);
+	made->fd = TAKE_FD(fd);
+	diagnostics__set_quiet(true);
+
+	struct error *error = recording__make(settings, invocation);
+
+	diagnostics__set_quiet(was_quiet);
+	return error;
+}
+
+void memory_recording__exit(struct memory_recording *recording)
+{
+	if (recording->path)
+		close(recording->fd);
+	free(recording->path);
 }

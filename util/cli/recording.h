@@ -19,3 +19,15 @@ void recording_settings__exit(struct recording_settings *settings);
 /* Records until the target ends or prof is stopped, says how it went, and sets the exit status. */
 MUST_CHECK struct error *recording__make(struct recording_settings *settings,
 					 struct invocation *invocation);
+
+/* It leaves nothing behind, and replaces no perf.data. All zeroes is none. */
+struct memory_recording {
+	int fd;
+	char *path; /* for reading it */
+};
+
+/* Quietly, since what there is to say of the profile is said when it is shown. */
+MUST_CHECK struct error *memory_recording__make(struct memory_recording *made,
+						struct recording_settings *settings,
+						struct invocation *invocation);
+void memory_recording__exit(struct memory_recording *recording);

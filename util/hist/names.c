@@ -46,6 +46,8 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 	};
 	char address[sizeof("0x0123456789abcdef")];
 
+	if (function.is_mark && place->load == MARK_LABEL)
+		function.name = interner__str(&names->strings, (u32)place->offset);
 	if (!function.name) {
 		snprintf(address, sizeof(address), "0x%016" PRIx64, function.start);
 		function.name = !function.is_mark ? address

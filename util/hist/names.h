@@ -72,6 +72,14 @@ static inline u32 names__find(const struct names *names, const struct frame *fra
 	return map__id(&names->frames, *frame);
 }
 
+/* A frame that is no code, and is shown as this printable text. Its offset is the text's id. */
+static inline struct frame names__label(struct names *names, const char *text)
+{
+	return (struct frame){ .offset = interner__add_str(&names->strings, text),
+			       .object = UNKNOWN_USER_OBJECT,
+			       .load = MARK_LABEL };
+}
+
 void names__resolve(struct names *names, bool show_progress);
 /* Names all of a profile's frames, and gives the id here of each. */
 void names__resolve_profile(struct names *names, const struct profile *profile, u32_vector *ids,

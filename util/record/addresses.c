@@ -1,5 +1,6 @@
 #include "util/record/addresses.h"
 
+#include "util/data/wait.h"
 #include "util/symbol/object-jit.h"
 #include "util/symbol/resolve.h"
 
@@ -35,9 +36,11 @@ struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *add
 						   const struct sample *sample)
 {
 	struct stack_outline outline = { .event = sample->event->index, .state = STACK_NONE };
+	u64 data = event__is_blocked(sample->event) ? wait__decode(sample).object.address
+						    : sample->address;
 
-	if (sample->address)
-		sampled_addresses__add_data(addresses, task, sample->address);
+	if (data)
+		sampled_addresses__add_data(addresses, task, data);
 	for (size_t i = 0; i < sample->nr_branches; i++) {
 		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].from));
 		sampled_addresses__add(addresses, frame__of_branch(task, sample->branches[i].to));

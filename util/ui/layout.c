@@ -1,5 +1,7 @@
 #include "util/ui/layout.h"
 
+#include "util/pipeline/critical-path.h"
+
 #include "util/hist/wait-parts.h"
 
 #define BRANCH_SORT "comm,dso_from,symbol_from,symbol_to,cycles"
@@ -216,6 +218,8 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 		return error__remedy(error__new("the recording has no stacks to find callers in"),
 				     "Record with -g.");
 	TRY(time_view__check(options->time_view, &header->events));
+	if (options->critical_thread)
+		TRY(critical_path__ask(&layout->analysis));
 	TRY(choose_columns(layout, branches ? BRANCH_SORT : usual_sort));
 	TRY(choose_keys(layout, &header->events));
 	TRY(choose_slice(layout, header));

@@ -19,6 +19,7 @@ struct view_options {
 	struct graph_options graph;
 	enum time_view time_view;
 	bool counts_idle_as_waiting;
+	const char *critical_thread;
 	u64 max_frames;
 	struct path_options paths;
 	bool only_with_parent;

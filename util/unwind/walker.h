@@ -22,6 +22,7 @@ enum frame_mark {
 	MARK_BROKEN,
 	MARK_MISSED,
 	MARK_NO_SCRIPT, /* all of a stack, in a view of script frames alone */
+	MARK_LABEL,	/* see names__label() */
 	MARK_UNSAMPLED, /* plus an enum time_kind */
 };
 

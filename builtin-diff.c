@@ -102,6 +102,7 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 	TRY(error__prefix(
 		layout__init(&layout, &diff->view, &diff->filter, session->header, "name"), "%s",
 		path));
+	comparison__ask(&layout.analysis.measures);
 	diff->picture.mode &= reader__input(session->reader)->mode;
 
 	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);

@@ -33,8 +33,9 @@ and those within the noise are set apart.
 
 # NOISE
 
-A margin is the wider of two: what the number of samples allows, and Welch's
-interval from the spread between the recordings of a side. The margins are set
+A margin is the wider of two: what the samples allow, by their number and their
+periods, and Welch's interval from the spread between the recordings of a side.
+Where periods vary, a few heavy samples give a wide margin. The margins are set
 for a 1% chance that anything at all is called a change when nothing changed.
 That 1% is dealt out over the functions by their samples, so a thousand cold
 functions do not hide a change in a hot one.

@@ -3,6 +3,8 @@
 Each trial records a program unchanged, unchanged again, and with one function 20% slower, five
 times in turn. The first five are compared with each of the other two sets. Trials share no
 recordings, and one runs on each core. It needs `make prof build/workloads/fixed-work`.
+
+Then it compares single recordings of one compilation, in which the periods differ widely.
 """
 
 import json
@@ -26,6 +28,7 @@ RECORDINGS_A_SIDE = 5
 SLOWDOWN_PERCENT = 20
 MOST_ALARMS = 2 / 40
 FEWEST_CAUGHT = 36 / 40
+UNEVEN_PAIRS = 20
 
 
 def record(path: Path, rounds: int, slowdown: int) -> Path:
@@ -62,14 +65,28 @@ def run_trial(folder: Path) -> tuple[Any, Any]:
     return comparisons
 
 
+def has_alarm(comparison: Any) -> bool:
+    return any(row["significant"] for row in [comparison["total"], *comparison["functions"]])
+
+
+def compare_uneven(prefix: Path) -> Any:
+    """At a frequency, page faults start with a period of 1 and are then adjusted, as cycles are."""
+    old, new = prefix.with_suffix(".old"), prefix.with_suffix(".new")
+    compiler = ["gcc", "-O2", "-D_GNU_SOURCE", "-S", "-o", os.devnull, str(ROOT / "tests/workloads/callers.c")]
+    for path in old, new:
+        subprocess.run([PROF, "record", "-q", "-e", "page-faults:u", "-F", "1000", "-o", path, *compiler], check=True)
+    return compare([old], [new])
+
+
 def main() -> int:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     if not PROF.exists() or not WORKLOAD.exists():
         sys.exit("first run: make prof build/workloads/fixed-work")
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         unchanged, slower = zip(*pool.map(run_trial, (Path(name, str(trial)) for trial in range(count))))
+        uneven_alarms = sum(map(has_alarm, pool.map(compare_uneven, (Path(name, str(pair)) for pair in range(UNEVEN_PAIRS)))))
 
-    alarms = sum(any(row["significant"] for row in [each["total"], *each["functions"]]) for each in unchanged)
+    alarms = sum(map(has_alarm, unchanged))
     costs = [own_cost(each) for each in slower]
     caught = sum(cost["significant"] and cost["delta"] > 0 for cost in costs)
     scaled = sum(each["speed_spread_percent"] is not None for each in unchanged + slower)
@@ -78,7 +95,8 @@ def main() -> int:
     print(f"unchanged: {alarms} of {count} raised an alarm (at most {MOST_ALARMS * count:g} may)")
     print(f"{SLOWDOWN_PERCENT}% slower: {caught} of {count} caught (at least {FEWEST_CAUGHT * count:g} must be)")
     print(f"measured slowdown: {100 * (statistics.median(cost['ratio'] for cost in costs) - 1):.1f}% (median)")
-    return int(alarms > MOST_ALARMS * count or caught < FEWEST_CAUGHT * count)
+    print(f"unchanged, with uneven periods: {uneven_alarms} of {UNEVEN_PAIRS} raised an alarm (at most {MOST_ALARMS * UNEVEN_PAIRS:g} may)")
+    return int(uneven_alarms > MOST_ALARMS * UNEVEN_PAIRS or alarms > MOST_ALARMS * count or caught < FEWEST_CAUGHT * count)
 
 
 if __name__ == "__main__":

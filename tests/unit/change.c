@@ -16,6 +16,7 @@ struct experiment {
 	double function_noise; /* each function's own, beyond that of sampling */
 	double hottest_change, shared_change;
 	bool never_scales;
+	bool has_uneven_periods; /* three samples in four are from the ramp at a task's start */
 };
 
 struct outcome {
@@ -45,11 +46,17 @@ static u64 poisson(double mean)
 	return count;
 }
 
+static struct cost cost_of(u64 samples, u64 period)
+{
+	return (struct cost){ .weight = { .samples = samples, .period = samples * period },
+			      .squares = (double)(samples * period * period) };
+}
+
 static void add_run(struct comparison *comparison, const struct experiment *experiment,
 		    enum side side)
 {
 	double slowness = exp(experiment->machine_noise * normal());
-	struct weight weights[NR_FUNCTIONS], all = { 0 };
+	struct cost weights[NR_FUNCTIONS], all = { 0 };
 
 	for (int i = 0; i < NR_FUNCTIONS; i++) {
 		double change = experiment->shared_change + (i ? 0 : experiment->hottest_change);
@@ -57,10 +64,13 @@ static void add_run(struct comparison *comparison, const struct experiment *expe
 			poisson(5000.0 / (i + 1) * slowness * (side == AFTER ? 1 + change : 1) *
 				exp(experiment->function_noise * normal()));
 
-		weights[i] = (struct weight){ .samples = samples, .period = samples * PERIOD };
-		weight__add(&all, weights[i]);
+		weights[i] = cost_of(samples, PERIOD);
+		if (experiment->has_uneven_periods)
+			cost__add(&weights[i], cost_of(poisson(15000.0 / (i + 1)), PERIOD / 1000));
+		cost__add(&all, weights[i]);
 	}
-	comparison__add_run(comparison, side, all, PERIOD);
+	comparison__add_run(comparison, side, all,
+			    (double)all.weight.period / (double)all.weight.samples);
 	for (int i = 0; i < NR_FUNCTIONS; i++) {
 		AUTO_FREE char *name = format_new("%d", i);
 
@@ -106,6 +116,7 @@ static struct outcome outcome_of(struct experiment experiment)
 
 static const struct experiment machines[] = {
 	{ .nr_runs = 1 },
+	{ .nr_runs = 1, .has_uneven_periods = true },
 	{ .nr_runs = 5 },
 	{ .nr_runs = 5, .function_noise = 0.02 },
 	{ .nr_runs = 5, .function_noise = 0.02, .machine_noise = 0.05 },

@@ -1,15 +1,23 @@
 #include "util/hist/change.h"
 
-/* Counts of samples are Poisson. One is added, so that a count of 0 still has a variance. */
-void measurements__add(struct measurements *measurements, struct weight weight, double usual_period,
+static double square(double value)
+{
+	return value * value;
+}
+
+/*
+ * Samples come as a Poisson process, so the variance of their sum is the sum of their squares. One
+ * more is added, so that a cost of nothing, or of a task's tiny first periods, has a variance too.
+ */
+void measurements__add(struct measurements *measurements, struct cost cost, double usual_period,
 		       double scale)
 {
-	double period = scale * (weight.samples ? (double)weight.period / (double)weight.samples
-						: usual_period);
+	double own_period = cost.squares / (double)MAX(cost.weight.period, 1);
 
-	series__add(&measurements->periods, scale * (double)weight.period);
-	measurements->sampling_variance += (double)(weight.samples + 1) * period * period;
-	measurements->samples += weight.samples;
+	series__add(&measurements->periods, scale * (double)cost.weight.period);
+	measurements->sampling_variance +=
+		square(scale) * (cost.squares + square(MAX(own_period, usual_period)));
+	measurements->samples += cost.weight.samples;
 }
 
 bool measurements__drift(const struct measurements *measurements)
@@ -18,11 +26,6 @@ bool measurements__drift(const struct measurements *measurements)
 
 	return series__variance(&measurements->periods) * (double)measurements->periods.count >
 	       deviations * deviations * measurements->sampling_variance;
-}
-
-static double square(double value)
-{
-	return value * value;
 }
 
 /* Welch's interval. A side with one run is taken to vary as the other does. */

@@ -4,6 +4,18 @@
 #include "util/base/statistics.h"
 #include "util/hist/profile.h"
 
+/* Some samples of one run. Their periods may differ widely, so their noise goes by the squares. */
+struct cost {
+	struct weight weight;
+	double squares; /* the sum of the periods' */
+};
+
+static inline void cost__add(struct cost *sum, struct cost more)
+{
+	weight__add(&sum->weight, more.weight);
+	sum->squares += more.squares;
+}
+
 /* One cost over the runs of one side. All zeroes is no runs. */
 struct measurements {
 	struct series periods;
@@ -12,7 +24,7 @@ struct measurements {
 };
 
 /* `usual_period` is that of a sample in this run. The cost is multiplied by `scale`. */
-void measurements__add(struct measurements *measurements, struct weight weight, double usual_period,
+void measurements__add(struct measurements *measurements, struct cost cost, double usual_period,
 		       double scale);
 /* Whether the runs differ by clearly more than sampling explains. */
 bool measurements__drift(const struct measurements *measurements);

@@ -55,7 +55,7 @@ struct error *comparison__choose_table(struct comparison *comparison, const stru
 	return NULL;
 }
 
-void comparison__add_run(struct comparison *comparison, enum side side, struct weight all,
+void comparison__add_run(struct comparison *comparison, enum side side, struct cost all,
 			 double usual_period)
 {
 	comparison->nr_runs[side]++;
@@ -63,8 +63,8 @@ void comparison__add_run(struct comparison *comparison, enum side side, struct w
 		     { .side = side, .all = all, .usual_period = usual_period, .scale = 1 });
 }
 
-void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
-			      struct weight total)
+void comparison__add_function(struct comparison *comparison, const char *name, struct cost self,
+			      struct cost total)
 {
 	struct compared_run *run = vector__last(&comparison->runs);
 	u32 id = interner__add_str(&comparison->names, name);
@@ -105,23 +105,69 @@ static void name_row(const struct hist_set *set, u32 row, struct strbuf *name)
 	}
 }
 
+/* A square is summed in two halves, which neither overflow nor depend on the order of samples. */
+static u64 extract_low_square(const struct sample_view *view)
+{
+	return (u32)(view->sample->period * view->sample->period);
+}
+
+static u64 extract_high_square(const struct sample_view *view)
+{
+	return (u64)MIN((unsigned __int128)view->sample->period * view->sample->period >> 32,
+			UINT64_MAX);
+}
+
+static const struct sort_key square_keys[][2] = {
+	[SELF_COST] = { { .measure = MEASURE_SUM, .extract = extract_low_square },
+			{ .measure = MEASURE_SUM, .extract = extract_high_square } },
+	[TOTAL_COST] = { { .measure = MEASURE_SUM,
+			   .extract = extract_low_square,
+			   .covers_callees = true },
+			 { .measure = MEASURE_SUM,
+			   .extract = extract_high_square,
+			   .covers_callees = true } },
+};
+
+void comparison__ask(sort_keys *measures)
+{
+	array__for_each(halves, square_keys)
+		array__for_each(half, *halves)
+			sort_keys__add(measures, half);
+}
+
+static struct cost cost_of(const struct hists *hists, u32 row, enum cost_kind kind)
+{
+	const struct row_weights *weights = &hists->rows.data[row];
+
+	return (struct cost){
+		.weight = kind == SELF_COST ? weights->self : weights->total,
+		.squares = (double)hists__measure(hists, row, &square_keys[kind][0]) +
+			   ldexp((double)hists__measure(hists, row, &square_keys[kind][1]), 32),
+	};
+}
+
 void comparison__add(struct comparison *comparison, enum side side, const struct hist_set *set,
 		     const struct hists *hists)
 {
 	SCOPED(strbuf) name = { 0 };
+	struct cost all = { .weight = hists->shown };
 
 	comparison->has_stacks =
 		set->options->children && (comparison->has_stacks || !comparison->runs.count);
 	comparison->title.count = 0;
 	vector__for_each(key, &set->options->keys)
 		strbuf__join(&comparison->title, KEY_DIVIDER, (*key)->title);
-	comparison__add_run(comparison, side, hists->shown,
+	for (u32 row = 0; row < hists->rows.count; row++)
+		all.squares += cost_of(hists, row, SELF_COST).squares;
+	comparison__add_run(comparison, side, all,
 			    (double)hists->all.period / (double)MAX(hists->all.samples, 1));
-	vector__for_each(row, &hists->rows) {
-		if (!row->total.samples)
+	for (u32 row = 0; row < hists->rows.count; row++) {
+		if (!hists->rows.data[row].total.samples)
 			continue;
-		name_row(set, (u32)vector__index(&hists->rows, row), &name);
-		comparison__add_function(comparison, strbuf__str(&name), row->self, row->total);
+		name_row(set, row, &name);
+		comparison__add_function(comparison, strbuf__str(&name),
+					 cost_of(hists, row, SELF_COST),
+					 cost_of(hists, row, TOTAL_COST));
 	}
 	if (comparison->keeps_tree)
 		add_paths(comparison, side, set, hists);
@@ -131,9 +177,9 @@ struct sides {
 	struct measurements of[2];
 };
 
-static void measure(struct sides *sides, const struct compared_run *run, struct weight weight)
+static void measure(struct sides *sides, const struct compared_run *run, struct cost cost)
 {
-	measurements__add(&sides->of[run->side], weight, run->usual_period, run->scale);
+	measurements__add(&sides->of[run->side], cost, run->usual_period, run->scale);
 }
 
 static struct sides measure_function(const struct comparison *comparison, u32 id,
@@ -181,7 +227,7 @@ static void list_references(const struct comparison *comparison, reference_vecto
 		bool is_hot = true;
 
 		vector__for_each(run, &comparison->runs) {
-			struct weight self = run->functions.data[id].of_kind[SELF_COST];
+			struct weight self = run->functions.data[id].of_kind[SELF_COST].weight;
 
 			is_hot &= self.samples >= FEWEST_REFERENCE_SAMPLES && self.period;
 		}
@@ -198,15 +244,14 @@ static void list_references(const struct comparison *comparison, reference_vecto
 }
 
 /* The cost of the middle half of the references. Those that really changed lie at the ends. */
-static struct weight typical_cost(const struct compared_run *run,
-				  const reference_vector *references)
+static struct cost typical_cost(const struct compared_run *run, const reference_vector *references)
 {
 	size_t trimmed = (references->count + 3) / 4;
-	struct weight sum = { 0 };
+	struct cost sum = { 0 };
 
 	for (size_t i = trimmed; i < references->count - trimmed; i++)
-		weight__add(&sum,
-			    run->functions.data[references->data[i].function].of_kind[SELF_COST]);
+		cost__add(&sum,
+			  run->functions.data[references->data[i].function].of_kind[SELF_COST]);
 	return sum;
 }
 
@@ -224,10 +269,10 @@ static void scale_runs(struct comparison *comparison)
 	if (references.count < FEWEST_REFERENCES)
 		return;
 	vector__for_each(run, &comparison->runs) {
-		struct weight cost = typical_cost(run, &references);
+		struct cost cost = typical_cost(run, &references);
 
 		measure(&typical, run, cost);
-		series__add(&all_runs, (double)cost.period);
+		series__add(&all_runs, (double)cost.weight.period);
 	}
 
 	struct change shared = estimate(&typical, FALSE_ALARM_CHANCE);
@@ -236,7 +281,7 @@ static void scale_runs(struct comparison *comparison)
 	    !(measurements__drift(&typical.of[BEFORE]) || measurements__drift(&typical.of[AFTER])))
 		return;
 	vector__for_each(run, &comparison->runs)
-		run->scale = all_runs.mean / (double)typical_cost(run, &references).period;
+		run->scale = all_runs.mean / (double)typical_cost(run, &references).weight.period;
 	comparison->speed_spread = sqrt(series__variance(&all_runs)) / all_runs.mean;
 }
 
@@ -274,7 +319,7 @@ static void estimate_functions(struct comparison *comparison, double for_selves,
 	vector__for_each(run, &comparison->runs)
 		vector__for_each(costs, &run->functions)
 			for (enum cost_kind kind = SELF_COST; kind <= TOTAL_COST; kind++)
-				samples[kind] += costs->of_kind[kind].samples;
+				samples[kind] += costs->of_kind[kind].weight.samples;
 	for (u32 id = 0; id < comparison->names.items.count; id++) {
 		struct sides self = measure_function(comparison, id, SELF_COST),
 			     total = measure_function(comparison, id, TOTAL_COST);

@@ -19,13 +19,13 @@ enum cost_kind {
 };
 
 struct run_costs {
-	struct weight of_kind[2];
+	struct cost of_kind[2];
 };
 
 /* One recording. */
 struct compared_run {
 	enum side side;
-	struct weight all;
+	struct cost all;
 	double usual_period;
 	double scale;			    /* brings its costs to the machine's mean speed */
 	VECTOR(struct run_costs) functions; /* by id in `names` */
@@ -71,14 +71,16 @@ struct comparison {
 MUST_CHECK struct error *comparison__choose_table(struct comparison *comparison,
 						  const struct hist_set *set, const char *event,
 						  const struct hists **hists);
+/* Adds the measures that a table needs for comparison__add(). */
+void comparison__ask(sort_keys *measures);
 /* Adds a run from its table. Each row counts as a function, named by its keys. */
 void comparison__add(struct comparison *comparison, enum side side, const struct hist_set *set,
 		     const struct hists *hists);
 /* The same in steps: a run, and then each of its functions. */
-void comparison__add_run(struct comparison *comparison, enum side side, struct weight all,
+void comparison__add_run(struct comparison *comparison, enum side side, struct cost all,
 			 double usual_period);
-void comparison__add_function(struct comparison *comparison, const char *name, struct weight self,
-			      struct weight total);
+void comparison__add_function(struct comparison *comparison, const char *name, struct cost self,
+			      struct cost total);
 void comparison__conclude(struct comparison *comparison);
 /* The largest significant growth by more than `above_percent`, or NULL. */
 const struct compared *comparison__find_regression(const struct comparison *comparison,

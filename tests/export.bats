@@ -1,5 +1,6 @@
 # shellcheck disable=SC2154 # bats sets $stderr
 load common
+load forge
 load hostile
 
 setup_file() {
@@ -144,4 +145,45 @@ merged() {
 	refuses "No space left" prof export --format trace -o /dev/full
 	cmp "$SPLIT" perf.data
 	same "$(cat out*)" earlier
+}
+
+# Cycles at 2 GHz for 120 ms, with a pause of 1 s after 60 ms. The periods rise from 1, as a task's do.
+forge_cycles() {
+	local time=1000000000 period
+	printf PERFILE2 && le 8 16
+	{ le 4 0 64 && le 8 0 100 0x107 0 $((1 << 18 | 1 << 10)) 0 0; } | forge_record 64
+	forge_comm spinner && forge_map /program
+	for period in 1 1 1 20 400 8000 40000000 20000000 60000000 pause 20000000 60000000 40000000; do
+		if [[ $period == pause ]]; then
+			((time += 1000000000))
+		else
+			AT=$((time += period / 2 + 1000)) forge_sample "$period"
+		fi
+	done
+}
+
+@test "cycles are exported as the time that they took" {
+	needs jq
+	forge_cycles >cycles
+	between "$(as trace -i cycles | jq '[.traceEvents[] | select(.ph == "X").dur] | add')" 119900 120100
+	same "$(as trace -i cycles | jq '[.traceEvents[] | select(.ph == "X")] | length')" 2
+	between "$(as firefox -i cycles | jq '.threads[].samples | select(.weightType == "tracing-ms").weight | add')" 119.9 120.1
+	between "$(as firefox -i "$KINDS" -e page-faults | jq '[.threads[].samples | (.weight | add) / .length] | max')" 0.999 1.001
+}
+
+@test "an export starts when its own samples do, in a rotated file and under --time" {
+	needs jq go
+	prof record -q -e cpu-clock:u --switch-output=100ms "$BIN/split" 0.3
+	first_ms() {
+		prof script --json -F time,tod "$@" | jq -s '.[0].epoch_ns / 1e6 | floor'
+	}
+	files=(perf.data.*)
+	for input in "${files[0]}" "${files[1]}" "$SPLIT --time 50%-100%"; do
+		# shellcheck disable=SC2086 # it may have options
+		set -- -i $input
+		first=$(first_ms "$@")
+		between "$(as firefox "$@" | jq '.meta.startTime | floor')" $((first - 1)) $((first + 1))
+		between "$(date +%s%3N -d "$(as trace "$@" | jq -r .otherData.start)")" $((first - 2)) $((first + 1))
+		between "$(date +%s%3N -d "$(as pprof "$@" >pprof && go tool pprof -raw pprof | grep -oP '^Time: \K\S+ \S+ \S+')")" $((first - 1)) $((first + 1))
+	done
 }

@@ -87,16 +87,28 @@ static int compare_keys(const void *first, const void *second, void *context)
 	return order ?: COMPARE(b->callee, a->callee);
 }
 
+/* A short name is a letter, and then letters and digits. Readers take underscores too. */
+static void add_short_name(const char *name, struct strbuf *out)
+{
+	strbuf__puts(out, isalpha((u8)*name) ? " " : " e");
+	for (const char *c = name; *c; c++)
+		strbuf__putc(out, isalnum((u8)*c) ? *c : '_');
+}
+
 static void add_heading(const struct export *export, struct strbuf *out)
 {
 	strbuf__puts(out, "# callgrind format\nversion: 1\ncreator: prof " PROF_VERSION "\ncmd: ");
 	text__append_printable(out, export->title);
-	strbuf__puts(out, "\npositions: line\nevents:");
+	strbuf__puts(out, "\npositions: line");
 	vector__for_each(hists, &export->set->tables) {
-		strbuf__putc(out, ' ');
-		for (const char *c = hists->info->name; *c; c++)
-			strbuf__putc(out, isalnum((u8)*c) ? *c : '_');
+		strbuf__puts(out, "\nevent:");
+		add_short_name(hists->info->name, out);
+		strbuf__printf(out, " : %s%s", hists->info->name,
+			       hists__count_time(hists) ? " (ns)" : "");
 	}
+	strbuf__puts(out, "\nevents:");
+	vector__for_each(hists, &export->set->tables)
+		add_short_name(hists->info->name, out);
 	strbuf__puts(out, "\nsummary:");
 	vector__for_each(hists, &export->set->tables)
 		strbuf__printf(out, " %" PRIu64, hists->shown.period);

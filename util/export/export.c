@@ -7,6 +7,15 @@ const char *export__file_of(const struct export *export, u32 site)
 	return file == NO_ID ? NULL : interner__str(&export->names->files, file);
 }
 
+u64 export__wall_ns(const struct export *export, u64 time_ns)
+{
+	const struct header *header = export->analysis->session->header;
+
+	return header->clock.wall_ns && time_ns && time_ns != UINT64_MAX
+		       ? time_ns + header__to_wall_ns(header)
+		       : 0;
+}
+
 static int compare_threads(const void *first, const void *second, void *context)
 {
 	const struct exported_thread *a = first, *b = second;

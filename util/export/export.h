@@ -50,7 +50,7 @@ struct export
 	VECTOR(struct exported_thread) threads; /* by pid, tid and name */
 	VECTOR(struct ordered_trace) traces;	/* by thread, then by path from the outside in */
 	VECTOR(struct timed_trace) timeline;	/* by time */
-	u64 start_ns;
+	u64 start_ns, end_ns; /* the second is set only by a format's own read() */
 
 	struct strbuf out; /* what the format has made and is not yet written */
 	struct output *output;
@@ -79,6 +79,21 @@ static inline u32 export__function_at(const struct export *export, struct id_lis
 static inline u32 export__function_of(const struct export *export, u32 site)
 {
 	return export->function_of_site.data[site];
+}
+
+/*
+ * The CPU time in which the chosen event counts one, going by the timeline: 1 for a clock, and 0 if
+ * it is unknown or the event does not follow time.
+ */
+double export__ns_per_unit(const struct export *export);
+/* The wall time of a time of the recording, or 0 if it does not tell. */
+u64 export__wall_ns(const struct export *export, u64 time_ns);
+
+/* The nanoseconds that a sample stands for. No sample lasts for over a century. */
+static inline u64 timed_trace__length_ns(const struct timed_trace *moment, double ns_per_unit)
+{
+	return ns_per_unit == 1 ? moment->period
+				: (u64)MIN((double)moment->period * ns_per_unit, 4e18);
 }
 
 /* The file of a site, or NULL. */

@@ -150,30 +150,36 @@ static void add_functions(const struct export *export, struct json *json,
 	json__end_array(json);
 }
 
-static void add_samples(const struct export *export, struct json *json,
-			const struct thread_tables *tables, const u32_vector *node_of_trace)
+static double mean_period(const struct export *export)
 {
-	bool counts_time = hists__count_time(export__hists(export, export->table));
+	const struct hists *hists = export__hists(export, export->table);
+
+	return (double)MAX(hists->all.period, 1) / (double)MAX(hists->all.samples, 1);
+}
+
+/* The profiler knows weights of time and of samples. For the second, a usual period weighs 1. */
+static void add_samples(const struct export *export, struct json *json,
+			const struct thread_tables *tables, const u32_vector *node_of_trace,
+			double ns_per_unit)
+{
+	double scale = ns_per_unit ?: NSEC_PER_MSEC / mean_period(export);
 
 	begin_table(json, "samples", tables->samples.count, "");
-	json__printable(json, "weightType", counts_time ? "tracing-ms" : "samples");
+	json__printable(json, "weightType", ns_per_unit ? "tracing-ms" : "samples");
 	json__begin_array(json, "time");
 	vector__for_each(sample, &tables->samples)
 		json__fixed_point(json, NULL, sample->time_ns / NSEC_PER_USEC, 3);
 	json__end_array(json);
 	json__int_array(json, "stack", sample, &tables->samples,
 			node_of_trace->data[sample->trace]);
-	if (counts_time) {
-		json__begin_array(json, "weight");
-		vector__for_each(sample, &tables->samples)
-			json__fixed_point(json, NULL, sample->period, 6);
-		json__end_array(json);
-		/* The profiler ranks threads and draws their activity by this. */
+	json__begin_array(json, "weight");
+	vector__for_each(sample, &tables->samples)
+		json__fixed_point(json, NULL, timed_trace__length_ns(sample, scale), 6);
+	json__end_array(json);
+	/* The profiler ranks threads and draws their activity by this. */
+	if (ns_per_unit)
 		json__int_array(json, "threadCPUDelta", sample, &tables->samples,
-				sample->is_wait ? 0 : sample->period);
-	} else {
-		json__int_array(json, "weight", sample, &tables->samples, sample->period);
-	}
+				sample->is_wait ? 0 : timed_trace__length_ns(sample, ns_per_unit));
 	json__end_object(json);
 }
 
@@ -214,12 +220,8 @@ static void add_category(struct json *json, const char *name, const char *colour
 	json__end_object(json);
 }
 
-static void add_meta(const struct export *export, struct json *json)
+static void add_meta(const struct export *export, struct json *json, double ns_per_unit)
 {
-	const struct header *header = export->analysis->session->header;
-	const struct hists *hists = export__hists(export, export->table);
-	double mean_period = (double)hists->all.period / (double)MAX(hists->all.samples, 1);
-
 	json__begin_object(json, "meta");
 	json__begin_object(json, "sampleUnits");
 	json__literal(json, "time", "ms");
@@ -232,8 +234,10 @@ static void add_meta(const struct export *export, struct json *json)
 	add_category(json, "Kernel", "orange");
 	add_category(json, "JavaScript", "green");
 	json__end_array(json);
-	json__real(json, "interval", hists__count_time(hists) ? mean_period / NSEC_PER_MSEC : 1);
-	json__real(json, "startTime", (double)header->clock.wall_ns / NSEC_PER_MSEC);
+	json__real(json, "interval",
+		   ns_per_unit ? mean_period(export) * ns_per_unit / NSEC_PER_MSEC : 1);
+	json__fixed_point(json, "startTime",
+			  export__wall_ns(export, export->start_ns) / NSEC_PER_USEC, 3);
 	json__int(json, "preprocessedProfileVersion", 49);
 	json__int(json, "version", 24);
 	json__int(json, "processType", 0);
@@ -252,6 +256,7 @@ static void write_firefox(struct export *export)
 		NEW_ARRAY(struct thread_tables, export->threads.count);
 	AUTO_VECTOR u32_vector node_of_trace = { 0 };
 	struct json json = { .out = &export->out };
+	double ns_per_unit = export__ns_per_unit(export);
 
 	vector__for_each(trace, &export->traces)
 		vector__push(&node_of_trace,
@@ -265,14 +270,14 @@ static void write_firefox(struct export *export)
 				     *moment);
 
 	json__begin_object(&json, NULL);
-	add_meta(export, &json);
+	add_meta(export, &json, ns_per_unit);
 	add_empty_array(&json, "libs");
 	json__begin_array(&json, "threads");
 	for (size_t i = 0; i < export->threads.count; i++) {
 		if (tables[i].samples.count) {
 			json__begin_object(&json, NULL);
 			describe_thread(export, &json, &export->threads.data[i]);
-			add_samples(export, &json, &tables[i], &node_of_trace);
+			add_samples(export, &json, &tables[i], &node_of_trace, ns_per_unit);
 			add_stacks(export, &json, &tables[i]);
 			add_functions(export, &json, &tables[i]);
 			json__end_object(&json);

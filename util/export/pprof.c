@@ -39,6 +39,14 @@ static void encoder__exit(struct encoder *encoder)
 	vector__free(&encoder->values);
 }
 
+/* The format's strings are UTF-8, and strict readers refuse a file with any that is not. */
+static s64 untrusted_string(struct encoder *encoder, const char *text)
+{
+	AUTO_FREE char *printable = text__printable(text);
+
+	return interner__add_str(&encoder->strings, printable);
+}
+
 static s64 string(struct encoder *encoder, const char *text)
 {
 	return interner__add_str(&encoder->strings, text ?: "");
@@ -144,10 +152,10 @@ static void add_function(struct encoder *encoder, u32 id)
 	function.name = string(encoder, own->name);
 	/* pprof would take a script's "<module>" for a template's arguments, and drop it. */
 	if (!own->definition.file)
-		function.system_name = string(encoder, own->symbol ?: own->name);
+		function.system_name = untrusted_string(encoder, own->symbol ?: own->name);
 	function.start_line = own->definition.number;
 	function.filename =
-		string(encoder, file == NO_ID ? NULL : interner__str(&names->files, file));
+		untrusted_string(encoder, file == NO_ID ? "" : interner__str(&names->files, file));
 	ADD_ONE(encoder, functions, &function);
 }
 
@@ -158,7 +166,7 @@ static void add_mapping(struct encoder *encoder, u32 id)
 
 	mapping.id = id + 1;
 	mapping.limit = UINT64_MAX; /* addresses are the object's own */
-	mapping.path = string(encoder, object->path);
+	mapping.path = untrusted_string(encoder, object->path);
 	mapping.build_id = string(encoder, build_id__text(&object->build_id).hex);
 	mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers =
 		mapping.has_inline_frames = true;
@@ -177,7 +185,6 @@ static Pprof__ValueType type_of(struct encoder *encoder, const struct hists *his
 static void add_description(struct encoder *encoder)
 {
 	const struct export *export = encoder->export;
-	const struct header *header = export->analysis->session->header;
 	const struct hists *main_event = export__hists(export, export->table);
 	Pprof__ValueType type = type_of(encoder, NULL);
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
@@ -191,8 +198,8 @@ static void add_description(struct encoder *encoder)
 	profile.period_type = &type;
 	profile.period = (s64)(main_event->all.period / MAX(main_event->all.samples, 1));
 	profile.default_sample_type = type.type;
-	profile.time_ns = (s64)header->clock.wall_ns;
-	profile.duration_ns = (s64)(header->sample_time.last_ns - header->sample_time.first_ns);
+	profile.time_ns = (s64)export__wall_ns(export, export->start_ns);
+	profile.duration_ns = (s64)(export->end_ns - export->start_ns);
 	add_part(encoder, &profile);
 }
 
@@ -237,6 +244,27 @@ static void compress(const struct strbuf *bytes, struct strbuf *out)
 	libdeflate_free_compressor(gzip);
 }
 
+/* The header's times are missing from a pipe or an unfinished file, and take no filter into
+ * account. */
+static void read_with_times(struct export *export, struct analysis *analysis)
+{
+	const struct filter *filter = analysis->options->hists.paths.filter;
+	u64 first_ns = UINT64_MAX;
+
+	for (const struct batch *batch; (batch = session__next(analysis->session));) {
+		analysis__add(analysis, batch);
+		vector__for_each(entry, &batch->samples) {
+			if (!entry->event->time_offset || !entry->event->trailer_size ||
+			    !time_ranges__cover(&filter->times, entry->when))
+				continue;
+			first_ns = MIN(first_ns, entry->when);
+			export->end_ns = MAX(export->end_ns, entry->when);
+		}
+	}
+	export->start_ns = MIN(first_ns, export->end_ns);
+	analysis__name(analysis);
+}
+
 static void write_pprof(struct export *export)
 {
 	SCOPED(encoder) encoder = { .export = export };
@@ -261,4 +289,5 @@ const struct export_format format_pprof = { .name = "pprof",
 					    .usual_path = "profile.pb.gz",
 					    .needs_lines = true,
 					    .is_binary = true,
+					    .read = read_with_times,
 					    .write = write_pprof };

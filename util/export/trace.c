@@ -5,12 +5,13 @@
 #include "util/export/export.h"
 
 #include "util/base/json.h"
+#include "util/base/time-of-day.h"
 
 /* The made-up process that the CPUs' tracks belong to: above any real one. */
 enum {
 	CPUS_PID = 1 << 23
 };
-/* For events that do not count time: how long a sample is drawn, if no other follows sooner. */
+/* For events that do not follow time: how long a sample is drawn, unless another came since. */
 #define USUAL_SAMPLE_NS NSEC_PER_MSEC
 
 static void read_with_schedule(struct export *export, struct analysis *analysis)
@@ -91,6 +92,7 @@ static void add_slice(struct json *json, const struct strbuf *track_members, u64
 
 /* A sample on its thread's track. */
 struct track_sample {
+	u64 start_ns;
 	u64 end_ns;  /* when the calls that the next sample does not share end */
 	u32 moment;  /* an index into the timeline */
 	u32 nr_kept; /* how many outer calls it shares with the previous sample */
@@ -112,18 +114,49 @@ static struct id_list path_at(const struct export *export, const struct track_sa
 	return export->traces.data[export->timeline.data[step->moment].trace].path;
 }
 
-static void add_sample(const struct export *export, track *steps, const struct timed_trace *moment)
+static u64 length_of(const struct timed_trace *moment, double ns_per_unit)
 {
-	u64 length_ns = hists__count_time(export__hists(export, export->table)) ? moment->period
-										: USUAL_SAMPLE_NS;
-	struct track_sample step = { .end_ns = moment->time_ns + length_ns,
+	return ns_per_unit ? timed_trace__length_ns(moment, ns_per_unit) : USUAL_SAMPLE_NS;
+}
+
+/* A sample stands for the time before it, and a wait is listed at its start. */
+static u64 start_of(const struct timed_trace *moment, double ns_per_unit)
+{
+	return moment->time_ns - (moment->is_wait ? 0 : length_of(moment, ns_per_unit));
+}
+
+/* Makes room before the first sample for the time that it stands for. */
+static void move_start(struct export *export, double ns_per_unit)
+{
+	u64 lead_ns = 0;
+
+	vector__for_each(moment, &export->timeline)
+		if (export->traces.data[moment->trace].table == export->table && !moment->is_wait &&
+		    length_of(moment, ns_per_unit) > moment->time_ns)
+			lead_ns = MAX(lead_ns, length_of(moment, ns_per_unit) - moment->time_ns);
+	export->start_ns -= lead_ns;
+	vector__for_each(moment, &export->timeline)
+		moment->time_ns += lead_ns;
+}
+
+static void add_sample(const struct export *export, track *steps, const struct timed_trace *moment,
+		       double ns_per_unit)
+{
+	u64 length_ns = length_of(moment, ns_per_unit), start_ns = start_of(moment, ns_per_unit);
+	/* A length that comes from a count is a guess, as the processor's speed varies. */
+	u64 slack_ns = ns_per_unit && ns_per_unit != 1 ? 2 * length_ns
+						       : MIN(length_ns, USUAL_SAMPLE_NS) / 2;
+	struct track_sample step = { .start_ns = start_ns,
+				     .end_ns = start_ns + length_ns,
 				     .moment = (u32)vector__index(&export->timeline, moment) };
 	struct track_sample *previous = steps->count ? vector__last(steps) : NULL;
 
-	if (previous && moment->time_ns <= previous->end_ns + MIN(length_ns, USUAL_SAMPLE_NS) / 2) {
+	if (previous && start_ns <= previous->end_ns + slack_ns) {
 		struct id_list before = path_at(export, previous), now = path_at(export, &step);
 
-		previous->end_ns = moment->time_ns;
+		if (moment->is_wait || previous->end_ns > moment->time_ns)
+			previous->end_ns = MAX(start_ns, previous->start_ns);
+		step.start_ns = previous->end_ns;
 		while (step.nr_kept < MIN(before.count, now.count) &&
 		       export__function_at(export, before, step.nr_kept) ==
 			       export__function_at(export, now, step.nr_kept))
@@ -140,7 +173,7 @@ static void add_calls(struct export *export, struct json *json, const track *ste
 
 	vector__for_each(step, steps) {
 		struct id_list path = path_at(export, step);
-		u64 start_ns = to_whole_microsecond(export->timeline.data[step->moment].time_ns);
+		u64 start_ns = to_whole_microsecond(step->start_ns);
 		const struct track_sample *last = step;
 
 		vector__resize(&ends_ns, path.count);
@@ -170,7 +203,7 @@ static size_t track_of(const struct export *export, size_t thread)
 	return thread;
 }
 
-static void add_threads(struct export *export, struct json *json)
+static void add_threads(struct export *export, struct json *json, double ns_per_unit)
 {
 	AUTO_FREE track *tracks = NEW_ARRAY(track, export->threads.count);
 	SCOPED(strbuf) members = { 0 };
@@ -180,7 +213,7 @@ static void add_threads(struct export *export, struct json *json)
 			add_sample(export,
 				   &tracks[track_of(export,
 						    export->traces.data[moment->trace].thread)],
-				   moment);
+				   moment, ns_per_unit);
 	for (size_t i = 0; i < export->threads.count; i++) {
 		const struct exported_thread *thread = &export->threads.data[i];
 
@@ -215,20 +248,44 @@ static void add_cpus(struct export *export, struct json *json)
 		strbuf__exit(&members->value);
 }
 
+/* Times count from 0, so the date goes into the trace's metadata. */
+static void add_date(const struct export *export, struct json *json)
+{
+	u64 wall_ns = export__wall_ns(export, export->start_ns);
+	SCOPED(strbuf) date = { 0 };
+
+	if (!wall_ns)
+		return;
+	wall_time__format(wall_ns, false, &date);
+	json__begin_object(json, "otherData");
+	json__printable(json, "start", strbuf__str(&date));
+	json__end_object(json);
+}
+
+/* The scheduler's tracepoints are on the CPUs' tracks already. */
+static bool shows_threads(const struct export *export)
+{
+	return export->traces.count &&
+	       !(export->schedule.count &&
+		 export__hists(export, export->table)->info->event->attr.type ==
+			 PERF_TYPE_TRACEPOINT);
+}
+
 static void write_trace(struct export *export)
 {
 	struct json json = { .out = &export->out, .line_depth = 2 };
+	double ns_per_unit = shows_threads(export) ? export__ns_per_unit(export) : 0;
 
+	if (shows_threads(export))
+		move_start(export, ns_per_unit);
 	json__begin_object(&json, NULL);
 	json__literal(&json, "displayTimeUnit", "ns");
 	json__begin_array(&json, "traceEvents");
 	add_cpus(export, &json);
-	/* The scheduler's tracepoints are on the CPUs' tracks already. */
-	if (export->traces.count &&
-	    !(export->schedule.count &&
-	      export__hists(export, export->table)->info->event->attr.type == PERF_TYPE_TRACEPOINT))
-		add_threads(export, &json);
+	if (shows_threads(export))
+		add_threads(export, &json, ns_per_unit);
 	json__end_array(&json);
+	add_date(export, &json);
 	json__end_line(&json);
 }
 

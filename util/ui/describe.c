@@ -131,8 +131,11 @@ static void print_events(const struct header *header, FILE *out)
 
 void describe__header(const struct header *header, const struct input *input, FILE *out)
 {
-	time_t captured = (time_t)((header->clock.wall_ns ?: input->modified_ns) / NSEC_PER_SEC);
 	u64 first_ns = header->sample_time.first_ns, last_ns = header->sample_time.last_ns;
+	/* The clocks were read when the run began, which for a rotated file is long ago. */
+	u64 captured_ns = header->clock.wall_ns && first_ns ? first_ns + header__to_wall_ns(header)
+							    : header->clock.wall_ns;
+	time_t captured = (time_t)((captured_ns ?: input->modified_ns) / NSEC_PER_SEC);
 
 	fprintf(out, "# ========\n# captured on    : %s", ctime(&captured) ?: "?\n");
 	if (input->data.size != UNTIL_END_OF_FILE)

@@ -4,6 +4,7 @@
 #include "util/event/catalog.h"
 #include "util/event/parse.h"
 #include "util/event/probe.h"
+#include "util/stat/metric-events.h"
 
 #include <fnmatch.h>
 
@@ -76,11 +77,14 @@ static bool is_wanted(const struct list *list, const struct catalog_entry *entry
 static bool can_open(struct list *list, const char *name)
 {
 	AUTO(error) *error = evlist__parse(&list->trial, name);
-	bool opened = !error && evsel__probe(list->trial.data[0], false) == 0;
+	int errnum = ENOENT;
 
+	/* The last is the event itself, even if it was given a leader. */
+	for (size_t i = 0; !error && i < list->trial.count; i++)
+		errnum = evsel__probe(list->trial.data[i], false);
 	while (list->trial.count)
 		evlist__remove(&list->trial, 0);
-	return opened;
+	return !errnum;
 }
 
 /* Tracepoints are not tried: the kernel takes tens of milliseconds to close each. */
@@ -132,14 +136,53 @@ static void show(void *context, const struct catalog_entry *entry)
 		print_entry(list, entry);
 }
 
+static bool can_derive(struct list *list, const struct metric_rule *rule)
+{
+	return rule->event && metric_rule__has_events(rule, &list->trial.pmus) &&
+	       can_open(list, rule->event);
+}
+
+static void show_metric(struct list *list, const struct metric_rule *rule)
+{
+	AUTO_FREE char *group = format_new("TopdownL%u", rule->topdown_level);
+
+	if (list->json) {
+		json__begin_object(&list->array, NULL);
+		json__text(&list->array, "MetricName", rule->name);
+		json__text(&list->array, "MetricGroup", rule->topdown_level ? group : "");
+		json__text(&list->array, "MetricExpr", rule->formula);
+		json__end_object(&list->array);
+	} else if (list->names_only) {
+		puts(rule->name);
+	} else {
+		printf("  %-50s [%s]\n", rule->name, rule->topdown_level ? group : "Metric");
+		if (!list->no_descriptions)
+			printf("       [%s]\n", rule->formula);
+	}
+	list->nr_shown++;
+}
+
+/* Only when they are asked for, as they are no events. */
+static void show_metrics(struct list *list)
+{
+	SCOPED(strlist) shown = { 0 };
+	bool are_wanted = false;
+
+	for (char **pattern = list->patterns; *pattern; pattern++)
+		are_wanted |=
+			text__equal(*pattern, "metric") || text__equal(*pattern, "metricgroup");
+	for (const struct metric_rule *rule = metric_rules; are_wanted && rule->name; rule++) {
+		if (!strlist__contains(&shown, rule->name) && can_derive(list, rule)) {
+			strlist__add(&shown, rule->name);
+			show_metric(list, rule);
+		}
+	}
+}
+
 static struct error *explain_emptiness(struct list *list, bool has_tracepoints)
 {
 	const char *first = *list->patterns ?: "";
 
-	if (text__equal(first, "metric") || text__equal(first, "metricgroup"))
-		return error__remedy(
-			error__usage("prof does not have perf's metrics"),
-			"`prof stat` derives the common ratios from the events that it counts.");
 	if (text__equal(first, "sdt"))
 		return error__remedy(
 			error__usage("prof does not list the probes in programs"),
@@ -172,6 +215,7 @@ static struct error *run(struct invocation *invocation)
 		catalog__walk_vendor(show, &list);
 	if (!no_tracepoints)
 		catalog__walk_tracepoints(&list.trial.tracefs, show, &list);
+	show_metrics(&list);
 	json__end_array(&list.array);
 	if (list.json)
 		puts(strbuf__str(&list.text));
@@ -187,7 +231,7 @@ static struct error *run(struct invocation *invocation)
 const struct command cmd_list = {
 	.name = "list",
 	.summary = "List the events that you can open on this machine",
-	.operands = "[hw|sw|cache|pmu|vendor|tracepoint|pattern...]",
+	.operands = "[hw|sw|cache|pmu|vendor|tracepoint|metric|pattern...]",
 	.groups = (const struct option_group[]){ OWN_GROUP("Options", options), { 0 } },
 	.run = run,
 };

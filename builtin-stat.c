@@ -3,6 +3,7 @@
 #include "util/cli/measuring.h"
 #include "util/data/output.h"
 #include "util/event/parse.h"
+#include "util/stat/metric-events.h"
 #include "util/stat/runs.h"
 #include "util/ui/stat.h"
 
@@ -14,6 +15,9 @@ struct stat_command {
 	struct run_options run_options;
 	struct stat_plan plan;
 	u64 detail, timeout_ms;
+	struct strbuf metrics;
+	bool topdown;
+	u64 topdown_level;
 	bool by_level[LEVEL_NODE + 1], by_thread;
 	struct event_levels levels;
 	bool no_events, append;
@@ -31,11 +35,21 @@ static struct error *add_detail(void *field, const char *argument)
 	return NULL;
 }
 
+static struct error *add_metrics(void *field, const char *argument)
+{
+	strbuf__join(field, ",", argument);
+	return *argument ? NULL : error__usage("a metric's name is missing");
+}
+
 #define SETTINGS struct stat_command
 
 static const struct option_spec counting_options[] = {
 	CUSTOM('d', "detailed", NULL, detail, add_detail,
 	       "add cache events; up to three times for more"),
+	CUSTOM('M', "metrics", "NAMES", metrics, add_metrics,
+	       "count the events of these metrics; see `prof list metric`"),
+	SWITCH(0, "topdown", topdown, "show what the processor's issue slots were spent on"),
+	VALUE(0, "td-level", "N", topdown_level, "with --topdown, stop at level 1 or 2"),
 	SWITCH('n', "null", no_events, "count nothing: only time the command"),
 	SWITCH('A', "no-aggr", by_level[LEVEL_CPU], "show each CPU apart"),
 	SWITCH(0, "per-core", by_level[LEVEL_CORE], "show each core apart"),
@@ -73,9 +87,8 @@ static const struct option_spec printing_options[] = {
 static const struct option_spec perf_options[] = {
 	IMPLIED('B', NULL),
 	IMPLIED(0, "scale hybrid-merge"),
-	LACKED('M', "metrics metric-only metric-no-group metric-no-merge metric-no-threshold",
-	       "Count the events with -e; prof derives the common ratios, and -x and -j have them."),
-	LACKED(0, "topdown td-level", "Count the events with -e; `prof list topdown` shows them."),
+	LACKED(0, "metric-only metric-no-group metric-no-merge metric-no-threshold",
+	       "Leave it out. With -x or -j, each metric has fields of its own."),
 	LACKED('T', "transaction smi-cost iostat record-tpebs tpebs-mode",
 	       "Count the events with -e, or use perf for its formulas."),
 	LACKED(0, "per-cache per-cluster percore-show-thread", "Use -A, --per-core or --per-die."),
@@ -97,6 +110,7 @@ static void stat_command__exit(struct stat_command *stat)
 	counting__exit(&stat->counting);
 	stat_results__exit(&stat->results);
 	evlist__exit(&stat->events);
+	strbuf__exit(&stat->metrics);
 	target_options__exit(&stat->target);
 	if (stat->format.out != stderr)
 		stream__cleanup(&stat->format.out);
@@ -112,6 +126,8 @@ static struct error *check_options(const struct stat_command *stat)
 	if (stat->format.lists_runs &&
 	    (stat->plan.repeats == 1 || stat->format.separator || stat->format.json))
 		return error__usage("--table needs -r, and does not go with -x or -j");
+	if (stat->topdown_level && (!stat->topdown || stat->topdown_level > DEEPEST_TOPDOWN_LEVEL))
+		return error__usage("--td-level needs --topdown, and is 1 or 2");
 	TRY(event_levels__check(&stat->levels));
 	if (stat->path && stat->descriptor)
 		return error__usage("-o and --log-fd both say where to print: give only one");
@@ -144,6 +160,11 @@ static struct error *choose_events(struct stat_command *stat)
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
 
+	if (stat->metrics.count)
+		TRY(evlist__add_metrics(&stat->events, strbuf__str(&stat->metrics)));
+	if (stat->topdown)
+		TRY(evlist__add_topdown(&stat->events,
+					stat->topdown_level ?: DEEPEST_TOPDOWN_LEVEL));
 	if (!stat->events.count && !stat->no_events) {
 		TRY(evlist__parse(&stat->events, stat->run.target.is_cpu_wide && !stat->by_thread
 							 ? "cpu-clock"
@@ -151,6 +172,7 @@ static struct error *choose_events(struct stat_command *stat)
 		TRY(evlist__parse(
 			&stat->events,
 			"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"));
+		TRY(evlist__add_spare_topdown(&stat->events));
 	}
 	for (size_t i = 0; i < MIN(stat->detail, COUNT_OF(details)); i++)
 		TRY(evlist__parse(&stat->events, details[i]));
@@ -213,6 +235,11 @@ static struct error *print_totals(const struct stat_command *stat)
 		       : NULL;
 }
 
+static bool names_tasks(const struct target_options *target)
+{
+	return target->pids.count || target->tids.count || target->user;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	SCOPED(stat_command) stat = { .plan = { .repeats = 1 } };
@@ -224,6 +251,8 @@ static struct error *run(struct invocation *invocation)
 	/* Counts for other programs to read go to stderr too. */
 	diagnostics__set_quiet(stat.format.separator || stat.format.json);
 	target__default_to_system(&stat.target);
+	stat.target.system_wide |=
+		evlist__is_all_uncore(&stat.events) && !names_tasks(&stat.target);
 	stat.run_options.duration_ns =
 		stat.run_options.duration_ns ?: stat.timeout_ms * NSEC_PER_MSEC;
 	TRY(run__init(&stat.run, &stat.run_options, &stat.target));

@@ -6,13 +6,14 @@ prof-list - list the events that you can open on this machine
 
 # SYNOPSIS
 
-*prof list* [_options_] [*hw*|*sw*|*cache*|*pmu*|*vendor*|*tracepoint*|_pattern_]...
+*prof list* [_options_] [*hw*|*sw*|*cache*|*pmu*|*vendor*|*tracepoint*|*metric*|_pattern_]...
 
 # DESCRIPTION
 
 Tries the events out, and lists those that open. A pattern is part of a name, or
 has shell wildcards. Tracepoints are listed for root; if tracefs is not mounted,
 prof reads it through a mount that is attached nowhere and ends with prof.
+*metric* lists what *prof stat* can derive here, with the formulas.
 
 # OPTIONS
 
@@ -20,11 +21,12 @@ prof reads it through a mount that is attached nowhere and ends with prof.
 	Print the names alone.
 
 *--no-desc*
-	Leave out the descriptions of vendor events.
+	Leave out the descriptions of vendor events, and the formulas of metrics.
 
 *-j*, *--json*
 	Print an array of objects with perf's keys: *EventName*, *EventType*, and
-	where there is one, *EventAlias* and *BriefDescription*.
+	where there is one, *EventAlias* and *BriefDescription*. A metric has
+	*MetricName*, *MetricGroup* and *MetricExpr*.
 
 # EVENT SYNTAX
 
@@ -41,6 +43,11 @@ Every command takes these after *-e*, separated by commas.
 *cpu/event=0x3c,umask=1/*, *msr/tsc/*
 	A PMU with terms or an event that it describes in sysfs.
 
+*uncore_imc/cas_count_read/*, *imc/.../*, *uncore_imc\_\*/.../*, *cas_count_read*
+	The same on every box of a unit (*uncore_imc_0* and so on), on every PMU that
+	a wildcard matches, or on every PMU that has the event. *cpu* stands for
+	every type of core.
+
 *br_misp_retired.near_taken*
 	A vendor's name, through libpfm4.
 
@@ -55,7 +62,8 @@ Every command takes these after *-e*, separated by commas.
 	nanoseconds. The last two are not counted in intervals or for other targets.
 
 *{cycles,instructions}*
-	A group, which is counted together.
+	A group, which is counted together; one for each type of core or box that its
+	events are on. Intel's *topdown-* events get *slots* as their leader.
 
 Any event takes terms between slashes: *period=*_N_, *freq=*_HZ_,
 *name=*_TEXT_, and *config=*, *config1=* and *config2=*. *call-graph=no* takes
@@ -68,9 +76,12 @@ Modifiers follow a colon or the closing slash, as in *cycles:up* and
 [[ *u*, *k*, *h*
 :[ user space, kernel, hypervisor
 |  *p*, *P*
-:  more precise, up to three times; as precise as possible
+:  more precise, up to three times; as precise as possible. Where the machine
+   has less, prof takes that, and says so
 |  *S*
 :  in a group, only the first event samples, and reads the others
+|  *W*
+:  split the group if the processor cannot count it at once
 |  *D*, *e*
 :  pinned; exclusive
 |  *G*, *H*, *I*

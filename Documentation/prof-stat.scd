@@ -16,6 +16,15 @@ turns with others is scaled up, and marked with the share of time that it ran.
 An event that the machine lacks is shown as not supported. The exit status is
 the command's.
 
+By default it counts CPU time, context switches, migrations, page faults,
+cycles, instructions, branches and branch misses. On Intel's cores since Ice
+Lake and Tremont it adds what *--topdown* shows, for which they have counters
+to spare.
+
+An uncore event, such as *power/energy-pkg/*, is always counted for the whole
+system, and added up over the boxes of its unit. If there are no other events,
+*-a* is implied.
+
 # TARGET
 
 With no command and none of these, the whole system is counted.
@@ -30,6 +39,31 @@ With no command and none of these, the whole system is counted.
 	Add events of the data caches; twice for the instruction cache and the
 	TLBs; three times for prefetches.
 
+*--topdown*; *--td-level* _N_
+	Show which share of the processor's issue slots did useful work
+	(*tma_retiring*), was thrown away (*tma_bad_speculation*), or stayed empty
+	for want of instructions (*tma_frontend_bound*) or of data and execution
+	units (*tma_backend_bound*). Level 2 splits each in two; _N_ = 1 leaves it
+	out. prof uses the events that the kernel names in sysfs:
+
+[[ Processor
+:[ Levels
+|  Intel Sapphire Rapids, Alder Lake's large cores, and later
+:  1 and 2
+|  Intel Ice Lake, Tremont, and later small cores
+:  1
+|  Intel Sandy Bridge to Skylake
+:  1; with two threads on a core, only with *-a*
+|  Armv8.4 and later, such as Graviton 3
+:  1
+|  AMD, Apple
+:  none
+
+*-M*, *--metrics* _NAMES_
+	Count the events that these metrics need. *prof list metric* shows each
+	one's formula. *TopdownL1* and *TopdownL2* name whole levels. A metric is
+	shown whenever its events are counted, with or without *-M*.
+
 *-n*, *--null*
 	Count nothing, and only time the command.
 
@@ -41,7 +75,7 @@ With no command and none of these, the whole system is counted.
 
 *--per-core*, *--per-die*, *--per-socket*, *--per-node*
 	Show each of these apart, named like S0-D0-C1 or N0, with the number of its
-	CPUs that counted the event.
+	CPUs or uncore boxes that counted the event.
 
 *--per-thread*
 	Show each running thread apart. Threads that start later are not counted;
@@ -73,11 +107,13 @@ With no command and none of these, the whole system is counted.
 *-x*, *--field-separator* _TEXT_
 	Print CSV in perf's columns: [time,] [place,] [CPUs,] value, unit,
 	event, [spread,] running time, share running, derived figure, its unit. The
-	place is a CPU, thread, core and so on; a sum over CPUs says how many.
+	place is a CPU, thread, core and so on; a sum over CPUs says how many. A second
+	figure of one event has a line of its own, with the event's fields empty.
 
 *-j*, *--json-output*
 	Print one JSON object on each line, with perf's keys. Values are numbers, or
-	null where there is none.
+	null where there is none. A second figure of one event has an object of its
+	own, with no *event*.
 
 *--summary*
 	Print the totals after the intervals of *-I*. In CSV their time is *summary*.

@@ -98,12 +98,18 @@ needs_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 }
 
+# A VM may list a PMU that counts nothing.
 has_pmu() {
-	printf '%s\n' /sys/bus/event_source/devices/* | grep -qE '/(cpu|cpu_core|armv[0-9].*)$'
+	perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]'
 }
 
 needs_pmu() {
 	has_pmu || skip "needs a PMU"
+}
+
+# on MACHINE COMMAND...: on a stand-in for another machine. See machines/README.md.
+on() {
+	"$ROOT/tests/machines/on" "$@"
 }
 
 # with_tracefs COMMAND...: in a mount namespace where tracefs is mounted.

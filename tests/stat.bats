@@ -205,7 +205,7 @@ place_cpu() {
 	done
 	same "$(prof list --raw-dump '*-clock' | xargs)" "cpu-clock task-clock"
 	refuses "no event" prof list zzzz
-	refuses "perf's metrics" prof list metricgroup
+	contains "$(prof list metric)" "[task-clock / #elapsed]"
 	needs jq
 	same "$(prof list -j page-faults | jq -c '.[0] | [.EventName, .EventAlias]')" '["page-faults","faults"]'
 }

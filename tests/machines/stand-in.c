@@ -225,13 +225,16 @@ int ioctl(int fd, unsigned long request, ...)
 /* Where there are more events than counters, they take turns. */
 static double share_of_time(const struct event *event)
 {
-	double nr_counters = pmu__rule(event->pmu, "counters"), nr_events = 0;
+	double nr_counters = pmu__rule(event->pmu, "counters") - machine__rule("watchdog");
+	double nr_events = 0;
 
 	for (const struct descriptor *other = descriptors; other < end_of_used; other++)
 		if (other->is_open && leader_of(other)->was_enabled &&
 		    other->event.pmu == event->pmu && other->event.pid == event->pid &&
 		    other->event.cpu == event->cpu && !other->event.leader)
 			nr_events += other->event.nr_counters;
+	if ((event->leader ?: event)->nr_counters > nr_counters)
+		return 0;
 	return nr_events > nr_counters ? nr_counters / nr_events : 1;
 }
 
@@ -317,6 +320,22 @@ int munmap(void *address, size_t size)
 		if (descriptor->ring == address)
 			descriptor->ring = NULL;
 	return REAL(munmap)(address, size);
+}
+
+int open(const char *path, int flags, ...)
+{
+	char described[4096];
+	va_list list;
+
+	va_start(list, flags);
+
+	mode_t mode = va_arg(list, mode_t);
+
+	va_end(list);
+	if (strcmp(path, "/proc/sys/kernel/nmi_watchdog") != 0)
+		return REAL(open)(path, flags, mode);
+	snprintf(described, sizeof(described), "%s/nmi_watchdog", getenv("SYSFS_PATH") ?: ".");
+	return REAL(open)(described, flags, mode);
 }
 
 int get_nprocs(void)

@@ -106,7 +106,7 @@ bool event_names__parse_cache(const char *name, u64 *config)
 	return true;
 }
 
-static char *base_name(const struct perf_event_attr *attr)
+char *event_names__plain(const struct perf_event_attr *attr)
 {
 	u64 config = attr->config & PERF_HW_EVENT_MASK;
 	char *cache = attr->type == PERF_TYPE_HW_CACHE ? event_names__cache(config) : NULL;
@@ -125,7 +125,7 @@ static char *base_name(const struct perf_event_attr *attr)
 
 char *event_names__describe(const struct perf_event_attr *attr)
 {
-	AUTO_FREE char *base = base_name(attr);
+	AUTO_FREE char *base = event_names__plain(attr);
 	const char *level = attr->exclude_kernel == attr->exclude_user ? ""
 			    : attr->exclude_kernel		       ? "u"
 								       : "k";

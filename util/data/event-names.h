@@ -20,3 +20,5 @@ bool event_names__parse_cache(const char *name, u64 *config);
 
 /* A name for an event that came without one, which the caller frees. */
 char *event_names__describe(const struct perf_event_attr *attr);
+/* The same without modifiers. */
+char *event_names__plain(const struct perf_event_attr *attr);

@@ -32,16 +32,33 @@ static void walk_caches(const struct walk *walk)
 	}
 }
 
-static void walk_pmu(const struct walk *walk, const struct pmu *pmu)
+static void walk_pmu(const struct walk *walk, const struct pmu *pmu, const char *pmu_name)
 {
 	SCOPED(strlist) aliases = { 0 };
 
 	pmu__list(pmu, "events", &aliases);
 	vector__for_each(alias, &aliases) {
-		AUTO_FREE char *name = format_new("%s/%s/", pmu->name, *alias);
+		AUTO_FREE char *name = format_new("%s/%s/", pmu_name, *alias);
 
 		walk->visit(walk->context,
 			    &(struct catalog_entry){ .kind = KIND_PMU, .name = name });
+	}
+}
+
+/* The boxes of an uncore unit are listed once. */
+static void walk_pmus(const struct walk *walk, struct pmu_list *pmus)
+{
+	SCOPED(strlist) seen = { 0 };
+
+	pmu_list__read(pmus);
+	vector__for_each(pmu, pmus) {
+		AUTO_FREE char *name = pmu__is_uncore(pmu)
+					       ? xstrndup(pmu->name, (size_t)pmu__unit_length(pmu))
+					       : xstrdup(pmu->name);
+
+		if (!strlist__contains(&seen, name))
+			walk_pmu(walk, pmu, name);
+		strlist__add(&seen, name);
 	}
 }
 
@@ -56,9 +73,7 @@ void catalog__walk(struct pmu_list *pmus, catalog_visitor *visit, void *context)
 							.name = event->name,
 							.alias = event->alias });
 	walk_caches(&walk);
-	pmu_list__read(pmus);
-	vector__for_each(pmu, pmus)
-		walk_pmu(&walk, pmu);
+	walk_pmus(&walk, pmus);
 }
 
 void catalog__walk_vendor(catalog_visitor *visit, void *context)

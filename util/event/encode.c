@@ -36,30 +36,19 @@ void evsel__bind_to_pmu(struct evsel *evsel, const struct pmu *pmu)
 		evsel->attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
 }
 
-/* A definition reads "event=0x3c,umask=0x1". */
 bool evsel__set_alias(struct evsel *evsel, const struct pmu *pmu, const char *name)
 {
-	AUTO_FREE char *definition = pmu__read(pmu, "events", name, "");
-	AUTO_FREE char *scale = definition ? pmu__read(pmu, "events", name, ".scale") : NULL;
-	SCOPED(strlist) terms = { 0 };
-
-	if (!definition)
+	if (!pmu__set_alias(pmu, name, &evsel->attr))
 		return false;
+
+	AUTO_FREE char *scale = pmu__read(pmu, "events", name, ".scale");
+
 	evsel->pmu = pmu;
-	evsel->attr.type = pmu->type;
 	evsel->scale = scale ? strtod(scale, NULL) : 1;
 	free(evsel->unit);
 	evsel->unit = pmu__read(pmu, "events", name, ".unit");
-	strlist__split(&terms, definition, ",");
-	vector__for_each(term, &terms) {
-		char *value = *term;
-		const char *key = strsep(&value, "=");
-		u64 number = value ? strtoull(value, NULL, 0) : 1;
-
-		if (pmu__set_term(pmu, key, number, &evsel->attr) == TERM_UNKNOWN &&
-		    text__equal(key, "config"))
-			evsel->attr.config = number;
-	}
+	free(evsel->alias);
+	evsel->alias = xstrdup(name);
 	return true;
 }
 
@@ -122,6 +111,7 @@ void evsel__apply_modifier(struct evsel *evsel, char modifier)
 	attr->pinned |= modifier == 'D' && !evsel->leader;
 	attr->exclusive |= modifier == 'e' && !evsel->leader;
 	evsel->wants_most_precise |= modifier == 'P';
+	evsel->is_weak |= modifier == 'W';
 	evsel->reads_counters |= modifier == 'S';
 	if (modifier == 'G' || modifier == 'H') {
 		bool has_both = modifier == 'G' ? attr->exclude_guest : attr->exclude_host;

@@ -1,17 +1,6 @@
 #include "util/event/evlist.h"
 
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-
-int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
-		    unsigned long flags)
-{
-	struct perf_event_attr sized = *attr;
-
-	sized.size = WRITTEN_ATTR_SIZE;
-	return (int)syscall(SYS_perf_event_open, &sized, pid, cpu, group,
-			    flags | PERF_FLAG_FD_CLOEXEC);
-}
 
 struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char *name)
 {
@@ -19,14 +8,32 @@ struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char 
 
 	*evsel = (struct evsel){ .attr = { .type = type, .config = config },
 				 .name = xstrdup(name),
+				 .origin = list->nr_origins++,
 				 .scale = 1,
 				 .probe = -1 };
 	return *vector__push(list, evsel);
 }
 
+#define OWNED_TEXTS(evsel)                                                                    \
+	{                                                                                     \
+		&(evsel)->name, &(evsel)->shared_name, &(evsel)->alias, &(evsel)->tracepoint, \
+			&(evsel)->filter, &(evsel)->unit, &(evsel)->group_name                \
+	}
+
+struct evsel *evlist__add_copy(struct evlist *list, const struct evsel *evsel)
+{
+	struct evsel *copy = xmemdup(evsel, sizeof(*evsel), sizeof(*evsel));
+	char **const texts[] = OWNED_TEXTS(copy);
+
+	array__for_each(text, texts)
+		**text = **text ? xstrdup(**text) : NULL;
+	return *vector__push(list, copy);
+}
+
 void evlist__remove(struct evlist *list, size_t index)
 {
 	struct evsel *evsel = list->data[index], *heir = NULL;
+	char **const texts[] = OWNED_TEXTS(evsel);
 
 	vector__splice(list, index, 1, 0);
 	for (size_t i = index; i < list->count && list->data[i]->leader == evsel; i++) {
@@ -35,12 +42,8 @@ void evlist__remove(struct evlist *list, size_t index)
 	}
 	fd__close(&evsel->probe);
 	free(evsel->standby);
-	free(evsel->name);
-	free(evsel->shared_name);
-	free(evsel->tracepoint);
-	free(evsel->filter);
-	free(evsel->unit);
-	free(evsel->group_name);
+	array__for_each(text, texts)
+		free(**text);
 	free(evsel);
 }
 
@@ -155,17 +158,29 @@ static void add_modifier(char **name, char modifier)
 	*name = format_new("%s%s%c", old, modifiers_of(old) ? "" : ":", modifier);
 }
 
-static bool remove_precision(char *name)
+static bool trim_precision(char *name, unsigned int precision)
 {
 	char *start = name ? modifiers_of(name) : NULL, *kept = start;
 
-	if (!start || !strpbrk(start, "pP"))
+	if (!start)
 		return false;
-	for (const char *modifier = start; *modifier; modifier++)
-		if (!strchr("pP", *modifier))
+	for (const char *modifier = start; *modifier; modifier++) {
+		bool is_precision = strchr("pP", *modifier);
+
+		if (!is_precision || precision)
 			*kept++ = *modifier;
+		precision -= is_precision && precision;
+	}
+	if (!*kept)
+		return false;
 	kept[kept == start && start[-1] == ':' ? -1 : 0] = '\0';
 	return true;
+}
+
+bool evsel__trim_precision(struct evsel *evsel)
+{
+	trim_precision(evsel->shared_name, evsel->attr.precise_ip);
+	return trim_precision(evsel->name, evsel->attr.precise_ip);
 }
 
 bool evsel__drop_precision(struct evsel *evsel)
@@ -173,10 +188,7 @@ bool evsel__drop_precision(struct evsel *evsel)
 	bool had_precision = evsel->attr.precise_ip || evsel->wants_most_precise;
 
 	evsel->attr.precise_ip = evsel->wants_most_precise = false;
-	if (!had_precision)
-		return false;
-	remove_precision(evsel->shared_name);
-	return remove_precision(evsel->name);
+	return had_precision && evsel__trim_precision(evsel);
 }
 
 void evsel__add_modifier(struct evsel *evsel, char modifier)
@@ -195,7 +207,8 @@ struct error *event_levels__check(const struct event_levels *levels)
 
 void evsel__restrict(struct evsel *evsel, const struct event_levels *levels)
 {
-	if (evsel->has_own_levels || !(levels->user_only || levels->kernel_only))
+	if (evsel->has_own_levels || evsel__is_uncore(evsel) ||
+	    !(levels->user_only || levels->kernel_only))
 		return;
 	evsel->has_own_levels = true;
 	evsel->attr.exclude_kernel = levels->user_only;

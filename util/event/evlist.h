@@ -4,6 +4,7 @@
 #include "util/data/header.h"
 #include "util/data/sample.h"
 #include "util/event/pmu.h"
+#include "util/event/syscall.h"
 #include "util/event/tracefs.h"
 
 #define EVENT_MODIFIERS "ukhpPGHSDIWe"
@@ -26,7 +27,10 @@ struct evsel {
 	struct perf_event_attr attr;
 	struct perf_event_attr *standby; /* a second form, which can take its place; may be NULL */
 	char *name;
-	char *shared_name; /* if it is one of several, one per type of core: what was typed */
+	/* What was typed may take an evsel for each type of core, or for each box of a unit. */
+	char *shared_name; /* what was typed, if it differs from `name` for that reason */
+	u32 origin;	   /* the same for all of those, and for no others */
+	char *alias;	   /* its name in its PMU's folder of events, if it was given by that */
 	char *tracepoint;  /* "system:event" */
 	char *filter;
 	char *unit;
@@ -42,12 +46,18 @@ struct evsel {
 	bool has_own_levels; /* by :u, :k or :h */
 	bool wants_most_precise;
 	bool reads_counters; /* by :S */
+	bool is_weak;	     /* by :W: it leaves a group that has no room for it */
+	bool is_optional;    /* nobody asked for it, so it is shown only if it was counted */
 	bool is_tracker;     /* only brings side-band records, and is never paused */
 	bool is_internal;
 	bool is_unsupported;
 	bool is_suspended; /* from the next evlist__set_enabled() on, while a copy does its work */
 	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
-	int probe;		   /* a descriptor from trying it out, or -1 */
+
+	/* From trying it out. */
+	int probe; /* a descriptor, or -1 */
+	int probe_cpu;
+	bool has_lost_precision, has_lost_children;
 };
 
 struct descriptor {
@@ -65,6 +75,7 @@ struct evlist {
 	size_t count;
 	size_t capacity;
 	size_t last_parsed; /* where the events of the latest -e begin */
+	u32 nr_origins;
 	struct pmu_list pmus;
 	struct tracefs tracefs;
 	VECTOR(struct descriptor) descriptors;
@@ -73,6 +84,8 @@ struct evlist {
 };
 
 struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char *name);
+/* Adds a copy of an evsel that has been parsed, and nothing more. */
+struct evsel *evlist__add_copy(struct evlist *list, const struct evsel *evsel);
 /* The first member left in its group takes a leader's place. */
 void evlist__remove(struct evlist *list, size_t index);
 void evlist__close(struct evlist *list);
@@ -89,10 +102,15 @@ void evlist__set_enabled(const struct evlist *list, bool enabled);
 /* Adds the open events to a header, with their ids, groups and tracepoint formats. */
 MUST_CHECK struct error *evlist__describe(const struct evlist *list, struct header *header);
 
-/* An event that counts for a whole package or machine, and so cannot follow a task. */
 static inline bool evsel__is_uncore(const struct evsel *evsel)
 {
-	return evsel->pmu && !evsel->pmu->is_core && evsel->pmu->cpus.count;
+	return evsel->pmu && pmu__is_uncore(evsel->pmu);
+}
+
+static inline bool attr__has_same_levels(const struct perf_event_attr *a,
+					 const struct perf_event_attr *b)
+{
+	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
 }
 
 /* --all-user and --all-kernel. */
@@ -107,9 +125,9 @@ void evsel__restrict(struct evsel *evsel, const struct event_levels *levels);
 void evsel__add_modifier(struct evsel *evsel, char modifier);
 /* Asks for no precise IP. Returns whether the event's name had asked for one. */
 bool evsel__drop_precision(struct evsel *evsel);
+/* Takes from the event's name the precision that it does not have. Returns whether there was any.
+ */
+bool evsel__trim_precision(struct evsel *evsel);
 /* False if the read fails. For a group's leader this gives its own value. */
 bool descriptor__read(const struct descriptor *descriptor, const struct evsel *evsel,
 		      struct counter_value *value);
-
-int perf_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group,
-		    unsigned long flags);

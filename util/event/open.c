@@ -35,14 +35,17 @@ struct opening {
 	const struct target *target;
 	struct target_thread thread;
 	bool has_met_barred;
+	bool is_for_uncore; /* whose events are opened apart, on CPUs, whatever the target is */
 };
 
 static bool runs_on(const struct opening *opening, const struct evsel *evsel, int cpu)
 {
 	if (evsel->is_unsupported || evsel->is_counted_elsewhere)
 		return false;
+	if (evsel__is_uncore(evsel) != opening->is_for_uncore)
+		return false;
 	if (cpu == NO_CPU)
-		return !evsel__is_uncore(evsel);
+		return true;
 	/* A task's maps may be made on a CPU that is not sampled. */
 	if (!evsel->is_tracker && !number__in_list(&opening->target->cpus, cpu))
 		return false;
@@ -76,7 +79,7 @@ static bool is_named(const struct opening *opening)
 /* A thread may have exited, and a user may be barred from some of their own processes. */
 static struct error *skip_or_explain(struct opening *opening, const struct evsel *evsel, int errnum)
 {
-	bool is_barred = (errnum == EACCES || errnum == EPERM) && !opening->target->is_cpu_wide;
+	bool is_barred = (errnum == EACCES || errnum == EPERM) && opening->thread.tid != NO_TASK;
 
 	opening->has_met_barred |= is_barred;
 	if (errnum == ESRCH || (is_barred && !is_named(opening)))
@@ -131,7 +134,7 @@ static struct error *open_on_cpu(struct opening *opening, int cpu)
 					     .pid = opening->thread.pid,
 					     .tid = opening->thread.tid,
 					     .cpu = cpu };
-		bool in_cgroup = target->cgroup >= 0;
+		bool in_cgroup = target->cgroup >= 0 && !opening->is_for_uncore;
 		int *leader_fd = joins_tracepoints(list, index) ? &tracepoint_group : &own_group;
 
 		if (!evsel->leader)
@@ -171,6 +174,16 @@ static struct error *open_on_cpus(struct opening *opening, const int_vector *cpu
 	return NULL;
 }
 
+static struct error *open_uncore(struct evlist *list, const struct target *target)
+{
+	struct opening opening = { .list = list,
+				   .target = target,
+				   .thread = { .pid = NO_TASK, .tid = NO_TASK },
+				   .is_for_uncore = true };
+
+	return open_on_cpus(&opening, &target->cpus);
+}
+
 struct error *evlist__open(struct evlist *list, const struct target *target,
 			   enum cpu_binding binding, size_t first_thread)
 {
@@ -183,6 +196,8 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 		cpus__read_online(&cpus);
 	else
 		vector__push(&cpus, NO_CPU);
+	if (!first_thread)
+		TRY(open_uncore(list, target));
 	if (target->is_cpu_wide)
 		return open_on_cpus(&opening, &cpus);
 	for (size_t i = first_thread; i < target->threads.count; i++) {

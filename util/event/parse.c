@@ -2,6 +2,7 @@
 
 #include "util/event/catalog.h"
 #include "util/event/encode.h"
+#include "util/event/group.h"
 #include "util/event/vendor.h"
 
 #include <ctype.h>
@@ -12,9 +13,6 @@
 struct parser {
 	struct evlist *list;
 	const char *text, *at;
-	const struct pmu *core; /* the type of core that this pass over an item is for, or NULL */
-	size_t nth_core;
-	bool depends_on_core;
 };
 
 /* A piece of the text. */
@@ -118,8 +116,7 @@ static struct error *apply_term(struct parser *parser, struct evsel *evsel, cons
 			"Give --call-graph %s, and call-graph=no to the events that should have none.",
 			value);
 	}
-	if (!value && pmu && pmu->type != PERF_TYPE_SOFTWARE &&
-	    (pmu->is_core || pmu->type == PERF_TYPE_RAW) && attr__set_generic(&evsel->attr, key)) {
+	if (!value && pmu && pmu->is_core && attr__set_generic(&evsel->attr, key)) {
 		evsel__bind_to_pmu(evsel, pmu);
 		return NULL;
 	}
@@ -144,7 +141,7 @@ static struct error *apply_term(struct parser *parser, struct evsel *evsel, cons
 }
 
 /* After the opening slash, up to and including the closing one. */
-static struct error *parse_terms(struct parser *parser, const struct pmu *pmu, size_t first)
+static struct error *parse_terms(struct parser *parser, bool is_under_pmu, size_t first)
 {
 	if (accept(parser, '/'))
 		return NULL;
@@ -160,8 +157,11 @@ static struct error *parse_terms(struct parser *parser, const struct pmu *pmu, s
 		}
 		if (!term.key.length)
 			return fail(parser, term.key.at, "a term is missing");
-		for (size_t i = first; i < parser->list->count; i++)
-			TRY(apply_term(parser, parser->list->data[i], pmu, &term));
+		for (size_t i = first; i < parser->list->count; i++) {
+			struct evsel *evsel = parser->list->data[i];
+
+			TRY(apply_term(parser, evsel, is_under_pmu ? evsel->pmu : NULL, &term));
+		}
 	} while (accept(parser, ','));
 	return accept(parser, '/') ? NULL : fail(parser, parser->at, "a closing '/' is missing");
 }
@@ -219,20 +219,69 @@ static struct error *add_tracepoints(struct parser *parser, struct token token, 
 		pattern, &names);
 }
 
-static const struct pmu *core_of_this_pass(struct parser *parser)
+/* Adds one of the evsels that an event stands for, of which those from `first` on exist. */
+static struct evsel *add_for_pmu(struct evlist *list, size_t first, const struct pmu *pmu)
 {
-	parser->core = pmu_list__core(&parser->list->pmus, parser->nth_core);
-	return parser->core;
+	struct evsel *evsel = evlist__add(list, pmu->type, 0, "");
+
+	evsel->origin = list->data[first]->origin;
+	evsel->pmu = pmu;
+	return evsel;
 }
 
-static bool set_any_alias(struct parser *parser, struct evsel *evsel, const char *name)
+static bool add_matching_pmus(struct evlist *list, const char *pattern)
 {
-	if (core_of_this_pass(parser) && evsel__set_alias(evsel, parser->core, name))
-		return parser->depends_on_core = true;
-	vector__for_each(pmu, &parser->list->pmus)
-		if (evsel__set_alias(evsel, pmu, name))
-			return true;
-	return false;
+	const struct pmu *exact = pmu_list__find(&list->pmus, pattern);
+	size_t first = list->count;
+
+	vector__for_each(pmu, &list->pmus)
+		if (exact ? pmu == exact : pmu__matches(pmu, pattern))
+			add_for_pmu(list, first, pmu);
+	return list->count > first;
+}
+
+static bool add_aliases(struct evlist *list, const char *name, bool of_cores)
+{
+	size_t first = list->count;
+
+	pmu_list__read(&list->pmus);
+	vector__for_each(pmu, &list->pmus)
+		if (pmu->is_core == of_cores && pmu__has_alias(pmu, name))
+			evsel__set_alias(add_for_pmu(list, first, pmu), pmu, name);
+	return list->count > first;
+}
+
+/* Adds an event for each type of core, unless it is for `only` one PMU. */
+static void add_encoded(struct evlist *list, const struct perf_event_attr *attr,
+			const struct pmu *only)
+{
+	size_t first = list->count;
+
+	if (attr->type != PERF_TYPE_SOFTWARE) {
+		pmu_list__read(&list->pmus);
+		vector__for_each(pmu, &list->pmus) {
+			if (only ? pmu != only : !pmu->is_one_of_several)
+				continue;
+
+			struct evsel *evsel = add_for_pmu(list, first, pmu);
+
+			evsel->attr = *attr;
+			evsel__bind_to_pmu(evsel, pmu);
+		}
+	}
+	if (list->count == first)
+		evlist__add(list, 0, 0, "")->attr = *attr;
+}
+
+/* A vendor's code has its meaning on one PMU only. */
+static bool add_vendor_event(struct evlist *list, const char *name)
+{
+	struct perf_event_attr attr = { 0 };
+	bool is_known = vendor_events__encode(name, &attr);
+
+	if (is_known)
+		add_encoded(list, &attr, pmu_list__find_type(&list->pmus, attr.type));
+	return is_known;
 }
 
 static struct error *unknown_event(struct parser *parser, struct token token, const char *name)
@@ -262,32 +311,27 @@ static struct error *add_two_part(struct parser *parser, struct token token, con
 
 	AUTO(error) *no_tracepoint = add_tracepoints(parser, token, name);
 
-	if (!no_tracepoint || !vendor_events__encode(name, &attr))
-		return TAKE(no_tracepoint);
-	evlist__add(parser->list, attr.type, attr.config, "")->attr.config1 = attr.config1;
-	return NULL;
+	return no_tracepoint && add_vendor_event(parser->list, name) ? NULL : TAKE(no_tracepoint);
 }
 
 static struct error *add_named(struct parser *parser, struct token token)
 {
+	struct evlist *list = parser->list;
 	AUTO_FREE char *name = token__copy(token);
+	struct perf_event_attr attr = { 0 };
 
 	if (strchr(name, ':'))
 		return add_two_part(parser, token, name);
-
-	struct evsel *evsel = evlist__add(parser->list, 0, 0, "");
-
-	if (attr__set_generic(&evsel->attr, name)) {
-		if (evsel->attr.type != PERF_TYPE_SOFTWARE && core_of_this_pass(parser)) {
-			parser->depends_on_core = true;
-			evsel__bind_to_pmu(evsel, parser->core);
-		}
+	if (attr__set_generic(&attr, name)) {
+		add_encoded(list, &attr, NULL);
 		return NULL;
 	}
-	if (evsel__set_timer(evsel, name) || set_any_alias(parser, evsel, name) ||
-	    vendor_events__encode(name, &evsel->attr))
+	if (evsel__set_timer(evlist__add(list, 0, 0, ""), name))
 		return NULL;
-	evlist__remove(parser->list, parser->list->count - 1);
+	evlist__remove(list, list->count - 1);
+	if (add_aliases(list, name, true) || add_aliases(list, name, false) ||
+	    add_vendor_event(list, name))
+		return NULL;
 	return unknown_event(parser, token, name);
 }
 
@@ -305,8 +349,10 @@ static struct token split_modifiers(struct token *name)
 
 /* Events keep the text that they were typed as, unless a term or a wildcard named them. */
 static void name_events(struct parser *parser, size_t first, struct token whole,
-			struct token modifiers)
+			struct token modifiers, bool is_under_pmu)
 {
+	int head = (int)strcspn(whole.at, ":" NAME_ENDS);
+
 	for (size_t i = first; i < parser->list->count; i++) {
 		struct evsel *evsel = parser->list->data[i];
 
@@ -317,12 +363,13 @@ static void name_events(struct parser *parser, size_t first, struct token whole,
 		}
 		free(evsel->name);
 		evsel->name = token__copy(whole);
-		if (parser->depends_on_core && evsel->pmu == parser->core) {
-			evsel->shared_name = evsel->name;
-			evsel->name = format_new("%s/%.*s/%.*s", evsel->pmu->name,
-						 (int)strcspn(whole.at, ":" NAME_ENDS), whole.at,
-						 TOKEN_ARGS(modifiers));
-		}
+		if (parser->list->count == first + 1)
+			continue;
+		evsel->shared_name = evsel->name;
+		evsel->name = is_under_pmu ? format_new("%s%.*s", evsel->pmu->name,
+							whole.length - head, whole.at + head)
+					   : format_new("%s/%.*s/%.*s", evsel->pmu->name, head,
+							whole.at, TOKEN_ARGS(modifiers));
 	}
 }
 
@@ -331,17 +378,16 @@ static struct error *parse_event(struct parser *parser)
 	size_t first = parser->list->count;
 	struct token name = take_until(parser, NAME_ENDS), whole = name, modifiers = { 0 };
 	AUTO_FREE char *text = token__copy(name);
-	const struct pmu *pmu =
-		*parser->at == '/' ? pmu_list__find(&parser->list->pmus, text) : NULL;
 
 	if (!name.length)
 		return fail(parser, name.at, "an event's name is missing");
-	if (pmu) {
-		evlist__add(parser->list, pmu->type, 0, "")->pmu = pmu;
-	} else if (text__after(text, "mem:")) {
+
+	bool is_under_pmu = *parser->at == '/' && add_matching_pmus(parser->list, text);
+
+	if (!is_under_pmu && text__after(text, "mem:")) {
 		parser->at = name.at + strlen("mem:");
 		TRY(parse_breakpoint(parser, &modifiers));
-	} else {
+	} else if (!is_under_pmu) {
 		modifiers = split_modifiers(&name);
 		TRY(add_named(parser, name));
 	}
@@ -349,7 +395,7 @@ static struct error *parse_event(struct parser *parser)
 
 	if (*parser->at == '/') {
 		parser->at++;
-		TRY(parse_terms(parser, pmu, first));
+		TRY(parse_terms(parser, is_under_pmu, first));
 		parser->at += *parser->at == ':';
 		modifiers = (struct token){ .at = parser->at,
 					    .length = (int)strcspn(parser->at, NAME_ENDS) };
@@ -357,7 +403,7 @@ static struct error *parse_event(struct parser *parser)
 		TRY(apply_modifiers(parser, modifiers, first));
 	}
 	whole.length = (int)(parser->at - whole.at);
-	name_events(parser, first, whole, modifiers);
+	name_events(parser, first, whole, modifiers, is_under_pmu);
 	return NULL;
 }
 
@@ -373,38 +419,23 @@ static struct error *parse_group(struct parser *parser, struct token name)
 	if (!accept(parser, '}'))
 		return fail(parser, parser->at, "a closing '}' is missing");
 
-	list->data[first]->group_name = name.length ? token__copy(name) : NULL;
-	for (size_t i = first; i < list->count; i++) {
-		list->data[i]->leader = i > first ? list->data[first] : NULL;
-		/* A group cannot span types of core, so its other events go with the type too. */
-		if (parser->depends_on_core && !list->data[i]->pmu)
-			list->data[i]->pmu = parser->core;
-	}
+	AUTO_FREE char *text = name.length ? token__copy(name) : NULL;
+
+	evlist__group(list, first, text);
 	return accept(parser, ':') ? apply_modifiers(parser, take_until(parser, NAME_ENDS), first)
 				   : NULL;
 }
 
-/* An event or a group; and once more for each other type of core, if it is the core's. */
+/* An event or a group. */
 static struct error *parse_item(struct parser *parser)
 {
 	const char *start = parser->at;
+	struct token group_name = take_until(parser, NAME_ENDS);
 
-	parser->nth_core = 0;
-	do {
-		parser->at = start;
-		parser->depends_on_core = false;
-
-		struct token group_name = take_until(parser, NAME_ENDS);
-
-		if (accept(parser, '{')) {
-			TRY(parse_group(parser, group_name));
-		} else {
-			parser->at = start;
-			TRY(parse_event(parser));
-		}
-		parser->nth_core++;
-	} while (parser->depends_on_core && core_of_this_pass(parser));
-	return NULL;
+	if (accept(parser, '{'))
+		return parse_group(parser, group_name);
+	parser->at = start;
+	return parse_event(parser);
 }
 
 struct error *evlist__parse(struct evlist *list, const char *text)
@@ -415,5 +446,6 @@ struct error *evlist__parse(struct evlist *list, const char *text)
 	do
 		TRY(parse_item(&parser));
 	while (accept(&parser, ','));
+	evlist__lead_with_slots(list);
 	return *parser.at ? fail(&parser, parser.at, "a comma is missing") : NULL;
 }

@@ -3,6 +3,9 @@
 #include "util/base/file.h"
 #include "util/task/topology.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
+
 #define DEVICES "%s/bus/event_source/devices"
 
 static bool read_cpus(const char *pmu, const char *file, int_vector *cpus)
@@ -37,8 +40,11 @@ struct pmu_list *pmu_list__read(struct pmu_list *list)
 			read_cpus(*name, "cpumask", &pmu->cpus);
 		nr_cores += pmu->is_core;
 	}
-	vector__for_each(pmu, list)
+	vector__for_each(pmu, list) {
 		pmu->is_one_of_several = pmu->is_core && nr_cores > 1;
+		/* x86 lists no CPUs unless it has several types. */
+		pmu->is_core |= pmu->type == PERF_TYPE_RAW;
+	}
 	return list;
 }
 
@@ -51,11 +57,11 @@ const struct pmu *pmu_list__find(struct pmu_list *list, const char *name)
 	return NULL;
 }
 
-const struct pmu *pmu_list__core(struct pmu_list *list, size_t nth)
+const struct pmu *pmu_list__find_type(struct pmu_list *list, u32 type)
 {
 	pmu_list__read(list);
 	vector__for_each(pmu, list)
-		if (pmu->is_one_of_several && nth-- == 0)
+		if (pmu->type == type)
 			return pmu;
 	return NULL;
 }
@@ -67,6 +73,44 @@ void pmu_list__exit(struct pmu_list *list)
 		vector__free(&pmu->cpus);
 	}
 	vector__free(list);
+}
+
+/* A box has a number, as in "uncore_imc_3" and "hisi_sccl1_ddrc0", or an address in hexadecimal. */
+int pmu__unit_length(const struct pmu *pmu)
+{
+	const char *name = pmu->name, *end = name + strlen(name), *last_part = strrchr(name, '_');
+
+	if (last_part && end - last_part > 3 &&
+	    !last_part[1 + strspn(last_part + 1, "0123456789abcdef")])
+		return (int)(last_part - name);
+	while (end > name && isdigit((u8)end[-1]))
+		end--;
+	return (int)((end - 1 == last_part ? last_part : end) - name);
+}
+
+bool pmu__matches(const struct pmu *pmu, const char *pattern)
+{
+	AUTO_FREE char *unit = xstrndup(pmu->name, (size_t)pmu__unit_length(pmu));
+	const char *const names[] = { pmu->name, unit };
+
+	array__for_each(name, names)
+		if (fnmatch(pattern, *name, 0) == 0 ||
+		    fnmatch(pattern, text__after(*name, "uncore_") ?: *name, 0) == 0)
+			return true;
+	return pmu->is_core && text__equal(pattern, "cpu");
+}
+
+/* A name with a dot is an event's unit, scale and so on. */
+static char *read_alias(const struct pmu *pmu, const char *name)
+{
+	return strchr(name, '.') ? NULL : pmu__read(pmu, "events", name, "");
+}
+
+bool pmu__has_alias(const struct pmu *pmu, const char *name)
+{
+	AUTO_FREE char *definition = read_alias(pmu, name);
+
+	return definition;
 }
 
 char *pmu__read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix)
@@ -81,8 +125,16 @@ void pmu__list(const struct pmu *pmu, const char *folder, struct strlist *names)
 
 	file__list(&files, DEVICES "/%s/%s", sysfs__path(), pmu->name, folder);
 	vector__for_each(file, &files)
-		if (!strchr(*file, '.')) /* those are an event's unit, scale and so on */
+		if (!strchr(*file, '.'))
 			strlist__add(names, *file);
+}
+
+static __u64 *config_word(struct perf_event_attr *attr, const char *name)
+{
+	return text__equal(name, "config")    ? &attr->config
+	       : text__equal(name, "config1") ? &attr->config1
+	       : text__equal(name, "config2") ? &attr->config2
+					      : NULL;
 }
 
 /* A format reads "config1:0-7,32-35". The value's bits are dealt out from the lowest up. */
@@ -98,10 +150,7 @@ enum term_result pmu__set_term(const struct pmu *pmu, const char *term, u64 valu
 		return TERM_UNKNOWN;
 	error__delete(number__parse_list(ranges, &bits));
 
-	__u64 *config = text__equal(word, "config")    ? &attr->config
-			: text__equal(word, "config1") ? &attr->config1
-			: text__equal(word, "config2") ? &attr->config2
-						       : NULL;
+	__u64 *config = config_word(attr, word);
 
 	if (!config || !bits.count || *vector__last(&bits) >= 64)
 		return TERM_UNKNOWN;
@@ -110,4 +159,25 @@ enum term_result pmu__set_term(const struct pmu *pmu, const char *term, u64 valu
 		value >>= 1;
 	}
 	return value ? TERM_TOO_LARGE : TERM_SET;
+}
+
+/* A definition reads "event=0x3c,umask=0x1". */
+bool pmu__set_alias(const struct pmu *pmu, const char *name, struct perf_event_attr *attr)
+{
+	AUTO_FREE char *definition = read_alias(pmu, name);
+	SCOPED(strlist) terms = { 0 };
+
+	if (!definition)
+		return false;
+	attr->type = pmu->type;
+	strlist__split(&terms, definition, ",");
+	vector__for_each(term, &terms) {
+		char *value = *term;
+		const char *key = strsep(&value, "=");
+		u64 number = value ? strtoull(value, NULL, 0) : 1;
+
+		if (pmu__set_term(pmu, key, number, attr) == TERM_UNKNOWN && config_word(attr, key))
+			*config_word(attr, key) = number;
+	}
+	return true;
 }

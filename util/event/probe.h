@@ -9,13 +9,17 @@
 /* The value of kernel.perf_event_paranoid. */
 int probe__paranoia(void);
 
+/* Whether the kernel keeps a counter for itself, though it lets a group plan with all of them. */
+bool probe__has_nmi_watchdog(void);
+
 /* Whether this user may watch whole CPUs. */
 bool probe__may_watch_cpus(void);
 bool probe__may_watch_kernel(void);
 
 /*
- * Tries the event out, giving up what it can do without: kernel samples, precision, and features
- * that the kernel is too old for. Returns 0 or why it cannot be opened.
+ * Tries the event out, under its leader if that has been tried, giving up what it can do without:
+ * kernel samples, precision, guests, and features that the kernel is too old for. Returns 0 or why
+ * it cannot be opened, which is ENOSPC if only its group has no room for it.
  */
 int evsel__probe(struct evsel *evsel, bool cpu_wide);
 /* Whether a failure means that the machine lacks the event, and not that it is forbidden. */

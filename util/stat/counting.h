@@ -13,10 +13,12 @@ enum aggregation {
 	BY_THREAD
 };
 
-/* One line of results. An event that is opened once per type of core makes one counter. */
+/* One line of results. An event that is opened for each type of core or box makes one counter. */
 struct counter {
 	const struct evsel *evsel; /* the first of its events */
 	const char *name;
+	char *event;		     /* its name in formulas */
+	const struct pmu *only_core; /* if it counts just one of several types */
 	bool is_supported;
 };
 
@@ -44,6 +46,11 @@ static inline bool counting__sums_cpus(const struct counting *counting)
 	return counting->aggregation == BY_CPUS && counting->level != LEVEL_CPU;
 }
 
+/* Whether there are events, and none of them can follow a task. */
+bool evlist__is_all_uncore(const struct evlist *list);
+
+/* Makes the counters of the events. */
+void counting__list_counters(struct counting *counting);
 /* Finds out which of the events can be counted. */
 MUST_CHECK struct error *counting__prepare(struct counting *counting);
 /* Opens the events and starts the run, with its workload. It may be called again after a stop. */

@@ -13,8 +13,7 @@ static const char *absence_of(const struct counting *counting, const struct coun
 	return result->running_ns || has_slept ? NULL : "<not counted>";
 }
 
-static struct stat_line line_for(const struct counting *counting, const stat_row *row, size_t index,
-				 double elapsed_ns)
+static struct stat_line line_for(const struct counting *counting, const stat_row *row, size_t index)
 {
 	const struct counter *counter = &counting->counters.data[index];
 	const struct stat_result *result = &row->data[index];
@@ -34,10 +33,7 @@ static struct stat_line line_for(const struct counting *counting, const stat_row
 
 	if (result->running_ns < result->enabled_ns)
 		line.running_percent = percent(result->running_ns, result->enabled_ns);
-	if (!line.absence) {
-		line.has_spread = result->value.count > 1;
-		line.metric = metric__derive(counting, row, index, elapsed_ns);
-	}
+	line.has_spread = !line.absence && result->value.count > 1;
 	return line;
 }
 
@@ -53,6 +49,18 @@ static char *name_place(const struct counting *counting, const struct count_plac
 	return place->cpu == NO_CPU ? NULL : xstrdup(counting->groups.names.data[place->cpu].text);
 }
 
+/* Adds a counter's line, and one more for each of its metrics after the first. */
+static void add_lines(struct stat_lines *lines, struct stat_line line, const metric_vector *metrics,
+		      const char *place)
+{
+	for (size_t i = 0; i < MAX(metrics->count, 1); i++) {
+		line.place = place ? xstrdup(place) : NULL;
+		line.metric = i < metrics->count ? metrics->data[i] : (struct metric){ 0 };
+		line.is_metric_only = i > 0;
+		vector__push(lines, line);
+	}
+}
+
 void stat_lines__list(struct stat_lines *lines, const struct counting *counting,
 		      const struct stat_results *results, bool hides_zeroes)
 {
@@ -65,13 +73,21 @@ void stat_lines__list(struct stat_lines *lines, const struct counting *counting,
 	for (size_t i = 0; i < nr_rows * nr_counters; i++) {
 		size_t row = by_place ? i / nr_counters : i % nr_rows;
 		size_t counter = by_place ? i % nr_counters : i / nr_rows;
-		struct stat_line line = line_for(counting, &results->rows.data[row].value, counter,
-						 results->elapsed_ns.mean);
+		const stat_row *counted = &results->rows.data[row].value;
+		struct stat_line line = line_for(counting, counted, counter);
 
 		if (line.value == 0 && (has_all_threads || (hides_zeroes && !line.absence)))
 			continue;
-		line.place = name_place(counting, &results->rows.data[row].key);
-		vector__push(lines, line);
+		if (line.absence && counting->counters.data[counter].evsel->is_optional)
+			continue;
+
+		AUTO_FREE char *place = name_place(counting, &results->rows.data[row].key);
+		AUTO_VECTOR metric_vector metrics = { 0 };
+
+		if (!line.absence)
+			metrics__derive(counting, counted, counter, results->elapsed_ns.mean,
+					&metrics);
+		add_lines(lines, line, &metrics, place);
 	}
 }
 

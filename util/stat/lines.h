@@ -14,6 +14,7 @@ struct stat_line {
 	double spread_percent, running_percent;
 	u64 running_ns;
 	struct metric metric;
+	bool is_metric_only; /* a further metric of the line before */
 };
 
 /* All zeroes is empty. */

@@ -1,62 +1,70 @@
 #include "util/stat/metrics.h"
 
-struct event_code {
-	u32 type, config;
+#include "util/stat/formula.h"
+#include "util/stat/metric-table.h"
+
+struct derivation {
+	const struct counting *counting;
+	const stat_row *row;
+	const struct counter *counter; /* that the metric is shown beside */
+	double elapsed_ns;
 };
 
-/* clang-format off */
-#define HARDWARE(name) { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##name }
-#define SOFTWARE(name) { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##name }
-#define LOADS(cache, result) { .type = PERF_TYPE_HW_CACHE, \
-	.config = PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16 }
-
-#define PERCENTAGE(part, whole, text) \
-	{ .event = HARDWARE(part), .base = HARDWARE(whole), .is_percent = true, .unit = (text) }
-#define MISS_RATE(cache, text) \
-	{ .event = LOADS(cache, MISS), .base = LOADS(cache, ACCESS), .is_percent = true, .unit = (text) }
-/* clang-format on */
-
-static const struct event_code cycles = HARDWARE(CPU_CYCLES), task_clock = SOFTWARE(TASK_CLOCK),
-			       cpu_clock = SOFTWARE(CPU_CLOCK);
-
-static const struct {
-	struct event_code event, base;
-	bool is_percent;
-	const char *unit;
-} ratios[] = {
-	{ .event = HARDWARE(INSTRUCTIONS),
-	  .base = HARDWARE(CPU_CYCLES),
-	  .unit = " insn per cycle" },
-	PERCENTAGE(BRANCH_MISSES, BRANCH_INSTRUCTIONS, "of all branches"),
-	PERCENTAGE(CACHE_MISSES, CACHE_REFERENCES, "of all cache refs"),
-	PERCENTAGE(STALLED_CYCLES_FRONTEND, CPU_CYCLES, "frontend cycles idle"),
-	PERCENTAGE(STALLED_CYCLES_BACKEND, CPU_CYCLES, "backend cycles idle"),
-	MISS_RATE(L1D, "of all L1-dcache accesses"),
-	MISS_RATE(L1I, "of all L1-icache accesses"),
-	MISS_RATE(LL, "of all LL-cache accesses"),
-	MISS_RATE(DTLB, "of all dTLB cache accesses"),
-	MISS_RATE(ITLB, "of all iTLB cache accesses"),
-};
-
-static bool is_event(const struct perf_event_attr *attr, struct event_code code)
+static double value_of(const struct derivation *derivation, const struct counter *counter)
 {
-	return attr->type == code.type && (attr->config & PERF_HW_EVENT_MASK) == code.config;
+	const struct stat_result *result =
+		&derivation->row->data[vector__index(&derivation->counting->counters, counter)];
+
+	return result->running_ns ? result->value.mean * counter->evsel->scale : NAN;
 }
 
-/* The mean of another event that counts at the same privilege levels, or 0. */
-static double mean_of(const struct counting *counting, const stat_row *row,
-		      const struct perf_event_attr *like, struct event_code code)
+/* How well another counter goes with one: 0 if not at all, and more if it ran at the same times. */
+static int affinity(const struct counter *own, const struct counter *other)
 {
-	vector__for_each(counter, &counting->counters) {
-		const struct perf_event_attr *attr = &counter->evsel->attr;
+	const struct evsel *a = own->evsel, *b = other->evsel;
 
-		/* The clock events ignore exclude_kernel and exclude_user. */
-		if (is_event(attr, code) &&
-		    (attr__is_clock(attr) || (attr->exclude_kernel == like->exclude_kernel &&
-					      attr->exclude_user == like->exclude_user)))
-			return row->data[vector__index(&counting->counters, counter)].value.mean;
+	/* The clocks take no notice of privilege levels. */
+	if (!attr__is_clock(&b->attr) &&
+	    (!attr__has_same_levels(&a->attr, &b->attr) || own->only_core != other->only_core))
+		return 0;
+	return 1 + ((a->leader ?: a) == (b->leader ?: b)) + (own == other);
+}
+
+static double event_value(const struct derivation *derivation, const char *event)
+{
+	double value = NAN;
+	int best = 0;
+
+	vector__for_each(other, &derivation->counting->counters) {
+		if (text__equal(other->event, event) &&
+		    affinity(derivation->counter, other) > best) {
+			best = affinity(derivation->counter, other);
+			value = value_of(derivation, other);
+		}
 	}
-	return 0;
+	return value;
+}
+
+static double look_up(void *context, const char *name)
+{
+	const struct derivation *derivation = context;
+	const struct evsel *evsel = derivation->counter->evsel;
+
+	if (text__equal(name, "#count"))
+		return value_of(derivation, derivation->counter);
+	if (text__equal(name, "#elapsed"))
+		return derivation->elapsed_ns;
+	if (text__equal(name, "#uncore"))
+		return evsel__is_uncore(evsel) ? 1 : NAN;
+	if (*name == '#')
+		return pmu__constant(evsel->pmu, name);
+
+	double value = event_value(derivation, name);
+
+	for (const struct metric_rule *rule = metric_rules; rule->name && isnan(value); rule++)
+		if (text__equal(rule->name, name))
+			value = formula__evaluate(rule->formula, look_up, context);
+	return value;
 }
 
 static struct metric rate(double per_second)
@@ -69,37 +77,36 @@ static struct metric rate(double per_second)
 	return (struct metric){ .value = per_second, .unit = units[unit], .decimals = 3 };
 }
 
-struct metric metric__derive(const struct counting *counting, const stat_row *row, size_t counter,
-			     double elapsed_ns)
+static struct metric in_form(const struct metric_rule *rule, double value)
 {
-	const struct perf_event_attr *attr = &counting->counters.data[counter].evsel->attr;
-	double value = row->data[counter].value.mean;
-	double cpu_ns = mean_of(counting, row, attr, task_clock);
+	if (rule->form == METRIC_RATE)
+		return rate(value);
+	/* A difference of two estimates can come out a little below 0. */
+	return (struct metric){ .value = MAX(value, 0) * (rule->form == METRIC_PERCENT ? 100 : 1),
+				.unit = rule->unit,
+				.decimals = rule->form == METRIC_FINE_RATIO ? 3 : 2,
+				.is_percent = rule->form == METRIC_PERCENT };
+}
 
-	if (counting->counters.data[counter].evsel->timer)
-		return (struct metric){ 0 };
-	if (attr__is_clock(attr))
-		return (struct metric){ .value = value / MAX(elapsed_ns, 1),
-					.unit = "CPUs utilized",
-					.decimals = 3 };
-	array__for_each(ratio, ratios) {
-		double base = is_event(attr, ratio->event)
-				      ? mean_of(counting, row, attr, ratio->base)
-				      : 0;
+void metrics__derive(const struct counting *counting, const stat_row *row, size_t counter,
+		     double elapsed_ns, metric_vector *metrics)
+{
+	struct derivation derivation = { .counting = counting,
+					 .row = row,
+					 .counter = &counting->counters.data[counter],
+					 .elapsed_ns = elapsed_ns };
+	size_t nr_before = metrics->count;
 
-		if (base > 0)
-			return (struct metric){
-				.value = (ratio->is_percent ? 100 : 1) * value / base,
-				.unit = ratio->unit,
-				.decimals = 2,
-				.is_percent = ratio->is_percent,
-			};
+	for (const struct metric_rule *rule = metric_rules; rule->name; rule++) {
+		bool applies =
+			rule->form == METRIC_RATE
+				? metrics->count == nr_before && !derivation.counter->evsel->timer
+				: rule->event &&
+					  text__equal(rule->event, derivation.counter->event);
+		double value =
+			applies ? formula__evaluate(rule->formula, look_up, &derivation) : NAN;
+
+		if (!isnan(value))
+			vector__push(metrics, in_form(rule, value));
 	}
-	if (cpu_ns <= 0)
-		cpu_ns = mean_of(counting, row, attr, cpu_clock);
-	if (cpu_ns <= 0)
-		return (struct metric){ 0 };
-	if (is_event(attr, cycles))
-		return (struct metric){ .value = value / cpu_ns, .unit = "GHz", .decimals = 3 };
-	return rate(value / cpu_ns * NSEC_PER_SEC);
 }

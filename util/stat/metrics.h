@@ -5,10 +5,13 @@
 
 struct metric {
 	double value;
-	const char *unit; /* NULL if nothing can be derived */
+	const char *unit; /* NULL if there is no metric. Spaces before it line it up in a table */
 	int decimals;
 	bool is_percent;
 };
 
-struct metric metric__derive(const struct counting *counting, const stat_row *row, size_t counter,
-			     double elapsed_ns);
+typedef VECTOR(struct metric) metric_vector;
+
+/* Adds the metrics that are shown beside a counter. */
+void metrics__derive(const struct counting *counting, const stat_row *row, size_t counter,
+		     double elapsed_ns, metric_vector *metrics);

@@ -11,8 +11,10 @@ enum {
 	THREAD_WIDTH = 24,
 	CPUS_WIDTH = 10,
 	NR_COUNTERS_WIDTH = 5,
+	UNIT_WIDTH = 4,
 	NAME_WIDTH = 32,
-	METRIC_WIDTH = 38
+	METRIC_WIDTH = 38,
+	NR_COUNT_FIELDS = 5 /* in CSV, without the spread */
 };
 
 struct printer {
@@ -21,6 +23,7 @@ struct printer {
 	const struct stat_results *results;
 	double interval_end; /* in seconds; 0 for totals */
 	bool groups_digits;
+	size_t unit_width, name_width;
 	struct strbuf text;
 };
 
@@ -63,8 +66,14 @@ static void print_row(struct printer *printer, const struct stat_line *line)
 	if (printer->interval_end > 0)
 		strbuf__printf(out, "%16.9f ", printer->interval_end);
 	add_place(printer, line->place ?: "", nr_counters);
+
+	size_t count_start = out->count;
+
 	add_value(printer, line, VALUE_WIDTH);
-	strbuf__printf(out, " %-4s %-*s ", line->unit, NAME_WIDTH, line->name);
+	strbuf__printf(out, " %-*s %-*s ", (int)printer->unit_width, line->unit,
+		       (int)printer->name_width, line->name);
+	if (line->is_metric_only)
+		memset(out->data + count_start, ' ', out->count - count_start);
 
 	size_t metric_end = out->count + METRIC_WIDTH;
 
@@ -73,7 +82,7 @@ static void print_row(struct printer *printer, const struct stat_line *line)
 			       metric->decimals, metric->value, metric->is_percent ? "%" : "",
 			       metric->unit);
 	strbuf__fill(out, ' ', metric_end - MIN(out->count, metric_end));
-	if (line->has_spread)
+	if (line->has_spread && !line->is_metric_only)
 		strbuf__printf(out, "  ( +-%6.2f%% )", line->spread_percent);
 	if (!line->absence && line->running_percent < 99.995)
 		strbuf__printf(out, "  (%.2f%%)", line->running_percent);
@@ -94,10 +103,24 @@ static void add_field(struct strbuf *out, const char *text, const char *separato
 	strbuf__printf(out, "%s%s", needs_quotes ? "\"" : "", separator);
 }
 
-/* For CSV and JSON, without the space that lines one unit up in the table. */
+/* For CSV and JSON, without the spaces that line a unit up in the table. */
 static const char *bare_unit(const struct metric *metric)
 {
-	return metric->unit + (*metric->unit == ' ');
+	return metric->unit + strspn(metric->unit, " ");
+}
+
+static void add_count_fields(struct printer *printer, const struct stat_line *line)
+{
+	const char *separator = printer->format->separator;
+	struct strbuf *out = &printer->text;
+
+	add_value(printer, line, 0);
+	strbuf__printf(out, "%s%s%s", separator, line->unit, separator);
+	add_field(out, line->name, separator);
+	if (printer->results->elapsed_ns.count > 1)
+		strbuf__printf(out, "%.2f%%%s", line->spread_percent, separator);
+	strbuf__printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator,
+		       line->running_percent, separator);
 }
 
 static void print_csv(struct printer *printer, const struct stat_line *line)
@@ -113,16 +136,30 @@ static void print_csv(struct printer *printer, const struct stat_line *line)
 		add_field(out, line->place, separator);
 	if (counting__sums_cpus(printer->counting))
 		strbuf__printf(out, "%u%s", line->nr_counters, separator);
-	add_value(printer, line, 0);
-	strbuf__printf(out, "%s%s%s", separator, line->unit, separator);
-	add_field(out, line->name, separator);
-	if (printer->results->elapsed_ns.count > 1)
-		strbuf__printf(out, "%.2f%%%s", line->spread_percent, separator);
-	strbuf__printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator,
-		       line->running_percent, separator);
+	if (!line->is_metric_only)
+		add_count_fields(printer, line);
+	for (int i = 0;
+	     line->is_metric_only && i < NR_COUNT_FIELDS + (printer->results->elapsed_ns.count > 1);
+	     i++)
+		strbuf__puts(out, separator);
 	if (line->metric.unit)
 		strbuf__printf(out, "%.*f", line->metric.decimals, line->metric.value);
 	strbuf__printf(out, "%s%s\n", separator, line->metric.unit ? bare_unit(&line->metric) : "");
+}
+
+static void add_count_members(const struct printer *printer, const struct stat_line *line,
+			      struct json *json)
+{
+	if (line->is_fractional && !line->absence)
+		json__real(json, "counter-value", line->value);
+	else
+		json__int_or_null(json, "counter-value", llround(line->value), !line->absence);
+	json__text(json, "unit", line->unit);
+	json__text(json, "event", line->name);
+	if (printer->results->elapsed_ns.count > 1)
+		json__real(json, "variance", line->has_spread ? line->spread_percent : NAN);
+	json__int(json, "event-runtime", (s64)line->running_ns);
+	json__real(json, "pcnt-running", line->absence ? NAN : line->running_percent);
 }
 
 static void print_json(struct printer *printer, const struct stat_line *line)
@@ -140,16 +177,8 @@ static void print_json(struct printer *printer, const struct stat_line *line)
 			   text__after(line->place, "CPU") ?: line->place);
 	if (counting__sums_cpus(counting))
 		json__int(&json, "counters", line->nr_counters);
-	if (line->is_fractional && !line->absence)
-		json__real(&json, "counter-value", line->value);
-	else
-		json__int_or_null(&json, "counter-value", llround(line->value), !line->absence);
-	json__text(&json, "unit", line->unit);
-	json__text(&json, "event", line->name);
-	if (printer->results->elapsed_ns.count > 1)
-		json__real(&json, "variance", line->has_spread ? line->spread_percent : NAN);
-	json__int(&json, "event-runtime", (s64)line->running_ns);
-	json__real(&json, "pcnt-running", line->absence ? NAN : line->running_percent);
+	if (!line->is_metric_only)
+		add_count_members(printer, line, &json);
 	json__real(&json, "metric-value", metric->unit ? metric->value : NAN);
 	json__text(&json, "metric-unit", metric->unit ? bare_unit(metric) : NULL);
 	json__end_line(&json);
@@ -161,6 +190,13 @@ static void print_lines(struct printer *printer)
 	SCOPED(stat_lines) lines = { 0 };
 
 	stat_lines__list(&lines, printer->counting, printer->results, format->hides_zeroes);
+	printer->unit_width = UNIT_WIDTH;
+	printer->name_width = NAME_WIDTH;
+	vector__for_each(line, &lines) {
+		printer->unit_width = MAX(printer->unit_width, strlen(line->unit));
+		printer->name_width =
+			MAX(printer->name_width, MIN(strlen(line->name), 2 * NAME_WIDTH));
+	}
 	vector__for_each(line, &lines) {
 		if (format->json)
 			print_json(printer, line);
@@ -267,12 +303,55 @@ static void add_runs(const struct stat_results *results, struct strbuf *out)
 			       ((double)run->elapsed_ns - results->elapsed_ns.mean) / NSEC_PER_SEC);
 }
 
+static bool is_in_starved_group(const struct printer *printer, const struct counter *counter)
+{
+	size_t index = vector__index(&printer->counting->counters, counter);
+	u64 enabled_ns = 0, running_ns = 0;
+
+	vector__for_each(row, &printer->results->rows) {
+		enabled_ns += row->value.data[index].enabled_ns;
+		running_ns += row->value.data[index].running_ns;
+	}
+	return counter->evsel->leader && !counter->only_core && !counter->evsel->is_optional &&
+	       enabled_ns && !running_ns;
+}
+
+/* Explains counts that are not what they seem. */
+static void add_notes(struct printer *printer)
+{
+	const struct target *target = &printer->counting->run->target;
+	struct strbuf *out = &printer->text;
+	SCOPED(strbuf) blind = { 0 }, uncore = { 0 };
+	bool has_starved = false;
+
+	vector__for_each(counter, &printer->counting->counters) {
+		const struct evsel *evsel = counter->evsel;
+
+		if (evsel->attr.exclude_kernel && happens_only_in_kernel(&evsel->attr))
+			strbuf__join(&blind, " and ", counter->name);
+		if (evsel__is_uncore(evsel) && counter->is_supported)
+			strbuf__join(&uncore, ", ", counter->name);
+		has_starved |= is_in_starved_group(printer, counter);
+	}
+	if (blind.count)
+		strbuf__printf(
+			out,
+			"\n %s can only be 0: counting in the kernel takes root, or kernel.perf_event_paranoid 1.\n",
+			strbuf__str(&blind));
+	if (uncore.count && (!target->is_cpu_wide || target->cgroup >= 0))
+		strbuf__printf(out, "\n Counted for the whole system: %s\n", strbuf__str(&uncore));
+	if (has_starved)
+		strbuf__puts(
+			out,
+			"\n A group never had enough free counters: make it smaller, or set kernel.nmi_watchdog=0.\n");
+}
+
 static void add_footer(struct printer *printer)
 {
 	const struct stat_results *results = printer->results;
+	const struct target *target = &printer->counting->run->target;
 	const struct series *elapsed = &results->elapsed_ns;
 	struct strbuf *out = &printer->text;
-	SCOPED(strbuf) blind = { 0 };
 
 	if (printer->format->lists_runs)
 		add_runs(results, out);
@@ -283,20 +362,12 @@ static void add_footer(struct printer *printer)
 	else
 		strbuf__printf(out, "\n%18.9f seconds time elapsed\n",
 			       elapsed->mean / NSEC_PER_SEC);
-	if (elapsed->count == 1 && printer->counting->run->target.is_command)
+	if (elapsed->count == 1 && target->is_command)
 		strbuf__printf(out, "\n%18.9f seconds user\n%18.9f seconds sys\n",
 			       (double)results->runs.data->user_ns / NSEC_PER_SEC,
 			       (double)results->runs.data->system_ns / NSEC_PER_SEC);
 
-	vector__for_each(counter, &printer->counting->counters)
-		if (counter->evsel->attr.exclude_kernel &&
-		    happens_only_in_kernel(&counter->evsel->attr))
-			strbuf__join(&blind, " and ", counter->name);
-	if (blind.count)
-		strbuf__printf(
-			out,
-			"\n %s can only be 0: counting in the kernel takes root, or kernel.perf_event_paranoid 1.\n",
-			strbuf__str(&blind));
+	add_notes(printer);
 	strbuf__putc(out, '\n');
 }
 

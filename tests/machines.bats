@@ -220,3 +220,12 @@ per_ns() {
 	refuses "may not watch whole CPUs" on skylake "${AS_USER[@]}" prof stat -e cs,power/energy-pkg/ true
 	refuses "may not watch the kernel" on skylake "${AS_USER[@]}" prof stat -e msr/tsc/ true
 }
+
+@test "generated code in a container is named on a kernel without openat2" {
+	needs_root
+	needs_x86
+	cp "$BIN/generated" .
+	LINE='%lx %x made up.' on linux-4.18 prof record -q -e cycles:u -- \
+		unshare -mpf sh -c 'mount -t tmpfs none /tmp && exec ./generated own'
+	between "$(self 'made up')" 50 100
+}

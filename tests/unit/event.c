@@ -2,8 +2,10 @@
 #include "unit.h"
 
 #include "arch/arch.h"
+#include "util/base/in-root.h"
 #include "util/event/parse.h"
 #include "util/stat/counts.h"
+#include "util/task/modules.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
 
@@ -81,6 +83,66 @@ static void a_hundred_thousand_threads_follow_their_leaders(void **state)
 			assert_string_equal(map_record__decode(record).path, "/a b\nc");
 	}
 	assert_int_equal(last_type.count, NR_PROCESSES * PER_PROCESS);
+}
+
+static void a_module_ends_where_the_next_begins(void **state)
+{
+	char list[] = "small 12288 0 - Live 0xffffffffc0003000\n"
+		      "large 900000 1 small, Live 0xffffffffc0001000 (OE)\n";
+	SCOPED(module_watch) watch = { 0 };
+	SCOPED(header) header = { 0 };
+	SCOPED(strbuf) records = { 0 }, maps = { 0 };
+	struct event *event;
+
+	assert_ok(event_table__add(&header.events, &(struct perf_event_attr){ 0 }, &event));
+	module_watch__read_list(&watch, list,
+				&(struct record_builder){ .out = &records, .event = event });
+	records__for_each(record, &records, 0) {
+		struct map_record map = map_record__decode(record);
+
+		strbuf__printf(&maps, "%s %" PRIu64 " ", map.path, map.length);
+	}
+	assert_string_equal(strbuf__str(&maps), "[large] 8192 [small] 12288 ");
+}
+
+/* 0 if it did not open. */
+static ino_t inode_of(int opened)
+{
+	AUTO_FD fd = opened;
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 ? status.st_ino : 0;
+}
+
+static void links_stay_within_a_root_without_openat2(void **state)
+{
+	static const struct {
+		const char *path;
+		int flags;
+		const char *leads_to;
+	} lookups[] = {
+		{ .path = "/tmp/map", .leads_to = "root/var/tmp/map" },
+		{ .path = "/tmp", .flags = O_DIRECTORY, .leads_to = "root/var/tmp" },
+		{ .path = "/tmp", .flags = O_NOFOLLOW, .leads_to = "root/tmp" },
+		{ .path = "/tmp/..//./tmp/map", .leads_to = "root/var/tmp/map" },
+		{ .path = "/var/up/tmp/map", .leads_to = "root/var/tmp/map" },
+		{ .path = "../..", .leads_to = "root" },
+		{ .path = "/var/up/outside", .leads_to = "nothing" },
+		{ .path = "/loop", .leads_to = "nothing" },
+		{ .path = "/tmp/map", .flags = O_DIRECTORY, .leads_to = "nothing" },
+	};
+
+	put_file("", "root/var/tmp/map");
+	put_file("", "outside");
+	assert_false(symlink("/var/tmp", "root/tmp") || symlink("../..", "root/var/up") ||
+		     symlink("loop", "root/loop"));
+
+	AUTO_FD root = open("root", O_PATH);
+
+	array__for_each(lookup, lookups)
+		assert_int_equal(
+			inode_of(file__walk_in_root(root, lookup->path, O_PATH | lookup->flags)),
+			inode_of(open(lookup->leads_to, O_PATH | O_NOFOLLOW)));
 }
 
 static void make_hybrid_machine(void)
@@ -161,6 +223,8 @@ static void a_count_that_took_turns_is_scaled(void **state)
 RUN_TESTS(TEST_IN_FOLDER(status_fields_come_in_any_order),
 	  TEST_IN_FOLDER(a_long_line_hides_nothing_and_invents_nothing),
 	  TEST_IN_FOLDER(a_hundred_thousand_threads_follow_their_leaders),
+	  TEST(a_module_ends_where_the_next_begins),
+	  TEST_IN_FOLDER(links_stay_within_a_root_without_openat2),
 	  TEST_IN_FOLDER(a_plain_event_covers_every_type_of_core),
 	  TEST_IN_FOLDER(terms_go_into_the_bits_that_sysfs_gives), TEST(vendor_names_are_encoded),
 	  TEST(a_count_that_took_turns_is_scaled))

@@ -2,12 +2,11 @@
 
 #include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/base/in-root.h"
 
 #include <fnmatch.h>
 #include <libgen.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #define LONGEST_MAP_LINE MIB
 /* Files get their times from a clock that lags by up to a tick. */
@@ -42,14 +41,12 @@ static bool last_number(const char *status, const char *key, u64 *number)
 }
 
 /* Links on the way are followed as the process itself would follow them, within its own root. */
-static int open_as_process(s32 pid, const char *path, u64 flags)
+static int open_as_process(s32 pid, const char *path, int flags)
 {
 	AUTO_FREE char *root_path = format_new("/proc/%d/root", pid);
 	AUTO_FD root = open(root_path, O_PATH | O_CLOEXEC);
-	struct open_how how = { .flags = flags | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return file__open_in_root(root, path, flags);
 }
 
 /* Sets the owner, and the pid that the process knows itself by. False if it is gone. */

@@ -17,17 +17,22 @@ enum {
 	NR_FIELDS
 };
 
-static void add_map(const struct record_builder *builder, char *const *fields)
+struct module {
+	u64 start, size;
+	struct strlist fields;
+};
+
+static void add_map(const struct record_builder *builder, const struct module *module)
 {
 	SCOPED(strbuf) notes = { 0 };
-	AUTO_FREE char *name = format_new("[%s]", fields[NAME]);
+	AUTO_FREE char *name = format_new("[%s]", module->fields.data[NAME]);
 
-	file__read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", fields[NAME]);
+	file__read(&notes, "/sys/module/%s/notes/.note.gnu.build-id", module->fields.data[NAME]);
 
 	struct map_record map = {
 		.pid = NO_TASK,
-		.start = strtoull(fields[ADDRESS], NULL, 16),
-		.length = strtoull(fields[SIZE], NULL, 10),
+		.start = module->start,
+		.length = module->size,
 		.build_id = build_id__from_notes(notes.data, notes.count),
 		.protection = PROT_READ | PROT_EXEC,
 		.path = name,
@@ -38,25 +43,45 @@ static void add_map(const struct record_builder *builder, char *const *fields)
 		record_builder__add_map(builder, &map);
 }
 
-static void add_new_modules(struct module_watch *watch, const struct record_builder *builder)
+static void add_if_new(struct module_watch *watch, const struct interner *before,
+		       const struct module *module, const struct record_builder *builder)
+{
+	AUTO_FREE char *key =
+		format_new("%s %s", module->fields.data[NAME], module->fields.data[ADDRESS]);
+
+	interner__add_str(&watch->loaded, key);
+	if (interner__find(before, key, strlen(key)) == NO_ID)
+		add_map(builder, module);
+}
+
+/*
+ * The address is that of a module's code. From Linux 6.4 the size takes in its data too, which lies
+ * elsewhere, so a map ends at the next module at the latest.
+ */
+void module_watch__read_list(struct module_watch *watch, char *text,
+			     const struct record_builder *builder)
 {
 	SCOPED(interner) before = watch->loaded;
-	SCOPED(strbuf) list = { 0 };
+	AUTO_VECTOR VECTOR(struct module) modules = { 0 };
 
 	watch->loaded = (struct interner){ 0 };
-	file__read(&list, PROC_PATH "/modules");
-	for (char *text = strbuf__str(&list); text;) {
-		SCOPED(strlist) fields = { 0 };
+	while (text) {
+		struct strlist fields = { 0 };
 
 		strlist__split(&fields, strsep(&text, "\n"), " ");
 		if (fields.count < NR_FIELDS)
-			continue;
-
-		AUTO_FREE char *key = format_new("%s %s", fields.data[NAME], fields.data[ADDRESS]);
-
-		interner__add_str(&watch->loaded, key);
-		if (interner__find(&before, key, strlen(key)) == NO_ID)
-			add_map(builder, fields.data);
+			strlist__exit(&fields);
+		else
+			vector__push(&modules, { .start = strtoull(fields.data[ADDRESS], NULL, 16),
+						 .size = strtoull(fields.data[SIZE], NULL, 10),
+						 .fields = fields });
+	}
+	vector__sort_by(&modules, start);
+	vector__for_each(module, &modules) {
+		if (module != vector__last(&modules))
+			module->size = MIN(module->size, module[1].start - module->start);
+		add_if_new(watch, &before, module, builder);
+		strlist__exit(&module->fields);
 	}
 }
 
@@ -68,11 +93,14 @@ void module_watch__keep_up(struct module_watch *watch, const struct event *event
 					  .event = event,
 					  .trailer = { .time_ns = watch->looked_at_ns } };
 	s64 before = watch->nr_uevents;
+	SCOPED(strbuf) list = { 0 };
 
 	watch->looked_at_ns = clock__read_ns(event->attr.clockid);
 	watch->nr_uevents = file__read_number("/sys/kernel/uevent_seqnum", -1);
-	if (!builder.trailer.time_ns || watch->nr_uevents != before)
-		add_new_modules(watch, &builder);
+	if (builder.trailer.time_ns && watch->nr_uevents == before)
+		return;
+	file__read(&list, PROC_PATH "/modules");
+	module_watch__read_list(watch, strbuf__str(&list), &builder);
 }
 
 void module_watch__exit(struct module_watch *watch)

@@ -14,4 +14,7 @@ struct module_watch {
 /* Appends a map for each module that is new since the last call, and dates it to that call. */
 void module_watch__keep_up(struct module_watch *watch, const struct event *event,
 			   struct strbuf *out);
+/* The same for the text of /proc/modules, which it takes apart. */
+void module_watch__read_list(struct module_watch *watch, char *text,
+			     const struct record_builder *builder);
 void module_watch__exit(struct module_watch *watch);

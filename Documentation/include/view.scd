@@ -10,6 +10,9 @@
 	suffixes such as _.isra.0_ and _.cold_ or a JavaScript function's line. An
 	object's unnamed code is one row.
 
+	*tier*: how a JavaScript function or a Java method ran: _interpreted_,
+	_baseline_, _middle_, _optimized_, _inlined_ or _stub_. See *prof-runtimes*(1).
+
 	*time*: the slice of time. *-s time,overhead,sym* lists the slices in order.
 
 	*trace*: a tracepoint's payload, as *prof script* prints it.

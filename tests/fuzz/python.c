@@ -59,7 +59,7 @@ static bool script_walk__emit(void *output, const struct reading *reading, u32 s
 	return true;
 }
 
-static bool script_walk__knows(struct script_walk *walk, u64 id)
+static u64 script_walk__recall(struct script_walk *walk, u64 id)
 {
 	const struct reader *reader = (struct reader *)walk;
 
@@ -68,7 +68,7 @@ static bool script_walk__knows(struct script_walk *walk, u64 id)
 				  &(struct script_frame){ 0 });
 }
 
-static void script_walk__remember(struct script_walk *walk, u64 id)
+static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
 {
 }
 
@@ -107,7 +107,8 @@ static void read_frames(struct reader *reader, struct cursor in)
 	walk->layout = reader->process.layout;
 	walk->most_frames = MOST_FRAMES;
 	script_walk__start(walk);
-	for (u32 steps = 0; steps < 4 * MOST_FRAMES && script_walk__step(walk, reader); steps++)
+	for (u32 steps = 0;
+	     steps < 4 * MOST_FRAMES && script_walk__step(walk, ENGINE_CPYTHON, reader); steps++)
 		;
 }
 

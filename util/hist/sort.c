@@ -216,6 +216,19 @@ static u64 file_value(struct key_source *source, const struct context *context, 
 	return take_scratch(source);
 }
 
+static u64 tier_value(struct key_source *source, const struct context *context, u32 site)
+{
+	static const char *const names[NR_TIERS] = {
+		[TIER_UNKNOWN] = "-",		[TIER_INTERPRETED] = "interpreted",
+		[TIER_BASELINE] = "baseline",	[TIER_MIDDLE] = "middle",
+		[TIER_OPTIMIZED] = "optimized", [TIER_INLINED] = "inlined",
+		[TIER_STUB] = "stub",
+	};
+	u64 tier = names__site(source->names, site)->tier;
+
+	return interner__add_str(source->strings, names[tier < NR_TIERS ? tier : TIER_UNKNOWN]);
+}
+
 static u64 size_value(struct key_source *source, const struct context *context, u32 site)
 {
 	const struct function *function = names__function_at(source->names, site);
@@ -399,6 +412,11 @@ static const struct sort_key all_keys[] = {
 	  .value = file_value,
 	  .format = format_string,
 	  .needs_details = DETAIL_LINES },
+	{ .name = "tier",
+	  .title = "Tier",
+	  .value = tier_value,
+	  .format = format_string,
+	  .needs_details = DETAIL_TIERS },
 	{ .name = "parent",
 	  .title = "Parent symbol",
 	  .value = parent_value,

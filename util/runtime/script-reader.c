@@ -22,7 +22,7 @@ struct script_reader {
 	const struct event *event;
 	const struct sample *sample;
 	struct strbuf *out;
-	MAP(u64, bool) described;
+	MAP(u64, u64) notes;
 	MAP(s32, u64) thread_states; /* by tid */
 	u64 line_numbers[NR_LINES];
 	bool is_used[NR_LINES];
@@ -40,7 +40,7 @@ struct script_reader *script_reader__new(const struct event *event)
 
 void script_reader__forget(struct script_reader *reader)
 {
-	map__free(&reader->described);
+	map__free(&reader->notes);
 	map__free(&reader->thread_states);
 }
 
@@ -148,23 +148,25 @@ static bool script_walk__emit(void *output, const struct reading *reading, u32 s
 	return true;
 }
 
-static bool script_walk__knows(struct script_walk *walk, u64 id)
+static u64 script_walk__recall(struct script_walk *walk, u64 key)
 {
-	return map__find(&((struct script_reader *)walk)->described, id);
+	const u64 *value = map__find(&((struct script_reader *)walk)->notes, key);
+
+	return value ? *value : 0;
 }
 
-static void script_walk__remember(struct script_walk *walk, u64 id)
+static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
 {
-	map__entry(&((struct script_reader *)walk)->described, id);
+	*map__at(&((struct script_reader *)walk)->notes, key) = value;
 }
 
-u32 script_reader__read(struct script_reader *reader, const struct script_layout *layout,
-			const struct sample *sample, u64 thread_pointer, u32 most_frames,
-			struct strbuf *out)
+bool script_reader__read(struct script_reader *reader, const struct script_layout *layout,
+			 const struct sample *sample, const struct script_registers *registers,
+			 u32 most_frames, struct strbuf *out)
 {
 	struct script_walk *walk = &reader->walk;
 
-	if (reader->described.count + reader->thread_states.count > MOST_REMEMBERED)
+	if (reader->notes.count + reader->thread_states.count > MOST_REMEMBERED)
 		script_reader__forget(reader);
 
 	u64 *thread_state = map__at(&reader->thread_states, sample->tid);
@@ -173,14 +175,16 @@ u32 script_reader__read(struct script_reader *reader, const struct script_layout
 	reader->out = out;
 	fetch_likely_lines(reader);
 	walk->layout = *layout;
-	walk->thread_pointer = thread_pointer;
+	walk->registers = *registers;
+	walk->tid = (u32)sample->tid;
 	walk->most_frames = most_frames;
 	walk->thread_state = *thread_state;
 	script_walk__start(walk);
-	for (u32 steps = 0; steps < MOST_SCRIPT_STEPS && script_walk__step(walk, reader); steps++)
+	for (u32 steps = 0;
+	     steps < MOST_SCRIPT_STEPS && script_walk__step(walk, layout->engine, reader); steps++)
 		;
 	*thread_state = walk->thread_state;
-	return walk->nr_frames;
+	return walk->nr_frames || walk->frames_header.value == FRAMES_NEED_REGISTERS;
 }
 
 size_t script_reader__size_read(const struct script_reader *reader)

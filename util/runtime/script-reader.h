@@ -12,12 +12,12 @@ void script_reader__delete(struct script_reader *reader);
 
 /*
  * Appends readings with the sample's thread, CPU and time. They must not be dropped, as later ones
- * rely on the functions that they describe; or else call script_reader__forget(). Returns the
- * number of frames.
+ * rely on the functions that they describe; or else call script_reader__forget(). Returns whether
+ * the thread seems to run a script, which is all that can be told without its registers.
  */
-u32 script_reader__read(struct script_reader *reader, const struct script_layout *layout,
-			const struct sample *sample, u64 thread_pointer, u32 most_frames,
-			struct strbuf *out);
+bool script_reader__read(struct script_reader *reader, const struct script_layout *layout,
+			 const struct sample *sample, const struct script_registers *registers,
+			 u32 most_frames, struct strbuf *out);
 /* How many bytes of the process the last read took in. */
 size_t script_reader__size_read(const struct script_reader *reader);
 void script_reader__forget(struct script_reader *reader);

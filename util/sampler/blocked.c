@@ -106,12 +106,13 @@ static struct thread_place find_place(const struct thread_reader *reader, s32 pi
 {
 	u8 byte;
 	bool may_be_deep = thread_memory__read(tid, sp + LARGEST_READ_STACK, &byte, 1);
-	struct thread_place place = { .sp = sp };
+	struct thread_place place = { .registers.sp = sp };
 
 	if (may_be_deep || map__find(&reader->layouts, pid))
-		place.thread_pointer = thread__find_pointer(tid);
+		place.registers.thread_pointer = thread__find_pointer(tid);
 
-	u64 top = may_be_deep && tid == pid ? process__stack_top(pid) : place.thread_pointer;
+	u64 top = may_be_deep && tid == pid ? process__stack_top(pid)
+					    : place.registers.thread_pointer;
 
 	if (top - sp <= DEEPEST_STACK)
 		place.depth = top - sp;

@@ -47,12 +47,12 @@ static void read_deep_stack(const struct thread_reader *reader, const struct thr
 	} piece;
 
 	for (u64 offset = 0; offset < place->depth; offset += sizeof(piece.bytes)) {
-		size_t size = thread_memory__read(sample->tid, place->sp + offset, piece.bytes,
-						  sizeof(piece.bytes));
+		size_t size = thread_memory__read(sample->tid, place->registers.sp + offset,
+						  piece.bytes, sizeof(piece.bytes));
 
 		piece.header = (struct reading){ .kind = READING_STACK,
 						 .size = (u32)size,
-						 .value = place->sp + offset };
+						 .value = place->registers.sp + offset };
 		reading__encode(&piece.header, reader->readings, sample, out);
 		if (size < sizeof(piece.bytes))
 			break;
@@ -66,15 +66,15 @@ size_t thread_reader__read(struct thread_reader *reader, const struct thread_pla
 	const struct script_layout *layout = map__find(&reader->layouts, sample->pid);
 
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER) {
-		thread_memory__add_stack(sample, place->sp, &reader->stack);
+		thread_memory__add_stack(sample, place->registers.sp, &reader->stack);
 		sample->stack_capacity = MIN(sample->stack_capacity, attr->sample_stack_user);
 		sample->stack_size = MIN(sample->stack_size, sample->stack_capacity);
 		if (reader->reads_deep_stacks && sample->stack_size == sample->stack_capacity &&
 		    place->depth > sample->stack_size)
 			read_deep_stack(reader, place, sample, out);
 	}
-	if (layout && place->thread_pointer) {
-		script_reader__read(reader->scripts, layout, sample, place->thread_pointer,
+	if (layout && place->registers.thread_pointer) {
+		script_reader__read(reader->scripts, layout, sample, &place->registers,
 				    reader->most_frames, out);
 		return script_reader__size_read(reader->scripts);
 	}
@@ -101,11 +101,12 @@ bool thread_reader__may_be_in_script(struct thread_reader *reader, const struct 
 	if (!thread_pointer || !thread_memory__read(sample->tid, thread_pointer, &byte, 1))
 		return layout;
 
-	u32 nr_frames =
-		script_reader__read(reader->scripts, layout, sample, thread_pointer, 1, &dropped);
+	bool is_in_script = script_reader__read(
+		reader->scripts, layout, sample,
+		&(struct script_registers){ .thread_pointer = thread_pointer }, 1, &dropped);
 
 	thread_reader__forget(reader);
-	return nr_frames;
+	return is_in_script;
 }
 
 /* The head of glibc's list of robust futexes lies a little way into its struct pthread. */

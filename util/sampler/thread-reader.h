@@ -15,9 +15,8 @@ struct thread_reader {
 
 /* Where a thread stands. */
 struct thread_place {
-	u64 sp;
-	u64 thread_pointer; /* 0 if it is not known */
-	u64 depth;	    /* of its stack in bytes, if it is to be read past the sample's copy */
+	struct script_registers registers;
+	u64 depth; /* of its stack in bytes, if it is to be read past the sample's copy */
 };
 
 /* Adds the event that its readings have. */

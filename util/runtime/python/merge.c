@@ -5,12 +5,11 @@
 #include "util/runtime/python/python.h"
 
 #include "util/base/pool.h"
+#include "util/runtime/native-frames.h"
 
 #define GIL_FUNCTION "[waiting for the GIL]"
 
 enum {
-	/* Leaves room in a record for the kernel's frames. */
-	MOST_MERGED_FRAMES = LONGEST_MADE_UP_CHAIN - 300,
 	FEWEST_JUMPS_TO_COLD_PART = 8,
 	MOST_FRAMES_IN_LIBC = 6,
 	X86_JUMP = 0xe9,
@@ -137,20 +136,13 @@ static bool is_named_with(const struct task_view *task, const struct unwound_fra
 			  const char *part, bool if_nameless)
 {
 	const struct span *span = task_view__find(task, frame->pc - 1, false);
-	u64 address;
 
 	if (!span || !object__has_offsets(span->object))
 		return false;
 
-	LOCK(&span->object->lock);
-	struct binary *binary = object__binary(span->object);
-	const struct symbol *symbol =
-		binary__code(binary) && elf_file__address_of(binary__code(binary),
-							     frame->pc - 1 - span->bias, &address)
-			? symtab__find(binary__symbols(binary), address)
-			: NULL;
+	const char *symbol = span__symbol_at(span, frame->pc - 1);
 
-	return symbol ? strstr(symbol->name, part) != NULL : if_nameless;
+	return symbol ? strstr(symbol, part) != NULL : if_nameless;
 }
 
 /*

@@ -118,12 +118,6 @@ static inline bool python_walk__describe(struct script_walk *walk, u64 code, u64
 	return true;
 }
 
-static inline u64 python_walk__mix(u64 hash, u64 value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
 /* Takes in the place and size of some bytes, and the last of them. */
 static inline u64 python_walk__mix_bytes(struct script_walk *walk, u64 hash, u64 start, u64 size)
 {
@@ -131,9 +125,9 @@ static inline u64 python_walk__mix_bytes(struct script_walk *walk, u64 hash, u64
 	u64 taken = size < sizeof(words) ? size : sizeof(words);
 
 	script_walk__read(walk, start + size - taken, words, (u32)taken);
-	hash = python_walk__mix(python_walk__mix(hash, start), size);
+	hash = script_walk__mix(script_walk__mix(hash, start), size);
 	for (u32 i = 0; i < PYTHON_HASHED_WORDS; i++)
-		hash = python_walk__mix(hash, words[i]);
+		hash = script_walk__mix(hash, words[i]);
 	return hash;
 }
 
@@ -152,26 +146,25 @@ static inline u64 python_walk__mix_string(struct script_walk *walk, u64 hash, u6
 static inline u64 python_walk__identify(struct script_walk *walk, u64 code)
 {
 	const struct python_layout *layout = &walk->layout.python;
-	u64 slot = python_walk__mix(0, code) % NR_MET_FUNCTIONS;
+	u64 met = script_walk__find_met(walk, code);
 
-	if (code == walk->met[slot])
-		return code ? walk->met_ids[slot] : 0;
+	if (met || !code)
+		return met;
 
 	u64 name = script_walk__word(walk, code + layout->code_name);
 	u64 file = script_walk__word(walk, code + layout->code_file);
 	u64 lines = script_walk__word(walk, code + layout->code_lines) + layout->object_type;
-	u64 id = python_walk__mix(walk->layout.serial, 0);
+	u64 id = script_walk__mix(walk->layout.serial, 0);
 
-	id = python_walk__mix(id, code);
+	id = script_walk__mix(id, code);
 	id = python_walk__mix_string(walk, id, name);
 	id = python_walk__mix_string(walk, id, file);
 	id = python_walk__mix_bytes(walk, id, lines + PYTHON_BYTES,
 				    script_walk__word(walk, lines + PYTHON_SIZE));
-	id = python_walk__mix(id, script_walk__u32(walk, code + layout->code_first_line));
-	if (!script_walk__knows(walk, id) && !python_walk__describe(walk, code, id))
+	id = script_walk__mix(id, script_walk__u32(walk, code + layout->code_first_line));
+	if (!script_walk__recall(walk, id) && !python_walk__describe(walk, code, id))
 		return 0;
-	walk->met[slot] = code;
-	walk->met_ids[slot] = id;
+	script_walk__meet(walk, code, id);
 	return id;
 }
 
@@ -259,7 +252,7 @@ static inline bool python_walk__try_thread(struct script_walk *walk, u64 thread)
 {
 	const struct python_layout *layout = &walk->layout.python;
 
-	if (walk->thread_pointer - script_walk__word(walk, thread + layout->thread_id) >=
+	if (walk->registers.thread_pointer - script_walk__word(walk, thread + layout->thread_id) >=
 	    PYTHON_PTHREAD_SIZE)
 		return false;
 

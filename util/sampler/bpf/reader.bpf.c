@@ -10,10 +10,13 @@
 #include <bpf/bpf_helpers.h>
 
 typedef __u8 u8;
+typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s64 s64;
 
 #include "util/runtime/script-walk.h"
+#include "util/runtime/thinning.h"
 #include "util/sampler/bpf/reader.h"
 
 enum {
@@ -35,6 +38,7 @@ enum verdict {
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct pt_regs {
 	unsigned long sp;
+	unsigned long ip, bp, r9, r12, r13; /* x86-64 */
 };
 
 struct mm_struct {
@@ -69,8 +73,7 @@ struct bpf_perf_event_data_kern {
 struct thread {
 	u64 script_state;
 	u64 shared_serial; /* of the last layout that it put into `inherited` */
-	u64 skipped_period;
-	u32 nr_skipped;
+	struct thinning thinning;
 	u32 script_cost; /* of the last walk, in bytes */
 };
 
@@ -91,7 +94,7 @@ DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, u32, struct script_layout, MOST_PROCESSES
 /* For a forked process that prof has yet to hear of. The key is from image_of(). */
 DEFINE_MAP(inherited, BPF_MAP_TYPE_LRU_HASH, u64, struct script_layout, 1024, 0);
 DEFINE_MAP(threads, BPF_MAP_TYPE_LRU_HASH, u32, struct thread, 4096, 0);
-DEFINE_MAP(described, BPF_MAP_TYPE_LRU_HASH, u64, u8, 32768, 0);
+DEFINE_MAP(notes, BPF_MAP_TYPE_LRU_HASH, u64, u64, 32768, 0);
 
 const volatile struct reader_settings settings SEC(".rodata.settings");
 
@@ -113,21 +116,21 @@ static bool script_walk__emit(void *output, const struct reading *reading, u32 s
 	       0;
 }
 
-static bool script_walk__knows(struct script_walk *walk, u64 id)
+static u64 script_walk__recall(struct script_walk *walk, u64 key)
 {
-	return bpf_map_lookup_elem(&described, &id);
+	const u64 *value = bpf_map_lookup_elem(&notes, &key);
+
+	return value ? *value : 0;
 }
 
-static void script_walk__remember(struct script_walk *walk, u64 id)
+static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
 {
-	u8 nothing = 0;
-
-	bpf_map_update_elem(&described, &id, &nothing, BPF_ANY);
+	bpf_map_update_elem(&notes, &key, &value, BPF_ANY);
 }
 
 static long step_script(u32 index, struct loop *loop)
 {
-	return !script_walk__step(loop->walk, loop->event);
+	return !script_walk__step(loop->walk, loop->walk->layout.engine, loop->event);
 }
 
 /* A page that was never touched cannot be read, and counts as the zeroes that it holds. */
@@ -196,29 +199,36 @@ static bool identify_task(struct bpf_pidns_info *ids)
 					   sizeof(*ids)) == 0;
 }
 
-static bool is_skipped(struct thread *thread, u64 cost, u64 period)
+/* False if the sample is not to be taken. */
+static bool thin_out(void *event, struct thread *thread, u64 cost, u64 period)
 {
-	if (!settings.may_skip || period <= 1 ||
-	    (thread->nr_skipped + 1) * (u64)BYTES_PER_SAMPLE >= cost)
-		return false;
-	thread->nr_skipped++;
-	thread->skipped_period += period;
-	return true;
+	u64 taken = thinning__period(&thread->thinning, period, cost, BYTES_PER_SAMPLE);
+	struct reading skipped = { .kind = READING_SKIPPED, .value = taken - period };
+
+	if (taken && taken != period)
+		script_walk__emit(event, &skipped, sizeof(skipped));
+	return taken;
 }
 
-static void take_over_skipped(void *event, struct thread *thread)
+static void read_registers(struct task_struct *task, struct script_registers *registers)
 {
-	struct reading skipped = { .kind = READING_SKIPPED, .value = thread->skipped_period };
+	struct pt_regs *saved = (struct pt_regs *)bpf_task_pt_regs(task);
 
-	script_walk__emit(event, &skipped, sizeof(skipped));
-	thread->skipped_period = thread->nr_skipped = 0;
+	registers->thread_pointer = thread_pointer_of(task);
+	if (!bpf_core_field_exists(saved->r13))
+		return;
+	registers->pc = BPF_CORE_READ(saved, ip);
+	registers->sp = BPF_CORE_READ(saved, sp);
+	registers->fp = BPF_CORE_READ(saved, bp);
+	registers->r9 = BPF_CORE_READ(saved, r9);
+	registers->r12 = BPF_CORE_READ(saved, r12);
+	registers->r13 = BPF_CORE_READ(saved, r13);
 }
 
-static void read_script(struct loop *loop, struct thread *thread, u64 thread_pointer)
+static void read_script(struct loop *loop, struct thread *thread)
 {
 	struct script_walk *walk = loop->walk;
 
-	walk->thread_pointer = thread_pointer;
 	walk->most_frames = settings.most_frames;
 	walk->thread_state = thread->script_state;
 	script_walk__start(walk);
@@ -255,10 +265,9 @@ int read_sample(struct bpf_perf_event_data_kern *event)
 	}
 	if (!thread)
 		return KEEP_SAMPLE;
-	if (is_skipped(thread, stack_size + (layout ? thread->script_cost : 0), period))
+	if (settings.may_skip && period > 1 &&
+	    !thin_out(event, thread, stack_size + (layout ? thread->script_cost : 0), period))
 		return DROP_SAMPLE;
-	if (thread->skipped_period && period > 1)
-		take_over_skipped(event, thread);
 	bpf_loop((stack_size + PAGE_SIZE - 1) / PAGE_SIZE, step_stack, &loop, 0);
 	if (!layout)
 		return KEEP_SAMPLE;
@@ -269,7 +278,9 @@ int read_sample(struct bpf_perf_event_data_kern *event)
 		thread->shared_serial = own->serial;
 		bpf_map_update_elem(&inherited, &image, own, BPF_ANY);
 	}
-	read_script(&loop, thread, thread_pointer_of(task));
+	loop.walk->tid = ids.pid;
+	read_registers(task, &loop.walk->registers);
+	read_script(&loop, thread);
 	return KEEP_SAMPLE;
 }
 

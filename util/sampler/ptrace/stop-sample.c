@@ -6,45 +6,36 @@
 /* What a stop may read on average, to slow its thread by under 5%. */
 #define BYTES_PER_STOP (96 * KIB)
 
+static struct script_registers script_registers_of(const struct tracee *tracee)
+{
+	return (struct script_registers){
+		.pc = tracee__ip(tracee),
+		.sp = tracee__sp(tracee),
+		.fp = tracee__frame_pointer(tracee),
+		.thread_pointer = tracee__thread_pointer(tracee),
+#ifdef __x86_64__
+		.r9 = tracee->regs.r9,
+		.r12 = tracee->regs.r12,
+		.r13 = tracee->regs.r13,
+#endif
+	};
+}
+
 static struct thread_place find_place(const struct thread_reader *reader,
 				      const struct tracee *tracee, s32 pid,
 				      struct stop_history *history)
 {
-	struct thread_place place = { .sp = tracee__sp(tracee),
-				      .thread_pointer = tracee__thread_pointer(tracee) };
+	struct thread_place place = { .registers = script_registers_of(tracee) };
 
 	if (!reader->reads_deep_stacks)
 		return place;
 	if (tracee->tid != pid)
-		history->stack_top = place.thread_pointer;
+		history->stack_top = place.registers.thread_pointer;
 	else if (!history->stack_top)
 		history->stack_top = process__stack_top(pid);
-	if (history->stack_top - place.sp <= DEEPEST_STACK)
-		place.depth = history->stack_top - place.sp;
+	if (history->stack_top - place.registers.sp <= DEEPEST_STACK)
+		place.depth = history->stack_top - place.registers.sp;
 	return place;
-}
-
-/*
- * One in N is taken, and counts N times, so no time moves from deep stacks to others. A late sample
- * has a better chance rather than a greater weight, which N would magnify.
- */
-static bool takes_turn(struct sample *sample, u64 cost, struct stop_history *history)
-{
-	u64 weight = howmany(cost, BYTES_PER_STOP);
-
-	if (weight <= 1 || !(sample->event->attr.sample_type & PERF_SAMPLE_PERIOD))
-		return true;
-
-	u64 usual = MAX(MIN(sample->period, history->last_period ?: sample->period), 1);
-
-	history->last_period = sample->period;
-	history->credit += (double)sample->period / (double)weight;
-	if (history->credit < (double)usual / 2)
-		return false;
-	sample->period = MAX(usual, (u64)history->credit);
-	history->credit -= (double)sample->period;
-	sample->period *= weight;
-	return true;
 }
 
 /* From the sample's copy of the stack where possible, which saves a system call. */
@@ -84,8 +75,13 @@ bool stop_sample__read(struct stop_sample *taken, struct thread_reader *reader,
 	u64 fields = sample->event->attr.sample_type;
 	struct thread_place place = find_place(reader, tracee, sample->pid, history);
 
-	if (!takes_turn(sample, place.depth + history->script_size, history))
-		return false;
+	if ((fields & PERF_SAMPLE_PERIOD) && sample->period) {
+		sample->period =
+			thinning__period(&history->thinning, sample->period,
+					 place.depth + history->script_size, BYTES_PER_STOP);
+		if (!sample->period)
+			return false;
+	}
 	tracee__fill_sample(tracee, sample, taken->registers);
 	history->script_size = thread_reader__read(reader, &place, sample, out);
 	if (fields & PERF_SAMPLE_CALLCHAIN)

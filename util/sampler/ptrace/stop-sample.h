@@ -1,6 +1,7 @@
 /* Makes a sample of a thread that is stopped under ptrace. */
 #pragma once
 
+#include "util/runtime/thinning.h"
 #include "util/sampler/ptrace/tracee.h"
 #include "util/sampler/thread-reader.h"
 
@@ -15,8 +16,7 @@ enum {
 struct stop_history {
 	u64 stack_top;
 	size_t script_size; /* what its last frames took to read */
-	double credit;	    /* towards the next costly sample: periods divided by weights */
-	u64 last_period;
+	struct thinning thinning;
 };
 
 /* The caller sets the sample's event, thread, CPU, time and period. */

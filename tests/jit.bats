@@ -69,29 +69,6 @@ has_no_map() {
 	contains "$(prof annotate --stdio --percent-limit 20 2>&1)" mul
 }
 
-@test "Java's stacks are named and reach main" {
-	needs java javac
-	javac -d . "$ROOT/tests/workloads/Hot.java"
-	run -0 --separate-stderr prof record -q -g -e cpu-clock:u -- java Hot
-	same "$output${stderr-}" "done"
-	between "$(quality named)" 97 100
-	between "$(share overhead 'Hot\.(crunch|main)')" 40 100
-	between "$(share overhead_children 'void Hot\.main\(java.lang.String\[\]\)')" 50 100
-}
-
-@test "interpreted methods have their own names and callers, also in perf's eyes" {
-	needs java javac perf
-	javac -d . "$ROOT/tests/workloads/Twins.java"
-	prof record -q -g -e cpu-clock:u -- java -Xint Twins
-	prof export --format folded -o - | sed -n 's/.*Twins.main([^;]*;//p' >stacks
-	grep -q '^int Twins.left(int);int Twins.underLeft(int\[\]\[\], int);Interpreter ' stacks
-	grep -q '^int Twins.right(int);int Twins.underRight(int\[\]\[\], int);Interpreter ' stacks
-	same "$(grep -E 'left.*[Rr]ight|right.*[Ll]eft|^int Twins.under|Interpreter;' stacks | grep Twins)" ""
-	for perf in $(perfs); do
-		same "$($perf script -G -F tid | wc -l)" "$(nr_samples)"
-	done
-}
-
 @test ".NET's methods are named, precompiled ones too, and nothing is left behind" {
 	needs dotnet
 	sdk=$(dotnet --list-sdks | sed -n '$ s/\(.*\) \[\(.*\)\]/\2\/\1/p')

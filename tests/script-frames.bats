@@ -150,10 +150,10 @@ libpython3 libpython3 python3 libc python3"
 	same "$(shown) $(self work --no-children)" "work 100"
 }
 
-@test "Java's interpreter is not folded" {
+@test "of Java's generated code, only the frame that runs its methods is folded" {
 	export LANGUAGE_NUMBER=$JAVA LANGUAGE_NAME=java
-	{ begin_stacks && define 0 Main.run '' 0 && stack 1 host 0:0 host libc; } >perf.data
-	same "$(shown)" "host Main.run host libc"
+	{ begin_stacks && define 0 Main.run '' 0 && stack 1 libc host 0:0 host libc; } >perf.data
+	same "$(shown)" "libc Main.run host libc"
 }
 
 @test "trampolines are hidden only beside script frames" {

@@ -1,6 +1,6 @@
 /*
- * generated own|link|foreign|twice: runs x86 code from anonymous memory and announces it in a perf
- * map. `twice` then names it "second" and runs it as long again.
+ * generated own|link|foreign|twice|unnamed: runs x86 code from anonymous memory and announces it in
+ * a perf map. `twice` then names it "second" and runs it as long again. `unnamed` writes no map.
  * $LINE is the map's format, followed by a full stop.
  *
  * generated precompiled: as .NET does, runs the code from a .dll, and names it in a jitdump if
@@ -72,7 +72,8 @@ static int run_precompiled(void)
 
 int main(int argc, char **argv)
 {
-	const char *mode = mode_argument(argc, argv, 1, "|own|link|foreign|twice|precompiled|");
+	const char *mode =
+		mode_argument(argc, argv, 1, "|own|link|foreign|twice|unnamed|precompiled|");
 
 	if (strcmp(mode, "precompiled") == 0)
 		return run_precompiled();
@@ -80,7 +81,8 @@ int main(int argc, char **argv)
 	void *code = mmap(NULL, sizeof(count_down), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (code == MAP_FAILED || announce(mode, code, sizeof(count_down)) != 0)
+	if (code == MAP_FAILED ||
+	    (strcmp(mode, "unnamed") != 0 && announce(mode, code, sizeof(count_down)) != 0))
 		return 1;
 	memcpy(code, count_down, sizeof(count_down));
 	for_cpu_seconds(0.25)((void (*)(long))code)(1000000);

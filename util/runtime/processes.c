@@ -163,9 +163,15 @@ struct runtime_process *runtime_processes__find(struct runtime_processes *proces
 {
 	const runtime_process_list *list = map__find(&processes->by_pid, pid);
 
-	for (size_t i = list ? list->count : 0; i--;)
-		if (is_running(list->data[i], task))
-			return list->data[i];
+	for (size_t i = list ? list->count : 0; i--;) {
+		struct runtime_process *process = list->data[i];
+
+		if (!is_running(process, task))
+			continue;
+		if (process->runtime->find_managed_code && !processes->has_late_reads)
+			processes->has_late_reads = true;
+		return process;
+	}
 	return NULL;
 }
 

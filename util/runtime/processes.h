@@ -3,6 +3,8 @@
 
 #include "util/runtime/runtime.h"
 
+#include <stdatomic.h>
+
 typedef VECTOR(struct runtime_process *) runtime_process_list; /* oldest first */
 
 struct runtime_processes {
@@ -17,6 +19,8 @@ struct runtime_processes {
 
 	MAP(s32, runtime_process_list) by_pid;
 	u64 nr_attached;
+	/* Set at each sample of a process whose code is read from it afterwards. */
+	atomic_bool has_late_reads;
 };
 
 /* Takes a round as soon as it has come and its files are held. */

@@ -93,7 +93,7 @@ struct runtime {
 
 	/* For advice: a pattern for the name of a file that its processes run, and what to do. */
 	const char *own_file;
-	const char *to_name_code, *to_keep_frame_pointers;
+	const char *to_name_code, *to_keep_frame_pointers, *to_know_lines;
 	bool is_native_only; /* that file interprets scripts, whose functions have no frames */
 
 	struct launch_recipe launch;

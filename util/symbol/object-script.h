@@ -41,6 +41,10 @@ enum script_failure {
 	SCRIPT_NOT_PERMITTED = 3,   /* Yama or a debugger forbids ptrace */
 	SCRIPT_CHANGING = 4,	    /* its frames were being changed at that instant */
 	SCRIPT_NOT_STOPPED = 5, /* an ordinary user's profile without a target, or not of time */
+	SCRIPT_CODE_GONE =
+		6, /* its process had ended, or had freed the code, when prof came to read it */
+	/* It has its frames, but the innermost is compiled code at no known line. Not in files. */
+	SCRIPT_NO_LINE,
 	NR_SCRIPT_FAILURES,
 };
 

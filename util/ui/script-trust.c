@@ -2,6 +2,8 @@
 
 #include "util/runtime/runtime.h"
 
+#define MANY_WITHOUT_LINES_PERCENT 20.0
+
 static struct weight all_in(const struct quality *quality, u32 language)
 {
 	struct weight sum = { 0 };
@@ -11,13 +13,21 @@ static struct weight all_in(const struct quality *quality, u32 language)
 	return sum;
 }
 
+static struct weight with_frames(const struct quality *quality, u32 language)
+{
+	struct weight sum = quality->scripts[language][SCRIPT_NO_FAILURE];
+
+	weight__add(&sum, quality->scripts[language][SCRIPT_NO_LINE]);
+	return sum;
+}
+
 void script_remarks__add_shares(struct script_remarks *remarks, const struct quality *quality)
 {
 	for (u32 language = 0; all_runtimes[language]; language++)
 		if (all_in(quality, language).samples)
 			vector__push(
 				remarks,
-				{ .part = quality->scripts[language][SCRIPT_NO_FAILURE],
+				{ .part = with_frames(quality, language),
 				  .whole = all_in(quality, language),
 				  .text = format_new("%s frames", all_runtimes[language]->title) });
 }
@@ -35,10 +45,12 @@ static void add_failures(struct script_remarks *remarks, const struct quality *q
 		[SCRIPT_CHANGING] = "the frames were changing at that instant",
 		[SCRIPT_NOT_STOPPED] =
 			"without BPF, prof reads them only at user-mode samples of time, in threads that it can stop: give -p or a command, or run as root",
+		[SCRIPT_CODE_GONE] =
+			"their code was gone when prof came to read it: the process had ended, or had freed it",
 	};
 	const struct runtime *runtime = all_runtimes[language];
 
-	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < NR_SCRIPT_FAILURES; cause++) {
+	for (size_t cause = SCRIPT_NO_FAILURE + 1; cause < SCRIPT_NO_LINE; cause++) {
 		bool advises_flag = runtime->to_name_code && (cause == SCRIPT_UNKNOWN_VERSION ||
 							      cause == SCRIPT_NOT_PERMITTED);
 
@@ -54,6 +66,24 @@ static void add_failures(struct script_remarks *remarks, const struct quality *q
 					  causes[cause], advises_flag ? ", or " : "",
 					  advises_flag ? runtime->to_name_code : "") });
 	}
+}
+
+/* Some code has no lines in any case, such as what the runtime makes for a lambda. */
+static void add_lack_of_lines(struct script_remarks *remarks, const struct quality *quality,
+			      u32 language)
+{
+	const struct runtime *runtime = all_runtimes[language];
+	struct weight part = quality->scripts[language][SCRIPT_NO_LINE],
+		      whole = all_in(quality, language);
+
+	if (percent(part.period, whole.period) >= MANY_WITHOUT_LINES_PERCENT)
+		vector__push(
+			remarks,
+			{ .part = part,
+			  .whole = whole,
+			  .text = format_new(
+				  "samples in %s have no line, and count for the compiled method even in code that was inlined into it: %s",
+				  runtime->title, runtime->to_know_lines) });
 }
 
 static void add_unread(struct script_remarks *remarks, const struct quality *quality,
@@ -78,6 +108,7 @@ void script_remarks__add_advice(struct script_remarks *remarks, const struct qua
 {
 	for (u32 language = 0; all_runtimes[language]; language++) {
 		add_failures(remarks, quality, language);
+		add_lack_of_lines(remarks, quality, language);
 		if (all_runtimes[language]->is_native_only)
 			add_unread(remarks, quality, all_runtimes[language]);
 	}

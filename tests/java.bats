@@ -1,0 +1,111 @@
+# HotSpot, read from outside. `make truth` has the other versions, and the shares.
+load common
+
+EVERY_PC=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
+
+setup_file() {
+	command -v javac >/dev/null || return 0
+	chmod a+x "$BATS_RUN_TMPDIR"/file
+	export CLASSPATH=$BATS_FILE_TMPDIR
+	(umask 022 && javac -d "$CLASSPATH" "$ROOT/tests/workloads/Parts.java")
+}
+
+# start_java [OPTION...] -- PART...: a JVM of an ordinary user, which is at work until the test ends.
+start_java() {
+	needs java javac
+	start "${AS_USER[@]}" java -XX:-UsePerfData "${@/#--/Parts}" >ready
+	eventually test -s ready
+}
+
+# The stacks in a file, one for each sample, with each method as CLASS.NAME.
+fold() {
+	prof export -f --format folded -o - "$@" | sed -E 's/;[^; ]+ ([^; (]+)\([^;)]*\)/;\1/g' >stacks
+}
+
+has_stack() {
+	grep -qE "$1" stacks || fail "no stack matches $1 in: $(sort -k2 -rn stacks | cut -c 1-600 | head -20)"
+}
+
+# A method named A_from_B is called by B alone.
+has_no_wrong_stack() {
+	same "$(awk -F';' '{ sub(/ [0-9]+$/, "")
+		for (i = 3; i <= NF; i++)
+			if (split($i, callee, "_from_") == 2 && $i ~ /^Parts/ && $(i - 1) !~ "^(\\[|Parts\\." callee[2] "(_from_|$))")
+				print }' stacks)" ""
+}
+
+@test "a running JVM has whole stacks, inlined methods and lines, through stubs and native code" {
+	start_java "${EVERY_PC[@]}" -Xbatch -- 1000 calls lambdas native copy loop
+	"$BIN/await-cpu" "$pid" 0.5
+	run -0 prof record -g -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.8
+	lacks "$output" DebugNonSafepoints
+	between "$(quality 'Java frames')" 95 100
+	between "$(quality 'whole stacks')" 90 100
+	fold
+	has_no_wrong_stack
+	has_stack 'JavaMain;.*;Parts.main;Parts.turn;Parts.calls_from_turn;Parts.(left|right)_from_calls'
+	has_stack 'Parts.native_from_turn;.*Deflater.deflateBytesBytes;Java_java_util_zip_Deflater_deflateBytesBytes;'
+	has_stack 'Parts.copy_from_turn;[a-z_]*arraycopy '
+	# Nothing in a name differs from run to run.
+	has_stack 'Parts.lambdas_from_turn;Parts[$][$]Lambda.applyAsLong[; ]'
+	same "$(grep -E 'Lambda[^;]*0x' stacks)" ""
+
+	cp "$ROOT/tests/workloads/Parts.java" .
+	contains "$(prof annotate --stdio -s 'void Parts.loop_from_turn()' 2>&1 | grep -E '^ +[0-9.]+ ' | sort -rn | head -2)" '(x >>> 7)'
+	for perf in $(perfs); do
+		same "$($perf script -G -F tid | wc -l)" "$(nr_samples)"
+	done
+}
+
+@test "an ordinary user gets the callers of methods that keep no frame pointer, and of interpreted ones" {
+	start_java -XX:-Inline -Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Parts::right_from_calls' -- 1000 calls
+	cp "$BIN/prof" "$BIN/await-cpu" .
+	as_user ./prof record -q -g -e cpu-clock:u -p "$pid" -- ./await-cpu "$pid" 0.8
+	between "$(quality 'whole stacks' -c java)" 90 100
+	fold
+	has_no_wrong_stack
+	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.left_from_calls;Parts.leaf_from_left '
+	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.right_from_calls;Parts.leaf_from_right '
+}
+
+@test "without stacks or DebugNonSafepoints, time goes to the compiled method, and prof names the flag" {
+	start_java -Xbatch -- 1000 calls
+	"$BIN/await-cpu" "$pid" 0.5
+	run -0 prof record -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.3
+	contains "$output" "start java with ${EVERY_PC[*]}"
+	between "$(self 'void Parts.calls_from_turn()' -c java --percentage relative)" 80 100
+	prof top --stdio -d 60 -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.1 >out
+	contains "$(<out)" 'void Parts.calls_from_turn()'
+}
+
+@test "a launched JVM gets no flag or variable, and a map that it was asked for is read and stays" {
+	needs java javac
+	prof record -q -g -e cpu-clock:u -- java -XX:+PrintVMOptions -XX:+PrintCommandLineFlags Parts 0.5 loop >out 2>err
+	same "$(grep -c 'VM option' out) $(<err)" "2 "
+	between "$(children 'void Parts.loop_from_turn()')" 20 100
+
+	# shellcheck disable=SC2016 # the recorded shell expands it
+	prof record -q --no-jit -e cpu-clock:u -- sh -c 'echo $$; exec "$@"' - \
+		java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Parts 0.3 loop >out
+	rm "/tmp/perf-$(head -1 out).map"
+	between "$(self 'void Parts.loop_from_turn()')" 20 100
+}
+
+@test "code at a reused address is never given another method's name, however late prof reads it" {
+	start_java -Xbatch -XX:+UseSerialGC -XX:ReservedCodeCacheSize=8m -- 1000 odd even
+	# shellcheck disable=SC2016 # the recorded shell expands it
+	prof record -q -g -e cpu-clock:u -m 16M -p "$pid" -- \
+		sh -c '"$@" 0.7; kill -STOP $PPID; "$@" 0.3; kill -CONT $PPID; "$@" 0.1' - "$BIN/await-cpu" "$pid"
+	fold
+	has_stack 'odd_from_turn;.*Parts[$]Odd.run'
+	has_stack 'even_from_turn;.*Parts[$]Even.run'
+	same "$(grep -E '(odd_from_turn|[$]Odd).*[$]Even|(even_from_turn|[$]Even).*[$]Odd' stacks)" ""
+}
+
+@test "a JVM whose tables prof does not know gets a notice that names its own flag" {
+	needs_x86
+	gcc -shared -o libjvm.so -xc - <<<'void *gHotSpotVMStructs; int JNI_CreateJavaVM(void) { return 0; }'
+	run -0 prof record -g -e cpu-clock:u -- env LD_PRELOAD=./libjvm.so "$BIN/generated" unnamed
+	contains "$output" "samples in Java show only native frames, as prof does not know this version"
+	contains "$output" "-XX:+DumpPerfMapAtExit"
+}

@@ -1,0 +1,54 @@
+/* What prof keeps of one running JVM. Whoever uses it holds its lock. */
+#pragma once
+
+#include "arch/arch.h"
+#include "util/base/clock.h"
+#include "util/runtime/java/hotspot.h"
+#include "util/runtime/java/sightings.h"
+#include "util/symbol/object-script.h"
+
+#include <pthread.h>
+
+/* A part of the code cache. */
+struct code_heap {
+	u64 start, end;
+	u64 segment_map;
+	u8 segment_shift;
+};
+
+struct jvm {
+	pthread_mutex_t lock;
+	struct hotspot vm;
+	const struct arch *arch;
+	struct object *functions;
+	clockid_t clock; /* of the samples */
+
+	bool is_understood;
+	enum script_failure failure; /* why it is not */
+	u32 nr_tries;
+	u64 next_try_ns;
+
+	/* These are set once it has made its first code. */
+	VECTOR(struct code_heap) heaps;
+	struct address_range code_cache;
+	u64 call_stub_return;	 /* where Java code returns to the JVM's own */
+	bool describes_every_pc; /* it knows the inlined methods not only at calls */
+
+	u64 unloaded_classes; /* the address of their count, or 0 */
+	struct sightings blobs, methods;
+	u32 continuation_run; /* the function that enters a virtual thread, or NO_ID */
+};
+
+static inline u64 jvm__now_ns(void *jvm)
+{
+	return clock__read_ns(((struct jvm *)jvm)->clock);
+}
+
+/* A frame for code that is no Java method. Its function is NO_ID if there are too many. */
+static inline struct script_frame jvm__frame_named(struct jvm *jvm, const char *name)
+{
+	struct script_function function = { .name = name, .file = "" };
+
+	return (struct script_frame){ .function = script_object__intern(jvm->functions, &function),
+				      .tier = TIER_STUB };
+}

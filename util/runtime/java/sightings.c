@@ -1,0 +1,155 @@
+#include "util/runtime/java/sightings.h"
+
+/* In case something is freed that is not counted. */
+#define REREAD_NS NSEC_PER_SEC
+/* Samples come nearly in order, so none will ask for what ended this much earlier. */
+#define FORGET_NS (2 * NSEC_PER_SEC)
+#define UNUSED_NS (10 * NSEC_PER_SEC)
+
+enum {
+	FEWEST_TO_DROP = 1 << 14
+};
+
+void sightings__start(struct sightings *sightings)
+{
+	sightings->has_count = sightings->source->read_count(sightings->context, &sightings->count);
+}
+
+static void recount(struct sightings *sightings)
+{
+	u64 before_ns = sightings->source->now_ns(sightings->context), count;
+
+	sightings->is_count_current = sightings->source->read_count(sightings->context, &count);
+	if (!sightings->is_count_current)
+		return;
+	if (count != sightings->count)
+		sightings->count_from_ns = sightings->source->now_ns(sightings->context);
+	sightings->has_count = true;
+	sightings->count = count;
+	sightings->count_until_ns = before_ns;
+}
+
+static void note_survival(const struct sightings *sightings, struct sighting *sighting)
+{
+	if (sightings->has_count && sighting->used_ns &&
+	    sighting->used_ns >= sightings->count_from_ns)
+		sighting->alive_ns = MAX(sighting->alive_ns, sightings->count_until_ns);
+}
+
+static void retire(struct sightings *sightings, size_t index)
+{
+	struct sighting *sighting = vector__push(&sightings->past, sightings->present.data[index]);
+
+	note_survival(sightings, sighting);
+	sighting->until_ns =
+		sighting->alive_ns + (sightings->is_count_current ? 0 : SIGHTING_GRACE_NS);
+	vector__splice(&sightings->present, index, 1, 0);
+}
+
+static void *find_in_past(struct sightings *sightings, u64 address, u64 when)
+{
+	for (size_t i = sightings->past.count; i--;) {
+		struct sighting *sighting = &sightings->past.data[i];
+
+		if (sighting->until_ns + FORGET_NS < when) {
+			sightings->source->release(sighting->item);
+			*sighting = sightings->past.data[--sightings->past.count];
+		} else if (address >= sighting->start && address < sighting->end &&
+			   when >= sighting->from_ns && when <= sighting->until_ns) {
+			return sighting->item;
+		}
+	}
+	return NULL;
+}
+
+/* What is dropped is read again if it comes back. */
+static void drop_unused(struct sightings *sightings, u64 now_ns)
+{
+	if (sightings->present.count < 2 * sightings->nr_kept + FEWEST_TO_DROP)
+		return;
+	sightings->nr_kept = 0;
+	vector__for_each(sighting, &sightings->present) {
+		if (sighting->used_ns + UNUSED_NS < now_ns)
+			sightings->source->release(sighting->item);
+		else
+			sightings->present.data[sightings->nr_kept++] = *sighting;
+	}
+	sightings->present.count = sightings->nr_kept;
+}
+
+static struct sighting *add(struct sightings *sightings, struct sighting found)
+{
+	drop_unused(sightings, found.read_ns);
+
+	size_t rank = vector__rank(&sightings->present, start, found.end - 1);
+
+	found.from_ns = found.read_ns - MIN(found.read_ns, SIGHTING_GRACE_NS);
+	while (rank && sightings->present.data[rank - 1].end > found.start) {
+		retire(sightings, --rank);
+		vector__last(&sightings->past)->until_ns = vector__last(&sightings->past)->alive_ns;
+		found.from_ns = found.read_ns;
+	}
+	if (sightings->is_count_current)
+		found.from_ns = sightings->count_from_ns;
+
+	struct sighting *added = vector__splice(&sightings->present, rank, 0, 1);
+
+	*added = found;
+	return added;
+}
+
+static bool may_have_returned(const struct sightings *sightings, const struct sighting *sighting)
+{
+	u64 fastest_ns = sightings->source->fastest_return_ns;
+
+	return fastest_ns && sighting->count != sightings->count &&
+	       sighting->alive_ns + fastest_ns < sightings->count_until_ns;
+}
+
+/* The count is read last, so that it covers the time of reading too. */
+static struct sighting *read_again(struct sightings *sightings, u64 address, struct sighting *known)
+{
+	u64 now_ns = sightings->source->now_ns(sightings->context);
+	u64 identity = known && !may_have_returned(sightings, known) ? known->identity : 0;
+	struct sighting found = { .read_ns = now_ns, .alive_ns = now_ns };
+	bool is_there = sightings->source->read(sightings->context, address, identity, &found);
+
+	if (!is_there || found.identity != identity)
+		recount(sightings);
+	found.count = sightings->count;
+	if (!is_there && known)
+		retire(sightings, vector__index(&sightings->present, known));
+	if (!is_there)
+		return NULL;
+	if (!known || found.identity != identity)
+		return add(sightings, found);
+	known->read_ns = known->alive_ns = now_ns;
+	known->count = found.count;
+	return known;
+}
+
+void *sightings__find(struct sightings *sightings, u64 address, u64 when)
+{
+	struct sighting *sighting = vector__find_range(&sightings->present, address);
+
+	if (when > sightings->count_until_ns)
+		recount(sightings);
+	if (sighting)
+		note_survival(sightings, sighting);
+	if (!sighting || when > MIN(sighting->alive_ns, sighting->read_ns + REREAD_NS))
+		sighting = read_again(sightings, address, sighting);
+	if (!sighting || when < sighting->from_ns)
+		return find_in_past(sightings, address, when);
+	sighting->used_ns = MAX(sighting->used_ns, when);
+	return sighting->item;
+}
+
+void sightings__exit(struct sightings *sightings)
+{
+	vector__for_each(sighting, &sightings->present)
+		sightings->source->release(sighting->item);
+	vector__for_each(sighting, &sightings->past)
+		sightings->source->release(sighting->item);
+	vector__free(&sightings->present);
+	vector__free(&sightings->past);
+}

@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
 	SWITCH('d', "data", live.sampling.addresses, "the data address of each sample"),
 	SWITCH(0, "switch-events", live.sampling.context_switches, "context switches too"),
 	SWITCH(0, "off-cpu", live.sampling.off_cpu, "time spent waiting too, with its stacks"),
+	SWITCH(0, "args", live.keeps_arguments, "each process's arguments, for `report -s args`"),
 	VALUE('k', "clockid", "CLOCK", live.sampling.clock,
 	      "the clock for times (default monotonic)"),
 	{ 0 },

@@ -74,11 +74,15 @@ struct task_record task_record__decode(const struct record *record)
 struct comm_record comm_record__decode(const struct record *record)
 {
 	struct cursor body = record__body(record);
-	struct comm_record comm;
+	struct comm_record comm = { 0 };
 
 	comm.pid = cursor__s32(&body);
 	comm.tid = cursor__s32(&body);
 	comm.name = cursor__str(&body);
+	if (record->misc & MISC_COMM_HAS_ARGUMENTS) {
+		cursor__bytes(&body, -(strlen(comm.name) + 1) % sizeof(u64));
+		comm.arguments = cursor__str(&body);
+	}
 	return comm;
 }
 
@@ -198,9 +202,17 @@ void record_builder__add(const struct record_builder *builder, u32 type, u16 mis
 void record_builder__add_comm(const struct record_builder *builder, const struct comm_record *comm,
 			      u16 misc)
 {
-	size_t start = begin_for_task(builder->out, PERF_RECORD_COMM, misc, comm->pid, comm->tid);
+	size_t start = begin_for_task(builder->out, PERF_RECORD_COMM,
+				      misc | (comm->arguments ? MISC_COMM_HAS_ARGUMENTS : 0),
+				      comm->pid, comm->tid);
 
 	record__add_string(builder->out, comm->name, sizeof(u64));
+	if (comm->arguments) {
+		size_t length = strnlen(comm->arguments, LONGEST_ARGUMENTS);
+
+		strbuf__add(builder->out, comm->arguments, length);
+		strbuf__fill(builder->out, 0, sizeof(u64) - length % sizeof(u64));
+	}
 	finish(builder, start);
 }
 

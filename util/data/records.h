@@ -19,7 +19,12 @@ struct task_record {
 struct comm_record {
 	s32 pid, tid;
 	const char *name;
+	/* NULL in the kernel's. Otherwise the record renames nothing, but describes the process. */
+	const char *arguments;
 };
+
+#define MISC_COMM_HAS_ARGUMENTS BIT(9)
+#define LONGEST_ARGUMENTS (16 * KIB)
 
 /* MMAP and MMAP2. A file is known by its build id, or else by device and inode. */
 struct map_record {

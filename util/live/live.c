@@ -1,6 +1,7 @@
 #include "util/live/live.h"
 
 #include "util/base/clock.h"
+#include "util/live/arguments.h"
 #include "util/live/code-watch.h"
 #include "util/live/finish.h"
 #include "util/live/off-cpu.h"
@@ -114,6 +115,8 @@ static struct error *add_observers(struct live *live)
 										 : NULL,
 			.hurry_until_ns = &live->hurry_until_ns,
 			.hurries_at_any_exec = live->run.target.pids.count }));
+	if (options->keeps_arguments)
+		vector__push(&live->observers, arguments_watch__new(raw_events->data[0]));
 	add_time_checks(live);
 	if (options->sampling.off_cpu) {
 		TRY(off_cpu__new(&live->header.events, options->splits_waits, &off_cpu));

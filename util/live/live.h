@@ -19,6 +19,7 @@ struct live_options {
 	struct target_options target;
 	struct run_options run;
 	bool keeps_perf_maps; /* the records go where no names can be stored with them */
+	bool keeps_arguments; /* of each process */
 	bool splits_waits;    /* reports long waits while they go on */
 	bool stdout_is_taken, terminal_is_taken; /* by prof, so the workload must keep off them */
 };

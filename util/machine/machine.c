@@ -18,6 +18,14 @@ static struct space *share(struct space *space)
 	return space;
 }
 
+static struct space *new_program(struct machine *machine)
+{
+	struct space *space = space__new(NULL);
+
+	space->program = ++machine->nr_programs;
+	return space;
+}
+
 static void add_earlier_stage(struct machine *machine, const struct thread *thread)
 {
 	thread_stages *stages = map__at(&machine->earlier_stages, thread->tid);
@@ -66,7 +74,7 @@ static struct thread *thread_of(struct machine *machine, s32 pid, s32 tid)
 		return thread;
 	return start_thread(machine, pid, tid,
 			    pid == tid || pid == NO_TASK
-				    ? space__new(NULL)
+				    ? new_program(machine)
 				    : share(thread_of(machine, pid, pid)->space));
 }
 
@@ -101,6 +109,9 @@ void machine__delete(struct machine *machine)
 	space__release(machine->kernel);
 	map__free(&machine->threads);
 	map__free(&machine->first_comms);
+	vector__for_each(entry, &machine->arguments)
+		free(entry->value);
+	map__free(&machine->arguments);
 	vector__free(&machine->retired);
 	vector__free(&machine->deaths);
 	interner__exit(&machine->comms);
@@ -117,7 +128,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
 	if (fork.pid != fork.tid)
 		space = share(thread_of(machine, fork.pid, fork.pid)->space);
 	else if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
-		space = space__new(NULL);
+		space = new_program(machine);
 	else
 		space = space__new(thread_of(machine, fork.ppid, fork.ppid)->space);
 
@@ -127,11 +138,24 @@ static void apply_fork(struct machine *machine, const struct record *record)
 	thread->comm = comm;
 }
 
+/* They were read late, so they count only if the name fits, and a program keeps its first. */
+static void apply_arguments(struct machine *machine, const struct comm_record *comm, u32 name)
+{
+	const struct thread *leader = map__find(&machine->threads, comm->pid);
+
+	if (leader && leader->comm == name && !machine__arguments(machine, leader->space->program))
+		*map__at(&machine->arguments, leader->space->program) = xstrdup(comm->arguments);
+}
+
 static void apply_comm(struct machine *machine, const struct record *record)
 {
 	struct comm_record comm = comm_record__decode(record);
 	u32 name = intern_comm(machine, comm.name);
 
+	if (comm.arguments) {
+		apply_arguments(machine, &comm, name);
+		return;
+	}
 	if (thread_of(machine, comm.pid, comm.tid)->comm == NO_ID && machine->now)
 		*map__at(&machine->first_comms, comm.tid) = name;
 
@@ -139,7 +163,7 @@ static void apply_comm(struct machine *machine, const struct record *record)
 
 	thread->comm = name;
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		replace_space(machine, thread, space__new(NULL));
+		replace_space(machine, thread, new_program(machine));
 		thread->exited = 0; /* another thread's exec ends the leader and takes its tid */
 	}
 }
@@ -323,6 +347,13 @@ struct task_view machine__view(const struct machine *machine, s32 pid, s32 tid, 
 
 	view.space = owner ? owner->space : NULL;
 	return view;
+}
+
+const char *machine__arguments(const struct machine *machine, u32 program)
+{
+	char *const *arguments = map__find(&machine->arguments, program);
+
+	return arguments ? *arguments : NULL;
 }
 
 static s32 tid_in(comm_ref comm)

@@ -32,6 +32,8 @@ struct machine {
 	struct interner comms; /* printable */
 	MAP(s32, struct thread) threads;
 	struct space *kernel;
+	u32 nr_programs;
+	MAP(u32, char *) arguments; /* by program, if they were recorded; not printable */
 	bool keeps_dead_threads;
 
 	u64 nr_batches;
@@ -85,6 +87,9 @@ static inline comm_ref task_view__comm(const struct task_view *view, s32 tid)
 	return view->thread && view->thread->comm != NO_ID ? view->thread->comm
 							   : UNNAMED_COMM | (u32)tid;
 }
+
+/* NULL if they are not known. They may turn up after the program's first samples. */
+const char *machine__arguments(const struct machine *machine, u32 program);
 
 struct comm_buffer {
 	char text[16];

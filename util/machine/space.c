@@ -32,6 +32,7 @@ struct space *space__new(const struct space *parent)
 		vector__push(&space->runs, { .start = 0, .spans = span_list__new(NULL, 0) });
 		return space;
 	}
+	space->program = parent->program;
 	vector__append(&space->runs, parent->runs.data, parent->runs.count);
 	vector__for_each(run, &space->runs)
 		run->spans->nr_users++;

@@ -45,6 +45,7 @@ struct space {
 	VECTOR(struct checkpoint) checkpoints; /* oldest first */
 	size_t nr_covers;		       /* since the last checkpoint */
 	size_t nr_users;
+	u32 program; /* the machine's number for the exec that made it, which a fork keeps */
 };
 
 /* What lookups in the past need. None is for a time before the horizon. */

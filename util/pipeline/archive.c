@@ -60,6 +60,10 @@ static struct error *copy_records(struct archive *archive, struct writer *writer
 		const entry_vector *ordered = batch__in_order(batch);
 
 		vector__for_each(entry, ordered) {
+			if (entry->record->type == PERF_RECORD_COMM &&
+			    !archive->options->keeps_arguments &&
+			    comm_record__decode(entry->record).arguments)
+				continue;
 			if (entry->record->type != PERF_RECORD_SAMPLE)
 				strbuf__add(writer__records(writer), entry->record,
 					    entry->record->size);

@@ -78,6 +78,20 @@ static bool is_needed(const struct thread *thread)
 	       (!thread->exited || (thread->pid == thread->tid && thread->space->nr_users > 1));
 }
 
+static void add_process(const struct machine *machine, const struct thread *leader,
+			const struct record_builder *builder)
+{
+	struct comm_record comm = { .pid = leader->pid,
+				    .tid = leader->pid,
+				    .name = interner__str(&machine->comms, leader->comm),
+				    .arguments =
+					    machine__arguments(machine, leader->space->program) };
+
+	synth__process(builder, leader->pid, MAX(leader->parent, 0), comm.name);
+	if (comm.arguments)
+		record_builder__add_comm(builder, &comm, 0);
+}
+
 void machine__synthesize(const struct machine *machine, const struct record_builder *builder)
 {
 	add_kernel_image(machine, builder);
@@ -88,8 +102,7 @@ void machine__synthesize(const struct machine *machine, const struct record_buil
 		if (!is_needed(thread) || thread->pid != thread->tid)
 			continue;
 		if (thread->comm != NO_ID)
-			synth__process(builder, thread->pid, MAX(thread->parent, 0),
-				       interner__str(&machine->comms, thread->comm));
+			add_process(machine, thread, builder);
 		add_spans(thread->space, thread->pid, builder);
 	}
 	vector__for_each(entry, &machine->threads) {

@@ -56,9 +56,14 @@ $(BUILD)/%.o: %.c Makefile | $(GENERATED)
 	@$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Profiles the C compiler as it builds a part of prof.
-demo: $(PROGRAM)
-	./$(PROGRAM) record -g -o build/demo.data -- $(CC) -O2 -c -o /dev/null $(PROJECT_FLAGS) util/event/parse.c
-	./$(PROGRAM) report -i build/demo.data --stdio -g none --percent-limit 8 | cut -c 1-110
+build/demo: Documentation/demo.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -fomit-frame-pointer -o $@ $<
+
+demo: $(PROGRAM) build/demo
+	cat Documentation/*.md Documentation/*.scd | ./$(PROGRAM) record -q -g -o build/demo.data -- build/demo
+	./$(PROGRAM) report -i build/demo.data --stdio
+	@echo 'Next: ./$(PROGRAM) report -i build/demo.data, or annotate or flame in place of report'
 
 PAGES := $(patsubst Documentation/%.scd,build/man/%.1,$(wildcard Documentation/prof*.scd))
 

@@ -6,6 +6,7 @@
 #include "util/ui/describe.h"
 #include "util/ui/dump.h"
 #include "util/ui/longest-waits.h"
+#include "util/ui/overview.h"
 #include "util/ui/table.h"
 #include "util/ui/tasks.h"
 #include "util/ui/thread-counts.h"
@@ -194,6 +195,7 @@ static struct error *show_profile(struct report *report)
 {
 	SCOPED(layout) layout = { 0 };
 
+	view_options__choose_overview(&report->view, !wants_browser(report));
 	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
 			 "comm,dso,sym"));
 	if (report->nr_longest)

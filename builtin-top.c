@@ -3,6 +3,7 @@
 #include "util/cli/measuring.h"
 #include "util/cli/reading.h"
 #include "util/event/probe.h"
+#include "util/ui/overview.h"
 #include "util/ui/watch.h"
 
 #include <ctype.h>
@@ -147,6 +148,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(check_options(&top));
 	target__take_command(&top.live.target, invocation);
 	watch->is_text |= watch->most_refreshes || !browser__is_available();
+	view_options__choose_overview(&top.view, watch->is_text);
 	TRY(start(&top));
 	if (!watch->is_text)
 		return browser__run(&(struct browser_options){ .layout = &top.layout,

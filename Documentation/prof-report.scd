@@ -21,7 +21,15 @@ than local or obsolete, then with the fewest leading underscores, then strong
 rather than weak, then the shortest. Go programs get lines and inlined calls from
 their own tables, even when stripped.
 
-With stacks, each row has a call graph. As in perf, with Children it has two
+With no options for the layout, the hottest functions by Self come first, each with
+the call paths that lead to most of its time, from its caller outward. A path ends
+where its samples part ways. It leaves out inlined calls, direct recursion and
+start-up code, and _..._ stands for wrappers, kernel frames or the rest of it. Text
+has at most 100 rows, and a last line for the others.
+
+*--children*, *--no-children*, *-g*, *-s*, *-F*, *-n*, *-t*, *-H*, *--inline*,
+*--percent-limit* and perf's other options for the table give perf's layout, with all
+rows. Each row then has a call graph. With Children it has two
 kinds of branch: one starts at the row's function and shows what it calls, and
 the others start at the outermost callers and lead to its own samples.
 
@@ -112,8 +120,8 @@ ASCII outside a UTF-8 locale.
 
 *1* Functions
 	The table. Each row opens into its call tree, or with *-H* into the rows
-	under it. *s* orders the rows by Self
-	instead of Children, and back.
+	under it. *s* orders the rows by Self or by Children. With no options for the
+	layout it starts by Self, and each row ends with its heaviest call path.
 
 *2* Top-down
 	One tree of the whole profile, from the outermost callers down. Branches of
@@ -151,7 +159,8 @@ Narrowing down
 	*/* searches as you type: it filters a table and marks matches elsewhere. In
 	the open part of a tree, *n* goes to the next one. *d* keeps only the
 	selection's object and *t* only its heaviest thread; again, they bring back
-	all. *Tab* and *Shift-Tab* go through the events.
+	all. *Tab* and *Shift-Tab* go through the events. After *prof record --off-cpu*,
+	*o* goes through time off the CPU, wall time and time on the CPU.
 
 Call trees
 	*Enter* or *+* opens or closes, and *Right* opens. *e* and *c* open and close a

@@ -11,7 +11,8 @@ prof-top - watch a live profile
 # DESCRIPTION
 
 Samples the whole system, running tasks or a command, and shows the profile as
-it changes. With *-g* it has Children and Self columns and whole stacks. The
+it changes. With *-g* it has whole stacks, and shows the call paths to the hottest
+functions; *--children* gives perf's layout. The
 default keys are *dso,sym*. A user who may not watch the whole system gets their
 own processes and what those start, and is told so.
 

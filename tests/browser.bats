@@ -13,7 +13,7 @@ browse() {
 }
 
 @test "the table has report's figures, the trust figures and the keys" {
-	browse -i "$SPLIT"
+	browse -i "$SPLIT" --children
 	shows '^ Functions · cpu-clock:u'
 	shows 'samples; .*whole stacks; .*none lost'
 	shows 'Children +Self +Command +Shared Object +Symbol'
@@ -25,8 +25,30 @@ browse() {
 	quits q
 }
 
+@test "with no options, it opens on the hottest function and the path to it" {
+	browse -i "$SPLIT"
+	shows '^ Functions by Self'
+	selects 'burn +[0-9]+% ← '
+	press o
+	shows 'Record with --off-cpu'
+}
+
+@test "o goes through time off the CPU, wall time and time on it" {
+	prof record -q --off-cpu -g -e cpu-clock "$BIN/sleeper" halves
+	browse
+	press o
+	shows 'Self · off-cpu'
+	press g
+	shows nanosleep
+	press o
+	shows 'Self · wall-clock'
+	between "$(share ' spins')" "$(children spins --wall)" "$(children spins --wall)"
+	press o
+	shows 'Self · cpu-clock'
+}
+
 @test "call trees open and close" {
-	browse -i "$SPLIT" --no-inline
+	browse -i "$SPLIT" --no-inline --children
 	search heavy
 	press Enter
 	shows '^ +▾ +[0-9.]+% recurse'

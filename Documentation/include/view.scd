@@ -4,6 +4,8 @@
 
 	*comm*, *pid*, *tid*, *cpu*: the task, and where it ran.
 
+	*args*: the process's arguments, after *prof record --args*.
+
 	*dso*, *sym*, *symbol_size*, *srcline*, *srcfile*: the code.
 
 	*name*: a function's name as it holds across builds and objects, without

@@ -1,5 +1,7 @@
 #include "util/hist/idle.h"
 
+#include "util/symbol/entry-points.h"
+
 #include <fnmatch.h>
 
 enum role {
@@ -54,7 +56,7 @@ static enum role look_up(const struct function *function)
 		if (fnmatch(pattern, function->name, FNM_EXTMATCH) == 0)
 			return known->role;
 	}
-	if (fnmatch("@(libc|libpthread|ld-musl)[-.]*", function->object->name, FNM_EXTMATCH) == 0)
+	if (object__starts_threads(function->object))
 		return IN_LIBC;
 	return function->is_inlined ? PASSES_THROUGH : OWN_CODE;
 }

@@ -63,6 +63,25 @@ static void format_task(const struct key_source *source, u64 value, struct strbu
 	format_string(source, value, out);
 }
 
+static u64 extract_program(const struct sample_view *view)
+{
+	return (u64)(view->task->space ? view->task->space->program : 0) << 32 |
+	       (u32)extract_pid(view);
+}
+
+static u64 resolve_arguments(struct key_source *source, const struct extracted *field)
+{
+	const char *arguments = machine__arguments(source->machine, (u32)(field->value >> 32));
+	struct comm_buffer buffer;
+
+	if (arguments)
+		text__append_printable(&source->scratch, arguments);
+	else
+		strbuf__printf(&source->scratch, "%s [arguments unknown]",
+			       machine__comm(source->machine, (comm_ref)field->value, &buffer));
+	return take_scratch(source);
+}
+
 static u64 extract_cpu(const struct sample_view *view)
 {
 	return (u32)view->sample->cpu;
@@ -381,6 +400,11 @@ static const struct sort_key all_keys[] = {
 	  .extract = extract_tid,
 	  .resolve = resolve_comm,
 	  .format = format_task },
+	{ .name = "args",
+	  .title = "Arguments",
+	  .extract = extract_program,
+	  .resolve = resolve_arguments,
+	  .format = format_string },
 	{ .name = "cpu",
 	  .title = "CPU",
 	  .extract = extract_cpu,

@@ -49,6 +49,7 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 	lay_out_tallies(&analysis->layout, options);
 	profile__init(&analysis->profile, &analysis->layout);
 	analysis->options = options;
+	analysis->time_view = options->time_view;
 	analysis->session = session;
 	analysis->has_stacks = fold.stacks;
 	analysis->fold =
@@ -92,10 +93,19 @@ void analysis__add(struct analysis *analysis, const struct batch *batch)
 					   entry->record);
 }
 
-void analysis__name(struct analysis *analysis)
+static void plan_tables(struct analysis *analysis)
 {
 	const struct event_table *events = &analysis->session->header->events;
 
+	table_plan__exit(&analysis->plan);
+	table_plan__init(&analysis->plan, events, analysis->time_view,
+			 !analysis->options->keeps_core_types_apart);
+	if (!analysis->options->counts_idle_as_waiting)
+		table_plan__set_idle_apart(&analysis->plan, events, analysis->time_view);
+}
+
+void analysis__name(struct analysis *analysis)
+{
 	fold__collect(analysis->fold, &analysis->profile);
 	coverage__add(&analysis->coverage, &analysis->new_coverage);
 	analysis->new_coverage = (struct coverage){ 0 };
@@ -107,14 +117,8 @@ void analysis__name(struct analysis *analysis)
 	paths__exit(&analysis->paths);
 	paths__build(&analysis->paths, &analysis->options->hists.paths, &analysis->profile,
 		     &analysis->names, &analysis->frame_ids);
-	if (analysis->plan.table_of_event.count != events->count) {
-		table_plan__exit(&analysis->plan);
-		table_plan__init(&analysis->plan, events, analysis->options->time_view,
-				 !analysis->options->keeps_core_types_apart);
-		if (!analysis->options->counts_idle_as_waiting)
-			table_plan__set_idle_apart(&analysis->plan, events,
-						   analysis->options->time_view);
-	}
+	if (analysis->plan.table_of_event.count != analysis->session->header->events.count)
+		plan_tables(analysis);
 	table_plan__fit(&analysis->plan, &analysis->profile);
 }
 
@@ -135,6 +139,14 @@ void analysis__sort(struct analysis *analysis)
 {
 	hist_set__delete(analysis->hists);
 	analysis->hists = analysis__hists_by(analysis, &analysis->options->hists);
+}
+
+void analysis__set_time_view(struct analysis *analysis, enum time_view view)
+{
+	analysis->time_view = view;
+	plan_tables(analysis);
+	table_plan__fit(&analysis->plan, &analysis->profile);
+	analysis__sort(analysis);
 }
 
 static bool drop_unused_objects(struct analysis *analysis)

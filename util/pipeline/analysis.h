@@ -37,6 +37,7 @@ struct analysis {
 	u32_vector frame_ids; /* for each of the profile's frames, its id among the names */
 	struct paths paths;
 	unsigned short random_state[3];
+	enum time_view time_view; /* at first, that of the options */
 	struct table_plan plan;
 	struct hist_set *hists; /* NULL until analysis__sort() */
 };
@@ -51,6 +52,8 @@ void analysis__add(struct analysis *analysis, const struct batch *batch);
 void analysis__name(struct analysis *analysis);
 /* Builds the hists afresh from the named profile. */
 void analysis__sort(struct analysis *analysis);
+/* Sorts the same profile into the tables of another view. */
+void analysis__set_time_view(struct analysis *analysis, enum time_view view);
 /* Adds all of the session's batches, and names the result. */
 void analysis__read_all(struct analysis *analysis);
 

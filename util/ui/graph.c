@@ -31,6 +31,7 @@ struct error *graph_options__parse(struct graph_options *options, const char *te
 	int found;
 
 	strlist__split(&words, text, ",");
+	options->is_given |= words.count > 0;
 	vector__for_each(word, &words) {
 		if (isdigit((u8)word[0][0]) || **word == '.') {
 			TRY(has_threshold ? number__parse(*word, &options->most_chains)

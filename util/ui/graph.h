@@ -8,7 +8,8 @@ enum graph_style {
 	GRAPH_FRACTAL,
 	GRAPH_FLAT,
 	GRAPH_FOLDED,
-	GRAPH_NONE
+	GRAPH_NONE,
+	GRAPH_PATHS /* no graph, but the overview's call paths */
 };
 enum graph_value {
 	VALUE_PERCENT,
@@ -20,7 +21,7 @@ struct graph_options {
 	enum graph_style style;
 	double threshold; /* in percent */
 	u64 most_chains;  /* 0 is no limit */
-	bool has_order;
+	bool is_given, has_order;
 	enum call_order order;
 	bool by_line;
 	enum graph_value value;

@@ -1,11 +1,21 @@
 #include "util/ui/table.h"
 
+#include "util/hist/call-paths.h"
+#include "util/ui/overview.h"
+
 enum {
 	LEVEL_INDENT = 3,
 	/* One huge C++ name must not push the other columns of every row off the screen. */
 	WIDEST_PADDED = 120,
 	/* Graphs are made in parallel for this many rows at a time, then written in order. */
 	ROWS_AT_ONCE = 512,
+
+	/* The overview's tables share these, but each gets at least the fewest. */
+	OVERVIEW_ROWS = 100,
+	FEWEST_OVERVIEW_ROWS = 10,
+	ROWS_PER_ROW_WITH_PATHS = 5,
+	MOST_PATHS = 4,
+	PATH_WIDTH = 110,
 };
 
 struct column {
@@ -20,6 +30,8 @@ struct table {
 	struct listing listing;
 	VECTOR(struct column) columns;
 	VECTOR(struct call_tree) trees; /* one per worker */
+	struct path_finder finder;
+	size_t nr_rows_with_paths;
 	size_t first_row;
 	struct strbuf graphs[ROWS_AT_ONCE];
 	struct strbuf cell;
@@ -252,6 +264,39 @@ static void add_heading(const struct table *table, struct strbuf *out)
 	(is_indented(table) ? add_indented_titles : add_titles)(table, out);
 }
 
+struct path_line {
+	u64 rank, period;
+	u32 text;
+};
+
+/* Paths that read alike, such as those through two instances of a template, share a line. */
+static void add_paths(const struct table *table, u32 row, struct strbuf *out)
+{
+	AUTO_VECTOR call_paths paths = { 0 };
+	AUTO_VECTOR VECTOR(struct path_line) lines = { 0 };
+	SCOPED(interner) texts = { 0 };
+
+	path_finder__find(&table->finder, row, &paths);
+	vector__for_each(path, &paths) {
+		SCOPED(strbuf) text = { 0 };
+
+		call_path__format(path, table->finder.set->names, "<-", PATH_WIDTH, &text);
+
+		u32 id = interner__add_str(&texts, strbuf__str(&text));
+
+		if (id == lines.count)
+			vector__push(&lines, { .text = id });
+		lines.data[id].period += path->period;
+		lines.data[id].rank = ~lines.data[id].period;
+	}
+	vector__sort_by(&lines, rank);
+	lines.count = MIN(lines.count, MOST_PATHS);
+	vector__for_each(line, &lines)
+		strbuf__printf(out, "%17.2f%%%s\n",
+			       percent(line->period, table->finder.hists->all.period),
+			       interner__str(&texts, line->text));
+}
+
 static void make_graph(void *context, size_t index, size_t worker)
 {
 	struct table *table = context;
@@ -263,8 +308,12 @@ static void make_graph(void *context, size_t index, size_t worker)
 	    percent(hists__total_period(tree->hists, row), tree->hists->all.period) <
 		    options->threshold)
 		return;
-	call_tree__root_at_row(tree, row);
-	graph__print(tree, options, &table->graphs[index]);
+	if (!layout__is_overview(table->layout)) {
+		call_tree__root_at_row(tree, row);
+		graph__print(tree, options, &table->graphs[index]);
+	} else if (table->first_row + index < table->nr_rows_with_paths) {
+		add_paths(table, row, &table->graphs[index]);
+	}
 }
 
 static void print_rows(struct table *table, struct pool *pool, struct strbuf *text, FILE *out)
@@ -275,6 +324,8 @@ static void print_rows(struct table *table, struct pool *pool, struct strbuf *te
 	bool has_graphs = layout->analysis.hists.graphs &&
 			  sample_types__have_stacks(first->info->event->attr.sample_type);
 
+	if (has_graphs && layout__is_overview(layout))
+		path_finder__init(&table->finder, listing->set, first);
 	for (size_t i = 0; i < pool__size(pool); i++)
 		call_tree__init(vector__extend(&table->trees, 1), listing->set, first,
 				layout->call_order, layout->options->graph.by_line);
@@ -297,21 +348,42 @@ static void print_rows(struct table *table, struct pool *pool, struct strbuf *te
 	vector__for_each(tree, &table->trees)
 		call_tree__exit(tree);
 	vector__free(&table->trees);
+	path_finder__exit(&table->finder);
+}
+
+static void add_rest(const struct listing *listing, size_t nr_rows, struct strbuf *out)
+{
+	const struct hists *hists = listing->group->data[0];
+	size_t nr_left = nr_rows - listing->rows.count;
+	u64 period = 0;
+
+	for (size_t i = listing->rows.count; i < nr_rows; i++)
+		period += hists__measure(hists, listing->rows.data[i], sort_key__named("overhead"));
+	strbuf__printf(
+		out,
+		"# %.2f%% is in %zu more row%s; --no-children shows all, with whole call graphs\n",
+		percent(period, hists->all.period), nr_left, text__plural(nr_left));
 }
 
 static void print_table(const struct layout *layout, const struct analysis *analysis,
 			const hists_group *group, size_t most_rows, FILE *out)
 {
-	struct table table = { .layout = layout };
+	struct table table = { .layout = layout,
+			       .nr_rows_with_paths = most_rows / ROWS_PER_ROW_WITH_PATHS + 1 };
 	SCOPED(strbuf) text = { 0 };
 
 	listing__init(&table.listing, analysis->hists, group, &layout->order,
 		      layout->options->percent_limit);
-	table.listing.rows.count = MIN(table.listing.rows.count, most_rows ?: SIZE_MAX);
+
+	size_t nr_rows = table.listing.rows.count;
+
+	table.listing.rows.count = MIN(nr_rows, most_rows ?: SIZE_MAX);
 	measure_columns(&table);
 	if (!layout->options->no_headings)
 		add_heading(&table, &text);
 	print_rows(&table, analysis->session->pool, &text, out);
+	if (layout__is_overview(layout) && table.listing.rows.count < nr_rows)
+		add_rest(&table.listing, nr_rows, &text);
 	strbuf__puts(&text, "\n\n");
 	strbuf__flush(&text, out);
 
@@ -326,6 +398,8 @@ bool table__print_all(const struct layout *layout, const struct analysis *analys
 	SCOPED(hists_groups) groups = { 0 };
 
 	layout__group(layout, analysis->hists, &groups);
+	if (!most_rows && groups.count && layout__is_overview(layout))
+		most_rows = MAX(OVERVIEW_ROWS / groups.count, FEWEST_OVERVIEW_ROWS);
 	vector__for_each(group, &groups)
 		print_table(layout, analysis, group, most_rows, out);
 	return groups.count;

@@ -24,7 +24,8 @@ static const char help[] =
 	"  N             show its name in full\n"
 	"  Q             how far the profile can be trusted\n"
 	"  Tab           the next event\n"
-	"  s             order the functions by Self; again for Children\n"
+	"  o             time off the CPU, then wall time, then time on it\n"
+	"  s             order the functions by Self or by Children\n"
 	"Narrowing down\n"
 	"  /             search: filters a table, and marks matches elsewhere\n"
 	"  n             the next match, in a tree or an annotation\n"
@@ -184,6 +185,27 @@ static void toggle_thread(struct browser *browser)
 	browser__update_model(browser);
 }
 
+static void show_next_kind_of_time(struct browser *browser)
+{
+	struct analysis *analysis = browser->model.analysis;
+	const struct event_table *events = &analysis->session->header->events;
+	enum time_view next = analysis->time_view == WALL_CLOCK ? ON_CPU
+			      : analysis->time_view == OFF_CPU	? WALL_CLOCK
+								: OFF_CPU;
+	AUTO(error) *refusal = time_view__check(next, events);
+
+	if (!event_table__has_waits(events)) {
+		browser__say(browser,
+			     browser->options->feed
+				     ? "Start top with --wall to see waits."
+				     : "The recording has no waits. Record with --off-cpu.");
+		return;
+	}
+	analysis__set_time_view(analysis, refusal ? ON_CPU : next);
+	browser->model.event = 0;
+	browser__update_model(browser);
+}
+
 static void handle_common_key(struct browser *browser, int key)
 {
 	static struct view *(*const main_views[])(struct model *) = {
@@ -199,6 +221,9 @@ static void handle_common_key(struct browser *browser, int key)
 	case KEY_TAB_BACK:
 		browser->model.event += key == KEY_TAB ? 1 : browser->model.nr_choices - 1;
 		browser__update_model(browser);
+		break;
+	case 'o':
+		show_next_kind_of_time(browser);
 		break;
 	case 't':
 		toggle_thread(browser);

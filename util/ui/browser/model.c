@@ -8,6 +8,7 @@ void model__init(struct model *model, const struct layout *layout, struct analys
 		.analysis = analysis,
 		.only_thread = NO_TASK,
 		.search = xstrdup(""),
+		.ranks_by_self = layout__is_overview(layout) && layout->analysis.hists.children,
 		.look = look,
 	};
 	annotator__init(&model->annotator, analysis->session->pool, look->syntax, false);

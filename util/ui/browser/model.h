@@ -7,7 +7,7 @@
 #pragma once
 
 #include "util/hist/annotated.h"
-#include "util/ui/layout.h"
+#include "util/ui/overview.h"
 
 struct model {
 	const struct layout *layout;

@@ -96,16 +96,49 @@ static void draw_key(const struct outline *self, u32 row, size_t column, struct 
 
 	line__printf(line, STYLE_FAINT, "%.*s", (int)(name - text), text);
 	line__add_name(line, STYLE_PLAIN, name, end - MIN(line->used, end));
-	line__pad(line, STYLE_PLAIN, end);
+	if (column + 1 < self->widths.count)
+		line__pad(line, STYLE_PLAIN, end);
 }
 
-static void draw_row(const struct outline *self, const struct outline_item *item, struct line *line)
+static const struct call_path *heaviest_path(struct outline *self, u32 row)
+{
+	AUTO_VECTOR call_paths paths = { 0 };
+
+	if (map__find(&self->heaviest_paths, row))
+		return map__find(&self->heaviest_paths, row);
+	if (!self->finder.set)
+		path_finder__init(&self->finder, outline__set(self), self->group.data[0]);
+	path_finder__find(&self->finder, row, &paths);
+	*map__at(&self->heaviest_paths, row) =
+		paths.count ? paths.data[0] : (struct call_path){ 0 };
+	return map__find(&self->heaviest_paths, row);
+}
+
+/* If the path has only a part of the row's Self, it says which. */
+static void draw_path(struct outline *self, u32 row, struct line *line)
+{
+	const struct call_path *path = heaviest_path(self, row);
+	double share = percent(path->period, hists__measure(self->group.data[0], row,
+							    sort_key__named("overhead")));
+	SCOPED(strbuf) text = { 0 };
+
+	if (path->count && share < 99.5)
+		strbuf__printf(&text, " %.0f%%", share);
+	call_path__format(path, outline__set(self)->names, "←",
+			  line__left(line) - MIN(line__left(line), 1 + text.count), &text);
+	line__printf(line, STYLE_FAINT, " %s", strbuf__str(&text));
+}
+
+static void draw_row(struct outline *self, const struct outline_item *item, struct line *line)
 {
 	for (size_t column = 0; column < self->widths.count; column++) {
 		line__add(line, STYLE_FAINT, column ? "  " : fold_mark(item));
 		(outline__columns(self)->data[column]->measure ? draw_figures : draw_key)(
 			self, item->row, column, line);
 	}
+	if (self->kind == FUNCTIONS && layout__is_overview(self->base.model->layout) &&
+	    !item->is_open)
+		draw_path(self, item->row, line);
 }
 
 /* As in perf, a row's tree starts both at the row and at the outer ends of its own samples. */
@@ -163,9 +196,11 @@ static void draw_node(const struct outline *self, const struct outline_item *ite
 
 void outline__draw_line(struct view *view, size_t index, struct line *line)
 {
-	const struct outline *self = (const struct outline *)view;
+	struct outline *self = (struct outline *)view;
 	const struct outline_item *item = &self->items.data[index];
 
-	(item->row != NO_ID && item->node == CALL_TREE_ROOT ? draw_row : draw_node)(self, item,
-										    line);
+	if (item->row != NO_ID && item->node == CALL_TREE_ROOT)
+		draw_row(self, item, line);
+	else
+		draw_node(self, item, line);
 }

@@ -92,6 +92,9 @@ static void forget_model(struct outline *self)
 		free(entry->value);
 	}
 	map__free(&self->trees);
+	path_finder__exit(&self->finder);
+	self->finder = (struct path_finder){ 0 };
+	map__free(&self->heaviest_paths);
 	listing__exit(&self->listing);
 	hist_set__delete(TAKE(self->thread_set));
 	self->group.count = self->rows.count = 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/hist/call-paths.h"
 #include "util/ui/browser/view.h"
 
 enum outline_kind {
@@ -40,7 +41,9 @@ struct outline {
 	u32_vector rows; /* those of the listing that pass the search and the zoom */
 	u32_vector widths;
 
-	MAP(u32, struct call_tree *) trees; /* by row, or by their order in the view */
+	MAP(u32, struct call_tree *) trees;	   /* by row, or by their order in the view */
+	struct path_finder finder;		   /* all zeroes until it is needed */
+	MAP(u32, struct call_path) heaviest_paths; /* by row, as far as they were drawn */
 	outline_items items;
 	MAP(identity, bool) chosen; /* what the user opened or closed */
 	bool opens_all;

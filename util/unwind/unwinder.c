@@ -4,6 +4,11 @@
 
 #include <sys/mman.h>
 
+enum {
+	RECENT_RULE_BITS = 12,
+	MOST_PREFETCHED = 4 * KIB,
+};
+
 size_t sample__kernel_chain_length(const struct sample *sample)
 {
 	size_t length = 0;
@@ -36,6 +41,9 @@ bool unwinding__start(struct unwinding *walk, const struct arch *arch, const str
 
 	if (!task_arch)
 		return false;
+	/* Each step needs the one before, so the walk would wait for one line after another. */
+	for (size_t at = 0; at < MIN(sample->stack_size, MOST_PREFETCHED); at += CACHE_LINE)
+		__builtin_prefetch(sample->stack + at);
 	walk->arch = task_arch;
 	walk->registers.known = 0;
 	walk->sp_is_rough = false;
@@ -87,6 +95,7 @@ void unwinder__exit(struct unwinder *unwinder)
 {
 	map__free(&unwinder->rules);
 	map__free(&unwinder->calls);
+	free(TAKE(unwinder->recent));
 }
 
 /* A frame, and the code that it is in. */
@@ -111,6 +120,16 @@ struct stepper {
 	struct location at; /* the last frame's */
 };
 
+static const struct cfi_rule *look_up_rule(struct unwinder *unwinder, struct object *object,
+					   struct rule_query query)
+{
+	const struct cfi_rule **rule = map__at(&unwinder->rules, query);
+
+	if (!*rule)
+		*rule = cfi_store__rule(unwinder->store, object, query);
+	return *rule;
+}
+
 static inline const struct cfi_rule *find_rule(struct unwinder *unwinder, const struct location *at,
 					       enum rule_source source)
 {
@@ -123,19 +142,33 @@ static inline const struct cfi_rule *find_rule(struct unwinder *unwinder, const 
 
 	if (!object__has_offsets(object))
 		return &generated;
+	if (unlikely(!unwinder->recent))
+		unwinder->recent = NEW_ARRAY(struct recent_rule, BIT(RECENT_RULE_BITS));
 
-	const struct cfi_rule **rule = map__at(&unwinder->rules, query);
+	struct recent_rule *recent =
+		&unwinder->recent[(query.offset ^ query.offset >> RECENT_RULE_BITS) %
+				  BIT(RECENT_RULE_BITS)];
 
-	if (unlikely(!*rule))
-		*rule = cfi_store__rule(unwinder->store, object, query);
-	return *rule;
+	if (!recent->rule || recent->query.offset != query.offset ||
+	    recent->query.object != query.object || recent->query.is_exact != query.is_exact ||
+	    recent->query.source != query.source)
+		*recent = (struct recent_rule){ .query = query,
+						.rule = look_up_rule(unwinder, object, query) };
+	return recent->rule;
 }
 
 /* Fills in the span and the rule. False if the frame is not in code. */
 static inline bool locate(struct stepper *stepper, struct location *at)
 {
 	at->frame.pc &= stepper->walk->arch->code_address_mask;
-	at->span = task_view__find(stepper->task, at->frame.pc - !at->frame.is_exact, false);
+
+	const struct span *last = stepper->at.span;
+	u64 address = at->frame.pc - !at->frame.is_exact;
+
+	/* Most callers lie in the map of their callee. */
+	at->span = last && address >= last->start && address < last->end
+			   ? last
+			   : task_view__find(stepper->task, address, false);
 	if (!at->span || !(at->span->protection & PROT_EXEC))
 		return false;
 	at->rule = find_rule(stepper->unwinder, at, RULE_BEST);

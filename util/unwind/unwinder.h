@@ -52,11 +52,18 @@ struct call_key {
 	u64 object;
 };
 
+struct recent_rule {
+	struct rule_query query;
+	const struct cfi_rule *rule;
+};
+
 struct unwinder {
 	struct cfi_store *store;
 	/* The store's answers, kept here to spare its locks. */
 	MAP(struct rule_query, const struct cfi_rule *) rules;
 	MAP(struct call_key, bool) calls;
+	struct recent_rule
+		*recent; /* by a few bits of the offset: quicker still. NULL until needed */
 };
 
 void unwinder__init(struct unwinder *unwinder, struct cfi_store *store);

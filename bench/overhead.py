@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import AS_USER, Failed, run_to_end
 from table import Cells
@@ -98,21 +99,35 @@ def python_slowdown(version: str) -> Iterator[Figure]:
         yield from (median_of(f"{name} under py-spy --native at {rate} Hz", values, "%") for rate, values in zip(rates, by_rate))
 
 
+class Stages(NamedTuple):
+    """The microseconds that a sample takes in each part of the live path."""
+
+    drain: float
+    order: float
+    finish: float
+    note: float
+
+
 def finishing() -> Iterator[Figure]:
     """The first pass meets every address for the first time. The second is a long recording's steady state."""
 
-    def microseconds(workers: int) -> list[float]:
+    def microseconds(workers: int) -> list[Stages]:
         command = f"PROF_WORKERS={workers} {ROOT}/build/bench/replay compiler.data {BUSY_ROUND}"
         status, output = subprocess.getstatusoutput(command)
         if status:
             raise Failed(f"{command}: {output}")
-        return [float(line) for line in output.splitlines()]
+        return [Stages(*map(float, line.split())) for line in output.splitlines()]
 
     make_inputs("compiler.data")
     pairs = [(microseconds(1), microseconds(2)) for _ in range(ROUNDS)]
     for index, code, least in (1, "known", 1.7), (0, "new", 0):
-        yield median_of(f"finishing a sample of g++, in {code} code", [one[index] for one, _ in pairs], " µs")
-        yield median_of(f"two workers against one, in {code} code", [one[index] / two[index] for one, two in pairs], "x", least=least)
+        yield median_of(f"finishing a sample of g++, in {code} code", [one[index].finish for one, _ in pairs], " µs")
+        yield median_of(f"two workers against one, in {code} code", [one[index].finish / two[index].finish for one, two in pairs], "x", least=least)
+    steady = [one[1] for one, _ in pairs]
+    work = [stages.order + stages.finish + stages.note for stages in steady]
+    yield median_of("draining that sample, on a thread of its own", [stages.drain for stages in steady], " µs")
+    yield median_of("ordering, finishing and noting it, in known code", work, " µs")
+    yield median_of("CPUs at 999 Hz that one worker serves", [1e6 / 999 / each for each in work], "", least=250)
 
 
 def size_of_last_feature(path: Path) -> int:

@@ -11,59 +11,20 @@ share() {
 	prof report -f -q -g none -t '|' -F "$1,sym" | grep -E "$2" | sort -rn | awk -F'|' 'NR == 1 { print $1 + 0 }'
 }
 
-has_no_map() {
-	[[ $1 =~ ^[0-9]+$ && ! -e /tmp/perf-$1.map ]] || fail "'$1' is no pid, or its map is still there"
-}
-
-@test "node's code is named with no flags, and nothing is left behind" {
+@test "a map that the user asked for is read, and stays" {
 	needs node
 	write_script
-	run -0 --separate-stderr prof record -g -e cpu-clock:u -- node hot.js
-	has_no_map "$output"
-	contains "${stderr-}" "--perf-basic-prof"
-	same "$(echo isolate*)" 'isolate*'
-	between "$(quality named)" 98 100
-	between "$(quality 'whole stacks')" 97 100
-	between "$(share overhead_children crunch)" 25 100
-}
-
-@test "--no-jit sets nothing, and the summary names the flag" {
-	needs node
-	write_script
-	run -0 prof record --no-jit -g -e cpu-clock:u -- node hot.js
-	contains "$output" "generated code with no map: record with --jit, or start node with"
-	same "$(prof record -q --no-jit -- node -p 'process.execArgv.length')" 2
-}
-
-@test "--jit reaches a runtime further down, and keeps the user's own options" {
-	needs node
-	write_script
-	mkdir elsewhere
-	NODE_OPTIONS=--title=mine prof record -q --jit -e cpu-clock:u -- \
-		sh -c 'cd elsewhere; node ../hot.js; node -r ../hot.js -p process.title' >out
-	same "$(tail -1 out)" mine
-	has_no_map "$(head -1 out)"
-	same "$(ls elsewhere)" ""
-	between "$(share overhead crunch)" 20 100
-}
-
-@test "--jit leaves no log of a node that ended before prof could look" {
-	needs node
-	# shellcheck disable=SC2016 # the recorded shell expands it
-	prof record -q --jit -- sh -c 'kill -STOP $PPID; node -e 0; kill -CONT $PPID'
-	same "$(ls)" perf.data
-}
-
-@test "a map that the user asked for stays" {
-	needs node
-	pid=$(prof record -q -- node --perf-basic-prof -p process.pid)
+	pid=$(prof record -q -e cpu-clock:u -- node --perf-basic-prof hot.js)
 	rm "/tmp/perf-$pid.map"
+	between "$(share overhead '\] crunch$')" 25 100
+	prof report -q --frames native -s sym >out
+	between "$(awk '/JS:.crunch/ { sum += $1 } END { print sum }' out)" 25 100
 }
 
 @test "a jitdump gives code and lines, also once it is gone" {
 	needs node
 	write_script
-	prof record -q -e cpu-clock:u -- node --perf-prof hot.js
+	prof record -q --no-jit -e cpu-clock:u -- node --perf-prof hot.js
 	rm jit-*.dump
 	between "$(figure overhead srcfile hot.js)" 20 100
 	contains "$(prof annotate --stdio --percent-limit 20 2>&1)" mul
@@ -142,15 +103,15 @@ record_generated() {
 @test "top names generated code too" {
 	needs node
 	write_script
-	prof top --stdio -d 60 -e cpu-clock:u -- node hot.js >out
+	prof top --stdio -d 60 --no-jit -e cpu-clock:u -- node --perf-basic-prof hot.js >out
+	rm "/tmp/perf-$(grep -xE '[0-9]+' out).map"
 	between "$(awk '/crunch/ { sum += $1 } END { print sum }' out)" 25 100
-	has_no_map "$(grep -xE '[0-9]+' out)"
 }
 
 @test "the reader of a pipe names code that is generated as it reads" {
 	needs node
 	write_script
-	prof record -q -o - -e cpu-clock:u -- node hot.js 2>pid | prof report -i - -q -s sym >out
+	prof record -q -o - --no-jit -e cpu-clock:u -- node --perf-basic-prof hot.js 2>pid | prof report -i - -q -s sym >out
 	rm "/tmp/perf-$(<pid).map"
 	between "$(awk '/crunch/ { sum += $1 } END { print sum }' out)" 25 100
 }

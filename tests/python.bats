@@ -1,5 +1,6 @@
 # Python's frames, as root reads them with each sample. stops.bats has the ordinary user's way.
 load common
+load script-stacks
 
 FRAMES=$ROOT/tests/workloads/frames.py
 
@@ -7,21 +8,6 @@ FRAMES=$ROOT/tests/workloads/frames.py
 pythons() {
 	echo /usr/bin/python3
 	compgen -G "$ROOT/build/pythons/*/bin/python" || true
-}
-
-# script_stacks [OPTION...]: each stack of script frames, outermost first, and its number of samples.
-script_stacks() {
-	prof export --format folded -o - --frames script "$@" 2>/dev/null
-}
-
-# samples PATTERN: of the stacks in the file `stacks`.
-samples() {
-	awk -v pattern="$1" '$0 ~ pattern { sum += $NF } END { printf "%.0f\n", sum }' stacks
-}
-
-# all_under LEAF CALLERS: the leaf has samples, and all of them have those callers.
-all_under() {
-	between "$(samples ";$1[; ]")" 1 1e12 && same "$(samples "$2;$1[; ]")" "$(samples ";$1[; ]")"
 }
 
 @test "the oldest and the newest Python are here" {

@@ -79,8 +79,8 @@ static void add_functions(struct runtime_process *process, u64 first_id, u64 cou
 
 static bool is_known(const struct runtime_process *process, u64 id)
 {
-	return runtime_python.name_frame(process, &(struct raw_frame){ .id = id },
-					 &(struct script_frame){ 0 });
+	return python__name_frame(process, &(struct raw_frame){ .id = id },
+				  &(struct script_frame){ 0 });
 }
 
 static void retired_functions_last_until_the_next_are_retired(void **state)

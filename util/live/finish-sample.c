@@ -88,38 +88,6 @@ static enum stack_state finish_stack(struct sample_finisher *finisher,
 	return state;
 }
 
-/* Zeroes if the thread was in no script. */
-static struct script_trailer find_trailer(const struct readings *readings,
-					  struct runtime_process *process,
-					  const struct task_view *task, const struct sample *sample)
-{
-	const struct span *span = task_view__find(task, sample->ip, false);
-	enum script_failure failure = readings->failure ?: process->failure;
-
-	if (process->runtime->name_address)
-		return process->runtime->name_address(process, task, sample->ip);
-	if (!process->runtime->name_frame)
-		return (struct script_trailer){ 0 };
-	for (size_t i = 0; readings->has_frames && i < readings->frames.count; i++) {
-		struct script_frame frame;
-
-		if (readings->frames.data[i].is_mark)
-			continue;
-		if (!process->runtime->name_frame(process, &readings->frames.data[i], &frame))
-			return (struct script_trailer){ .frame = script_address__of_failure(
-								process->language,
-								SCRIPT_CHANGING) };
-		if (frame.function != NO_ID)
-			return (struct script_trailer){ .interpreter = process->in_interpreter,
-							.frame = script_address__make(
-								process->language, frame) };
-	}
-	if (readings->has_frames || !span || span->object != process->library)
-		return (struct script_trailer){ 0 };
-	return (struct script_trailer){ .frame = script_address__of_failure(process->language,
-									    failure) };
-}
-
 enum stack_state sample_finisher__finish(struct sample_finisher *finisher,
 					 const struct entry *entry)
 {
@@ -137,9 +105,10 @@ enum stack_state sample_finisher__finish(struct sample_finisher *finisher,
 	record->count = finisher->walker.chain.count = 0;
 	if (sample_types__have_stacks(entry->event->attr.sample_type)) {
 		state = finish_stack(finisher, process, &task, &sample);
-	} else if (process) {
+	} else if (process && process->runtime->find_trailer) {
+		struct script_sample script = { .task = &task, .readings = &finisher->readings };
 		struct script_trailer trailer =
-			find_trailer(&finisher->readings, process, &task, &sample);
+			process->runtime->find_trailer(process, &script, sample.ip);
 
 		if (trailer.frame)
 			sample__add_script_trailer(&sample, trailer, record);

@@ -59,7 +59,7 @@ struct runtime {
 	 */
 	bool (*retire_functions)(struct runtime_process *process);
 
-	/* Several threads may be in these four at once. */
+	/* Several threads may be in these three at once. */
 	/* The code that the unwinder cannot step over, and must leave to `merge_frames`. */
 	struct address_range (*find_managed_code)(struct runtime_process *process,
 						  const struct task_view *task);
@@ -67,12 +67,9 @@ struct runtime {
 	enum script_failure (*merge_frames)(struct runtime_process *process,
 					    const struct script_sample *sample,
 					    struct unwinding *walk);
-	/* For a sample without a stack. False if the function is not known. */
-	bool (*name_frame)(const struct runtime_process *process, const struct raw_frame *raw,
-			   struct script_frame *frame);
-	/* The same from the sample's address alone. Zeroes if that is not in the runtime's code. */
-	struct script_trailer (*name_address)(struct runtime_process *process,
-					      const struct task_view *task, u64 address);
+	/* For a sample without a stack, at `ip`. Zeroes if it was in no script. */
+	struct script_trailer (*find_trailer)(struct runtime_process *process,
+					      const struct script_sample *sample, u64 ip);
 	/*
 	 * Whether the object that holds the native frame just inside its script frames is an
 	 * interpreter, whose work views show as that of the script's functions.

@@ -179,9 +179,10 @@ static enum script_failure merge_frames(struct runtime_process *process,
 	return SCRIPT_NO_FAILURE;
 }
 
-static struct script_trailer name_address(struct runtime_process *process,
-					  const struct task_view *task, u64 address)
+static struct script_trailer find_trailer(struct runtime_process *process,
+					  const struct script_sample *sample, u64 address)
 {
+	const struct task_view *task = sample->task;
 	struct jvm *jvm = process->state;
 	struct script_frame frame;
 	LOCK(&jvm->lock);
@@ -206,7 +207,7 @@ const struct runtime runtime_java = {
 	.detach = detach,
 	.find_managed_code = find_managed_code,
 	.merge_frames = merge_frames,
-	.name_address = name_address,
+	.find_trailer = find_trailer,
 	.folds_host_frames = true,
 	.own_file = "libjvm.so",
 	.to_name_code = "start java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",

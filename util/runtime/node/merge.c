@@ -43,6 +43,21 @@ static bool is_generated(const struct task_view *task, const struct unwound_fram
 	return span && span->object->kind == OBJECT_JIT;
 }
 
+static bool is_in_perf_map(const struct task_view *task, const struct unwound_frame *frame)
+{
+	return object__load_at(span_of(task, frame)->object, frame->pc, task->when);
+}
+
+static bool name_wasm(const struct runtime_process *process, const struct task_view *task,
+		      const struct unwound_frame *frame, struct script_frame *named)
+{
+	struct node *node = process->state;
+
+	return is_generated(task, frame) && !is_in_perf_map(task, frame) &&
+	       wasm_modules__name(&node->wasm, process, &node->build.wasm,
+				  frame->pc - !frame->is_exact, task->when, named);
+}
+
 /*
  * Whether a frame only does what optimized code would do in line: it runs a bytecode, a property's
  * cache or a call. Other builtins are functions in their own right.
@@ -57,7 +72,8 @@ static bool is_machinery(const struct runtime_process *process, const struct tas
 	if (frame->pc == mark->id)
 		return true;
 	if (is_generated(task, frame))
-		return mark->position & V8_MARK_IS_SKIPPED;
+		return (mark->position & V8_MARK_IS_SKIPPED) &&
+		       !name_wasm(process, task, frame, &(struct script_frame){ 0 });
 
 	const char *name = name_builtin(process, task, frame);
 
@@ -72,8 +88,9 @@ static bool lacks_script(const struct runtime_process *process, const struct scr
 			 const struct unwound_frame *frame)
 {
 	if (is_generated(sample->task, frame))
-		return !object__load_at(span_of(sample->task, frame)->object, frame->pc,
-					sample->task->when);
+		return !is_in_perf_map(sample->task, frame) &&
+		       !(sample->readings->has_frames &&
+			 name_wasm(process, sample->task, frame, &(struct script_frame){ 0 }));
 
 	const char *name =
 		sample->readings->has_frames ? NULL : name_builtin(process, sample->task, frame);
@@ -87,6 +104,42 @@ static enum script_failure why_missing(const struct runtime_process *process,
 	return readings->has_frames ? SCRIPT_CHANGING : readings->failure ?: process->failure;
 }
 
+static u64 frame_pointer_of(const struct raw_frame *mark, u64 sp)
+{
+	return sp + (u32)((mark->position & ~(u32)V8_MARK_FLAGS) - (u32)sp);
+}
+
+/*
+ * Some of V8's code fits no rule, as when it takes a frame apart to deoptimize it. The walk then
+ * goes on from the next JavaScript frame, and a gap stands for any C++ in between.
+ */
+static void mend_broken_walk(const struct runtime_process *process,
+			     const struct script_sample *sample, struct unwinding *walk)
+{
+	vector__for_each(mark, &sample->readings->frames) {
+		struct unwound_frame last = *vector__last(&walk->frames);
+		u64 fp = frame_pointer_of(mark, walk->stack.start), caller_fp, return_address;
+
+		if (*sample->state != STACK_BROKEN || !last.sp)
+			return;
+		if (!mark->is_mark || fp < last.sp ||
+		    !stack_copy__read(&walk->stack, fp, &caller_fp) ||
+		    !stack_copy__read(&walk->stack, fp + sizeof(u64), &return_address) ||
+		    !task_view__find(sample->task, return_address, false))
+			continue;
+		if (!is_generated(sample->task, &last) &&
+		    !name_builtin(process, sample->task, &last))
+			vector__push(&walk->frames, { .sp = last.sp });
+		vector__push(&walk->frames, { .pc = return_address,
+					      .sp = fp + 2 * sizeof(u64),
+					      .slot = fp + sizeof(u64) });
+		walk->registers.known = 0;
+		registers__set(&walk->registers, walk->arch->fp, caller_fp);
+		registers__set(&walk->registers, walk->arch->sp, fp + 2 * sizeof(u64));
+		*sample->state = unwinder__run(sample->unwinder, sample->task, walk);
+	}
+}
+
 /*
  * The index after the native frames that lie inside a JavaScript frame or are its own. Those that
  * come from the kernel's chain have no place on the stack, and can be told only by their pcs.
@@ -94,8 +147,7 @@ static enum script_failure why_missing(const struct runtime_process *process,
 static size_t find_end(const struct merger *merger, const struct raw_frame *mark)
 {
 	const unwound_frames *native = merger->native;
-	u64 sp = native->data[0].sp;
-	u64 fp = sp + (u32)((mark->position & ~(u32)V8_MARK_FLAGS) - (u32)sp);
+	u64 fp = frame_pointer_of(mark, native->data[0].sp);
 	size_t end = MAX(merger->next, 1);
 
 	if (mark->position & V8_MARK_IS_LEAF)
@@ -110,10 +162,17 @@ static size_t find_end(const struct merger *merger, const struct raw_frame *mark
 	return end;
 }
 
-static void take_native(struct merger *merger, size_t end)
+/* `host` is the pc of the JavaScript frame that follows them. */
+static void take_native(struct merger *merger, size_t end, u64 host)
 {
-	for (; merger->next < end; merger->next++)
-		vector__push(&merger->merged, merger->native->data[merger->next]);
+	for (struct script_frame wasm; merger->next < end; merger->next++) {
+		const struct unwound_frame *frame = &merger->native->data[merger->next];
+
+		vector__push(&merger->merged, *frame);
+		if (frame->pc != host && name_wasm(merger->process, merger->task, frame, &wasm))
+			vector__push(&merger->merged,
+				     runtime_process__frame(merger->process, wasm));
+	}
 }
 
 /* Where only machinery lies inside a frame, the sampled instruction is its host. */
@@ -125,11 +184,11 @@ static void take_up_to_host(struct merger *merger, const struct raw_frame *mark)
 	       is_machinery(merger->process, merger->task, &merger->native->data[start - 1], mark))
 		start--;
 	if (!start) {
-		take_native(merger, 1);
+		take_native(merger, 1, mark->id);
 	} else if (!merger->drops_hosts || start > merger->next) {
 		struct unwound_frame own = { .pc = mark->id };
 
-		take_native(merger, end);
+		take_native(merger, end, mark->id);
 		if (start == end)
 			vector__push(&merger->merged,
 				     { .pc = span_of(merger->task, &own) ? own.pc : 0 });
@@ -169,14 +228,16 @@ enum script_failure node__merge_frames(struct runtime_process *process,
 		vector__for_each(frame, &walk->frames)
 			if (lacks_script(process, sample, frame))
 				return why_missing(process, readings);
-		return SCRIPT_NO_FAILURE;
 	}
+	if (!readings->has_frames)
+		return SCRIPT_NO_FAILURE;
+	mend_broken_walk(process, sample, walk);
 	if (!take_frames(&merger, readings)) {
 		vector__free(&merger.merged);
 		return SCRIPT_CHANGING;
 	}
 	if (!readings->lacks_outer_frames)
-		take_native(&merger, walk->frames.count);
+		take_native(&merger, walk->frames.count, 0);
 	vector__free(&walk->frames);
 	walk->frames = merger.merged;
 	return SCRIPT_NO_FAILURE;
@@ -190,7 +251,13 @@ struct script_trailer node__find_trailer(struct runtime_process *process,
 	struct unwound_frame leaf = { .pc = ip, .is_exact = true };
 	AUTO_VECTOR node_frames frames = { 0 };
 	bool has_frame = readings->has_frames && readings->frames.count >= 2;
+	struct script_frame wasm;
 
+	if (!(has_frame && readings->frames.data->id == ip) &&
+	    name_wasm(process, sample->task, &leaf, &wasm))
+		return (struct script_trailer){
+			.interpreter = ip, .frame = script_address__make(process->language, wasm)
+		};
 	if (has_frame && node_functions__name(&node->functions, &readings->frames.data[1], &frames))
 		return (struct script_trailer){
 			.interpreter =

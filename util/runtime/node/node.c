@@ -1,49 +1,55 @@
-/* node, and V8 in it. */
-#include "util/runtime/runtime.h"
+/* node, and V8 in it: recognizing it, and mending the files that its flags make it write. */
+#include "util/runtime/node/node.h"
 
-#include "util/base/file.h"
-
-#define NODE_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
-#define V8_LOG(pid) "isolate-0x+([0-9a-f])-" pid "-v8.log"
 #define FUNCTION_PREFIX "JS:"
 /* perf puts an ELF header before each piece of code, and V8 adds its size to lines' addresses. */
 #define LINE_BIAS 0x40
 
-static bool remove_open_log(s32 pid)
+/* No build of V8 has less code. It may also map its builtins a second time, near its own code. */
+#define SMALLEST_BUILD (8 * MIB)
+
+static bool recognizes(const struct map_record *map)
 {
-	SCOPED(strlist) fds = { 0 };
-	bool has_found = false;
-
-	file__list(&fds, "/proc/%d/fd", pid);
-	vector__for_each(fd, &fds) {
-		AUTO_FREE char *link = format_new("/proc/%d/fd/%s", pid, *fd);
-		char path[PATH_MAX] = "";
-
-		if (readlink(link, path, sizeof(path) - 1) > 0 &&
-		    glob__matches("*/" V8_LOG("+([0-9])"), path)) {
-			jit_files__remove_as_process(pid, path);
-			has_found = true;
-		}
-	}
-	return has_found;
+	return map->length >= SMALLEST_BUILD;
 }
 
-/*
- * NODE_OPTIONS may not say where V8's log goes, but V8 keeps it open. A process that has ended
- * already most likely ran in prof's own folder.
- */
-static void remove_log(const struct launch *launch, s32 pid)
+static bool attach(struct runtime_process *process, const struct elf_file *library)
 {
-	if (!launch->reaches_down || remove_open_log(pid))
-		return;
+	struct v8_build build;
 
-	AUTO_FREE char *pattern = format_new(V8_LOG("%d"), pid);
-	SCOPED(strlist) names = { 0 };
+	if (!v8_build__read(&build, library))
+		return false;
 
-	file__list(&names, ".");
-	vector__for_each(name, &names)
-		if (glob__matches(pattern, *name))
-			unlink(*name);
+	struct node *node = process->state = NEW(struct node);
+
+	*node = (struct node){ .build = build, .wasm.lock = PTHREAD_MUTEX_INITIALIZER };
+	process->has_layout = build.is_known;
+	process->layout = (struct script_layout){ .engine = ENGINE_V8, .v8 = build.layout };
+	process->failure = SCRIPT_UNKNOWN_VERSION;
+	return true;
+}
+
+static void detach(struct runtime_process *process)
+{
+	struct node *node = process->state;
+
+	node_functions__exit(&node->functions);
+	wasm_modules__exit(&node->wasm);
+	free(node);
+}
+
+static void add_function(struct runtime_process *process, u64 id, struct cursor description)
+{
+	struct node *node = process->state;
+
+	node_functions__add(&node->functions, process, &node->build, id, description);
+}
+
+static bool retire_functions(struct runtime_process *process)
+{
+	struct node *node = process->state;
+
+	return node_functions__retire(&node->functions);
 }
 
 /* A name is "JS:", a mark for the tier, and the function, its file, line and column. */
@@ -91,16 +97,17 @@ static void mend_lines(struct jit_load *load, struct arena *arena)
 
 const struct runtime runtime_node = {
 	.name = "javascript",
+	.title = "JavaScript",
+	.recognizes = recognizes,
+	.attach = attach,
+	.detach = detach,
+	.add_function = add_function,
+	.retire_functions = retire_functions,
+	.merge_frames = node__merge_frames,
+	.find_trailer = node__find_trailer,
+	.folds_host_frames = true,
 	.mend_lines = mend_lines,
 	.generalize_name = generalize_name,
 	.own_file = "@(node|nodejs|libnode.so*)",
 	.to_name_code = "start node with --perf-basic-prof",
-	.launch = { .program = "node?(js)",
-		    /* With a map V8 also writes a log. The name "+" makes that a file never seen.
-		     */
-		    .flags = NODE_FLAGS " --logfile=+ --no-logfile-per-isolate",
-		    .variable = "NODE_OPTIONS",
-		    .value = NODE_FLAGS,
-		    .own_flags = "?(* )--@(perf[-_]|prof|log)*",
-		    .remove_early_files = remove_log },
 };

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "util/runtime/node/functions.h"
+#include "util/runtime/node/wasm.h"
 
 /* The state of a struct runtime_process. */
 struct node {
 	struct v8_build build;
 	struct node_functions functions;
+	struct wasm_modules wasm;
 };
 
 enum script_failure node__merge_frames(struct runtime_process *process,

@@ -119,6 +119,33 @@ bool python__name_frame(const struct runtime_process *process, const struct raw_
 	return code;
 }
 
+static struct script_trailer find_trailer(struct runtime_process *process,
+					  const struct script_sample *sample, u64 ip)
+{
+	const struct readings *readings = sample->readings;
+	const struct span *span = task_view__find(sample->task, ip, false);
+
+	for (size_t i = 0; readings->has_frames && i < readings->frames.count; i++) {
+		struct script_frame frame;
+
+		if (readings->frames.data[i].is_mark)
+			continue;
+		if (!python__name_frame(process, &readings->frames.data[i], &frame))
+			return (struct script_trailer){ .frame = script_address__of_failure(
+								process->language,
+								SCRIPT_CHANGING) };
+		if (frame.function != NO_ID)
+			return (struct script_trailer){ .interpreter = process->in_interpreter,
+							.frame = script_address__make(
+								process->language, frame) };
+	}
+	if (readings->has_frames || !span || span->object != process->library)
+		return (struct script_trailer){ 0 };
+	return (struct script_trailer){ .frame = script_address__of_failure(
+						process->language,
+						readings->failure ?: process->failure) };
+}
+
 const struct runtime runtime_python = {
 	.name = "python",
 	.title = "Python",
@@ -128,7 +155,7 @@ const struct runtime runtime_python = {
 	.add_function = add_function,
 	.retire_functions = retire_functions,
 	.merge_frames = python__merge_frames,
-	.name_frame = python__name_frame,
+	.find_trailer = find_trailer,
 	.folds_interpreter = true,
 	.trampoline_prefix = "py::",
 };

@@ -75,7 +75,9 @@ share_of_rows() {
 		prof record -q -g -e cpu-clock -- "$node" --jitless "$FRAMES" busyAndWaiting 2>/dev/null
 		between "$(share_of_rows "$lines *[|]interpreted" srcline,tier)" 50 100
 		between "$(figure period sym step)" 1e7 1e8
-		prof record -q -e cpu-clock -- "$node" --no-maglev --no-opt --always-sparkplug "$FRAMES" busyAndWaiting
+		flags=(--no-opt --always-sparkplug)
+		[[ $("$node" -v) == v18.* ]] || flags+=(--no-maglev)
+		prof record -q -e cpu-clock -- "$node" "${flags[@]}" "$FRAMES" busyAndWaiting
 		between "$(share_of_rows "$lines *[|]baseline" srcline,tier)" 50 100
 	done
 }

@@ -70,15 +70,12 @@ map stays.
 :[ *What is set*
 |  node
 :  --perf-basic-prof --interpreted-frames-native-stack, and no log file
-|  java 17+
-:  -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer
 |  dotnet
 :  DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2
 
 If you set a runtime's map flags yourself, prof adds none and keeps the files.
 With *--no-jit* it sets nothing. With *--jit* it also reaches runtimes further
-down, through *NODE_OPTIONS*, *JAVA_TOOL_OPTIONS* and the variables above.
-The JVM then prints a line about that variable. V8 then writes an
+down, through *NODE_OPTIONS* and the variables above. V8 then writes an
 _isolate-\*.log_, which prof removes, unless that node ran in another folder and
 ended before prof could look. A program can see what was set, as in node's
 *process.execArgv*.
@@ -87,14 +84,40 @@ A map slows node down while it compiles. _benchmarks.md_ has the figures.
 
 # JAVA
 
-The JVM writes its map as it exits, so compiled code that it dropped earlier has
-no name.
+prof reads HotSpot 11 to 25 from outside, and adds no flag, variable or agent. A
+JVM is recognized by its maps, so *javac*, wrappers, containers, *-p*, *-a* and
+*top* need no option. It takes the right to read the process's memory: under
+Yama, an ordinary user has that only for a command that prof launches.
+*--no-jit* turns it off. For any other version prof says so, and reads a perf
+map if the JVM is told to write one.
 
-With *-g*, prof reads the names of interpreted methods from the running JVM,
-which takes the right to trace it. They lie in the object *[java]*, and call
-*Interpreter*, which has the time spent on their bytecodes. A frame that prof
-cannot verify keeps the name *Interpreter*. So do all frames with other methods of
-*--call-graph*.
+A method is one row in the object *[java]*, however it was compiled; the sort key
+*tier* tells interpreted, C1 (_baseline_), C2 (_optimized_) and inlined code apart.
+The JVM's stubs, such as _vtable chunks_, are there too. Hidden classes have no
+address or number in their names, so the lambdas of a class _A_ are all
+_A$$Lambda_, and *diff* matches them across runs. A method's file is its
+package's folder and the class's source file, as in _java/util/HashMap.java_, so
+run *annotate* at the root of the sources.
+
+With *-g*, one stack holds Java, JNI libraries, the JVM and the kernel. It needs
+no *-XX:+PreserveFramePointer*. A virtual thread's stack lies on its carrier's,
+and _[frames not mounted]_ stands for those of its callers that are still in the
+heap.
+
+Callers always have their lines and inlined methods. The JVM knows them for the
+running instruction only if it was started with
+*-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints*. Without that, Self
+goes to the compiled method, with no line, and prof names the flag.
+
+Without *-g*, or with *--call-graph fp* or *lbr*, all interpreted methods are
+_Interpreter_.
+
+Code is read a few milliseconds after its sample. If the JVM has freed code or
+classes meanwhile and prof cannot show that this code stayed, or the JVM has
+ended, the stack is broken there and has a bare address. Stubs have their own
+names, such as _jbyte_arraycopy_, only if _libjvm.so_ has its symbol table.
+Without one, Java 11 to 19 does not show when it frees code, so prof believes
+what it reads for 100 ms. On arm64, reading Java is untested.
 
 # .NET
 

@@ -49,6 +49,7 @@ has_no_wrong_stack() {
 	# Nothing in a name differs from run to run.
 	has_stack 'Parts.lambdas_from_turn;Parts[$][$]Lambda.applyAsLong[; ]'
 	same "$(grep -E 'Lambda[^;]*0x' stacks)" ""
+	contains "$(prof report -q -g none -s tier,sym --no-children | grep _from_calls)" inlined
 
 	cp "$ROOT/tests/workloads/Parts.java" .
 	contains "$(prof annotate --stdio -s 'void Parts.loop_from_turn()' 2>&1 | grep -E '^ +[0-9.]+ ' | sort -rn | head -2)" '(x >>> 7)'
@@ -66,6 +67,7 @@ has_no_wrong_stack() {
 	has_no_wrong_stack
 	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.left_from_calls;Parts.leaf_from_left '
 	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.right_from_calls;Parts.leaf_from_right '
+	contains "$(prof report -f -q -g none -s tier,sym --no-children | grep right_from_calls)" interpreted
 }
 
 @test "without stacks or DebugNonSafepoints, time goes to the compiled method, and prof names the flag" {

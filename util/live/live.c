@@ -43,6 +43,7 @@ struct live {
 	struct round round;
 	atomic_bool should_stop;
 	_Atomic u64 hurry_until_ns;
+	u64 late_reads_until_ns;    /* the gatherer's own */
 	_Atomic u64 snapshot_at_ns; /* 0 if none has been asked for */
 };
 
@@ -272,13 +273,17 @@ static u64 now_ns(const struct live *live)
 	return clock__read_ns(live->raw_header.events.data[0]->attr.clockid);
 }
 
-static u64 end_of_round(const struct live *live)
+static u64 end_of_round(struct live *live)
 {
 	u64 start_ns = clock__now_ns();
 
+	if (atomic_exchange(&live->processes.has_late_reads, false))
+		live->late_reads_until_ns = start_ns + NSEC_PER_SEC;
 	if (start_ns < live->hurry_until_ns)
 		return start_ns + HURRIED_ROUND_NS;
-	return start_ns + (live->launch.changes.count ? RUNTIME_ROUND_NS : ROUND_NS);
+	return start_ns + (live->launch.changes.count || start_ns < live->late_reads_until_ns
+				   ? RUNTIME_ROUND_NS
+				   : ROUND_NS);
 }
 
 static void *gather(void *argument)

@@ -7,7 +7,6 @@
 #include "util/base/pool.h"
 #include "util/runtime/java/code-cache.h"
 #include "util/runtime/java/frames.h"
-#include "util/runtime/java/methods.h"
 #include "util/task/thread-memory.h"
 
 #include <sys/mman.h>
@@ -49,15 +48,8 @@ static bool attach(struct runtime_process *process, const struct elf_file *libra
 	if (library->arch != &arch_x86_64 && library->arch != &arch_arm64)
 		return false;
 
-	struct jvm *jvm = process->state = NEW(struct jvm);
+	struct jvm *jvm = process->state = jvm__new(process->pid, library->arch);
 
-	*jvm = (struct jvm){ .vm = { .pid = process->pid, .read_memory = thread_memory__read },
-			     .arch = library->arch,
-			     .continuation_run = NO_ID,
-			     .failure = SCRIPT_NOT_YET_KNOWN,
-			     .blobs = { .source = &blob_source, .context = jvm },
-			     .methods = { .source = &java_method_source, .context = jvm } };
-	pthread_mutex_init(&jvm->lock, NULL);
 	/* It ran before the recording, so this is the time to see how things stand. */
 	if (!process->since_ns)
 		learn(process, library);
@@ -70,12 +62,7 @@ static bool attach(struct runtime_process *process, const struct elf_file *libra
 
 static void detach(struct runtime_process *process)
 {
-	struct jvm *jvm = process->state;
-
-	sightings__exit(&jvm->blobs);
-	sightings__exit(&jvm->methods);
-	vector__free(&jvm->heaps);
-	free(jvm);
+	jvm__delete(process->state);
 }
 
 static bool is_generated(const struct span *span)

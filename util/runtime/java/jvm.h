@@ -2,12 +2,12 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "util/base/clock.h"
 #include "util/runtime/java/hotspot.h"
 #include "util/runtime/java/sightings.h"
 #include "util/symbol/object-script.h"
 
 #include <pthread.h>
+#include <time.h>
 
 /* A part of the code cache. */
 struct code_heap {
@@ -39,16 +39,11 @@ struct jvm {
 	u32 continuation_run; /* the function that enters a virtual thread, or NO_ID */
 };
 
-static inline u64 jvm__now_ns(void *jvm)
-{
-	return clock__read_ns(((struct jvm *)jvm)->clock);
-}
+struct jvm *jvm__new(s32 pid, const struct arch *arch);
+void jvm__delete(struct jvm *jvm);
+DEFINE_AUTO(jvm)
 
+/* By the clock of the samples. */
+u64 jvm__now_ns(void *jvm);
 /* A frame for code that is no Java method. Its function is NO_ID if there are too many. */
-static inline struct script_frame jvm__frame_named(struct jvm *jvm, const char *name)
-{
-	struct script_function function = { .name = name, .file = "" };
-
-	return (struct script_frame){ .function = script_object__intern(jvm->functions, &function),
-				      .tier = TIER_STUB };
-}
+struct script_frame jvm__frame_named(struct jvm *jvm, const char *name);

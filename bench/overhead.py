@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from measure import AS_USER, Failed, run_to_end
 from table import Cells
-from workspace import ROOT, WORK, make_inputs, provide_python
+from workspace import ROOT, WORK, make_inputs, provide_python, provide_runtime
 
 ELAPSED = Path("user/elapsed")
 ROUNDS = 11
@@ -108,6 +108,19 @@ class Stages(NamedTuple):
     note: float
 
 
+def java_slowdown(version: str) -> Iterator[Figure]:
+    java = provide_runtime(f"javas/{version}/bin/java", WORK)
+    if not java:
+        print(f"Java {version} is left out: it needs `make setup bench` with micromamba", file=sys.stderr)
+        return
+    run_to_end(f"{java}c Trees.java")
+    work = f"{java} Trees {ELAPSED} 1500"
+    by_user, by_root = slowdowns(work, f"{AS_USER}./prof record -g -o user/java -- {work}", f"./prof record -g -o a -- {work}")
+    if os.geteuid() == 0:
+        yield median_of(f"slowdown of Java {version} under record -g, as root", by_root, "%", most=3)
+    yield median_of(f"slowdown of Java {version} under record -g, as a user", by_user, "%", most=5)
+
+
 def finishing() -> Iterator[Figure]:
     """The first pass meets every address for the first time. The second is a long recording's steady state."""
 
@@ -155,6 +168,7 @@ OVERHEADS: dict[str, Callable[[], Iterator[Figure]]] = {
     "overhead: recorder": recorder_cpu,
     "overhead: native": native_slowdown,
     **{f"overhead: Python {version}": functools.partial(python_slowdown, version) for version in ("3.8", "3.11", "3.15")},
+    **{f"overhead: Java {version}": functools.partial(java_slowdown, version) for version in ("11", "25")},
     "overhead: finishing": finishing,
     "overhead: stored names": stored_names,
     "overhead: JIT map": jit_map,

@@ -22,11 +22,12 @@ def find_peers() -> dict[str, str]:
     return {name: path for name, path in found.items() if path}
 
 
-def provide_python(version: str, folder: Path) -> Path | None:
-    """Makes folder/pythons/VERSION lead to a Python that any user may run, if there is that version."""
-    source = Path("/usr") if version == "system" else ROOT / "build/pythons" / version
-    prefix = folder / "pythons" / version
-    if not (source / "bin/python3").exists():
+def provide_runtime(program: str, folder: Path) -> Path | None:
+    """For a program such as pythons/3.8/bin/python3: makes it one in the folder that any user may run, if there is that version."""
+    kind, version, in_prefix = program.split("/", 2)
+    source = Path("/usr") if version == "system" else ROOT / "build" / kind / version
+    prefix = folder / kind / version
+    if not (source / in_prefix).exists():
         return None
     if not prefix.exists():
         prefix.parent.mkdir(exist_ok=True)
@@ -35,7 +36,11 @@ def provide_python(version: str, folder: Path) -> Path | None:
             prefix.symlink_to(source)
         else:
             shutil.copytree(source, prefix, symlinks=True)
-    return prefix / "bin/python3"
+    return prefix / in_prefix
+
+
+def provide_python(version: str, folder: Path) -> Path | None:
+    return provide_runtime(f"pythons/{version}/bin/python3", folder)
 
 
 def prepare() -> None:

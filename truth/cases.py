@@ -1,7 +1,7 @@
-"""What `make truth` runs, and what it demands. Each case runs as every account, launched and attached."""
+"""What `make truth` runs, and what it demands. Each case runs as each of its accounts, launched and attached."""
 
 import enum
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 class Account(enum.Enum):
@@ -16,6 +16,8 @@ class Targets:
 
     error: float | None = 3  # at most, in points
     whole: float | None = 99  # at least, in percent
+    named: float | None = None  # at least, in percent
+    same_hottest: float = 70  # at least, in percent, where the runtime's own profiler runs too
     uncovered: float = 5  # at most, in percent either way
     beats_perf: bool = False  # its error is no larger than perf's
 
@@ -31,8 +33,9 @@ NATIVE_ROOTS = r"_start|_dl_start_user|main|__libc_start_main.*|start_thread|_*c
 @dataclass(frozen=True)
 class Case:
     name: str
-    command: str  # run in a folder next to the programs. PYTHON stands for the interpreter
+    command: str  # run in a folder next to the programs. PYTHON stands for the interpreter, and RUNTIME for `runtime`
     targets: dict[Account, Targets] = field(default_factory=dict)  # where they are not the default
+    accounts: tuple[Account, ...] = tuple(Account)
     has_parts: bool = False  # it awaits the profiler and times its functions, as parts.c does
     # Whose time it is that an ordinary user cannot sample in the kernel: a part's, or EVERY_PART's in proportion.
     in_kernel: str = ""
@@ -41,6 +44,8 @@ class Case:
     never_together: tuple[tuple[str, str], ...] = ()  # functions that no true stack has both of
     perf: str = "-F 999 --call-graph dwarf"  # the options that suit it best. Empty leaves perf out
     python: str = ""  # a folder in build/pythons, or "system"
+    runtime: str = ""  # a program in build/, such as javas/11/bin/java
+    has_peer: bool = False  # it awaits the profiler, and prints "peer COUNT FUNCTION" for its time in watched_by_peer
     is_real_program: bool = False  # so its names do not tell a wrong stack
     needs_x86: bool = False
     can_attach: bool = True
@@ -107,9 +112,39 @@ def python_case(version: str, kind: str) -> Case:
     )
 
 
+JIT_TARGETS = Targets(whole=98, named=99)
+EVERY_PC = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
+
+
+def java_cases(version: str) -> list[Case]:
+    def case(title: str, arguments: str, targets: Targets = JIT_TARGETS) -> Case:
+        return Case(
+            f"Java {version}, {title}",
+            f"RUNTIME -cp .. {arguments}",
+            dict.fromkeys(Account, targets),
+            accounts=(Account.ROOT, Account.USER),
+            has_parts=True,
+            never_together=(("odd_from_turn|.*Odd.*", r"Parts\$Even.*"), ("even_from_turn", ".*Odd.*")),
+            perf="",
+            runtime=f"javas/{version}/bin/java",
+        )
+
+    return [
+        replace(case("compiled", "Parts 4 calls loop lambdas copy"), accounts=tuple(Account)),
+        case("inlined", f"{EVERY_PC} Parts 4 calls loop lambdas"),
+        case("interpreted", "-Xint Parts 4 calls lambdas"),
+        # Code that is freed within milliseconds of a sample is not named.
+        case("reused code", "Parts 4 odd even", Targets(error=None, whole=85)),
+        *([case("virtual threads", "Parts 4 virtual loop")] if int(version) >= 21 else []),
+        replace(case("javac, against JFR", f"{EVERY_PC} Javac"), has_parts=False, has_peer=True, is_real_program=True),
+    ]
+
+
 CASES = [
     *NATIVE,
     *(python_case(version, kind) for version in ("3.8", "3.11", "3.15") for kind in ("calls", "numpy", "threads")),
     python_case("3.14t", "threads"),
     python_case("system", "calls"),
+    *java_cases("11"),
+    *java_cases("25"),
 ]

@@ -33,6 +33,7 @@ class Recording:
     stacks: list[tuple[Stack, float]]  # with seconds
     cpu_seconds: float  # as the kernel counted them
     parts: dict[str, float]  # as the workload timed them
+    peer: dict[str, int]  # the samples of each function, as the runtime's own profiler took them
 
 
 class Runner:
@@ -42,7 +43,8 @@ class Runner:
         self.run, self.folder = run, folder
         self.as_account = [] if run.account is Account.ROOT else shlex.split(AS_USER)
         self.pin_target, self.pin_profiler = (["taskset", "-c", str(cpu)] if run.case.python else [] for cpu in cpus)
-        self.workload = [*self.pin_target, *shlex.split(run.case.command.replace("PYTHON", f"../pythons/{run.case.python}/bin/python3"))]
+        command = run.case.command.replace("PYTHON", f"../pythons/{run.case.python}/bin/python3").replace("RUNTIME", f"../{run.case.runtime}")
+        self.workload = [*self.pin_target, *shlex.split(command)]
 
     @contextlib.contextmanager
     def start(self, command: list[str], needs_own_pid: bool = False) -> Iterator["subprocess.Popen[str]"]:
@@ -76,9 +78,10 @@ class Runner:
     def attach(self) -> tuple[str, float]:
         with self.start(self.workload, needs_own_pid=True) as target:
             assert target.stdin and target.stdout
-            if self.run.case.has_parts:
+            awaits_profiler = self.run.case.has_parts or self.run.case.has_peer
+            if awaits_profiler:
                 target.stdout.readline()
-            while not self.run.case.has_parts and cpu_seconds_of(target.pid) < STARTED_UP_S and not has_ended(target.pid):
+            while not awaits_profiler and cpu_seconds_of(target.pid) < STARTED_UP_S and not has_ended(target.pid):
                 time.sleep(0.005)
             # The recorder starts its command once it is sampling.
             with self.start([*self.recorder(), "-p", str(target.pid), "--", "sh", "-c", "echo; exec cat"]) as recorder:
@@ -93,13 +96,19 @@ class Runner:
     def stacks_of_prof(self) -> Iterator[tuple[Stack, float]]:
         for line in self.output_of(["../prof", "export", "-i", "perf.data", "--format", "folded", "--no-inline", "-o", "-"]).splitlines():
             frames, nanoseconds = line.rsplit(" ", 1)
-            yield tuple(frames.split(";")[1:]), int(nanoseconds) / 1e9
+            yield tuple(map(plain_name, frames.split(";")[1:])), int(nanoseconds) / 1e9
 
     def stacks_of_perf(self) -> Iterator[tuple[Stack, float]]:
         for sample in self.output_of(["perf", "script", "-i", "perf.data", "--no-inline", "-F", "period,ip,sym"]).split("\n\n"):
             if sample.strip():
                 nanoseconds, *frames = sample.strip().splitlines()
                 yield tuple(frame.split(maxsplit=1)[-1] for frame in reversed(frames)), int(nanoseconds) / 1e9
+
+
+def plain_name(function: str) -> str:
+    """A Java method loses its types, and in Parts.java its class."""
+    method = re.fullmatch(r"\S+ (\S+\.[^\s.]+)\(.*\)", function)
+    return method[1].removeprefix("Parts.") if method else function
 
 
 def cpu_seconds_of(pid: int) -> float:
@@ -118,8 +127,11 @@ def record(run: Run, programs: Path, cpus: tuple[int, int]) -> Recording:
         printed, cpu_seconds = runner.attach() if run.is_attached else runner.launch()
         stacks = list(runner.stacks_of_perf() if run.by_perf else runner.stacks_of_prof())
     parts = {name: float(seconds) for name, seconds in re.findall(r"^(\w+_from_\w+) ([\d.]+)$", printed, re.MULTILINE)}
+    peer = {name: int(count) for count, name in re.findall(r"^peer (\d+) (.+)$", printed, re.MULTILINE)}
     if not stacks:
         raise Failed("the profile is empty")
     if run.case.has_parts and not parts:
         raise Failed("the workload gave no times")
-    return Recording(stacks, cpu_seconds, parts)
+    if run.case.has_peer and not peer:
+        raise Failed("the runtime's own profiler gave no samples")
+    return Recording(stacks, cpu_seconds, parts, peer)

@@ -2,12 +2,15 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cases import EVERY_PART, Case, Targets
 from recording import Recording, Stack
 from workspace import ROOT
+
+NR_HOTTEST = 10
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Score:
     error: float | None  # of the part whose share of the profile is furthest from its share of the time
     whole: float
     wrong: float | None
+    named: float | None  # the samples whose innermost frame has a name
+    same_hottest: float | None  # of the peer's hottest functions, those among twice as many of the profile's
     covered: float  # the profile's total, against the CPU time
     sampled: float  # the same, without the rows of unsampled time
     faults: dict[str, list[str]]  # the heaviest stacks, by the target that they count against
@@ -61,6 +66,18 @@ def find_error(recording: Recording, case: Case) -> float:
     return 100 * max(abs(share(part) - seconds / recording.cpu_seconds) for part, seconds in recording.parts.items())
 
 
+def compare_hottest(recording: Recording) -> float:
+    """The peer takes no samples in the runtime's C++ code, and counts stubs and the kernel for their callers."""
+    seconds_in: defaultdict[str, float] = defaultdict(float)
+    for stack, seconds in recording.stacks:
+        function = next((function for function in reversed(stack) if re.search(r"\.(?!cold|isra|part|constprop|\d)|::", function)), "")
+        if has(stack, ".*watched_by_peer.*") and "::" not in function:
+            seconds_in[function] += seconds
+    own = sorted(seconds_in, key=lambda name: -seconds_in[name])[: 2 * NR_HOTTEST]
+    peers = sorted(recording.peer, key=lambda name: -recording.peer[name])[:NR_HOTTEST]
+    return 100 * sum(name in own for name in peers) / len(peers)
+
+
 def heaviest(label: str, stacks: list[tuple[Stack, float]]) -> list[str]:
     def shorten(stack: Stack) -> str:
         return ";".join(stack if len(stack) <= 12 else (*stack[:6], "...", *stack[-5:]))
@@ -75,16 +92,20 @@ def score(recording: Recording, case: Case) -> Score:
     samples = [(stack, seconds) for stack, seconds in recording.stacks if not is_unsampled(stack)]
     partial = [(stack, seconds) for stack, seconds in samples if not is_whole(stack, case)]
     wrong = [(stack, seconds) for stack, seconds in samples if is_wrong(stack, case)]
+    unnamed = [(stack, seconds) for stack, seconds in samples if stack[-1].startswith("0x")]
     sampled = seconds_in(samples)
     return Score(
         error=find_error(recording, case) if recording.parts else None,
         whole=100 * (1 - seconds_in(partial) / sampled) if samples else 0,
         wrong=100 * seconds_in(wrong) / sampled if samples and not case.is_real_program else None,
+        named=100 * (1 - seconds_in(unnamed) / sampled) if samples and case.runtime else None,
+        same_hottest=compare_hottest(recording) if recording.peer else None,
         covered=100 * seconds_in(recording.stacks) / recording.cpu_seconds,
         sampled=100 * sampled / recording.cpu_seconds,
         faults={
             "wrong": heaviest("wrong", wrong),
             "whole": heaviest("not whole", partial),
+            "named": heaviest("unnamed", unnamed),
             "error": heaviest("unsampled", [(stack, seconds) for stack, seconds in recording.stacks if is_unsampled(stack)]),
         },
     )
@@ -97,6 +118,10 @@ def misses(own: Score, perfs: Score | None, targets: Targets) -> Iterator[str]:
         yield "perf's error"
     if targets.whole is not None and own.whole < targets.whole:
         yield "whole"
+    if targets.named is not None and own.named is not None and own.named < targets.named:
+        yield "named"
+    if own.same_hottest is not None and own.same_hottest < targets.same_hottest:
+        yield "hottest"
     if own.wrong:
         yield "wrong"
     if abs(own.covered - 100) > targets.uncovered:

@@ -45,7 +45,7 @@ static struct error *record_command(struct flame *flame, struct invocation *invo
 	flame->page.program = invocation->arguments[0];
 	target__take_command(&live->target, invocation);
 	live->sampling.stacks.method = STACKS_UNWOUND;
-	live->sampling.off_cpu = flame->page.view.time_view >= OFF_CPU;
+	live->sampling.off_cpu = time_view__needs_waits(flame->page.view.time_view);
 	TRY(memory_recording__make(&flame->recorded, &flame->recording, invocation));
 	flame->page.input.reader.path = flame->recorded.path;
 	return NULL;

@@ -4,6 +4,17 @@
 
 #define SETTINGS struct recording_settings
 
+/* A bare number is milliseconds, as in perf. */
+static struct error *set_threshold(void *field, const char *argument)
+{
+	struct wait_threshold *threshold = field;
+	AUTO_FREE char *time =
+		format_new("%s%s", argument, argument[strspn(argument, "0123456789.")] ? "" : "ms");
+
+	threshold->is_given = true;
+	return number__parse_time(time, &threshold->ns);
+}
+
 static const struct option_spec options[] = {
 	SWITCH('s', "stat", live.sampling.per_thread_counts,
 	       "each thread's totals, for `report -T`"),
@@ -11,6 +22,8 @@ static const struct option_spec options[] = {
 	SWITCH('d', "data", live.sampling.addresses, "the data address of each sample"),
 	SWITCH(0, "switch-events", live.sampling.context_switches, "context switches too"),
 	SWITCH(0, "off-cpu", live.sampling.off_cpu, "time spent waiting too, with its stacks"),
+	CUSTOM(0, "off-cpu-thresh", "MS", live.sampling.off_cpu_threshold, set_threshold,
+	       "in floods, sum only shorter waits (default and most: 10; 0 for none)"),
 	SWITCH(0, "args", live.keeps_arguments, "each process's arguments, for `report -s args`"),
 	VALUE('k', "clockid", "CLOCK", live.sampling.clock,
 	      "the clock for times (default monotonic)"),
@@ -41,14 +54,13 @@ static const struct option_spec perf_options[] = {
 	LACKED(0, "group", "Write a group as -e '{a,b}'."),
 	LACKED(0, "exclude-perf", "Use --filter 'comm != \"prof\"'."),
 	LACKED(0, "setup-filter clang-path clang-opt",
-	       "prof uses no BPF. --filter takes a tracepoint's fields."),
+	       "prof runs no BPF filters. --filter takes a tracepoint's fields."),
 	LACKED(0, "kcore vmlinux",
 	       "The kernel's names are stored anyway; `prof archive` adds its code."),
 	LACKED(0, "debuginfod", "Set DEBUGINFOD_URLS."),
 	LACKED(0, "namespaces", "prof names code in containers without it."),
 	LACKED(0, "all-cgroups", "Record one cgroup with -G."),
 	LACKED(0, "latency", "Use --off-cpu, then `prof report --wall`."),
-	LACKED(0, "off-cpu-thresh", "--off-cpu stores every wait."),
 	LACKED(0, "running-time", "-s stores those times, and `prof stat -x` shows them."),
 	LACKED(0, "strict-freq",
 	       "prof says so when it lowers -F, and `prof evlist -F` shows the rate."),

@@ -20,6 +20,7 @@ struct sched_view {
 	struct sched_options options;
 	struct session *session;
 	struct pager pager;
+	bool has_sums;
 };
 
 static void sched_view__exit(struct sched_view *view)
@@ -38,7 +39,9 @@ static struct error *walk_through(struct sched_view *view,
 	if (!sched_decoder__has_wakeups(walk.schedule.decoder) && show != sched__map)
 		hint("the recording has no wakeups, so delays are known only after preemption");
 	pager__start(&view->pager);
-	return show(&walk);
+	TRY(show(&walk));
+	view->has_sums = sched_decoder__has_met_sums(walk.schedule.decoder);
+	return NULL;
 }
 
 static struct error *run_view(struct invocation *invocation,
@@ -56,6 +59,8 @@ static struct error *run_view(struct invocation *invocation,
 	TRY(input__open_session(&view.input, &view.options.filter, &view.session));
 	TRY(walk_through(&view, show));
 	pager__exit(&view.pager);
+	if (view.has_sums)
+		notice("floods of short waits were summed, so their switches are missing: record with --switch-events too");
 
 	u64 lost = scan_counts__lost(session__counts(view.session));
 

@@ -98,6 +98,25 @@ With no command and none of these, the whole system is recorded.
 	watch the kernel, prof reads blocked threads' stacks every 2 ms: a shorter
 	wait keeps its time but may lack its stack.
 
+	A wait also says what it waited on: a futex, with the owner if it is one of
+	glibc's mutexes, or a System V semaphore. As root, on Linux 5.17 or later, it
+	says who ended it and when: a thread, a timer or an interrupt. The event
+	*wakeups* has their stacks; of a thread outside the target, only the kernel's
+	part. From Linux 5.19, kernel locks are known too. This needs BPF and the
+	monotonic clock, and prof says when it has to do without.
+
+*--off-cpu-thresh* _MS_
+	As root on Linux 6.16 or later, floods of short waits are summed. A flood is
+	more than 2,000 waits a second on a CPU, and it concerns the threads there
+	that have more than 200. Waits of _MS_ or more are still stored one by one.
+	The default and the most is 10; *0*, the default with *--switch-events*,
+	stores all. A suffix such as *us* gives another unit.
+
+	Each thread's time and count of waits stay exact for every 10 ms. The stacks,
+	locks and wakers come from about 250 waits a second on each CPU, picked at
+	random in proportion to their lengths, so their shares are unbiased. The
+	summary line says how much of the waiting was summed.
+
 *-k*, *--clockid* _CLOCK_
 	The clock for times: *monotonic* (the default), *monotonic_raw*, *realtime*,
 	*boottime* or *tai*.

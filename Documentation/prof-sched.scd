@@ -16,7 +16,8 @@ prof-sched - see where threads wait, and why
 *record* stores context switches. *timehist* lists each stay on a CPU,
 *latency* shows how long tasks waited for one, and *map* shows what ran where.
 They also read the files of *perf sched record*, and any recording that was made
-with *--switch-events*. For waiting time by stack, use *prof record --off-cpu*.
+with *--switch-events* or *--off-cpu*. Root's *--off-cpu* has the wakeups too, but
+lacks the switches of floods. For waiting time by stack, use *prof report --off-cpu*.
 *prof sched script* is *prof script*.
 
 A time is billed to a task only if both its ends were seen for that task. One
@@ -41,7 +42,7 @@ With *-g*, *prof report --off-cpu* shows the stacks of such a recording.
 ; include target
 
 *-g*, *--call-graph* _METHOD_; *-m*, *--mmap-pages* _PAGES_|_SIZE_
-	Store the stack at each switch, and set the kernel's buffer for each CPU, as
+	Store the stack at each switch and wakeup, and set the kernel's buffer for each CPU, as
 	in *prof-record*(1).
 
 *--jit*
@@ -84,8 +85,10 @@ There is one row each time a task leaves a CPU. Its times are in milliseconds:
 	all that it started. JSON has each task's *parent* instead.
 
 *-w*, *--wakeups*; *-M*, *--migrations*
-	Add a row for each wakeup or migration, under the task that caused it. A
-	timer's or device's wakeup is under whichever task the interrupt came upon.
+	Add a row for each wakeup or migration, under the task that caused it, and
+	with the waker's stack if stacks were recorded. A timer's or device's wakeup is
+	under whichever task the interrupt came upon; after *prof record --off-cpu*, it
+	is under *[timer]* or the like.
 
 *-V*, *--cpu-visual*
 	Mark the row's CPU with *s* for a switch, *i* for idle or *m* for a migration.

@@ -78,6 +78,9 @@ and inlined functions are shown only with *--inline*.
 	the time spent running. The first two follow context switches as *prof record*
 	*--off-cpu* does, and imply *-g*. A wait shows while it goes on.
 
+*--wakers*
+	Show the stacks of those who end waits. It needs root.
+
 *--idle*
 	Count the waits of idle threads with the others. See *prof-report*(1).
 

@@ -84,7 +84,7 @@ check_counts() {
 	start_threads 200
 	(ulimit -n 100 && nice -n -20 prof record -q -g -m 64M --off-cpu -t "$(cd "/proc/$pid/task" && printf '%s,' * | sed 's/,$//')" "$BIN/await-cpu" "$pid" 0.1)
 	between "$(figure sample sym busy --on-cpu)" 50 $(($(cpu_ms "$pid") + 20))
-	same "$(prof script -F pid -G | sort -u | xargs)" "$pid"
+	same "$(prof script -F pid,event -G | awk '!/wakeups/ { print $1 }' | sort -u | xargs)" "$pid"
 	between "$(prof report -q -g none --off-cpu -s tid | grep -c .)" 200 202
 }
 

@@ -4,6 +4,11 @@
 
 	In tables, a wait is the Self of the innermost function outside the kernel.
 
+*--wakers*
+	Show the stacks of those who ended the waits, weighted by the time that each
+	had been waited for. The recording must be root's. *-s waker* with *--off-cpu*
+	shows instead who woke each waiter.
+
 *--idle*
 	Count idle threads' waits with the others. By default they are a table of their
 	own, *offcpu-idle*, after the stalls; *--wall* has them under the *state* idle.

@@ -124,6 +124,12 @@ static struct error *show_off_cpu(void *field, const char *argument)
 	return NULL;
 }
 
+static struct error *show_wakers(void *field, const char *argument)
+{
+	*(enum time_view *)field = WAKERS;
+	return NULL;
+}
+
 static struct error *show_wall_clock(void *field, const char *argument)
 {
 	*(enum time_view *)field = WALL_CLOCK;
@@ -190,6 +196,8 @@ const struct option_spec waiting_options[] = {
 	CUSTOM(0, "wall", NULL, time_view, show_wall_clock, "time on and off the CPU together"),
 	CUSTOM(0, "off-cpu", NULL, time_view, show_off_cpu, "only time off the CPU"),
 	CUSTOM(0, "on-cpu", NULL, time_view, show_on_cpu, "only time on it"),
+	CUSTOM(0, "wakers", NULL, time_view, show_wakers,
+	       "wakers' stacks, weighted by the waiting that they ended"),
 	SWITCH(0, "idle", counts_idle_as_waiting,
 	       "count threads that wait for work with the other waits"),
 	{ 0 },

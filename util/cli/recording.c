@@ -1,6 +1,7 @@
 #include "util/cli/recording.h"
 
 #include "util/base/clock.h"
+#include "util/data/wait.h"
 #include "util/ui/describe.h"
 #include "util/ui/trust.h"
 
@@ -97,6 +98,18 @@ static void warn_of_failed_snapshot(const struct error *error)
 	       error->remedy ?: "Ask for another later.");
 }
 
+/* They have no records of their switches. */
+static u64 count_summed_waits(const struct entry *entry)
+{
+	struct sample sample;
+
+	entry__decode(entry, &sample);
+
+	struct wait wait = wait__decode(&sample);
+
+	return wait__is_sum(&wait) ? wait.nr_ended : 0;
+}
+
 static u64 count_switches(const struct batch *batch)
 {
 	u64 count = 0;
@@ -105,6 +118,9 @@ static u64 count_switches(const struct batch *batch)
 		count += (entry->record->type == PERF_RECORD_SWITCH ||
 			  entry->record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 			 (entry->record->misc & PERF_RECORD_MISC_SWITCH_OUT);
+	vector__for_each(entry, &batch->samples)
+		if (event__is_off_cpu(entry->event))
+			count += count_summed_waits(entry);
 	return count;
 }
 

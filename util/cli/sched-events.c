@@ -17,7 +17,7 @@ static void use_tracepoints(struct live_options *live)
 	live->sampling.ring_size =
 		live->sampling.ring_size ?: MIN(SCHEDULER_RING_SIZE, rings__largest_default_size());
 	vector__for_each(evsel, &live->events)
-		if (!text__equal((*evsel)->name, "sched:sched_switch"))
+		if (text__equal((*evsel)->name, "sched:sched_migrate_task"))
 			(*evsel)->stacks = OWN_NO_STACKS;
 }
 

@@ -1,5 +1,7 @@
 #include "util/data/coverage.h"
 
+#include "util/data/wait.h"
+
 #define NOTABLE_NS (10 * NSEC_PER_MSEC)
 
 bool coverage_record__decode(struct coverage_record *decoded, const struct event *event,
@@ -74,10 +76,23 @@ void coverage__add_record(struct coverage *coverage, const struct event *event,
 	coverage->has_privileged_program |= decoded.kind == TIME_PRIVILEGED;
 }
 
+void coverage__add_wait(struct coverage *coverage, const struct sample *sample)
+{
+	if (!event__is_off_cpu(sample->event))
+		return;
+
+	struct wait wait = wait__decode(sample);
+
+	coverage->waited_ns += sample->period;
+	coverage->summed_ns += wait__is_sum(&wait) ? sample->period : 0;
+}
+
 void coverage__add(struct coverage *sum, const struct coverage *more)
 {
 	for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
 		sum->time_ns[kind] += more->time_ns[kind];
+	sum->waited_ns += more->waited_ns;
+	sum->summed_ns += more->summed_ns;
 	sum->is_known |= more->is_known;
 	sum->has_privileged_program |= more->has_privileged_program;
 }
@@ -86,6 +101,8 @@ void coverage__scale(struct coverage *coverage, double share)
 {
 	array__for_each(time_ns, coverage->time_ns)
 		*time_ns = (u64)((double)*time_ns * share);
+	coverage->waited_ns = (u64)((double)coverage->waited_ns * share);
+	coverage->summed_ns = (u64)((double)coverage->summed_ns * share);
 }
 
 u64 coverage__total_ns(const struct coverage *coverage)

@@ -57,6 +57,7 @@ const char *time_kind__row(enum time_kind kind);
 /* All zeroes is a recording that does not tell. */
 struct coverage {
 	u64 time_ns[NR_TIME_KINDS];
+	u64 waited_ns, summed_ns; /* all the time off the CPU, and that in sums of short waits */
 	bool is_known;
 	bool has_privileged_program; /* however short its time */
 };
@@ -64,6 +65,8 @@ struct coverage {
 /* Ignores other records. */
 void coverage__add_record(struct coverage *coverage, const struct event *event,
 			  const struct record *record);
+/* Ignores other samples. */
+void coverage__add_wait(struct coverage *coverage, const struct sample *sample);
 void coverage__add(struct coverage *sum, const struct coverage *more);
 void coverage__scale(struct coverage *coverage, double share);
 u64 coverage__total_ns(const struct coverage *coverage);

@@ -158,6 +158,23 @@ const char *waker_kind__name(enum waker_kind kind)
 	return names[kind];
 }
 
+bool event_table__has_wakers(const struct event_table *events)
+{
+	vector__for_each(event, events)
+		if (event__has_wakeups(*event))
+			return true;
+	return false;
+}
+
+struct error *event_table__check_wakers(const struct event_table *events)
+{
+	return event_table__has_wakers(events)
+		       ? NULL
+		       : error__remedy(
+				 error__new("the recording does not say who ended the waits"),
+				 "Record with --off-cpu as root, on a kernel that allows BPF.");
+}
+
 struct wakeup wakeup__decode(const struct sample *sample)
 {
 	struct cursor in = details_of(sample);

@@ -1,34 +1,11 @@
 /*
  * What `record --off-cpu` stores: waits, with what they waited on and who ended them, and wakeups,
  * which have the wakers' stacks. The details follow a sample's callchain, where perf does not read.
- * The enums' numbers are part of the file format.
  */
 #pragma once
 
 #include "util/data/sample.h"
-
-enum wait_object_kind {
-	WAIT_ON_UNKNOWN = 0,
-	WAIT_ON_FUTEX = 1,
-	WAIT_ON_SEMAPHORE = 2, /* of System V; POSIX's are futexes */
-	WAIT_ON_KERNEL_LOCK = 3,
-	NR_WAIT_OBJECT_KINDS
-};
-
-/* The kernel's LCB_F_ flags, and one of prof's. */
-enum kernel_lock_flag {
-	KERNEL_LOCK_READ = 1 << 1,
-	KERNEL_LOCK_WRITE = 1 << 2,
-	KERNEL_LOCK_RT = 1 << 3,
-	KERNEL_LOCK_PERCPU = 1 << 4,
-	KERNEL_LOCK_MUTEX = 1 << 5,
-	KERNEL_LOCK_OWN_MMAP = 1 << 15, /* the mmap_lock of the waiter's process */
-};
-
-/* A place in a file or in shared memory. All zeroes is none. It has no padding. */
-struct shared_place {
-	u64 device, inode, offset;
-};
+#include "util/data/wait-kinds.h"
 
 struct wait_object {
 	enum wait_object_kind kind;
@@ -49,16 +26,6 @@ struct wait_object_id {
 	u32 kind;
 	s32 pid; /* 0 unless the object is that process's own */
 	struct shared_place place;
-};
-
-enum waker_kind {
-	WAKER_UNKNOWN = 0,
-	WAKER_THREAD = 1, /* also through a loopback socket, or by exiting */
-	WAKER_TIMER = 2,
-	WAKER_NETWORK = 3,
-	WAKER_DISK = 4,
-	WAKER_INTERRUPT = 5, /* any other */
-	NR_WAKER_KINDS
 };
 
 struct waker {
@@ -114,6 +81,10 @@ static inline bool event__has_wakeups(const struct event *event)
 	return attr__is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT) &&
 	       strcmp(event->name, WAKEUPS_EVENT) == 0;
 }
+
+bool event_table__has_wakers(const struct event_table *events);
+/* An error unless it has. */
+MUST_CHECK struct error *event_table__check_wakers(const struct event_table *events);
 
 struct wakeup wakeup__decode(const struct sample *sample);
 void wakeup__encode(const struct wakeup *wakeup, const struct sample *sample, u16 misc,

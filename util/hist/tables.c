@@ -1,5 +1,7 @@
 #include "util/hist/tables.h"
 
+#include "util/data/wait.h"
+
 /* For "cpu_core/cycles/u": "cycles:u". NULL if the event is not that of one type of core. */
 static char *name_on_any_core(const struct event *event)
 {
@@ -23,9 +25,11 @@ static const struct event *first_clock(const struct event_table *events)
 
 struct error *time_view__check(enum time_view view, const struct event_table *events)
 {
-	if (view >= OFF_CPU && !event_table__has_waits(events))
+	if (time_view__needs_waits(view) && !event_table__has_waits(events))
 		return error__remedy(error__new("the recording has no time off the CPU"),
 				     "Record with --off-cpu.");
+	if (view == WAKERS)
+		return event_table__check_wakers(events);
 	if (view == WALL_CLOCK && !first_clock(events))
 		return error__remedy(
 			error__new(
@@ -36,6 +40,8 @@ struct error *time_view__check(enum time_view view, const struct event_table *ev
 
 static bool is_in_view(const struct event *event, enum time_view view, const struct event *clock)
 {
+	if (view == WAKERS || event__has_wakeups(event))
+		return view == WAKERS && event__has_wakeups(event);
 	return event__is_off_cpu(event) ? view != ON_CPU
 	       : view == WALL_CLOCK	? event == clock
 					: view != OFF_CPU;

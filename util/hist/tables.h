@@ -22,9 +22,15 @@ struct table_plan {
 enum time_view {
 	EACH_EVENT,
 	ON_CPU,
+	WAKERS, /* wakeups, by the waiting that they ended */
 	OFF_CPU,
 	WALL_CLOCK
 };
+
+static inline bool time_view__needs_waits(enum time_view view)
+{
+	return view >= WAKERS;
+}
 
 /* Whether the events can make such a view. */
 MUST_CHECK struct error *time_view__check(enum time_view view, const struct event_table *events);

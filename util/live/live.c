@@ -120,7 +120,11 @@ static struct error *add_observers(struct live *live)
 		vector__push(&live->observers, arguments_watch__new(raw_events->data[0]));
 	add_time_checks(live);
 	if (options->sampling.off_cpu) {
-		TRY(off_cpu__new(&live->header.events, options->splits_waits, &off_cpu));
+		TRY(off_cpu__new(&(struct off_cpu_setup){ .raw_events = raw_events,
+							  .events = &live->header.events,
+							  .machine = live->machine,
+							  .splits_waits = options->splits_waits },
+				 &off_cpu));
 		vector__push(&live->observers, off_cpu);
 	}
 	return NULL;

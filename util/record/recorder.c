@@ -132,6 +132,7 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, boo
 	if (is_repeat)
 		return;
 	run_segment__note_time(segment, sample.time_ns);
+	coverage__add_wait(&segment->quality.coverage, &sample);
 	if (recorder->machine->objects->has_scripts)
 		describe_script_functions(recorder, &sample, out);
 	strbuf__add(out, entry->record, entry->record->size);

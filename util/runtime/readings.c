@@ -9,7 +9,7 @@ struct error *readings__add_event(struct event_table *events, struct event **add
 {
 	struct perf_event_attr attr = readings__attr();
 
-	TRY(event_table__add_made_up(events, &attr, "readings", added));
+	TRY(event_table__add_made_up(events, &attr, READINGS_EVENT, added));
 	(*added)->is_internal = true;
 	return NULL;
 }

@@ -9,9 +9,11 @@ struct perf_event_attr readings__attr(void);
 /* Adds the internal event whose samples hold readings. */
 MUST_CHECK struct error *readings__add_event(struct event_table *events, struct event **added);
 
+#define READINGS_EVENT "readings"
+
 static inline bool event__has_readings(const struct event *event)
 {
-	return event->is_internal && attr__is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT);
+	return event->is_internal && strcmp(event->name, READINGS_EVENT) == 0;
 }
 
 /* Appends a reading, which its bytes follow in memory, with the sample's thread, CPU and time. */

@@ -7,8 +7,11 @@
 #include "util/event/rings.h"
 #include "util/sampler/sampler.h"
 
+typedef VECTOR(struct extension *) extension_list;
+
 struct extension {
 	const struct extension_type *type;
+	const extension_list *all; /* those of the run; set once it is open */
 	u64 poll_ns; /* how often it must see new records; 0 if once a round will do */
 	u64 late_ns; /* how long after their time it may append records */
 };
@@ -34,4 +37,14 @@ struct extension_type {
 };
 
 extern const struct extension_type blocked_threads_type, cpu_times_type, short_tasks_type,
-	bpf_extension_type, stops_type, thread_totals_type;
+	bpf_extension_type, stops_type, thread_totals_type, wait_extension_type;
+
+/* NULL if the run has none of that type. */
+static inline struct extension *extension__find_other(const struct extension *extension,
+						      const struct extension_type *type)
+{
+	vector__for_each(other, extension->all)
+		if ((*other)->type == type)
+			return *other;
+	return NULL;
+}

@@ -13,15 +13,16 @@ enum {
 };
 
 static const struct extension_type *const all_extensions[] = {
-	&thread_totals_type, &blocked_threads_type, &short_tasks_type,
-	&cpu_times_type,     &bpf_extension_type,   &stops_type
+	&wait_extension_type, &thread_totals_type, &blocked_threads_type,
+	&short_tasks_type,    &cpu_times_type,	   &bpf_extension_type,
+	&stops_type
 };
 
 struct perf_sampler {
 	struct sampler base;
 	struct sampler_setup setup;
 	struct rings rings, tracking_rings;
-	VECTOR(struct extension *) extensions;
+	extension_list extensions;
 	u64 poll_ns;
 };
 
@@ -46,11 +47,11 @@ static void set_enabled(struct sampler *sampler, bool enabled)
 		rings->paused_until_ns = UINT64_MAX;
 	}
 	evlist__set_enabled(self->setup.events, enabled);
+	if (enabled && rings->paused_until_ns == UINT64_MAX)
+		rings->paused_until_ns = now_ns(self);
 	vector__for_each(extension, &self->extensions)
 		if ((*extension)->type->set_enabled)
 			(*extension)->type->set_enabled(*extension, enabled);
-	if (enabled && rings->paused_until_ns == UINT64_MAX)
-		rings->paused_until_ns = now_ns(self);
 }
 
 static void drain(struct perf_sampler *self, bool is_last, struct strbuf *round)
@@ -225,8 +226,10 @@ static struct error *open_extensions(struct perf_sampler *self)
 		struct extension *extension = NULL;
 		struct error *error = (*type)->open(&self->setup, &extension);
 
-		if (extension)
+		if (extension) {
+			extension->all = &self->extensions;
 			vector__push(&self->extensions, extension);
+		}
 		TRY(error);
 	}
 	return NULL;

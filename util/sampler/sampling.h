@@ -28,6 +28,12 @@ MUST_CHECK struct error *clock_id__parse(const char *text, clockid_t *id);
 #define FREQUENCY_MAX UINT64_MAX
 #define LARGEST_STACK 65528 /* that the kernel copies */
 
+/* In a flood, shorter waits are summed. */
+struct wait_threshold {
+	bool is_given;
+	u64 ns;
+};
+
 struct sampling_options {
 	u64 frequency, period; /* 0 for the default */
 	struct stack_options stacks;
@@ -38,6 +44,7 @@ struct sampling_options {
 	bool addresses;
 	bool context_switches;
 	bool off_cpu;
+	struct wait_threshold off_cpu_threshold;
 	struct event_levels levels;
 	bool interrupts;   /* without perf events, stop threads even in system calls */
 	enum tristate jit; /* see launch__init() */

@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/runtime/readings.h"
+#include "util/sampler/wait-notes.h"
 
 #include <signal.h>
 
@@ -47,7 +48,8 @@ static bool keeps_sample(struct task_filter *filter, const struct entry *entry)
 	struct sample sample;
 
 	entry__decode(entry, &sample);
-	if (attr__is_dummy(&entry->event->attr)) /* prof made it */
+	/* prof made it, or chose the threads for it. */
+	if (attr__is_dummy(&entry->event->attr) || event__has_wait_notes(entry->event))
 		return true;
 
 	bool is_standby = map__find(&filter->standby_ids, sample.id);

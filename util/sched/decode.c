@@ -1,5 +1,7 @@
 #include "util/sched/decode.h"
 
+#include "util/data/wait.h"
+
 struct task_fields {
 	struct payload_field tid, priority, comm;
 };
@@ -9,6 +11,7 @@ struct event_layout {
 	struct task_fields task, next;
 	struct payload_field state, from_cpu, to_cpu;
 	bool is_first_wakeup;
+	bool is_of_waits; /* it is one of record --off-cpu, and no tracepoint */
 };
 
 struct known_state {
@@ -20,7 +23,7 @@ struct sched_decoder {
 	struct formats *formats;
 	VECTOR(struct event_layout) layouts; /* by event */
 	struct known_state states[37]; /* a cache: no two of the low bits are equal modulo this */
-	bool has_switches, has_wakeups, is_per_task;
+	bool has_switches, has_wakeups, has_wakers, is_per_task, has_met_sums;
 };
 
 static struct task_fields find_task_fields(struct formats *formats, const struct event *event,
@@ -62,6 +65,9 @@ static struct event_layout lay_out(struct formats *formats, const struct event *
 		layout.kind = SCHED_MIGRATION;
 		layout.from_cpu = formats__field(formats, event, "orig_cpu");
 		layout.to_cpu = formats__field(formats, event, "dest_cpu");
+	} else if (event__has_wakeups(event) || event__is_off_cpu(event)) {
+		layout.kind = event__has_wakeups(event) ? SCHED_WAKEUP : SCHED_GAP;
+		layout.is_of_waits = true;
 	}
 	return layout;
 }
@@ -90,6 +96,8 @@ struct error *sched_decoder__new(const struct header *header, struct sched_decod
 		return error__remedy(error__new("the recording has no context switches"),
 				     "Make one with `prof sched record`.");
 	decoder->has_switches &= !(decoder->is_per_task && has_switch_records);
+	decoder->has_wakers = !decoder->has_switches && !decoder->has_wakeups &&
+			      event_table__has_wakers(&header->events);
 	return NULL;
 }
 
@@ -104,13 +112,19 @@ void sched_decoder__delete(struct sched_decoder *decoder)
 
 bool sched_decoder__may_use(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       !text__after(event->name ?: "", "sched:sched_stat_");
+	return attr__is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT) ||
+	       (event->attr.type == PERF_TYPE_TRACEPOINT &&
+		!text__after(event->name ?: "", "sched:sched_stat_"));
 }
 
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder)
 {
-	return decoder->has_wakeups && !decoder->is_per_task;
+	return decoder->has_wakers || (decoder->has_wakeups && !decoder->is_per_task);
+}
+
+bool sched_decoder__has_met_sums(const struct sched_decoder *decoder)
+{
+	return decoder->has_met_sums;
 }
 
 /*
@@ -169,6 +183,24 @@ static void place_event(struct sched_event *event, u64 time_ns, s32 cpu, s32 pid
 	event->running_tid = tid;
 }
 
+/* A sum of short waits stands for switches that have no records. */
+static void decode_waiting(struct sched_decoder *decoder, struct sched_event *event)
+{
+	if (event->kind == SCHED_WAKEUP) {
+		struct wakeup wakeup = wakeup__decode(&event->sample);
+
+		event->task =
+			(struct sched_task_ref){ .tid = wakeup.woken_tid, .priority = NO_PRIORITY };
+		event->interrupt = waker_kind__name(wakeup.kind);
+		return;
+	}
+
+	struct wait wait = wait__decode(&event->sample);
+
+	decoder->has_met_sums |= wait__is_sum(&wait);
+	event->kind = wait__is_sum(&wait) ? SCHED_GAP : SCHED_NOTHING;
+}
+
 static void decode_sample(struct sched_decoder *decoder, const struct entry *entry,
 			  struct sched_event *event)
 {
@@ -177,12 +209,18 @@ static void decode_sample(struct sched_decoder *decoder, const struct entry *ent
 						    : NULL;
 	struct sample *sample = &event->sample;
 
-	if (!layout || !layout->kind || (layout->kind == SCHED_SWITCH && !decoder->has_switches))
+	if (!layout || !layout->kind || (layout->kind == SCHED_SWITCH && !decoder->has_switches) ||
+	    (layout->is_of_waits && !decoder->has_wakers))
 		return;
 	entry__decode(entry, sample);
 	event->kind = layout->kind;
 	event->is_first_wakeup = layout->is_first_wakeup;
 	place_event(event, sample->time_ns, sample->cpu, sample->pid, sample->tid);
+	event->interrupt = NULL;
+	if (layout->is_of_waits) {
+		decode_waiting(decoder, event);
+		return;
+	}
 	decode_ref(&layout->task, sample, &event->task);
 	if (layout->kind == SCHED_SWITCH) {
 		decode_ref(&layout->next, sample, &event->next);

@@ -38,6 +38,7 @@ struct sched_event {
 	/* Of a task that leaves: R if it could go on running, ? if it is only known to block. */
 	char state;
 	bool is_first_wakeup;
+	const char *interrupt; /* of a wakeup: "[timer]" and so on, if it is known to be from one */
 	s32 from_cpu, to_cpu;
 	struct sample sample; /* if it came from a tracepoint */
 };
@@ -55,5 +56,7 @@ void sched_decoder__delete(struct sched_decoder *decoder);
 /* False for events that the decoder ignores, such as the frequent sched_stat_runtime. */
 bool sched_decoder__may_use(const struct event *event);
 bool sched_decoder__has_wakeups(const struct sched_decoder *decoder);
+/* Whether there were floods of short waits so far, whose switches were not recorded. */
+bool sched_decoder__has_met_sums(const struct sched_decoder *decoder);
 void sched_decoder__decode(struct sched_decoder *decoder, const struct entry *entry,
 			   struct sched_event *event);

@@ -124,28 +124,28 @@ void proc__list_ids(int folder, int_vector *ids)
 	}
 }
 
-/* The file ends with the two, or says "running". */
-bool proc__read_blocked_position(s32 pid, s32 tid, u64 position[2])
-{
-	AUTO_FREE char *line = file__read_line(PROC_PATH "/%d/task/%d/syscall", pid, tid);
-
-	for (int i = 1; i >= 0; i--) {
-		char *space = line ? strrchr(line, ' ') : NULL;
-
-		if (!space)
-			return false;
-		position[i] = strtoull(space, NULL, 16);
-		*space = '\0';
-	}
-	return position[0];
-}
-
 static u64 take_number(char **line, int base)
 {
 	u64 value = strtoull(*line, line, base);
 
 	*line += **line != '\0';
 	return value;
+}
+
+/* The file says "running", or has no arguments for a thread that is in no call. */
+bool proc__read_blocked_call(s32 pid, s32 tid, struct blocked_call *call)
+{
+	AUTO_FREE char *line = file__read_line(PROC_PATH "/%d/task/%d/syscall", pid, tid);
+	char *rest = line;
+
+	if (!line || isalpha((u8)*line))
+		return false;
+	*call = (struct blocked_call){ .number = take_number(&rest, 10) };
+	for (size_t i = 0; (s64)call->number >= 0 && i < COUNT_OF(call->arguments); i++)
+		call->arguments[i] = take_number(&rest, 16);
+	array__for_each(word, call->position)
+		*word = take_number(&rest, 16);
+	return call->position[0];
 }
 
 /* A file whose descriptor would be this high is not kept, so that descriptors never run out. */

@@ -37,9 +37,15 @@ struct process_times {
 
 bool proc__read_times(int proc, s32 pid, struct process_times *times);
 
-/* A blocked thread's stack pointer and instruction pointer. False if it runs, or may not be read.
- */
-bool proc__read_blocked_position(s32 pid, s32 tid, u64 position[2]);
+/* Where a thread is blocked. It has no padding. */
+struct blocked_call {
+	u64 number; /* of the system call; all ones if it is in none */
+	u64 arguments[6];
+	u64 position[2]; /* the stack pointer and the instruction pointer */
+};
+
+/* False if the thread runs, or may not be read. */
+bool proc__read_blocked_call(s32 pid, s32 tid, struct blocked_call *call);
 
 /* What a thread is doing. */
 struct task_activity {

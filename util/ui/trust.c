@@ -40,7 +40,7 @@ static void add_script_clauses(const struct quality *quality, struct strbuf *out
 	}
 }
 
-static void summarize(const struct quality *quality, const char *covered, struct strbuf *out)
+static void summarize(const struct quality *quality, bool is_brief, struct strbuf *out)
 {
 	const struct coverage *coverage = &quality->coverage;
 	u64 stacks = quality__all_stacks(quality).period;
@@ -50,7 +50,11 @@ static void summarize(const struct quality *quality, const char *covered, struct
 	strbuf__printf(out, " sample%s", text__plural(quality->all.samples));
 	if (coverage->is_known && coverage__total_ns(coverage))
 		add_clause(out, "; ", coverage->time_ns[TIME_SAMPLED], coverage__total_ns(coverage),
-			   covered);
+			   is_brief ? " of time" : " of CPU time covered");
+	if (coverage->summed_ns)
+		strbuf__printf(out, "; %g%% of waiting %s",
+			       ceil(percent(coverage->summed_ns, coverage->waited_ns) * 10) / 10,
+			       is_brief ? "summed" : "summed, with sampled stacks");
 	if (stacks)
 		add_clause(out, "; ", quality->stacks[STACK_WHOLE].period, stacks, " whole stacks");
 	if (percent(inferred, stacks) >= 0.1)
@@ -69,12 +73,12 @@ static void summarize(const struct quality *quality, const char *covered, struct
 
 void trust__summarize(const struct quality *quality, struct strbuf *out)
 {
-	summarize(quality, " of CPU time covered", out);
+	summarize(quality, false, out);
 }
 
 void trust__summarize_briefly(const struct quality *quality, struct strbuf *out)
 {
-	summarize(quality, " of time", out);
+	summarize(quality, true, out);
 }
 
 static const char *describe_trouble(const struct object *object)
@@ -295,15 +299,19 @@ static void print_weight(FILE *out, const char *label, struct weight part, struc
 	print_total(out, label, part.samples, percent(part.period, whole.period));
 }
 
+static void print_time(FILE *out, const char *label, u64 part_ns, u64 whole_ns)
+{
+	fprintf(out, "  %-26s %8.3f s  %6.2f%%\n", label, (double)part_ns / NSEC_PER_SEC,
+		percent(part_ns, whole_ns));
+}
+
 static void print_coverage(const struct coverage *coverage, FILE *out)
 {
 	fprintf(out, "\n# CPU time\n");
 	for (size_t kind = 0; kind < NR_TIME_KINDS; kind++)
 		if (coverage->time_ns[kind] || kind == TIME_SAMPLED)
-			fprintf(out, "  %-26s %8.3f s  %6.2f%%\n",
-				time_kind__row(kind) ?: "time covered",
-				(double)coverage->time_ns[kind] / NSEC_PER_SEC,
-				percent(coverage->time_ns[kind], coverage__total_ns(coverage)));
+			print_time(out, time_kind__row(kind) ?: "time covered",
+				   coverage->time_ns[kind], coverage__total_ns(coverage));
 }
 
 void trust__print_table(const struct quality *quality, FILE *out)
@@ -339,6 +347,11 @@ void trust__print_table(const struct quality *quality, FILE *out)
 			print_weight(out, kind->label, quality->stacks[kind->state], stacks);
 	if (quality->coverage.is_known)
 		print_coverage(&quality->coverage, out);
+	if (quality->coverage.summed_ns) {
+		fprintf(out, "\n# Time off the CPU\n");
+		print_time(out, "in sums of short waits", quality->coverage.summed_ns,
+			   quality->coverage.waited_ns);
+	}
 
 	fprintf(out, "\n# %10s  %10s  %10s  %10s  %10s  %s\n", "Samples", "Unnamed", "Cut",
 		"Broken", "End early", "Shared Object");

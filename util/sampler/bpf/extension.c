@@ -3,13 +3,9 @@
 
 #include "util/event/probe.h"
 #include "util/runtime/readings.h"
+#include "util/sampler/bpf/loading.h"
 #include "util/sampler/bpf/program.h"
-
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-
-/* What the kernel numbers its first pid namespace. */
-#define FIRST_PID_NAMESPACE 0xeffffffc
+#include "util/sampler/bpf/wait-extension.h"
 
 enum {
 	/* The sample's other fields may take this much from the copy of the stack. */
@@ -33,7 +29,7 @@ static bool takes_readings(const struct evsel *evsel)
 
 static struct error *open_extension(const struct sampler_setup *setup, struct extension **opened)
 {
-	bool has_use = false;
+	bool has_use = setup->options->off_cpu;
 
 	vector__for_each(evsel, setup->events)
 		has_use |= takes_readings(*evsel);
@@ -54,12 +50,10 @@ static struct reader_settings choose_settings(const struct sampler_setup *setup,
 						    sampling__most_script_frames(setup->options),
 					    .largest_stack = (u32)(rings->data[0].size / 2) };
 	size_t nr_paced = 0;
-	struct stat namespace;
+	struct stat namespace = bpf__pid_namespace();
 
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE) {
-		settings.namespace_device = namespace.st_dev;
-		settings.namespace_inode = namespace.st_ino;
-	}
+	settings.namespace_device = namespace.st_dev;
+	settings.namespace_inode = namespace.st_ino;
 	vector__for_each(evsel, setup->events) {
 		const struct perf_event_attr *attr = &(*evsel)->attr;
 
@@ -73,28 +67,6 @@ static struct reader_settings choose_settings(const struct sampler_setup *setup,
 					    !(attr->sample_type & PERF_SAMPLE_READ);
 	}
 	return settings;
-}
-
-static void open_outputs(struct bpf_extension *self, struct event_table *events,
-			 struct event *event, const struct rings *rings)
-{
-	struct perf_event_attr attr = event->attr;
-
-	attr.use_clockid = true;
-	attr.clockid = events->data[0]->attr.clockid;
-	vector__for_each(ring, rings) {
-		int fd = perf_event_open(&attr, NO_TASK, ring->cpu, -1, 0);
-		u64 id;
-
-		if (ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-		    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
-			event_table__add_id(events, event, id);
-		else
-			fd__close(&fd);
-		while (self->outputs.count < (size_t)ring->cpu)
-			vector__push(&self->outputs, -1);
-		vector__push(&self->outputs, fd);
-	}
 }
 
 static bool attach(struct bpf_extension *self)
@@ -118,14 +90,17 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	struct bpf_extension *self = (struct bpf_extension *)extension;
 	const struct target *target = &setup->run->target;
 	struct reader_settings settings = choose_settings(setup, rings);
+	int wait_steps =
+		wait_extension__steps(extension__find_other(extension, &wait_extension_type));
 	struct event *event;
 
-	self->reader = bpf_reader__new(&settings, &self->outputs);
+	self->reader = bpf_reader__new(&settings, &self->outputs, wait_steps);
 	if (!self->reader)
 		return NULL;
 	TRY(readings__add_event(&setup->header->events, &event));
-	open_outputs(self, &setup->header->events, event, rings);
+	bpf_outputs__open(&self->outputs, &setup->header->events, event, rings);
 	rings->leading_event = event;
+	self->is_attached = wait_steps >= 0;
 	if ((target->is_command || target->pids.count) && attach(self) && settings.copied_size)
 		bpf_reader__load(self->reader);
 	return NULL;
@@ -150,9 +125,7 @@ static void release(struct extension *extension)
 	struct bpf_extension *self = (struct bpf_extension *)extension;
 
 	bpf_reader__delete(self->reader);
-	vector__for_each(fd, &self->outputs)
-		fd__close(fd);
-	vector__free(&self->outputs);
+	bpf_outputs__exit(&self->outputs);
 	free(self);
 }
 

@@ -1,6 +1,8 @@
 #include "util/sampler/bpf/program.h"
 
 #include "util/base/embed.h"
+#include "util/sampler/bpf/loading.h"
+#include "util/sampler/bpf/waits.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -12,7 +14,7 @@ EMBED(reader_object, "build/generated/reader.bpf.o");
 struct bpf_reader {
 	struct reader_settings settings;
 	const int_vector *outputs;
-	int stub, slot;
+	int stub, slot, wait_steps;
 	bool has_tried;
 	struct bpf_object *object; /* NULL unless it is loaded */
 };
@@ -38,11 +40,9 @@ static int load_stub(int slot)
 }
 
 struct bpf_reader *bpf_reader__new(const struct reader_settings *settings,
-				   const int_vector *outputs)
+				   const int_vector *outputs, int wait_steps)
 {
-
-	libbpf_set_print(NULL);
-	libbpf_set_memlock_rlim(0);
+	bpf__prepare_library();
 
 	AUTO_FD slot =
 		bpf_map_create(BPF_MAP_TYPE_PROG_ARRAY, NULL, sizeof(u32), sizeof(u32), 1, NULL);
@@ -53,9 +53,11 @@ struct bpf_reader *bpf_reader__new(const struct reader_settings *settings,
 
 	struct bpf_reader *reader = NEW(struct bpf_reader);
 
-	*reader = (struct bpf_reader){
-		.settings = *settings, .outputs = outputs, .stub = stub, .slot = TAKE_FD(slot)
-	};
+	*reader = (struct bpf_reader){ .settings = *settings,
+				       .outputs = outputs,
+				       .stub = stub,
+				       .slot = TAKE_FD(slot),
+				       .wait_steps = wait_steps };
 	return reader;
 }
 
@@ -76,23 +78,24 @@ bool bpf_reader__attach(const struct bpf_reader *reader, int perf_event)
 
 static bool load(const struct bpf_reader *reader, struct bpf_object *object)
 {
-	struct bpf_map *outputs = bpf_object__find_map_by_name(object, "outputs");
-	u32 nr_cpus = (u32)reader->outputs->count, first = 0;
+	struct bpf_program *read_wait = bpf_object__find_program_by_name(object, "read_wait");
+	bool reads_waits = reader->wait_steps >= 0;
+	u32 nr_cpus = (u32)reader->outputs->count;
 
-	bpf_map__set_max_entries(outputs, nr_cpus);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "walks"), nr_cpus);
-	if (bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
-				       &reader->settings, sizeof(reader->settings)) != 0 ||
-	    bpf_object__load(object) != 0)
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "outputs"), nr_cpus);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "walks"),
+				 nr_cpus * NR_WALK_OWNERS);
+	bpf_program__set_autoload(read_wait, reads_waits);
+	if (reads_waits)
+		bpf_map__reuse_fd(bpf_object__find_map_by_name(object, "steps"),
+				  reader->wait_steps);
+	if (!bpf_object__load_with(object, &reader->settings, sizeof(reader->settings)))
 		return false;
-	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
-		if (reader->outputs->data[cpu] >= 0)
-			bpf_map_update_elem(bpf_map__fd(outputs), &cpu, &reader->outputs->data[cpu],
-					    BPF_ANY);
-
-	int program = bpf_program__fd(bpf_object__next_program(object, NULL));
-
-	return bpf_map_update_elem(reader->slot, &first, &program, BPF_ANY) == 0;
+	bpf_outputs__connect(reader->outputs, object, "outputs");
+	return bpf_programs__set(reader->slot, 0,
+				 bpf_object__find_program_by_name(object, "read_sample")) &&
+	       (!reads_waits ||
+		bpf_programs__set(reader->wait_steps, STEP_TAKE_READINGS, read_wait));
 }
 
 bool bpf_reader__load(struct bpf_reader *reader)

@@ -12,9 +12,12 @@
 
 struct bpf_reader;
 
-/* NULL if BPF is refused. `outputs` holds, by CPU, an event that writes to its ring, or -1. */
+/*
+ * NULL if BPF is refused. `outputs` is from bpf_outputs__open(). `wait_steps` is from
+ * wait_extension__steps(), and gets waits their readings too.
+ */
 struct bpf_reader *bpf_reader__new(const struct reader_settings *settings,
-				   const int_vector *outputs);
+				   const int_vector *outputs, int wait_steps);
 void bpf_reader__delete(struct bpf_reader *reader);
 
 bool bpf_reader__attach(const struct bpf_reader *reader, int perf_event);

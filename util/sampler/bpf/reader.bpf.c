@@ -2,22 +2,12 @@
  * Runs just before the kernel writes a sample, and puts readings into the same ring: the stack, if
  * the kernel's copy will not hold it, and the script frames.
  */
-#include <linux/bpf.h>
-#include <linux/types.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-typedef __u8 u8;
-typedef __u16 u16;
-typedef __u32 u32;
-typedef __u64 u64;
-typedef __s64 s64;
+#include "util/sampler/bpf/common.bpf.h"
 
 #include "util/runtime/script-walk.h"
 #include "util/runtime/thinning.h"
 #include "util/sampler/bpf/reader.h"
+#include "util/sampler/bpf/waits.h"
 
 enum {
 	PAGE_SIZE = 4096,
@@ -77,16 +67,7 @@ struct thread {
 	u32 script_cost; /* of the last walk, in bytes */
 };
 
-#define DEFINE_MAP(name, kind, key_type, value_type, count, flags) \
-	struct {                                                   \
-		__uint(type, kind);                                \
-		__uint(key_size, sizeof(key_type));                \
-		__uint(value_size, sizeof(value_type));            \
-		__uint(max_entries, count);                        \
-		__uint(map_flags, flags);                          \
-	} name SEC(".maps")
-
-/* The loader sizes these two by the number of CPUs. */
+/* The loader sizes these two by the number of CPUs. A sample may interrupt a wait's walk. */
 DEFINE_MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
 DEFINE_MAP(walks, BPF_MAP_TYPE_ARRAY, u32, struct script_walk, 1, 0);
 DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, u32, struct script_layout, MOST_PROCESSES,
@@ -95,6 +76,9 @@ DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, u32, struct script_layout, MOST_PROCESSES
 DEFINE_MAP(inherited, BPF_MAP_TYPE_LRU_HASH, u64, struct script_layout, 1024, 0);
 DEFINE_MAP(threads, BPF_MAP_TYPE_LRU_HASH, u32, struct thread, 4096, 0);
 DEFINE_MAP(notes, BPF_MAP_TYPE_LRU_HASH, u64, u64, 32768, 0);
+
+/* The loader puts that of waits.bpf.c in its place. */
+DEFINE_MAP(steps, BPF_MAP_TYPE_PROG_ARRAY, u32, u32, NR_NOTE_STEPS, 0);
 
 const volatile struct reader_settings settings SEC(".rodata.settings");
 
@@ -240,13 +224,11 @@ static void read_script(struct loop *loop, struct thread *thread)
 		walk->nr_frames * BYTES_PER_SCRIPT_FRAME + nr_steps * BYTES_PER_SCRIPT_STEP;
 }
 
-SEC("perf_event")
-int read_sample(struct bpf_perf_event_data_kern *event)
+static __always_inline enum verdict take_readings(void *event, u64 period, enum walk_owner owner)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	u32 cpu = bpf_get_smp_processor_id();
-	struct loop loop = { .event = event, .walk = bpf_map_lookup_elem(&walks, &cpu) };
-	u64 period = BPF_CORE_READ(event, data, period);
+	u32 slot = bpf_get_smp_processor_id() * NR_WALK_OWNERS + owner;
+	struct loop loop = { .event = event, .walk = bpf_map_lookup_elem(&walks, &slot) };
 	struct bpf_pidns_info ids;
 
 	if (!loop.walk || !BPF_CORE_READ(task, mm) || !identify_task(&ids))
@@ -284,5 +266,16 @@ int read_sample(struct bpf_perf_event_data_kern *event)
 	return KEEP_SAMPLE;
 }
 
-/* The kernel lets only programs under a licence that it knows to suit the GPL read memory. */
-const char program_license[] SEC("license") = "Dual MIT/GPL";
+SEC("perf_event")
+int read_sample(struct bpf_perf_event_data_kern *event)
+{
+	return take_readings(event, BPF_CORE_READ(event, data, period), WALK_OF_SAMPLE);
+}
+
+SEC("raw_tp")
+int read_wait(struct bpf_raw_tracepoint_args *tracepoint)
+{
+	take_readings(tracepoint, 1, WALK_OF_WAIT);
+	bpf_tail_call(tracepoint, &steps, STEP_WRITE_NOTE);
+	return 0;
+}

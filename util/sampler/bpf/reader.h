@@ -11,6 +11,12 @@ struct reader_settings {
 	u32 may_skip; /* samples, as the next can take over their period */
 };
 
+enum walk_owner {
+	WALK_OF_SAMPLE,
+	WALK_OF_WAIT,
+	NR_WALK_OWNERS
+};
+
 enum {
 	MOST_PROCESSES = 32768
 };

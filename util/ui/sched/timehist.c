@@ -82,7 +82,11 @@ static void start_row(struct timehist *self, const struct step *step, char mark,
 		self->name_width = NAME_WIDTH + 1;
 	/* perf's name for the idle task when an interrupt in it caused a wakeup or migration. */
 	if (task__is_idle(task) && !step->ended.task) {
-		text__append_padded(out, "swapper", self->name_width + 1, ALIGN_LEFT);
+		text__append_padded(
+			out,
+			(step->event.kind == SCHED_WAKEUP ? step->event.interrupt : NULL)
+				?: "swapper",
+			self->name_width + 1, ALIGN_LEFT);
 		return;
 	}
 	strbuf__add(out, task->label.data, task->label.count);
@@ -95,6 +99,20 @@ static const struct function *function_of(const struct timehist *self,
 	const struct names *names = &self->walk->sequence.names;
 
 	return names__function_at(names, names__frame(names, at->frame)->own_site);
+}
+
+/* The frames that lie between a wakeup's tracepoint and what the waker was doing. */
+static bool is_waking(const char *name)
+{
+	static const char *const starts[] = {
+		"perf_trace_sched_", "do_perf_trace_sched_",  "try_to_wake_up",		 "wake_up_",
+		"__wake_up",	     "default_wake_function", "autoremove_wake_function"
+	};
+
+	array__for_each(start, starts)
+		if (text__after(name, *start))
+			return true;
+	return false;
 }
 
 static bool is_scheduler(const char *name)
@@ -115,7 +133,7 @@ static size_t skip_to_program(const struct timehist *self, struct named_stack st
 	return from;
 }
 
-static void format_stack(struct timehist *self)
+static void format_stack(struct timehist *self, bool has_left)
 {
 	const struct sched_options *options = self->options;
 	struct named_stack stack = sched_walk__stack(self->walk);
@@ -126,7 +144,7 @@ static void format_stack(struct timehist *self)
 	     stack.count > 1 && i < stack.count && shown < (options->max_frames ?: USUAL_FRAMES);) {
 		const char *name = function_of(self, &stack.data[i++])->name;
 
-		if (is_scheduler(name))
+		if (is_scheduler(name) || (!shown && !has_left && is_waking(name)))
 			continue;
 		strbuf__join(&self->stack, " <- ", name);
 		if (shown++ || options->max_frames || options->json)
@@ -202,6 +220,8 @@ static void print_cause(struct timehist *self, const struct step *step)
 	strbuf__puts(self->out, step->subject->label.data);
 	if (event->kind == SCHED_MIGRATION)
 		strbuf__printf(self->out, " cpu %d => %d", event->from_cpu, event->to_cpu);
+	if (self->stack.count)
+		strbuf__printf(self->out, "   %s", strbuf__str(&self->stack));
 	strbuf__putc(self->out, '\n');
 }
 
@@ -247,6 +267,10 @@ static void print_json_cause(struct timehist *self, const struct step *step)
 
 	add_json_task(&json, is_migration ? "migration" : "wakeup", step, step->subject);
 	json__int(&json, "by_tid", step->running->tid);
+	if (!is_migration && step->event.interrupt)
+		json__text(&json, "by_interrupt", step->event.interrupt);
+	if (self->stack.count)
+		json__text(&json, "stack", strbuf__str(&self->stack));
 	if (is_migration) {
 		json__int(&json, "from_cpu", step->event.from_cpu);
 		json__int(&json, "to_cpu", step->event.to_cpu);
@@ -293,7 +317,7 @@ static void print_step(struct timehist *self, const struct step *step)
 
 	if (left) {
 		if (self->walk->sequence.options.frames != NO_FRAMES)
-			format_stack(self);
+			format_stack(self, true);
 		if (options->idle_only)
 			follow_idleness(self, step);
 		if (!options->summary_only && sched_walk__wants(self->walk, left) &&
@@ -303,6 +327,8 @@ static void print_step(struct timehist *self, const struct step *step)
 		   (step->event.kind == SCHED_WAKEUP ? options->wakeups : options->migrations) &&
 		   (sched_walk__wants(self->walk, step->subject) ||
 		    sched_walk__wants(self->walk, step->running))) {
+		if (self->walk->sequence.options.frames != NO_FRAMES)
+			format_stack(self, false);
 		if (options->json)
 			print_json_cause(self, step);
 		else

@@ -2,7 +2,7 @@
 
 /* The scheduler's own frames top every stack, and are not shown. */
 enum {
-	SCHEDULER_FRAMES = 3
+	SCHEDULER_FRAMES = 6
 };
 
 /* Small enough to be still in the CPU's cache when it is written. */

@@ -1,6 +1,7 @@
 #include "util/ui/script/fields.h"
 
 #include "util/base/choice.h"
+#include "util/data/events.h"
 
 /* In the order of the bits, and of perf_type_id. */
 #define FIELD_NAMES \
@@ -90,12 +91,14 @@ u32 script_fields__of(const struct script_fields *fields, const struct perf_even
 	u32 usual = also_usual | SCRIPT_COMM | SCRIPT_TID | SCRIPT_CPU | SCRIPT_TIME |
 		    SCRIPT_EVENT | (is_tracepoint ? SCRIPT_TRACE : SCRIPT_PERIOD | FRAME_FIELDS) |
 		    (attr->type == PERF_TYPE_RAW ? ACCESS_FIELDS : 0);
-	u32 absent = (attr->sample_type & PERF_SAMPLE_CPU ? 0 : SCRIPT_CPU) |
-		     (attr->sample_type & PERF_SAMPLE_TIME ? 0 : SCRIPT_TIME | SCRIPT_TIME_OF_DAY) |
-		     (attr->sample_type & PERF_SAMPLE_ADDR ? 0 : SCRIPT_ADDR) |
-		     (attr->sample_type & PERF_SAMPLE_DATA_SRC ? 0 : SCRIPT_DATA_SOURCE) |
-		     (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE ? 0 : SCRIPT_WEIGHT) |
-		     (is_tracepoint ? 0 : SCRIPT_TRACE);
+	u32 absent =
+		(attr->sample_type & PERF_SAMPLE_CPU ? 0 : SCRIPT_CPU) |
+		(attr->sample_type & PERF_SAMPLE_TIME ? 0 : SCRIPT_TIME | SCRIPT_TIME_OF_DAY) |
+		(attr->sample_type & PERF_SAMPLE_ADDR ? 0 : SCRIPT_ADDR) |
+		(attr->sample_type & PERF_SAMPLE_DATA_SRC ? 0 : SCRIPT_DATA_SOURCE) |
+		(attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE ? 0 : SCRIPT_WEIGHT) |
+		(is_tracepoint || attr__is_software(attr, PERF_COUNT_SW_BPF_OUTPUT) ? 0
+										    : SCRIPT_TRACE);
 
 	return ((choice->chosen ?: usual) | choice->added) & ~choice->removed & ~absent;
 }

@@ -1,5 +1,7 @@
 #include "util/ui/script/payloads.h"
 
+#include "util/ui/script/wait-text.h"
+
 enum {
 	MOST_KEPT_PAYLOADS = 2048
 };
@@ -7,6 +9,11 @@ enum {
 const char *payload_texts__get(struct payload_texts *self, const struct header *header,
 			       const struct sample *sample)
 {
+	if (attr__is_software(&sample->event->attr, PERF_COUNT_SW_BPF_OUTPUT)) {
+		self->details.count = 0;
+		wait_text__append(sample, &self->details);
+		return strbuf__str(&self->details);
+	}
 	/* A payload starts with its format's id, so equal bytes give equal text. */
 	if (sample->raw_size < sizeof(u16))
 		return "";
@@ -33,4 +40,5 @@ void payload_texts__exit(struct payload_texts *self)
 	interner__exit(&self->payloads);
 	vector__free(&self->starts);
 	strbuf__exit(&self->texts);
+	strbuf__exit(&self->details);
 }

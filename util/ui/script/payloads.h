@@ -12,6 +12,7 @@ struct payload_texts {
 	struct interner payloads;
 	u64_vector starts; /* where each payload's text starts */
 	struct strbuf texts;
+	struct strbuf details; /* of the latest wait or wakeup */
 };
 
 /* The text is printable, and valid until the next call. */

@@ -285,6 +285,9 @@ static bool read_blob(void *context, u64 address, u64 known, struct sighting *fo
 
 	struct blob *blob = found->item = read_contents(jvm, &in, found);
 
+	found->size = sizeof(*blob) + blob->pcs.count * sizeof(struct described_pc) +
+		      blob->stubs.count * sizeof(struct stub) + blob->scopes.count +
+		      blob->metadata.count;
 	if (!in.has_failed && blob->frame.function != NO_ID &&
 	    identify(&afterwards, found->start) == found->identity)
 		return true;

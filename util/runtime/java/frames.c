@@ -258,9 +258,14 @@ static bool step_ahead_in_method(struct java_walk *java, struct look_plan plan,
 	return caller_at_exit(&thread, caller) && is_caller(java, caller);
 }
 
-/* Around a call that it does not describe, such as to a barrier, it may have pushed registers. */
+/* Some of its own instructions, and its calls of the collector's barriers, push registers. */
 static bool step_over_method(struct java_walk *java, struct caller *caller)
 {
+	static const struct look_plan plans[] = {
+		{ .patience = SHORT_LOOK },
+		{ .patience = LONG_LOOK, .takes_branches = true, .passes_calls = true },
+		{ .patience = LONG_LOOK, .passes_calls = true },
+	};
 	struct foreseen thread;
 
 	if (!java->at.is_exact && blob__describes(java->blob, java->at.pc)) {
@@ -268,11 +273,10 @@ static bool step_over_method(struct java_walk *java, struct caller *caller)
 		return caller_by_size(&thread, java->blob->frame_size, caller) &&
 		       is_caller(java, caller);
 	}
-	return step_ahead_in_method(java, (struct look_plan){ .patience = SHORT_LOOK }, caller) ||
-	       (!java->walk->stack.overran &&
-		step_ahead_in_method(
-			java, (struct look_plan){ .patience = LONG_LOOK, .passes_calls = true },
-			caller));
+	array__for_each(plan, plans)
+		if (!java->walk->stack.overran && step_ahead_in_method(java, *plan, caller))
+			return true;
+	return false;
 }
 
 /* Stubs that pass an exception on pop the return address, and jump to the caller's handler. */

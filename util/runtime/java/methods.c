@@ -173,6 +173,7 @@ static bool read_method(void *context, u64 address, u64 known, struct sighting *
 	function.file = strbuf__str(&file);
 	function.first_line = read_lines(&in, body, method);
 	method->function = in.has_failed ? NO_ID : script_object__intern(jvm->functions, &function);
+	found->size = sizeof(*method) + method->lines.count * sizeof(struct line_start);
 	if (text__equal(function.name, CONTINUATION_RUN))
 		jvm->continuation_run = method->function;
 	if (method->function != NO_ID)

@@ -5,10 +5,9 @@
 /* Samples come nearly in order, so none will ask for what ended this much earlier. */
 #define FORGET_NS (2 * NSEC_PER_SEC)
 #define UNUSED_NS (10 * NSEC_PER_SEC)
-
-enum {
-	FEWEST_TO_DROP = 1 << 14
-};
+#define LEAST_TO_DROP (16 * MIB)
+/* No real process comes near it. */
+#define MOST_HELD (1024 * MIB)
 
 void sightings__start(struct sightings *sightings)
 {
@@ -48,39 +47,41 @@ static void retire(struct sightings *sightings, size_t index)
 
 static void *find_in_past(struct sightings *sightings, u64 address, u64 when)
 {
-	for (size_t i = sightings->past.count; i--;) {
-		struct sighting *sighting = &sightings->past.data[i];
-
-		if (sighting->until_ns + FORGET_NS < when) {
-			sightings->source->release(sighting->item);
-			*sighting = sightings->past.data[--sightings->past.count];
-		} else if (address >= sighting->start && address < sighting->end &&
-			   when >= sighting->from_ns && when <= sighting->until_ns) {
+	vector__for_each(sighting, &sightings->past)
+		if (address >= sighting->start && address < sighting->end &&
+		    when >= sighting->from_ns && when <= sighting->until_ns)
 			return sighting->item;
-		}
-	}
 	return NULL;
 }
 
-/* What is dropped is read again if it comes back. */
-static void drop_unused(struct sightings *sightings, u64 now_ns)
+/* Keeps those that have been used, or else believed, since a time. */
+static void keep_recent(struct sightings *sightings, sighting_vector *all, u64 since_ns)
 {
-	if (sightings->present.count < 2 * sightings->nr_kept + FEWEST_TO_DROP)
-		return;
-	sightings->nr_kept = 0;
-	vector__for_each(sighting, &sightings->present) {
-		if (sighting->used_ns + UNUSED_NS < now_ns)
+	size_t nr_kept = 0;
+
+	vector__for_each(sighting, all) {
+		if (MAX(sighting->used_ns, sighting->until_ns) >= since_ns) {
+			all->data[nr_kept++] = *sighting;
+		} else {
+			sightings->size -= sighting->size;
 			sightings->source->release(sighting->item);
-		else
-			sightings->present.data[sightings->nr_kept++] = *sighting;
+		}
 	}
-	sightings->present.count = sightings->nr_kept;
+	all->count = nr_kept;
+}
+
+/* What is dropped is read again if it comes back. */
+static void make_room(struct sightings *sightings, u64 when)
+{
+	keep_recent(sightings, &sightings->past, when - MIN(when, FORGET_NS));
+	if (sightings->size < MIN(2 * sightings->kept_size + LEAST_TO_DROP, MOST_HELD))
+		return;
+	keep_recent(sightings, &sightings->present, when - MIN(when, UNUSED_NS));
+	sightings->kept_size = sightings->size;
 }
 
 static struct sighting *add(struct sightings *sightings, struct sighting found)
 {
-	drop_unused(sightings, found.read_ns);
-
 	size_t rank = vector__rank(&sightings->present, start, found.end - 1);
 
 	found.from_ns = found.read_ns - MIN(found.read_ns, SIGHTING_GRACE_NS);
@@ -95,6 +96,7 @@ static struct sighting *add(struct sightings *sightings, struct sighting found)
 	struct sighting *added = vector__splice(&sightings->present, rank, 0, 1);
 
 	*added = found;
+	sightings->size += found.size;
 	return added;
 }
 
@@ -107,8 +109,9 @@ static bool may_have_returned(const struct sightings *sightings, const struct si
 }
 
 /* The count is read last, so that it covers the time of reading too. */
-static struct sighting *read_again(struct sightings *sightings, u64 address, struct sighting *known)
+static struct sighting *read_again(struct sightings *sightings, u64 address)
 {
+	struct sighting *known = vector__find_range(&sightings->present, address);
 	u64 now_ns = sightings->source->now_ns(sightings->context);
 	u64 identity = known && !may_have_returned(sightings, known) ? known->identity : 0;
 	struct sighting found = { .read_ns = now_ns, .alive_ns = now_ns };
@@ -136,8 +139,10 @@ void *sightings__find(struct sightings *sightings, u64 address, u64 when)
 		recount(sightings);
 	if (sighting)
 		note_survival(sightings, sighting);
-	if (!sighting || when > MIN(sighting->alive_ns, sighting->read_ns + REREAD_NS))
-		sighting = read_again(sightings, address, sighting);
+	if (!sighting || when > MIN(sighting->alive_ns, sighting->read_ns + REREAD_NS)) {
+		make_room(sightings, when);
+		sighting = sightings->size < MOST_HELD ? read_again(sightings, address) : NULL;
+	}
 	if (!sighting || when < sighting->from_ns)
 		return find_in_past(sightings, address, when);
 	sighting->used_ns = MAX(sighting->used_ns, when);
@@ -146,10 +151,8 @@ void *sightings__find(struct sightings *sightings, u64 address, u64 when)
 
 void sightings__exit(struct sightings *sightings)
 {
-	vector__for_each(sighting, &sightings->present)
-		sightings->source->release(sighting->item);
-	vector__for_each(sighting, &sightings->past)
-		sightings->source->release(sighting->item);
+	keep_recent(sightings, &sightings->present, UINT64_MAX);
+	keep_recent(sightings, &sightings->past, UINT64_MAX);
 	vector__free(&sightings->present);
 	vector__free(&sightings->past);
 }

@@ -19,6 +19,7 @@ struct sighting {
 	u64 start, end;
 	u64 identity; /* never 0 */
 	void *item;
+	size_t size; /* roughly, of the memory that it holds */
 
 	u64 from_ns, until_ns; /* it is believed in between. The second is set once it is gone */
 	u64 read_ns, alive_ns; /* when it was last read, and last known to be there */
@@ -26,13 +27,15 @@ struct sighting {
 	u64 count;	       /* at the last read */
 };
 
+typedef VECTOR(struct sighting) sighting_vector;
+
 struct sighting_source {
 	u64 (*now_ns)(void *context);
 	/* It is 0 until something is freed. False if it cannot be had. */
 	bool (*read_count)(void *context, u64 *count);
 	/*
-	 * Sets the range and identity of what holds an address now, and its item unless the
-	 * identity is `known`. False if there is nothing, or the process has ended.
+	 * Sets the range and identity of what holds an address now, and its item and size unless
+	 * the identity is `known`. False if there is nothing, or the process has ended.
 	 */
 	bool (*read)(void *context, u64 address, u64 known, struct sighting *found);
 	void (*release)(void *item);
@@ -45,9 +48,9 @@ struct sightings {
 	const struct sighting_source *source;
 	void *context;
 
-	VECTOR(struct sighting) present; /* by address */
-	VECTOR(struct sighting) past;
-	size_t nr_kept; /* when unused ones were last dropped */
+	sighting_vector present; /* by address */
+	sighting_vector past;
+	size_t size, kept_size; /* of all items: now, and when unused ones were last dropped */
 
 	bool has_count, is_count_current;
 	u64 count, count_from_ns, count_until_ns; /* it stood between the two */
@@ -55,6 +58,6 @@ struct sightings {
 
 /* For a process that is already running, before its first sample is taken. */
 void sightings__start(struct sightings *sightings);
-/* The item that was running at `address` at `when`, or NULL. It lasts until the next call. */
+/* The item that was running at `address` at `when`, or NULL. It outlasts calls for that time. */
 void *sightings__find(struct sightings *sightings, u64 address, u64 when);
 void sightings__exit(struct sightings *sightings);

@@ -87,6 +87,7 @@ static void add_frame(struct names *names, struct object *object, const struct p
 	for (const struct inlined_call *call = place->inlined; call; call = call->outer) {
 		struct function inlined = { .object = object,
 					    .name = call->function,
+					    .definition.number = call->first_line,
 					    .is_named = true,
 					    .is_inlined = true };
 

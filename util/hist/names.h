@@ -14,7 +14,7 @@ struct function {
 	const char *symbol;	       /* the linker's name, or NULL */
 	const char *aliases;	       /* see aliases__for_each() */
 	u64 start, end;		       /* equal if unknown */
-	struct source_line definition; /* only of a script's function */
+	struct source_line definition; /* as in a place */
 	u32 load;
 	bool is_named, is_inlined;
 	bool is_mark; /* stands for a missing part of a stack */

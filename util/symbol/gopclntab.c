@@ -231,6 +231,7 @@ struct go_function {
 	u32 start;
 	u32 files_at, lines_at, inline_indexes_at; /* tables for value_at(); 0 if absent */
 	u32 unit;
+	u32 first_line; /* 0 before Go 1.20 */
 	u32 inline_tree_at;
 };
 
@@ -251,7 +252,8 @@ static struct go_function function_at(const struct gopclntab *go, u64 offset)
 	u64 nr_pcdata = cursor__u32(&in);
 
 	function.unit = cursor__u32(&in);
-	cursor__bytes(&in, (go->is_1_18 ? 0 : sizeof(u32)) + 3); /* its first line, and flags */
+	function.first_line = go->is_1_18 ? 0 : cursor__u32(&in);
+	cursor__bytes(&in, 3); /* flags */
 
 	u64 nr_funcdata = cursor__u8(&in);
 	struct cursor pcdata = cursor__split(&in, nr_pcdata * sizeof(u32));
@@ -298,7 +300,7 @@ static struct source_line line_at(const struct gopclntab *go, const struct go_fu
 
 /* The function inlined at `*offset`, or NULL. Moves that to an instruction of the call's line. */
 static const char *step_out(const struct gopclntab *go, const struct go_function *function,
-			    u64 *offset)
+			    u64 *offset, u32 *first_line)
 {
 	s32 index = value_at(go, function->inline_indexes_at, *offset);
 	u64 size = go->is_1_18 ? 20 : 16;
@@ -311,6 +313,7 @@ static const char *step_out(const struct gopclntab *go, const struct go_function
 		go->file, go->funcdata + function->inline_tree_at + (u64)index * size, size);
 
 	*offset = u32_at(call, name_field + 1);
+	*first_line = go->is_1_18 ? 0 : u32_at(call, name_field + 2);
 	return string_at(go, NAMES_AT, u32_at(call, name_field));
 }
 
@@ -324,20 +327,24 @@ void gopclntab__describe(const struct gopclntab *go, struct place *place, enum p
 	u64 offset = place->address - go->text - function.start;
 	const struct inlined_call **link = &place->inlined;
 	const char *name;
+	u32 first_line;
 
 	if (!function.lines_at)
 		return; /* C code that Go's own linker has linked */
+	place->definition.number = function.first_line;
 	if (details & DETAIL_LINES)
 		place->line = line_at(go, &function, offset);
 	if (!(details & DETAIL_INLINES))
 		return;
 	*link = NULL;
-	for (int depth = 0; depth < DEEPEST_INLINING && (name = step_out(go, &function, &offset));
+	for (int depth = 0;
+	     depth < DEEPEST_INLINING && (name = step_out(go, &function, &offset, &first_line));
 	     depth++) {
 		struct inlined_call *call = arena__alloc(arena, sizeof(*call));
 
 		*call = (struct inlined_call){ .function = symbol_options__name(
-						       options, name, LANGUAGE_UNKNOWN, arena) };
+						       options, name, LANGUAGE_UNKNOWN, arena),
+					       .first_line = first_line };
 		if (details & DETAIL_LINES)
 			call->call = line_at(go, &function, offset);
 		*link = call;

@@ -12,6 +12,7 @@ struct source_line {
 /* A call that the compiler replaced by the function's body. */
 struct inlined_call {
 	const char *function;
+	u32 first_line; /* of that function; 0 if unknown */
 	struct source_line call;
 	const struct inlined_call *outer; /* NULL if the caller is the symbol itself */
 };
@@ -43,7 +44,7 @@ struct place {
 	const char *name;   /* the name to show; NULL if unknown */
 	enum symbol_language language;
 	const char *aliases;	       /* the linker's other names for it */
-	struct source_line definition; /* where a script's function starts */
+	struct source_line definition; /* where the function starts; only a script's has a file */
 	enum script_tier tier;
 	struct source_line line;
 	const struct inlined_call *inlined; /* the innermost */

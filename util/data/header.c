@@ -181,21 +181,26 @@ static void decode_event_names(struct header *header, struct cursor *in, void *f
 	}
 }
 
-static void encode_event_names(const struct header *header, struct strbuf *out, const void *field,
-			       size_t size)
+void header__encode_event_names(const struct header *header, size_t most_ids, struct strbuf *out)
 {
 	strbuf__add_u32(out, (u32)header->events.count);
 	strbuf__add_u32(out, WRITTEN_ATTR_SIZE);
 	vector__for_each(slot, &header->events) {
 		const struct event *event = *slot;
-		/* The first id is enough to tell the event, and there may be very many. */
-		u32 nr_ids = event->ids.count ? 1 : 0;
+		u32 nr_ids = (u32)MIN(event->ids.count, most_ids);
 
 		strbuf__add(out, &event->attr, WRITTEN_ATTR_SIZE);
 		strbuf__add_u32(out, nr_ids);
 		put_string(out, event->name);
 		strbuf__add(out, event->ids.data, nr_ids * sizeof(u64));
 	}
+}
+
+/* AutoFDO takes the ids from here, and refuses a record that has any other. */
+static void encode_event_names(const struct header *header, struct strbuf *out, const void *field,
+			       size_t size)
+{
+	header__encode_event_names(header, SIZE_MAX, out);
 }
 
 void header__add_pmu(struct header *header, u32 type, const char *name)

@@ -75,6 +75,8 @@ void header__forget_build_ids(struct header *header);
 bool header__decode_feature(struct header *header, unsigned int feature, struct cursor payload);
 /* False if prof does not write this feature. */
 bool header__encode_feature(const struct header *header, unsigned int feature, struct strbuf *out);
+/* FEATURE_EVENT_DESC, where room is short. An event's first id is enough for perf and prof. */
+void header__encode_event_names(const struct header *header, size_t most_ids, struct strbuf *out);
 
 /* Takes in what a record of a tool's own type says about the recording. */
 MUST_CHECK struct error *header__absorb(struct header *header, const struct record *record);

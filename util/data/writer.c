@@ -151,9 +151,14 @@ static void add_feature_record(struct strbuf *out, const struct header *header,
 			       unsigned int feature)
 {
 	size_t start = record__begin(out, RECORD_FEATURE, 0);
+	bool is_encoded = true;
 
 	strbuf__add_u64(out, feature);
-	if (header__encode_feature(header, feature, out) && out->count - start <= MAX_RECORD_BODY) {
+	if (feature == FEATURE_EVENT_DESC)
+		header__encode_event_names(header, 1, out);
+	else
+		is_encoded = header__encode_feature(header, feature, out);
+	if (is_encoded && out->count - start <= MAX_RECORD_BODY) {
 		strbuf__fill(out, 0, -out->count % sizeof(u64));
 		record__end(out, start);
 	} else {

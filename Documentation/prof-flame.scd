@@ -13,9 +13,8 @@ prof-flame - make a flame graph page from a recording, or from a command
 # DESCRIPTION
 
 Writes one HTML file that needs no server and no network. It holds a flame
-graph, a timeline of the busiest threads, a table of functions with their
-callers and callees, and the trust summary. It follows the browser's light or
-dark theme.
+graph, a timeline of all threads, a table of functions with their callers and
+callees, and the trust summary. It follows the browser's light or dark theme.
 
 Given a command, prof records it with whole stacks, as *prof record -g* would.
 That recording is kept in memory, so no _perf.data_ is made or replaced. With
@@ -40,8 +39,8 @@ which is normally 0600: use *chmod*(1) before serving it.
 ; include arguments
 
 *--source*
-	Put the 30 hottest functions in the page, as *prof-annotate*(1) shows them.
-	Their figures cover the whole recording, whatever is selected in the page.
+	Put source in the page: each line that a stack passes through, with the four
+	before and after it. The 30 hottest functions also get their instructions.
 
 *-e*, *--event* _NAME_
 	The event to show first; the page has them all. With a command, the event to
@@ -52,32 +51,63 @@ which is normally 0600: use *chmod*(1) before serving it.
 
 # USING THE PAGE
 
-A box is as wide as the cost of its function and all that it calls. Kernel
-functions are blue, generated code is green, inlined functions are pale, and
-matches of the search are purple. *Inverted* starts from the innermost functions
-and leads to their callers. A name that does not fit loses its template
-arguments first, and then its scopes; the pointer shows it whole.
-
-The event, the thread and the range of time filter both the graph and the
-tables. A recording made with *--off-cpu* opens on wall-clock time, and offers
-its parts as events. The table shows the first 300 functions in its order; the
-search reaches the others.
+The whole view is in the URL, so reload, Back and a shared link restore it.
 
 |[ *Where*
 :[ *Mouse*
 :[ *Keys*
 |  Graph
-:  Click to zoom
-:  Arrows move, Enter zooms in, Escape zooms out
+:  Click to zoom; *Zoom out*, *Reset zoom*
+:  Arrows move, Enter zooms in, Backspace zooms out, Escape resets
 |  Timeline
 :  Drag a range, or click a thread's name
-:  + and - resize the range, arrows move it, Escape clears it
+:  + and - resize the range, left and right move it, Escape clears it
 |  Tables
 :  Click a heading to sort, or a row to select
-:  Tab, then Enter
+:  Up and down move, Enter selects, left and right sort
 |  Search
-:  Click the box
-:  /
+:  The arrows beside the box
+:  / starts, Enter and Shift+Enter go to the next and the previous match
+
+## Figures
+
+Children and Self are those of *prof report --children*. The event, the thread
+and the range of time filter everything below the timeline, and the page shows
+the options that do the same in *report*. As there, 100% is all the samples in
+the range, unless *Percentage* is *relative*. A range has steps of a thousandth
+of the recording.
+
+A recording made with *--off-cpu* also has the events *wall-clock* and
+*off-cpu*, which are what *report --wall* and *report --off-cpu* show. The page
+opens on wall-clock time, or on CPU time if most of that is idle threads'.
+
+The callers and callees of a recursive function are those at any of its levels,
+so they can add up to more than its Children.
+
+## Timeline
+
+Each thread has one track, under the last of its names. With waits, it is
+coloured by state: *running*, *runnable*, *blocked* or *idle*. Untick a state to
+leave it out of the graph and the tables. Without waits, the height is the
+share of a CPU that the thread used.
+
+## Graph
+
+A box is as wide as the cost of its function and all that it calls. Kernel
+functions are pale blue, generated code is green, inlined functions are pale
+yellow, and matches of the search are purple. *Inverted* starts from the
+innermost functions and leads to their callers.
+
+A name that does not fit loses its template arguments first, and then its
+scopes. The pointer shows it whole, and the search finds it in either form.
+Matches are visited from the widest to the narrowest.
+
+## Source
+
+With *--source*, the selected function's lines are shown with their Children and
+Self, scrolled to the hottest. This holds for inlined and script functions too,
+and follows the selection. Instructions are as *prof-annotate*(1) shows them,
+for the whole recording.
 
 # INPUT
 
@@ -99,7 +129,7 @@ search reaches the others.
 
 # CODE
 
-These apply with *--source*.
+These apply with *--source*. *--percent-type* is for instructions only.
 
 ; include code
 

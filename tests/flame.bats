@@ -1,36 +1,68 @@
 load common
 load hostile
 
+LONG_NAME='shop::Basket<std::vector<std::vector<long, std::allocator<long> >, std::allocator<std::vector<long, std::allocator<long> > > > >::light'
+
 setup_file() {
-	export SPLIT=$BATS_FILE_TMPDIR/split.data HOSTILE=$BATS_FILE_TMPDIR/hostile.data
+	cd "$BATS_FILE_TMPDIR" || return
+	export SPLIT=$PWD/split.data HOSTILE=$PWD/hostile.data STATES=$PWD/states.data KINDS=$PWD/kinds.data SEEN=$PWD/seen
 	prof record -q -g -e cpu-clock:u -F 4000 -o "$SPLIT" "$BIN/split" 0.4
 	record_hostile "$HOSTILE"
+	hash chromium node python3 2>/dev/null || return 0
+
+	prof record -q -g --off-cpu -e cpu-clock -o "$STATES" "$BIN/states"
+	objcopy --redefine-sym light=_ZN4shop6BasketISt6vectorIS1_IlSaIlEESaIS3_EEE5lightEv "$BIN/split" long-name
+	prof record -q -g -e cpu-clock:u,page-faults/period=10/u -F 4000 -o "$KINDS" -- sh -c "./long-name 0.05; $BIN/two-kinds 0.05"
+	write_script >script.py
+	prof record -q -g -e cpu-clock -o script.data python3 script.py
+	for name in split states kinds script; do
+		prof flame -q --source -i $name.data -o $name.html
+	done
+	prof flame -q -i "$STATES" --wall -o wall.html
+	prof flame -q -i "$SPLIT" --focus light -o focus.html
+	prof flame -q -i "$SPLIT" --focus light --percentage relative -o relative.html
+	prof flame -q -i "$STATES" --wall --symbols computes,naps -o symbols.html
+	prof flame -q -i "$HOSTILE" --title '</title><img>' -o hostile.html
+	HOME=$PWD timeout "$TIME_LIMIT" node "$ROOT/tests/page/tour.js" 3>&-
 }
 
-# Opens flame.html, runs the script on standard input in it, and keeps what that passes to say().
-browse() {
-	needs chromium
-	{
-		cat flame.html - <<-'END'
-			<script>
-			const $ = (selector) => document.querySelector(selector);
-			const rows = (table) => [...$(`${table} tbody`).rows].map((row) => [...row.cells].map((cell) => cell.textContent));
-			const row = (name) => rows('#functions').find((cells) => cells[2] === name) ?? [0, 0];
-			const press = (selector, ...keys) => keys.forEach((key) => $(selector).dispatchEvent(new KeyboardEvent('keydown', { key })));
-			const set = (selector, value, event) => Object.assign($(selector), { value }).dispatchEvent(new Event(event));
-			const say = (label, value) => document.body.append(`\nsaid ${label} ${encodeURIComponent(value)}\n`);
-		END
-		cat
-		echo '</script>'
-	} >driven.html
-	timeout 100 chromium --headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir=browser \
-		--window-size=1200,900 --dump-dom "file://$PWD/driven.html" >page 2>browser.log 3>&-
+# A long function whose last line is the hottest, and which reaches `total` through 12 callers.
+write_script() {
+	cat <<-'END'
+		import time
+		def total(seconds):
+		    end = time.process_time() + seconds
+		    while time.process_time() < end: sum(range(9999))
+	END
+	printf 'def caller%s(): total(0.01)\n' {1..12}
+	echo 'def lines():'
+	printf '    caller%s()\n\n\n\n' {1..12}
+	printf '    total(0.08)\nlines()\n'
 }
 
-said() {
-	local encoded
-	encoded=$(awk -v label="$1" '$1 == "said" && $2 == label { print $3 }' page)
-	printf %b "${encoded//%/\\x}"
+# What tests/page/tour.js noted under a label.
+seen() {
+	cat "$SEEN/$1"
+}
+
+# agrees LABEL OPTION...: the page's table of functions is the report's, row for row. $TABLE says
+# which of the report's tables, if not the first.
+agrees() {
+	local label=$1 expected
+	shift
+	expected=$(prof report -g none --children -t '|' -F overhead_children,overhead,sym,dso "$@" 2>/dev/null |
+		awk -v table="${TABLE-}" '/^# Samples: / { is_wanted = table ? index($0, "\047" table) : !count++ } is_wanted && /^ *[0-9]/' |
+		sed 's/\[.\] //' | rows)
+	[[ -n $expected ]]
+	diff <(seen "$label" | sed 's/||/|0.00%|/' | rows) - <<<"$expected"
+}
+
+# agrees_with_own_command LABEL RECORDING
+agrees_with_own_command() {
+	local words
+	read -ra words < <(seen "$1.command")
+	same "${words[*]:0:2}" "prof report"
+	agrees "$1" -i "$2" "${words[@]:2}"
 }
 
 # The width of a function's first box, as a percentage of that of "all".
@@ -38,58 +70,97 @@ box_width() {
 	NAME=$1 awk -F'"' 'index($0, "<title>all (") { all = $6 } index($0, "<title>" ENVIRON["NAME"] " (") { print 100 * $6 / all; exit }' "$2"
 }
 
-@test "the page agrees with report, and works by keyboard" {
-	prof flame -q -i "$SPLIT" --source
-	browse <<-'END'
-		say('trust', $('#trust').textContent);
-		say('first', rows('#functions')[0].slice(0, 3).join(' '));
-		say('recurse', row('recurse')[1]);
-		say('callers', rows('#callers').map((cells) => cells[1]));
-		say('hot', $('#code').textContent);
-		for (let i = 0; i < 20 && !$('#details').textContent.includes('heavy'); i++) press('#flame', 'ArrowDown');
-		press('#flame', 'ArrowRight');
-		say('sibling', $('#details').textContent);
-		const before = $('#flame').toDataURL();
-		press('#flame', 'Enter');
-		say('zoomed', before !== $('#flame').toDataURL());
-		$('#inverted').click();
-		press('#flame', 'ArrowDown');
-		say('inverted', $('#details').textContent);
-		$('th[data-key=total]').click();
-		say('top', rows('#functions')[0][1]);
-		set('#search', 'LIGHT', 'input');
-		say('matched', $('#matched').textContent);
-		say('found', rows('#functions').map((cells) => cells[2]));
-	END
-	contains "$(said trust)" "named; none lost"
-	same "$(said first)" "$(printf '%.2f%% %.2f%% burn' "$(self burn -i "$SPLIT")" "$(children burn -i "$SPLIT")")"
-	same "$(said recurse)" "$(printf %.2f%% "$(children recurse -i "$SPLIT")")"
-	same "$(said callers)" "inlined_step (inlined),light"
-	contains "$(said hot)" "i < rounds"
-	contains "$(said sibling)" "light"
-	same "$(said zoomed)" true
-	contains "$(said inverted)" "spin (inlined)"
-	between "$(said top)" 99 100
-	between "$(said matched | sed 's/ match$//')" 18 32
-	same "$(said found)" light
+@test "the page's figures are report's, for each event and in a range of time" {
+	needs chromium node python3
+	same "$(seen errors)" ""
+	contains "$(seen trust)" "named; none lost"
+	agrees split -i "$SPLIT"
+	TABLE=page-faults agrees faults -i "$KINDS"
+	contains "$(seen range.command)" "--time "
+	agrees_with_own_command range "$SPLIT"
 }
 
-@test "the timeline, the threads and the events filter the page" {
-	prof record -q -g -e cpu-clock:u,page-faults/period=10/u -- sh -c "$BIN/split 0.1; $BIN/two-kinds 0.1"
-	prof flame -q
-	browse <<-'END'
-		const shares = () => [row('burn')[1], row('only_computes')[1]].map((share) => parseFloat(share) > 0);
-		say('all', shares());
-		press('#timeline', ...Array(4).fill('+'), ...Array(32).fill('ArrowRight'));
-		say('end', shares());
-		press('#timeline', 'Escape');
-		set('#thread', [...$('#thread').options].find((option) => option.text.startsWith('split')).value, 'change');
-		say('thread', shares());
-		set('#thread', $('#thread').options[0].value, 'change');
-		set('#event', $('#event').options[1].value, 'change');
-		say('faults', rows('#functions')[0][2]);
-	END
-	same "$(said all) $(said end) $(said thread) $(said faults)" "true,true false,true true,false only_faults"
+@test "the page's waits are report's, and idle threads do not crowd it" {
+	needs chromium node python3
+	same "$(seen first-event)" cpu-clock
+	agrees off-cpu -i "$STATES" --off-cpu
+	contains "$(seen off-cpu)" "|naps|"
+	lacks "$(seen off-cpu)" "|pause|"
+	TABLE=offcpu-idle agrees offcpu-idle -i "$STATES"
+	agrees wall-clock -i "$STATES" --wall
+	agrees wall -i "$STATES" --wall
+}
+
+@test "the page's filters and percentages are report's" {
+	needs chromium node python3
+	agrees focus -i "$SPLIT" --focus light
+	agrees relative -i "$SPLIT" --focus light --percentage relative
+	agrees symbols -i "$STATES" --wall --symbols computes,naps
+	contains "$(seen thread.command)" "--wall --tid "
+	agrees_with_own_command thread "$STATES"
+	contains "$(seen relative-thread.command)" "--percentage relative"
+	agrees_with_own_command relative-thread "$STATES"
+}
+
+@test "a recursive function's callers and callees include the way in and the way out" {
+	needs chromium node python3
+	same "$(seen recurse.callers | cut -d'|' -f2 | sort | xargs)" "heavy recurse"
+	contains "$(seen recurse.callers)" "$(printf '%.2f%%|heavy|' "$(children recurse -i "$SPLIT")")"
+	contains "$(seen recurse.callees)" "$(printf '%.2f%%|inlined_step (inlined)|' "$(children 'inlined_step (inlined)' -i "$SPLIT")")"
+}
+
+@test "reload and Back restore each view, and a bad link gives the first" {
+	needs chromium node python3
+	same "$(seen history | xargs)" "9 views 9 restored"
+	same "$(seen nonsense)" "$(seen no-nonsense)"
+}
+
+@test "the search leads to each match, also by a shortened name" {
+	needs chromium node python3
+	mapfile -t found < <(seen found)
+	contains "${found[0]}" "1 of 2 · $(printf %.2f "$(children burn -i "$SPLIT")")% match"
+	between "$(cut -d' ' -f8 <<<"${found[0]}")" 68 82
+	between "$(cut -d' ' -f8 <<<"${found[1]}")" 18 32
+	same "${found[2]}" "${found[0]}"
+	same "$(seen not-found)" "no match"
+	contains "$(seen shortened)" "|shop::Basket<…>::light|"
+	same "$(seen long-name | sed -n 1p)" "$(seen shortened)"
+	same "$(seen long-name | sed -n 2p)" "$LONG_NAME"
+}
+
+@test "the graph zooms in and out, inverts, and is readable above a zoom in both themes" {
+	needs chromium node python3
+	contains "$(seen sibling)" "· heavy ·"
+	mapfile -t depths < <(seen zoom)
+	((depths[1] < depths[0] && depths[2] == 0))
+	between "$(seen contrasts | sort -n | head -1)" 4.5 21
+	contains "$(seen inverted)" "spin (inlined)"
+}
+
+@test "the code pane opens on the hottest line of native, inlined and script functions" {
+	needs chromium node python3
+	contains "$(seen recurse.line)" "recurse(depth - 1);"
+	contains "$(seen spin.line)" "i < rounds"
+	between "$(seen spin.line | cut -f1)" 50 100
+	contains "$(seen burn.instructions)" ".L1:"
+	contains "$(seen script.line)" "sum(range(9999))"
+	same "$(seen script.in-sight)" true
+}
+
+@test "the timeline has every thread once, and a colour for each state" {
+	needs chromium node python3
+	contains "$(seen tracks)" "14 threads"
+	same "$(seen threads | cut -d' ' -f1 | sort | uniq -c | xargs)" "1 after 1 all 12 pool 1 states"
+	same "$(seen colours | xargs)" "running runnable blocked idle"
+	contains "$(seen empty)" "no samples in this selection"
+}
+
+@test "a table is one Tab stop, a cut list says so, and the page fits a phone" {
+	needs chromium node python3
+	same "$(seen stops | xargs)" "callers callees code-kind"
+	same "$(seen second-caller)" light
+	same "$(seen cut | tail -1)" "10 of $(seen uncut | wc -l) are shown. Show more"
+	same "$(seen overflow)" 0
 }
 
 @test "a command's time off the CPU goes in, and no recording is left" {
@@ -99,18 +170,9 @@ box_width() {
 }
 
 @test "names stay text in the page" {
-	prof flame -q -i "$HOSTILE" --title '</title><img>'
-	browse <<-'END'
-		say('names', [...document.querySelectorAll('#functions td')].map((cell) => cell.title));
-		selectFunction(profile.functionName.findIndex((name) => name.includes('<img')));
-		say('selected', document.querySelector('#selected').textContent);
-		say('title', document.title);
-		say('elements', document.querySelectorAll('img, b').length);
-	END
-	contains "$(said names)" "$HOSTILE_HEAVY"
-	contains "$(said names)" "$HOSTILE_LIGHT"
-	same "$(said selected)" "$HOSTILE_HEAVY"
-	same "$(said title) $(said elements)" "</title><img> 0"
+	needs chromium node python3
+	same "$(seen hostile)" "$HOSTILE_HEAVY"$'\n</title><img> 0'
+	same "$(seen hostile-light)" "$HOSTILE_LIGHT"
 }
 
 @test "names stay text in the picture" {

@@ -75,11 +75,11 @@ static void ask(const struct exporting *settings, const struct export_format *fo
 {
 	analysis->stacks = true;
 	analysis->threads = true;
-	analysis->timeline = format->needs_timeline;
+	analysis->timeline |= format->needs_timeline;
 	analysis->hists.instructions = settings->with_source;
 	if (settings->locks)
 		locks__ask(analysis);
-	if (format->needs_lines)
+	if (format->needs_lines || settings->with_source)
 		analysis->details = DETAIL_LINES | (analysis->inlines ? DETAIL_INLINES : 0);
 }
 
@@ -98,7 +98,10 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 	ask(settings, format, &layout.analysis);
 
 	AUTO(analysis) *analysis = analysis__new(session, &layout.analysis);
-	SCOPED(export) export = { .analysis = analysis, .output = &output };
+	SCOPED(export)
+	export = { .analysis = analysis,
+		   .output = &output,
+		   .keeps_left_out = format->needs_left_out };
 
 	if (settings->with_source)
 		export.source = &settings->look;

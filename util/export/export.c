@@ -89,8 +89,11 @@ static void list_traces(struct export *export)
 	for (u32 table = 0; table < export->set->tables.count; table++) {
 		const struct hists *hists = export__hists(export, table);
 
+		if (export->keeps_left_out)
+			vector__push(&export->traces, { .table = table, .id = NO_ID });
 		vector__for_each(trace, &hists->traces)
-			if (filter__wants_function(
+			if (export->keeps_left_out ||
+			    filter__wants_function(
 				    export->set->options->paths.filter,
 				    names__function_at(export->names, trace->key.own_site)))
 				vector__push(&export->traces,
@@ -167,14 +170,6 @@ static void list_moments(struct export *export)
 		moment->time_ns -= export->start_ns;
 }
 
-static bool has_traces(const struct export *export, u32 table)
-{
-	vector__for_each(trace, &export->traces)
-		if (trace->table == table)
-			return true;
-	return false;
-}
-
 static struct error *choose_table(struct export *export, const char *event)
 {
 	SCOPED(strbuf) listing = { 0 };
@@ -183,8 +178,9 @@ static struct error *choose_table(struct export *export, const char *event)
 	for (export->table = 0; export->table < export->set->tables.count; export->table++) {
 		const char *name = export__hists(export, export->table)->info->name,
 			   *modifiers = text__after(name, event ?: name);
+		struct weight shown = export__hists(export, export->table)->shown;
 
-		if (!has_traces(export, export->table))
+		if (!shown.samples && !shown.period)
 			continue;
 		if (modifiers && (!*modifiers || strchr(":/", *modifiers)))
 			return NULL;

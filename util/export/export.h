@@ -42,6 +42,7 @@ struct export
 	struct strlist trust; /* the trust line, then the advice; only if the format needs them */
 	u32 table;	      /* for the formats that hold one event */
 	bool table_was_chosen;
+	bool keeps_left_out;		   /* as the format's `needs_left_out` */
 	struct annotated_options *source;  /* NULL unless annotated code is included */
 	VECTOR(struct cpu_slice) schedule; /* filled by a format's own read() */
 	struct schedule tasks;
@@ -102,6 +103,11 @@ const char *export__file_of(const struct export *export, u32 site);
 struct export_format {
 	const char *name, *usual_path;
 	bool needs_timeline, needs_lines, needs_trust, is_binary;
+	/*
+	 * Its traces include those that --symbols and --dsos leave out, and in each table one with
+	 * no path and no id, for the samples that the other filters leave out.
+	 */
+	bool needs_left_out;
 	/* Stands in for analysis__read_all() if the format needs more than samples. May be NULL. */
 	void (*read)(struct export *export, struct analysis *analysis);
 	void (*write)(struct export *export);

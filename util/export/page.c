@@ -1,46 +1,67 @@
-/* The web page: one file that holds its data, script and style. page/page.js describes the data. */
+/* The web page: one file that holds its data, script and style. page/profile.js describes the data.
+ */
 #include "util/export/export.h"
 
 #include "util/base/embed.h"
 #include "util/base/json.h"
 #include "util/export/flame-picture.h"
-#include "util/hist/stack-tree.h"
+#include "util/export/page-code.h"
 #include "util/symbol/short-name.h"
 
-#include <math.h>
-
 enum {
-	NR_TIME_SLOTS = 1000,
-	MOST_ANNOTATED = 30
+	NR_TIME_SLOTS = 1000
 };
 
 EMBED(page_body, "util/export/page/page.html");
 EMBED(page_style, "util/export/page/page.css");
+EMBED(profile_script, "util/export/page/profile.js");
+EMBED(view_script, "util/export/page/view.js");
+EMBED(widgets_script, "util/export/page/widgets.js");
+EMBED(graph_script, "util/export/page/graph.js");
+EMBED(timeline_script, "util/export/page/timeline.js");
+EMBED(functions_script, "util/export/page/functions.js");
+EMBED(code_script, "util/export/page/code.js");
 EMBED(page_script, "util/export/page/page.js");
 
-static void add_events(const struct export *export, struct json *json)
+/* In the order in which they need each other. */
+static const char *const scripts[] = { profile_script, view_script,	widgets_script,
+				       graph_script,   timeline_script, functions_script,
+				       code_script,    page_script };
+
+static void add_tables(const struct export *export, struct json *json)
 {
-	json__int_or_null(json, "firstEvent", export->table, export->table_was_chosen);
-	json__begin_array(json, "events");
+	json__int_or_null(json, "firstTable", export->table, export->table_was_chosen);
+	json__bool(json, "isRelative", export->set->options->paths.filter->relative);
+	json__begin_array(json, "tables");
 	vector__for_each(hists, &export->set->tables) {
 		json__begin_object(json, NULL);
 		json__text(json, "name", hists->info->name);
 		json__bool(json, "isTime", hists__count_time(hists));
-		json__bool(json, "isOffCpu", event__is_off_cpu(hists->info->event));
+		json__bool(json, "isClock", attr__is_clock(&hists->info->event->attr));
 		json__int(json, "samples", (s64)hists->all.samples);
 		json__end_object(json);
 	}
 	json__end_array(json);
 }
 
-static void add_threads(const struct export *export, struct json *json)
+static void add_tasks(const struct export *export, struct json *json)
 {
-	json__begin_array(json, "threads");
+	AUTO_FREE size_t *last_seen = NEW_ARRAY(size_t, export->threads.count);
+
+	vector__for_each(moment, &export->timeline) {
+		const struct ordered_trace *trace = &export->traces.data[moment->trace];
+
+		if (trace->path.count)
+			last_seen[trace->thread] = vector__index(&export->timeline, moment);
+	}
+	json__begin_array(json, "tasks");
 	vector__for_each(thread, &export->threads) {
 		json__begin_object(json, NULL);
-		json__text(json, "name", thread->comm);
+		json__text(json, "comm", thread->comm);
 		json__int(json, "pid", thread->pid);
 		json__int(json, "tid", thread->tid);
+		json__int(json, "lastSeen",
+			  (s64)last_seen[vector__index(&export->threads, thread)]);
 		json__end_object(json);
 	}
 	json__end_array(json);
@@ -52,65 +73,6 @@ static void add_trust(const struct export *export, struct json *json)
 	vector__for_each(line, &export->trust)
 		json__text(json, NULL, *line);
 	json__end_array(json);
-}
-
-static void add_annotation(const struct export *export, struct json *json, const char *key,
-			   const struct annotation *annotation, struct sources *sources)
-{
-	SCOPED(annotated_lines) lines = { 0 };
-
-	annotated_lines__build(&lines, annotation, export->source, sources);
-	json__begin_array(json, key);
-	vector__for_each(line, &lines) {
-		size_t nr_shares = line->weights == NO_ID ? 0 : annotation->columns->count;
-
-		json__begin_object(json, NULL);
-		json__text(json, "text", line->text);
-		json__bool(json, "isSource", line->kind == LINE_SOURCE);
-		json__begin_array(json, "shares");
-		for (size_t column = 0; column < nr_shares; column++) {
-			double share =
-				annotated__share(annotation, export->source, line->weights, column);
-
-			json__real(json, NULL, round(100 * share) / 100);
-		}
-		json__end_array(json);
-		json__end_object(json);
-	}
-	json__end_array(json);
-}
-
-static void add_code(struct export *export, struct json *json)
-{
-	SCOPED(routines) routines = { 0 };
-	AUTO_VECTOR hists_group columns = { 0 };
-	SCOPED(annotator) annotator = { 0 };
-	SCOPED(sources) sources = { 0 };
-	AUTO_MAP MAP(u32, bool) added = { 0 };
-	struct annotation annotations[MOST_ANNOTATED] = { 0 };
-
-	annotator__init(&annotator, export->analysis->session->pool, export->source->syntax, false);
-	sources__init(&sources, &export->source->sources);
-	vector__for_each(hists, &export->set->tables)
-		vector__push(&columns, hists);
-	routines__find(export->set, &columns, &routines);
-
-	size_t count = MIN(routines.count, MOST_ANNOTATED);
-
-	export->failure = annotator__run(&annotator, &columns, routines.data, count, annotations);
-	json__begin_object(json, "code");
-	for (size_t i = 0; i < count; i++) {
-		AUTO_FREE char *key = format_new("%u", routines.data[i].function);
-		bool *is_added = map__at(&added, routines.data[i].function);
-
-		/* A function may have several routines, of which the first is the hottest. */
-		if (!export->failure && !annotations[i].absence && !*is_added) {
-			add_annotation(export, json, key, &annotations[i], &sources);
-			*is_added = true;
-		}
-		annotation__exit(&annotations[i]);
-	}
-	json__end_object(json);
 }
 
 static const char *kind_of(const struct function *function)
@@ -150,27 +112,82 @@ static void add_functions(const struct export *export, struct json *json)
 	vector__for_each(function, &names->functions)
 		json__printable(json, NULL, kind_of(&function->value));
 	json__end_array(json);
+	json__int_array(
+		json, "functionIsWanted", function, &names->functions,
+		filter__wants_function(export->set->options->paths.filter, &function->value));
 	json__begin_array(json, "objects");
 	vector__for_each(object, &objects)
 		json__printable(json, NULL, object->key->name);
 	json__end_array(json);
 }
 
-static void add_traces(const struct export *export, struct json *json)
+/* A function's sites that have no source line differ only in offsets, so one stands for them all.
+ */
+static void merge_sites(const struct names *names, u32_vector *merged)
 {
-	SCOPED(stack_tree) tree = { 0 };
+	AUTO_FREE u32 *first_plus_1 = NEW_ARRAY(u32, names->functions.count);
 
+	for (u32 id = 0; id < names->sites.count; id++) {
+		const struct site *site = names__site(names, id);
+		u32 *first = &first_plus_1[site->function];
+
+		if (site->file == NO_ID && !*first)
+			*first = id + 1;
+		vector__push(merged, site->file == NO_ID ? *first - 1 : id);
+	}
+}
+
+static const struct trace *sorted_trace(const struct export *export,
+					const struct ordered_trace *trace)
+{
+	return &export__hists(export, trace->table)->traces.data[trace->id].key;
+}
+
+/* How many steps out from the innermost site the function lies that has the trace as its Self. */
+static size_t distance_to_owner(const struct export *export, const struct ordered_trace *trace)
+{
+	for (size_t i = 0; i < trace->path.count; i++)
+		if (export__function_of(export, trace->path.data[i]) ==
+		    export__function_of(export, sorted_trace(export, trace)->own_site))
+			return i;
+	return 0;
+}
+
+static const char *state_of(const struct export *export, const struct ordered_trace *trace)
+{
+	if (!trace->path.count)
+		return "";
+	return context__state(&export->set->contexts.data[sorted_trace(export, trace)->context].key,
+			      &export->analysis->session->header->events);
+}
+
+static void add_traces(const struct export *export, struct json *json, struct stack_tree *tree)
+{
+	AUTO_VECTOR u32_vector merged = { 0 };
+	SCOPED(interner) states = { 0 };
+
+	merge_sites(export->names, &merged);
 	json__int_array(json, "traceNode", trace, &export->traces,
-			stack_tree__add(&tree, trace->path, &export->function_of_site));
-	json__int_array(json, "traceThread", trace, &export->traces, trace->thread);
-	json__int_array(json, "traceEvent", trace, &export->traces, trace->table);
-	json__int_array(json, "nodeParentDistance", node, &tree.nodes,
-			(s64)vector__index(&tree.nodes, node) - (s32)node->key.parent);
-	json__int_array(json, "nodeFunction", node, &tree.nodes, node->key.function);
+			(s32)stack_tree__add(tree, trace->path, &merged));
+	json__int_array(json, "traceOwnerDistance", trace, &export->traces,
+			distance_to_owner(export, trace));
+	json__int_array(json, "traceTask", trace, &export->traces, trace->thread);
+	json__int_array(json, "traceTable", trace, &export->traces, trace->table);
+	json__int_array(json, "traceState", trace, &export->traces,
+			interner__add_str(&states, state_of(export, trace)));
+	json__begin_array(json, "states");
+	for (u32 id = 0; id < states.items.count; id++)
+		json__text(json, NULL, interner__str(&states, id));
+	json__end_array(json);
+	json__int_array(json, "nodeParentDistance", node, &tree->nodes,
+			(s64)vector__index(&tree->nodes, node) - (s32)node->key.parent);
+	json__int_array(json, "nodeSite", node, &tree->nodes, node->key.function);
+	json__int_array(json, "siteFunction", function, &export->function_of_site, *function);
 }
 
 struct cell {
-	u32 slot, trace;
+	u32 trace;
+	u16 slot, nr_slots;
 };
 
 /* Weights by trace and slot of time, so that a long recording makes no larger a page. */
@@ -185,17 +202,27 @@ static void add_timeline(const struct export *export, struct json *json)
 	u64 slot_ns = end_ns / NR_TIME_SLOTS + 1;
 
 	vector__for_each(moment, &export->timeline) {
-		for (u64 time_ns = moment->time_ns, left = moment->period, part; left;
-		     left -= part, time_ns += part) {
-			part = moment->is_wait ? MIN(left, slot_ns - time_ns % slot_ns) : left;
-			*map__at(&cells, { .slot = (u32)(time_ns / slot_ns),
-					   .trace = moment->trace }) += part;
+		for (u64 time_ns = moment->time_ns, left = moment->period; left;) {
+			u64 part = moment->is_wait ? MIN(left, slot_ns - time_ns % slot_ns) : left;
+			/* The slots that a wait fills are one cell. */
+			u64 nr_slots = part == slot_ns ? left / slot_ns : 1;
+
+			*map__at(&cells, { .trace = moment->trace,
+					   .slot = (u16)(time_ns / slot_ns),
+					   .nr_slots = (u16)nr_slots }) += part;
+			left -= nr_slots * part;
+			time_ns += nr_slots * part;
 		}
 	}
+
+	AUTO_FREE char *start_ns = format_new("%" PRIu64, export->start_ns);
+
+	json__text(json, "startNs", start_ns);
 	json__int(json, "slotCount", NR_TIME_SLOTS);
 	json__int(json, "slotNs", (s64)slot_ns);
-	json__int_array(json, "cellSlot", cell, &cells, cell->key.slot);
 	json__int_array(json, "cellTrace", cell, &cells, cell->key.trace);
+	json__int_array(json, "cellSlot", cell, &cells, cell->key.slot);
+	json__int_array(json, "cellLength", cell, &cells, cell->key.nr_slots);
 	json__int_array(json, "cellWeight", cell, &cells, cell->value);
 }
 
@@ -215,20 +242,19 @@ static void write_page(struct export *export)
 {
 	struct strbuf *out = &export->out;
 	SCOPED(strbuf) data = { 0 };
+	SCOPED(stack_tree) tree = { 0 };
 	struct json json = { .out = &data };
 
 	json__begin_object(&json, NULL);
 	json__text(&json, "title", export->title);
-	add_events(export, &json);
-	add_threads(export, &json);
+	add_tables(export, &json);
+	add_tasks(export, &json);
 	add_trust(export, &json);
-	if (export->source)
-		add_code(export, &json);
-	else
-		json__null(&json, "code");
 	add_functions(export, &json);
-	add_traces(export, &json);
+	add_traces(export, &json, &tree);
 	add_timeline(export, &json);
+	if (export->source)
+		page_code__add(export, &tree, &json);
 	json__end_object(&json);
 
 	strbuf__puts(
@@ -241,11 +267,15 @@ static void write_page(struct export *export)
 		"</title>\n<style>\n%s</style>\n%s<script type=\"application/json\" id=\"data\">",
 		page_style, page_body);
 	add_data(export, &data);
-	strbuf__printf(out, "</script>\n<script>\n%s</script>\n</html>\n", page_script);
+	strbuf__puts(out, "</script>\n<script>\n");
+	array__for_each(script, scripts)
+		strbuf__puts(out, *script);
+	strbuf__puts(out, "</script>\n</html>\n");
 }
 
 const struct export_format format_page = { .name = "html",
 					   .usual_path = "flame.html",
 					   .needs_timeline = true,
 					   .needs_trust = true,
+					   .needs_left_out = true,
 					   .write = write_page };

@@ -61,6 +61,15 @@ static void add_script_frames(struct sample_finisher *finisher, struct runtime_p
 			     script_address__of_failure(process->language, failure));
 }
 
+/* No reader could unwind such a stack later, so its copy is of no use. */
+static bool has_managed_frame(const struct unwinding *walk)
+{
+	for (size_t i = 0; walk->managed.end && i < walk->frames.count; i++)
+		if (unwinding__is_managed(walk, walk->frames.data[i].pc))
+			return true;
+	return false;
+}
+
 static enum stack_state finish_stack(struct sample_finisher *finisher,
 				     struct runtime_process *process, const struct task_view *task,
 				     struct sample *sample)
@@ -85,6 +94,8 @@ static enum stack_state finish_stack(struct sample_finisher *finisher,
 	if (!sample->event->is_internal && !finisher->keeps_stack_copies &&
 	    (process || attr__has_copied_stacks(&sample->event->attr)))
 		sample__rewrite(sample, &walker->chain, state, DROP_USER_STATE, &finisher->record);
+	else if (!sample->event->is_internal && has_copy && has_managed_frame(&walker->unwinding))
+		sample__write_emptied(sample, walker, state, &finisher->record);
 	return state;
 }
 

@@ -60,7 +60,7 @@ struct observer *reading_requests__new(const struct reading_requests_setup *setu
 	struct reading_requests *requests = NEW(struct reading_requests);
 
 	*requests = (struct reading_requests){ .base.operations = &operations, .setup = *setup };
-	if (setup->processes) {
+	if (setup->processes && !setup->processes->takes_no_readings) {
 		setup->processes->read_frames = read_frames;
 		setup->processes->context = setup->sampler;
 		*setup->hurry_until_ns = clock__now_ns() + HURRY_NS;

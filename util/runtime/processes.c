@@ -71,7 +71,8 @@ static void follow_map(struct runtime_processes *processes, const struct map_rec
 	     (map->protection & PROT_EXEC) && !map->in_kernel && all_runtimes[number]; number++) {
 		const struct runtime *runtime = all_runtimes[number];
 
-		if (!runtime->recognizes || !runtime->recognizes(map))
+		if (!runtime->recognizes || !runtime->recognizes(map) ||
+		    (processes->takes_no_readings && !runtime->find_managed_code))
 			continue;
 
 		const struct runtime_process *known = latest(processes, map->pid);

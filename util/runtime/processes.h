@@ -16,6 +16,7 @@ struct runtime_processes {
 	enum script_failure (*read_frames)(void *context, s32 pid,
 					   const struct script_layout *layout);
 	void *context;
+	bool takes_no_readings; /* so only the runtimes that need none are followed */
 
 	MAP(s32, runtime_process_list) by_pid;
 	u64 nr_attached;

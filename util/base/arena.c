@@ -11,8 +11,9 @@ void *arena__alloc(struct arena *arena, size_t size)
 {
 	size = roundup(size, 8);
 	if (!arena->chunk || size > arena->size - arena->used) {
-		size_t chunk_size = MAX(size, MIN(arena->size * 2 + KIB, MIB));
-		struct arena_chunk *chunk = xmalloc(sizeof(*chunk) + chunk_size);
+		size_t chunk_size = MAX(
+			size, MIN(arena->size * 2 + KIB, HUGE_PAGE - sizeof(struct arena_chunk)));
+		struct arena_chunk *chunk = memory__allocate_large(sizeof(*chunk) + chunk_size);
 
 		chunk->previous = arena->chunk;
 		*arena = (struct arena){ .chunk = chunk, .size = chunk_size };

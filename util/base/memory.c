@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#define HUGE_PAGE (2 * MIB)
-
 void *memory__allocate_large(size_t size)
 {
 	void *memory;

@@ -33,6 +33,8 @@ __attribute__((format(printf, 1, 0))) char *vformat_new(const char *format, va_l
 	})
 #pragma GCC poison xasprintf xvasprintf
 
+#define HUGE_PAGE (2 * MIB)
+
 /* Like xmalloc(), for memory that will all be written: it asks for huge pages, which fault less. */
 void *memory__allocate_large(size_t size);
 

@@ -1,6 +1,9 @@
 /*
  * Call trees, grown on demand from pieces of paths. Only the nodes that a view shows are ever made,
  * so a threshold or a folded node saves the work beneath it.
+ *
+ * Most paths below a node run together for long stretches. So they are compared with the heaviest
+ * once, and sorted by where they leave it. Each node along it then looks only at those that leave.
  */
 #pragma once
 
@@ -11,11 +14,13 @@ enum call_order {
 	CALLEES_FIRST, /* children are callers */
 };
 
-/* The part of one trace's path that lies below a node. */
+/* The part of one trace's path that lies below the root. */
 struct path_tail {
-	const u32 *next;
-	u32 length;
+	const u32 *first;
 	u32 trace;
+	u16 length;
+	u16 shared; /* how many of its sites are those of the heaviest tail that it was compared
+		       with */
 };
 
 struct call_node {
@@ -23,7 +28,9 @@ struct call_node {
 	u32 parent;
 	u32 first_child, nr_children; /* heaviest first; valid once it is expanded */
 	u32 first_tail, nr_tails;
+	u16 depth; /* how many sites of each tail lie above its children */
 	bool is_expanded;
+	bool is_sorted; /* its tails are in the order of `shared` */
 	struct weight total;
 	struct weight self; /* of the paths that end here */
 };
@@ -40,6 +47,7 @@ struct call_tree {
 	bool by_line; /* else the sites of one function share a node */
 	VECTOR(struct call_node) nodes;
 	VECTOR(struct path_tail) tails, scratch;
+	u32_vector starts;   /* by `shared`, while tails are sorted */
 	u32_vector child_of; /* by function or site, while a node is expanded */
 };
 

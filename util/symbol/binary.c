@@ -92,6 +92,16 @@ static bool lacks_go_symbols(struct binary *binary)
 	return go;
 }
 
+/* A full symbol table lacks only the versions, unless it was stripped in part. */
+static bool needs_exported_symbols(const struct elf_file *code)
+{
+	struct cursor all = elf_file__section_bytes(code, ".symtab"),
+		      exported = elf_file__section_bytes(code, ".dynsym");
+
+	return cursor__left(&all) <= cursor__left(&exported) ||
+	       elf_file__has_section(code, ".gnu.version_d");
+}
+
 const struct symtab *binary__symbols(struct binary *binary)
 {
 	struct symtab *symbols = &binary->symbols;
@@ -110,7 +120,7 @@ const struct symtab *binary__symbols(struct binary *binary)
 	if (binary->mini_debug)
 		symtab__add_elf(symbols, binary->mini_debug, SHT_SYMTAB);
 	binary->is_stripped = !symbols->count;
-	if (code)
+	if (code && (binary->is_stripped || needs_exported_symbols(code)))
 		symtab__add_elf(symbols, code, SHT_DYNSYM);
 	symtab__seal(symbols);
 	if (code)

@@ -70,11 +70,10 @@ int file__walk_in_root(int root, const char *path, int flags)
 			errno = ELOOP;
 			return -1;
 		}
-
-		AUTO_FREE char *walked = text;
-
 		trail__cut(&trail, *target == '/' ? 0 : trail.count - 1);
-		text = rest = format_new("%.*s/%s", (int)length, target, rest ?: "");
+		rest = format_new("%.*s/%s", (int)length, target, rest ?: "");
+		free(text);
+		text = rest;
 	}
 	return open_last(&trail, root, flags);
 }

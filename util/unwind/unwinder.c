@@ -361,7 +361,7 @@ static bool step_by_signal_context(struct stepper *stepper, struct step *step)
 	return locate(stepper, &step->caller);
 }
 
-static bool step_by_frame_pointer(struct stepper *stepper, struct step *step)
+static bool follow_frame_pointer(struct stepper *stepper, struct step *step)
 {
 	struct unwinding *walk = stepper->walk;
 	const struct arch *arch = walk->arch;
@@ -377,7 +377,12 @@ static bool step_by_frame_pointer(struct stepper *stepper, struct step *step)
 	       fp % arch->word_size == 0 && fp - walk->stack.start <= walk->stack.size + MIB &&
 	       stack_copy__read(&walk->stack, fp, &step->recovered.value[arch->fp]) &&
 	       stack_copy__read(&walk->stack, caller->slot, &caller->pc) &&
-	       locate_caller(stepper, &step->caller) && may_have_called(stepper, &step->caller);
+	       locate_caller(stepper, &step->caller);
+}
+
+static bool step_by_frame_pointer(struct stepper *stepper, struct step *step)
+{
+	return follow_frame_pointer(stepper, step) && may_have_called(stepper, &step->caller);
 }
 
 /* For a frame of `nr_words` words below its return address, that changed no register. */
@@ -416,12 +421,69 @@ static bool step_over_trampoline(struct stepper *stepper, struct step *step)
 	       step_over_words(stepper, 1, step);
 }
 
+static enum frame_pointer_use frame_pointer_use(struct stepper *stepper, const struct location *at)
+{
+	if (unwinding__is_managed(stepper->walk, at->frame.pc))
+		return FP_UNKNOWN;
+	if (!object__has_offsets(at->span->object))
+		return object__has_trampolines(at->span->object) ? FP_UNKNOWN : FP_LINKED;
+	if (at->rule->kind != FRAME_ORDINARY && at->rule->kind != FRAME_OTHER_STACK)
+		return FP_UNKNOWN;
+	return at->rule->frame_pointer
+		       ?: find_rule(stepper->unwinder, at, RULE_FROM_ENTRY)->frame_pointer;
+}
+
+/*
+ * From a function that keeps no frame pointer, the chain skips to the return address of the next
+ * one that does. A direct call before that address names that function, and a gap stands for any
+ * others. Go has no others: it keeps a frame pointer wherever it calls code that changes stacks.
+ */
+static bool add_skipped_frames(struct stepper *stepper, const struct location *caller)
+{
+	const struct span *span = caller->span;
+	s64 distance = cfi_store__call_distance(span->object, caller->frame.pc - span->bias);
+	struct location skipped = { .frame = { .pc = caller->frame.pc + (u64)distance,
+					       .is_exact = true } };
+	bool is_named = distance && locate(stepper, &skipped);
+	bool is_only_one = stepper->at.rule->kind == FRAME_OTHER_STACK && stepper->at.rule->is_go;
+
+	/* Those others may have used the register for anything, so the chain must look real. */
+	if (!is_only_one && frame_pointer_use(stepper, caller) != FP_LINKED)
+		return false;
+	if (!is_named || !is_only_one)
+		vector__push(&stepper->walk->frames, { .is_exact = true });
+	if (is_named)
+		add_frame(stepper, &skipped);
+	return true;
+}
+
+/*
+ * Where .NET replaces a method that is running, the new frame links past the old one's caller. The
+ * last step has shown that this generated code keeps frame pointers, so the link is real.
+ */
+static bool step_past_caller(struct stepper *stepper, struct step *step)
+{
+	const unwound_frames *frames = &stepper->walk->frames;
+	const struct span *span = stepper->at.span;
+	const struct span *callee =
+		frames->count > 1
+			? task_view__find(stepper->task, vector__last(frames)[-1].pc, false)
+			: NULL;
+
+	return span->object->kind == OBJECT_JIT && callee && callee->object == span->object &&
+	       follow_frame_pointer(stepper, step) &&
+	       object__has_offsets(step->caller.span->object) &&
+	       cfi_store__call_distance(step->caller.span->object,
+					step->caller.frame.pc - step->caller.span->bias) &&
+	       add_skipped_frames(stepper, &step->caller);
+}
+
 /* Generated code keeps a frame pointer, also where a runtime has it in a file. */
 static bool step_without_rule(struct stepper *stepper, struct step *step)
 {
 	return (object__has_trampolines(stepper->at.span->object) &&
 		step_over_trampoline(stepper, step)) ||
-	       step_by_frame_pointer(stepper, step);
+	       step_by_frame_pointer(stepper, step) || step_past_caller(stepper, step);
 }
 
 static bool find_step(struct stepper *stepper, struct step *step)
@@ -536,42 +598,6 @@ static size_t find_in_chain(const struct unwinding *walk, const struct sample *s
 			return at + 1;
 	}
 	return 0;
-}
-
-static enum frame_pointer_use frame_pointer_use(struct stepper *stepper, const struct location *at)
-{
-	if (unwinding__is_managed(stepper->walk, at->frame.pc))
-		return FP_UNKNOWN;
-	if (!object__has_offsets(at->span->object))
-		return object__has_trampolines(at->span->object) ? FP_UNKNOWN : FP_LINKED;
-	if (at->rule->kind != FRAME_ORDINARY && at->rule->kind != FRAME_OTHER_STACK)
-		return FP_UNKNOWN;
-	return at->rule->frame_pointer
-		       ?: find_rule(stepper->unwinder, at, RULE_FROM_ENTRY)->frame_pointer;
-}
-
-/*
- * From a function that keeps no frame pointer, the chain skips to the return address of the next
- * one that does. A direct call before that address names that function, and a gap stands for any
- * others. Go has no others: it keeps a frame pointer wherever it calls code that changes stacks.
- */
-static bool add_skipped_frames(struct stepper *stepper, const struct location *caller)
-{
-	const struct span *span = caller->span;
-	s64 distance = cfi_store__call_distance(span->object, caller->frame.pc - span->bias);
-	struct location skipped = { .frame = { .pc = caller->frame.pc + (u64)distance,
-					       .is_exact = true } };
-	bool is_named = distance && locate(stepper, &skipped);
-	bool is_only_one = stepper->at.rule->kind == FRAME_OTHER_STACK && stepper->at.rule->is_go;
-
-	/* Those others may have used the register for anything, so the chain must look real. */
-	if (!is_only_one && frame_pointer_use(stepper, caller) != FP_LINKED)
-		return false;
-	if (!is_named || !is_only_one)
-		vector__push(&stepper->walk->frames, { .is_exact = true });
-	if (is_named)
-		add_frame(stepper, &skipped);
-	return true;
 }
 
 enum stack_state unwinder__follow_chain(struct unwinder *unwinder, const struct task_view *task,

@@ -11,7 +11,7 @@ build/generated/%.bpf.o: util/sampler/bpf/%.bpf.c Makefile | build/libraries-fou
 	@mkdir -p $(@D)
 	@$(BPF_CC) $(BPF_FLAGS) -O2 -g -fdebug-compilation-dir=. -MMD -MP -c -o $@ $<
 
-$(call objects,util/sampler/bpf/program.c): build/generated/reader.bpf.o
+$(call objects,util/sampler/bpf/program.c): build/generated/reader.bpf.o build/generated/reader-v8.bpf.o
 $(call objects,util/sampler/bpf/wait-program.c): build/generated/waits.bpf.o
 
 -include $(wildcard build/generated/*.bpf.d)

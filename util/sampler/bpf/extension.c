@@ -2,10 +2,11 @@
 #include "util/sampler/extension.h"
 
 #include "util/event/probe.h"
-#include "util/runtime/readings.h"
+#include "util/runtime/runtime.h"
 #include "util/sampler/bpf/loading.h"
 #include "util/sampler/bpf/program.h"
 #include "util/sampler/bpf/wait-extension.h"
+#include "util/task/proc.h"
 
 enum {
 	/* The sample's other fields may take this much from the copy of the stack. */
@@ -80,6 +81,20 @@ static bool attach(struct bpf_extension *self)
 	return self->is_attached;
 }
 
+/* Any other node is found a moment later, and its first samples lack their frames. */
+static bool seems_to_be_node(const struct target *target)
+{
+	vector__for_each(pid, &target->pids) {
+		AUTO_FREE char *link = format_new(PROC_PATH "/%d/exe", *pid);
+		AUTO_FREE char *program = lrealpath(link);
+
+		if (runtime__owns_file(&runtime_node, lbasename(program)))
+			return true;
+	}
+	return target->is_command &&
+	       runtime__owns_file(&runtime_node, lbasename(target->options->command[0]));
+}
+
 /*
  * While a program is attached, the kernel drops the samples that fall into other tracing programs.
  * So where the whole system is watched, it is attached only once there is a use for it.
@@ -101,8 +116,12 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	bpf_outputs__open(&self->outputs, &setup->header->events, event, rings);
 	rings->leading_event = event;
 	self->is_attached = wait_steps >= 0;
-	if ((target->is_command || target->pids.count) && attach(self) && settings.copied_size)
-		bpf_reader__load(self->reader);
+	if (!(target->is_command || target->pids.count) || !attach(self))
+		return NULL;
+	if (sampling__reads_scripts(setup->options) && seems_to_be_node(target))
+		bpf_reader__load(self->reader, READER_WITH_V8);
+	else if (settings.copied_size)
+		bpf_reader__load(self->reader, READER_PLAIN);
 	return NULL;
 }
 
@@ -117,7 +136,7 @@ static bool read_deep_stack(struct extension *extension, s32 pid, s32 tid)
 {
 	struct bpf_extension *self = (struct bpf_extension *)extension;
 
-	return self->reader && bpf_reader__load(self->reader) && attach(self);
+	return self->reader && bpf_reader__load(self->reader, READER_PLAIN) && attach(self);
 }
 
 static void release(struct extension *extension)

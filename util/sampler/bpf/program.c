@@ -10,12 +10,14 @@
 #include <sys/ioctl.h>
 
 EMBED(reader_object, "build/generated/reader.bpf.o");
+EMBED(reader_v8_object, "build/generated/reader-v8.bpf.o");
 
 struct bpf_reader {
 	struct reader_settings settings;
 	const int_vector *outputs;
 	int stub, slot, wait_steps;
-	bool has_tried;
+	enum reader_build loaded;
+	bool is_refused[READER_WITH_V8 + 1];
 	struct bpf_object *object; /* NULL unless it is loaded */
 };
 
@@ -98,21 +100,43 @@ static bool load(const struct bpf_reader *reader, struct bpf_object *object)
 		bpf_programs__set(reader->wait_steps, STEP_TAKE_READINGS, read_wait));
 }
 
-bool bpf_reader__load(struct bpf_reader *reader)
+/* The program that it replaces goes on with the same maps until then. */
+static void share_maps(struct bpf_object *object, const struct bpf_object *replaced)
 {
-	if (reader->has_tried)
-		return reader->object;
-	reader->has_tried = true;
-	reader->object = bpf_object__open_mem(reader_object,
-					      (size_t)(reader_object_end - reader_object), NULL);
-	if (reader->object && !load(reader, reader->object))
-		bpf_object__close(TAKE(reader->object));
-	return reader->object;
+	static const char *const names[] = { "layouts", "inherited", "threads", "notes" };
+
+	array__for_each(name, names)
+		bpf_map__reuse_fd(bpf_object__find_map_by_name(object, *name),
+				  bpf_object__find_map_fd_by_name(replaced, *name));
+}
+
+bool bpf_reader__load(struct bpf_reader *reader, enum reader_build build)
+{
+	if (reader->loaded >= build || reader->is_refused[build])
+		return reader->loaded >= build;
+
+	const void *start = build == READER_WITH_V8 ? reader_v8_object : reader_object;
+	const void *end = build == READER_WITH_V8 ? reader_v8_object_end : reader_object_end;
+	struct bpf_object *object = bpf_object__open_mem(
+		start, (size_t)((const char *)end - (const char *)start), NULL);
+
+	if (object && reader->object)
+		share_maps(object, reader->object);
+	reader->is_refused[build] = !object || !load(reader, object);
+	if (reader->is_refused[build]) {
+		bpf_object__close(object);
+		return false;
+	}
+	bpf_object__close(reader->object);
+	reader->object = object;
+	reader->loaded = build;
+	return true;
 }
 
 bool bpf_reader__set_layout(struct bpf_reader *reader, s32 pid, const struct script_layout *layout)
 {
-	if (!bpf_reader__load(reader))
+	if (!bpf_reader__load(reader, layout && layout->engine == ENGINE_V8 ? READER_WITH_V8
+									    : READER_PLAIN))
 		return false;
 
 	int layouts = bpf_object__find_map_fd_by_name(reader->object, "layouts");

@@ -12,6 +12,13 @@
 
 struct bpf_reader;
 
+/* Each can do all that those before it can, and takes longer to load. */
+enum reader_build {
+	READER_NONE,
+	READER_PLAIN,
+	READER_WITH_V8,
+};
+
 /*
  * NULL if BPF is refused. `outputs` is from bpf_outputs__open(). `wait_steps` is from
  * wait_extension__steps(), and gets waits their readings too.
@@ -22,5 +29,5 @@ void bpf_reader__delete(struct bpf_reader *reader);
 
 bool bpf_reader__attach(const struct bpf_reader *reader, int perf_event);
 /* Each loads the program if need be. False if the kernel refuses it. */
-bool bpf_reader__load(struct bpf_reader *reader);
+bool bpf_reader__load(struct bpf_reader *reader, enum reader_build build);
 bool bpf_reader__set_layout(struct bpf_reader *reader, s32 pid, const struct script_layout *layout);

@@ -9,6 +9,10 @@
 #include "util/sampler/bpf/reader.h"
 #include "util/sampler/bpf/waits.h"
 
+#ifndef READS_V8
+#define READS_V8 false
+#endif
+
 enum {
 	PAGE_SIZE = 4096,
 	/* A sample may read this much on average. One that reads more stands for several. */
@@ -114,7 +118,8 @@ static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
 
 static long step_script(u32 index, struct loop *loop)
 {
-	return !script_walk__step(loop->walk, loop->walk->layout.engine, loop->event);
+	return !script_walk__step(loop->walk, READS_V8 ? loop->walk->layout.engine : ENGINE_CPYTHON,
+				  loop->event);
 }
 
 /* A page that was never touched cannot be read, and counts as the zeroes that it holds. */

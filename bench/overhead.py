@@ -108,17 +108,26 @@ class Stages(NamedTuple):
     note: float
 
 
-def java_slowdown(version: str) -> Iterator[Figure]:
-    java = provide_runtime(f"javas/{version}/bin/java", WORK)
-    if not java:
-        print(f"Java {version} is left out: it needs `make setup bench` with micromamba", file=sys.stderr)
+def runtime_slowdown(title: str, program: str, arguments: str, preparation: str = "true") -> Iterator[Figure]:
+    """RUNTIME in the preparation stands for the program."""
+    runtime = provide_runtime(program, WORK)
+    if not runtime:
+        print(f"{title} is left out: it needs `make setup bench` with micromamba", file=sys.stderr)
         return
-    run_to_end(f"{java}c Trees.java")
-    work = f"{java} Trees {ELAPSED} 1500"
-    by_user, by_root = slowdowns(work, f"{AS_USER}./prof record -g -o user/java -- {work}", f"./prof record -g -o a -- {work}")
+    run_to_end(preparation.replace("RUNTIME", str(runtime)))
+    work = f"{runtime} {arguments}"
+    by_user, by_root = slowdowns(work, f"{AS_USER}./prof record -g -o user/runtime -- {work}", f"./prof record -g -o a -- {work}")
     if os.geteuid() == 0:
-        yield median_of(f"slowdown of Java {version} under record -g, as root", by_root, "%", most=3)
-    yield median_of(f"slowdown of Java {version} under record -g, as a user", by_user, "%", most=5)
+        yield median_of(f"slowdown of {title} under record -g, as root", by_root, "%", most=3)
+    yield median_of(f"slowdown of {title} under record -g, as a user", by_user, "%", most=5)
+
+
+def java_slowdown(version: str) -> Iterator[Figure]:
+    return runtime_slowdown(f"Java {version}", f"javas/{version}/bin/java", f"Trees {ELAPSED} 1500", "RUNTIMEc Trees.java")
+
+
+def node_slowdown(version: str) -> Iterator[Figure]:
+    return runtime_slowdown(f"node {version}", f"nodes/{version}/bin/node", f"trees.js {ELAPSED} 600")
 
 
 def finishing() -> Iterator[Figure]:
@@ -158,18 +167,12 @@ def stored_names() -> Iterator[Figure]:
     yield Figure("size that those names add", 100 * size / (Path("a").stat().st_size - size), "%", 10)
 
 
-def jit_map() -> Iterator[Figure]:
-    work = f"-o a -- {timed('node generated.js 30000')}"
-    (slowdown,) = slowdowns(f"./prof record --no-jit {work}", f"./prof record --jit {work}", rounds=5)
-    yield median_of("slowdown of node by its JIT map, making 30,000 functions", slowdown, "%")
-
-
 OVERHEADS: dict[str, Callable[[], Iterator[Figure]]] = {
     "overhead: recorder": recorder_cpu,
     "overhead: native": native_slowdown,
     **{f"overhead: Python {version}": functools.partial(python_slowdown, version) for version in ("3.8", "3.11", "3.15")},
     **{f"overhead: Java {version}": functools.partial(java_slowdown, version) for version in ("11", "25")},
+    **{f"overhead: node {version}": functools.partial(node_slowdown, version) for version in ("18", "26")},
     "overhead: finishing": finishing,
     "overhead: stored names": stored_names,
-    "overhead: JIT map": jit_map,
 }

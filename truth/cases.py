@@ -140,6 +140,26 @@ def java_cases(version: str) -> list[Case]:
     ]
 
 
+def node_cases(version: str) -> list[Case]:
+    def case(title: str, arguments: str) -> Case:
+        return Case(
+            f"node {version}, {title}",
+            f"RUNTIME {arguments}",
+            dict.fromkeys(Account, JIT_TARGETS),
+            accounts=(Account.ROOT, Account.USER),
+            has_parts=True,
+            perf="",
+            runtime=f"nodes/{version}/bin/node",
+            needs_x86=True,
+        )
+
+    return [
+        replace(case("compiled", "../parts.js 4 calls loop library"), accounts=tuple(Account)),
+        case("interpreted", "--jitless ../parts.js 4 calls library"),
+        replace(case("tsc, against V8's profiler", "../parts.js 8"), has_parts=False, has_peer=True, is_real_program=True),
+    ]
+
+
 CASES = [
     *NATIVE,
     *(python_case(version, kind) for version in ("3.8", "3.11", "3.15") for kind in ("calls", "numpy", "threads")),
@@ -147,4 +167,6 @@ CASES = [
     python_case("system", "calls"),
     *java_cases("11"),
     *java_cases("25"),
+    *node_cases("18"),
+    *node_cases("26"),
 ]

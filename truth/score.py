@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from cases import EVERY_PART, Case, Targets
@@ -66,12 +66,23 @@ def find_error(recording: Recording, case: Case) -> float:
     return 100 * max(abs(share(part) - seconds / recording.cpu_seconds) for part, seconds in recording.parts.items())
 
 
-def compare_hottest(recording: Recording) -> float:
-    """The peer takes no samples in the runtime's C++ code, and counts stubs and the kernel for their callers."""
+def hot_method(stack: Stack) -> str:
+    """JFR takes no samples in the runtime's C++ code, and counts stubs and the kernel for their callers."""
+    function = next((function for function in reversed(stack) if re.search(r"\.(?!cold|isra|part|constprop|\d)|::", function)), "")
+    return "" if "::" in function else function
+
+
+def hot_script_function(stack: Stack, known: Container[str]) -> str:
+    """V8's profiler counts all native code for its caller, except for the collector's."""
+    names = (function.partition(" (")[0] for function in reversed(stack))
+    return "" if has(stack, ".*::CollectGarbage") else next((name for name in names if name in known), "")
+
+
+def compare_hottest(recording: Recording, case: Case) -> float:
     seconds_in: defaultdict[str, float] = defaultdict(float)
     for stack, seconds in recording.stacks:
-        function = next((function for function in reversed(stack) if re.search(r"\.(?!cold|isra|part|constprop|\d)|::", function)), "")
-        if has(stack, ".*watched_by_peer.*") and "::" not in function:
+        function = hot_script_function(stack, recording.peer) if case.runtime.endswith("node") else hot_method(stack)
+        if function and has(stack, ".*watched_by_peer.*"):
             seconds_in[function] += seconds
     own = sorted(seconds_in, key=lambda name: -seconds_in[name])[: 2 * NR_HOTTEST]
     peers = sorted(recording.peer, key=lambda name: -recording.peer[name])[:NR_HOTTEST]
@@ -99,7 +110,7 @@ def score(recording: Recording, case: Case) -> Score:
         whole=100 * (1 - seconds_in(partial) / sampled) if samples else 0,
         wrong=100 * seconds_in(wrong) / sampled if samples and not case.is_real_program else None,
         named=100 * (1 - seconds_in(unnamed) / sampled) if samples and case.runtime else None,
-        same_hottest=compare_hottest(recording) if recording.peer else None,
+        same_hottest=compare_hottest(recording, case) if recording.peer else None,
         covered=100 * seconds_in(recording.stacks) / recording.cpu_seconds,
         sampled=100 * sampled / recording.cpu_seconds,
         faults={

@@ -31,13 +31,14 @@ share() {
 }
 
 @test ".NET's methods are named, precompiled ones too, and nothing is left behind" {
-	needs dotnet
-	sdk=$(dotnet --list-sdks | sed -n '$ s/\(.*\) \[\(.*\)\]/\2\/\1/p')
-	read -r _ version folder < <(dotnet --list-runtimes | grep NETCore.App | tr -d '[]' | tail -1)
-	dotnet "$sdk/Roslyn/bincore/csc.dll" -nologo -o -out:Hot.dll "$ROOT/tests/workloads/Hot.cs" \
-		-r:"$folder/$version"/System.{Private.CoreLib,Runtime,Console}.dll
+	export DOTNET_ROOT=$ROOT/build/dotnet/lib/dotnet DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+	[[ -x $DOTNET_ROOT/dotnet ]] || skip "needs the .NET that \`make setup test\` gets with micromamba"
+	needs mcs
+	mcs -optimize -out:Hot.dll "$ROOT/tests/workloads/Hot.cs"
+	version=$(ls "$DOTNET_ROOT/shared/Microsoft.NETCore.App")
 	printf '{"runtimeOptions":{"framework":{"name":"Microsoft.NETCore.App","version":"%s"}}}' "$version" >Hot.runtimeconfig.json
-	pid=$(prof record -q -g -e cpu-clock:u -- dotnet Hot.dll)
+	pid=$(prof record -q -g -e cpu-clock:u -- "$DOTNET_ROOT/dotnet" Hot.dll)
+	between "$pid" 2 1e9
 	same "$(find /tmp -maxdepth 1 -name "*-$pid.*")" ""
 	between "$(share overhead_children 'Hot::Main')" 50 100
 	between "$(share overhead_children 'PreJIT')" 1 100

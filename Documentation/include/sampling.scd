@@ -46,7 +46,7 @@
 	Give every event the modifier *:u*, or *:k*.
 
 *--jit*
-	If the command is a runtime that generates code, prof turns its symbol map
-	on. This also turns on those of runtimes that are started further down, and
-	*--no-jit* leaves the command's environment and arguments alone, and reads no
-	script frames. See *prof-runtimes*(1).
+	If the command is *dotnet*, prof turns its symbol map on. This also turns on
+	that of any .NET that is started further down. *--no-jit* leaves the command's
+	environment alone, and reads no frames of Python, JavaScript or Java.
+	See *prof-runtimes*(1).

@@ -7,6 +7,6 @@ class Hot
 
 		for (int i = 0; i < 3000000; i++)
 			sum += (i * 0.37).ToString().Length;
-		System.Console.WriteLine(sum > 0 ? System.Environment.ProcessId : 0);
+		System.Console.WriteLine(sum > 0 ? System.Diagnostics.Process.GetCurrentProcess().Id : 0);
 	}
 }

@@ -117,7 +117,8 @@ const struct option_spec copying_options[] = {
 	       "stacks by unwind[,SIZE], fp, dwarf[,SIZE] or lbr"),
 	CUSTOM('m', "mmap-pages", "PAGES", ring_size, set_ring_size,
 	       "the kernel's buffer per CPU, or a size such as 8M"),
-	SWITCH(0, "jit", jit, "turn on the symbol maps of all runtimes; --no-jit, of none"),
+	SWITCH(0, "jit", jit,
+	       "turn on the symbol map of any .NET further down; --no-jit also reads no scripts"),
 	{ 0 },
 };
 

@@ -165,7 +165,7 @@ static struct error *prepare_workload(struct live *live)
 		     strbuf__str(&live->launch.changes));
 	return run__prepare(
 		&live->run,
-		(struct workload_options){ .argv = live->launch.arguments.data,
+		(struct workload_options){ .argv = options->target.command,
 					   .environment = &live->launch.environment,
 					   .stdout_to_stderr = options->stdout_is_taken,
 					   .has_no_terminal = options->terminal_is_taken,
@@ -408,8 +408,6 @@ bool live__is_ready(struct live *live)
 
 void live__await_names(struct live *live)
 {
-	if (live->launch.writes_at_exit)
-		live__finish(live);
 }
 
 bool live__was_signalled(const struct live *live)

@@ -80,7 +80,7 @@ static void cover_map(struct user_code_watch *watch, const struct record *record
 static void close_jit_files(const struct user_code_setup *setup, struct object *object)
 {
 	if (is_of_workload(setup->run, object->pid) && !setup->keeps_perf_maps)
-		launch__remove_last_files(setup->launch, jit_object__files(object));
+		launch__remove_files(setup->launch, jit_object__files(object));
 	jit_object__close_files(object);
 }
 
@@ -98,9 +98,7 @@ static void follow_jit_files(const struct user_code_setup *setup)
 
 		if (!has_jit_files(object))
 			continue;
-		if (jit_files__note_growth(jit_object__files(object), now_ns) &&
-		    is_of_workload(setup->run, object->pid))
-			launch__remove_early_files(setup->launch, object->pid);
+		jit_files__note_growth(jit_object__files(object), now_ns);
 		if (kill(object->pid, 0) != 0 && errno == ESRCH) {
 			jit_object__read(object);
 			close_jit_files(setup, object);

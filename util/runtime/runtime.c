@@ -1,5 +1,7 @@
 #include "util/runtime/runtime.h"
 
+#include <fnmatch.h>
+
 const struct runtime *const all_runtimes[] = {
 	&runtime_node,	 &runtime_java, &runtime_python,
 	&runtime_dotnet, &runtime_ruby, &runtime_php,
@@ -9,6 +11,11 @@ const struct runtime *const all_runtimes[] = {
 const struct runtime *runtimes__of_language(u32 number)
 {
 	return number < COUNT_OF(all_runtimes) ? all_runtimes[number] : NULL;
+}
+
+bool runtime__owns_file(const struct runtime *runtime, const char *name)
+{
+	return runtime->own_file && fnmatch(runtime->own_file, name, FNM_EXTMATCH) == 0;
 }
 
 bool runtimes__is_trampoline(const char *name)
@@ -57,8 +64,7 @@ const struct runtime *runtimes__find_maker(const struct machine *machine,
 		return NULL;
 	space__for_each_span(span, space) {
 		for_each_runtime(runtime) {
-			if (!runtime->own_file ||
-			    !glob__matches(runtime->own_file, span->object->name))
+			if (!runtime__owns_file(runtime, span->object->name))
 				continue;
 			if (found && found != runtime) /* either may have made it */
 				return NULL;

@@ -109,6 +109,8 @@ const struct runtime *runtimes__of_language(u32 number);
 /* For an object set. */
 extern const struct jit_quirks runtimes_jit_quirks;
 
+bool runtime__owns_file(const struct runtime *runtime, const char *name);
+
 /* Each asks all the runtimes. */
 bool runtimes__is_trampoline(const char *name);
 bool runtimes__is_precompiled(const char *path);

@@ -5,7 +5,6 @@
 #include "util/base/in-root.h"
 
 #include <fnmatch.h>
-#include <libgen.h>
 #include <sys/stat.h>
 
 #define LONGEST_MAP_LINE MIB
@@ -114,7 +113,7 @@ static bool is_stale(const struct jit_files *files, const struct stat *map)
 	return timespec__ns(map->st_mtim) + FILE_TIME_LAG_NS < files->not_before_ns;
 }
 
-bool jit_files__note_growth(struct jit_files *files, u64 now_ns)
+void jit_files__note_growth(struct jit_files *files, u64 now_ns)
 {
 	struct map_growth before = files->last_look;
 	struct stat status = { 0 };
@@ -127,10 +126,8 @@ bool jit_files__note_growth(struct jit_files *files, u64 now_ns)
 	/* A runtime may start over in a file that an earlier process left. */
 	if (files->last_look.offset < before.offset)
 		files->growth.count = before.offset = 0;
-	if (files->last_look.offset == before.offset)
-		return false;
-	vector__push(&files->growth, before);
-	return !before.offset;
+	if (files->last_look.offset != before.offset)
+		vector__push(&files->growth, before);
 }
 
 static u64 time_of_line(const struct jit_files *files, u64 offset)
@@ -347,16 +344,6 @@ void jit_files__remove_beside_map(const struct jit_files *files, const char *pre
 
 	if (name)
 		remove_if_trusted(files, name);
-}
-
-void jit_files__remove_as_process(s32 pid, const char *path)
-{
-	SCOPED(jit_files) files = { 0 };
-	AUTO_FREE char *copy = xstrdup(path);
-
-	if (read_identity(&files, pid, &(u64){ 0 }))
-		hold_map(&files, pid, dirname(copy), lbasename(path));
-	jit_files__remove_map(&files);
 }
 
 void jit_files__exit(struct jit_files *files)

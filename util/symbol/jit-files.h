@@ -48,11 +48,8 @@ void jit_files__note_dump(struct jit_files *files, const char *path);
 void jit_files__hold_folder(struct jit_files *files, s32 pid, u64 usual_start_ns);
 void jit_files__hold_dump(struct jit_files *files, const struct map_record *map);
 
-/*
- * A map gives no times, so its size is noted again and again while the process runs. Returns
- * whether it has just got its first line.
- */
-bool jit_files__note_growth(struct jit_files *files, u64 now_ns);
+/* A map gives no times, so its size is noted again and again while the process runs. */
+void jit_files__note_growth(struct jit_files *files, u64 now_ns);
 
 /* Sets where to look for the files of a process that could not be held. */
 void jit_files__expect(struct jit_files *files, s32 pid);
@@ -69,6 +66,5 @@ void jit_files__peek(struct jit_files *files, char *name, size_t size);
 void jit_files__remove_map(const struct jit_files *files);
 void jit_files__remove_beside_map(const struct jit_files *files, const char *prefix,
 				  const char *extension);
-void jit_files__remove_as_process(s32 pid, const char *path);
 /* Leaves it ready for the next process of that pid. */
 void jit_files__exit(struct jit_files *files);

@@ -92,7 +92,7 @@ static void add_unread(struct script_remarks *remarks, const struct quality *qua
 	struct weight part = { 0 };
 
 	vector__for_each(entry, &quality->objects)
-		if (glob__matches(runtime->own_file, entry->value.object->name))
+		if (runtime__owns_file(runtime, entry->value.object->name))
 			weight__add(&part, entry->value.all);
 	if (part.samples)
 		vector__push(

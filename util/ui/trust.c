@@ -122,7 +122,7 @@ static char *why_broken(const struct object_quality *entry)
 	const char *remedy = entry->runtime ? entry->runtime->to_keep_frame_pointers : NULL;
 
 	if (object->kind == OBJECT_SCRIPT)
-		return xstrdup("where only the interpreter's callers are missing");
+		return xstrdup("where only the runtime's callers are missing");
 	if (object__is_generated(object))
 		return format_new("generated code without frame pointers%s%s", remedy ? ": " : "",
 				  remedy ?: "");

@@ -97,6 +97,8 @@ static struct error *add_observers(struct live *live)
 {
 	const struct live_options *options = live->options;
 	const struct event_table *raw_events = &live->raw_header.events;
+	bool follows_runtimes = options->sampling.jit != NO &&
+				options->sampling.stacks.method != STACKS_BRANCH_RECORDS;
 	struct observer *off_cpu;
 
 	if (samples_kernel(raw_events))
@@ -107,15 +109,13 @@ static struct error *add_observers(struct live *live)
 					       .launch = &live->launch,
 					       .run = &live->run,
 					       .keeps_perf_maps = options->keeps_perf_maps }));
-	vector__push(
-		&live->observers,
-		reading_requests__new(&(struct reading_requests_setup){
-			.events = raw_events,
-			.sampler = live->sampler,
-			.processes = sampling__reads_scripts(&options->sampling) ? &live->processes
-										 : NULL,
-			.hurry_until_ns = &live->hurry_until_ns,
-			.hurries_at_any_exec = live->run.target.pids.count }));
+	vector__push(&live->observers,
+		     reading_requests__new(&(struct reading_requests_setup){
+			     .events = raw_events,
+			     .sampler = live->sampler,
+			     .processes = follows_runtimes ? &live->processes : NULL,
+			     .hurry_until_ns = &live->hurry_until_ns,
+			     .hurries_at_any_exec = live->run.target.pids.count }));
 	if (options->keeps_arguments)
 		vector__push(&live->observers, arguments_watch__new(raw_events->data[0]));
 	add_time_checks(live);
@@ -192,6 +192,7 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	live->machine = machine__new(live->objects);
 	live->cfi = cfi_store__new();
 	live->processes.objects = live->objects;
+	live->processes.takes_no_readings = !sampling__reads_scripts(&options->sampling);
 	live->scan = scan__new(&live->raw_header);
 	round_queue__init(&live->queue);
 	TRY(run__init(&live->run, &options->run, &options->target));

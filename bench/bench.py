@@ -142,7 +142,7 @@ def run_bound(bound: Bound) -> Iterator[Cells]:
     own, baseline = run_own(bound.command), run_own(bound.baseline)
     ratio = own.seconds / baseline.seconds
     judged = [f"{bound.limit:g}x", verdict(time=ratio <= bound.limit)] if bound.limit else []
-    yield [bound.name, show(own), show(baseline), f"{ratio:.1f}x", *judged]
+    yield [bound.name, show(own), show(baseline), f"{ratio:.2f}x", *judged]
 
 
 def run_overhead(name: str) -> Iterator[Cells]:

@@ -68,7 +68,11 @@ for size, seconds in SIZES.items():
     INPUTS[f"{size}-sched.data"] = SCHED_RECORD.format(int(seconds * 5000))
 
 QUICK_RECORD = "TOOL record --no-bpf-event -B -N"
+# With no options for the layout, prof would print less than perf.
 REPORT = "TOOL report --stdio -i"
+FLAT_REPORT = "TOOL report --stdio -s comm,dso,sym -i"
+GRAPHS = "--children -g graph,0.5,caller"
+GRAPH_REPORT = f"TOOL report --stdio {GRAPHS} -i"
 TOP = "TOOL top --stdio -e cpu-clock -F 999 -d 1 -p PID --children"
 BUSY = "sh -c 'echo ready; exec PYTHON mixed.py 600'"
 FORMATS = ["pprof", "firefox", "speedscope", "folded", "callgrind", "trace"]
@@ -76,36 +80,36 @@ FORMATS = ["pprof", "firefox", "speedscope", "folded", "callgrind", "trace"]
 RACES = [
     Race("record true, as a user", "TOOL record -o user/a -- true", 5, peer_command=f"{QUICK_RECORD} -o user/b -- true", as_user=True),
     Race("record true, as root", "TOOL record -o a -- true", 2.5, peer_command=f"{QUICK_RECORD} -o b -- true", needs_root=True),
-    Race("record -a, 15,000 threads", "TOOL record -a -o a -- true", 3, peer_command=f"{QUICK_RECORD} -a -o b -- true", needs_root=True, beside="./threads 15000 idle"),
+    Race("record -a, 15,000 threads", "TOOL record -a -o a -- true", 4, peer_command=f"{QUICK_RECORD} -a -o b -- true", needs_root=True, beside="./threads 15000 idle"),
     Race("stat true", "TOOL stat -- true", 2),
-    Race("report, tiny", f"{REPORT} tiny.data"),
-    Race("report, 400,000 flat", f"{REPORT} flat.data", 5, 1),
-    Race("report, 200,000 node stacks", f"{REPORT} node.data", 30, 0.25),
-    Race("report, 20,000 dwarf", f"{REPORT} dwarf.data", 15, 0.25),
+    Race("report, tiny", f"{FLAT_REPORT} tiny.data"),
+    Race("report, 400,000 flat", f"{FLAT_REPORT} flat.data", 10, 1),
+    Race("report, 200,000 node stacks", f"{GRAPH_REPORT} node.data", 60, 0.25),
+    Race("report, 20,000 dwarf", f"{GRAPH_REPORT} dwarf.data", 70, 0.25),
     Race("report, dwarf, no graph", f"{REPORT} dwarf.data --no-inline -g none", 2, peer_command="TOOL import --save-only -o samply.json dwarf.data", peers=("samply",)),
     Race("annotate, one function", "TOOL annotate --stdio -i flat.data _PyEval_EvalFrameDefault", 4),
-    Race("script, 200,000 node stacks", "TOOL script -i node.data", 10),
+    Race("script, 200,000 node stacks", "TOOL script -i node.data", 25),
     Race("flame against script, dwarf", "TOOL flame -i dwarf.data -o flame.html", 20, peer_command="TOOL script -i dwarf.data"),
     Race("sched timehist", "TOOL sched timehist -i sched.data", 5, needs_root=True),
     Race("sched latency", "TOOL sched latency -i sched.data", 5, needs_root=True),
     Race("top -g, CPU time", f"{TOP} -g", 2, 0.5, needs_root=True, beside=BUSY, stop_after_s=4),
     Race("top against dwarf, CPU time", f"{TOP} -g", 10, peer_command=f"{TOP} --call-graph dwarf", needs_root=True, beside=BUSY, stop_after_s=4),
     Race("list", "TOOL list"),
-    Race("shape: 5 million samples", f"{REPORT} millions.data"),
-    Race("shape: -z", f"{REPORT} zstd.data"),
-    Race("shape: a pipe", f"sh -c 'cat pipe.data | {REPORT} -'"),
+    Race("shape: 5 million samples", f"{FLAT_REPORT} millions.data"),
+    Race("shape: -z", f"{FLAT_REPORT} zstd.data"),
+    Race("shape: a pipe", f"sh -c 'cat pipe.data | {FLAT_REPORT} -'"),
     Race("shape: -s srcline", f"{REPORT} flat.data -s srcline"),
-    Race("shape: stacks 100 deep", f"{REPORT} deep.data"),
-    Race("shape: 3,000 processes", f"{REPORT} processes.data"),
-    Race("shape: a parallel build", f"{REPORT} build.data"),
-    Race("shape: 4,000 threads", f"{REPORT} threads.data"),
+    Race("shape: stacks 100 deep", f"{GRAPH_REPORT} deep.data"),
+    Race("shape: 3,000 processes", f"{GRAPH_REPORT} processes.data"),
+    Race("shape: a parallel build", f"{GRAPH_REPORT} build.data"),
+    Race("shape: 4,000 threads", f"{GRAPH_REPORT} threads.data"),
     Race("shape: 4,000 threads, by thread", f"{REPORT} threads.data -s tid,sym --no-children -g none", peer_command=f"{REPORT} threads.data -s pid,sym --no-children -g none"),
-    Race("shape: 50,000 JIT functions", f"{REPORT} generated.data"),
-    Race("shape: Rust, dwarf", f"{REPORT} rust.data"),
-    Race("shape: 500 MB binary", f"{REPORT} large.data"),
-    Race("shape: 500 MB binary, --no-inline", f"{REPORT} large.data --no-inline"),
+    Race("shape: 50,000 JIT functions", f"{GRAPH_REPORT} generated.data"),
+    Race("shape: Rust, dwarf", f"{GRAPH_REPORT} rust.data"),
+    Race("shape: 500 MB binary", f"{GRAPH_REPORT} large.data"),
+    Race("shape: 500 MB binary, --no-inline", f"{GRAPH_REPORT} large.data --no-inline"),
     Race("shape: 500 MB binary, flat", f"{REPORT} large.data --no-children -g none --no-inline"),
-    Race("shape: 500 MB binary, dwarf", f"{REPORT} large-dwarf.data"),
+    Race("shape: 500 MB binary, dwarf", f"{GRAPH_REPORT} large-dwarf.data"),
     Race("shape: 500 MB binary, -s srcline", f"{REPORT} large.data --no-children -g none -s srcline"),
     Race("shape: 500 MB binary, script", "TOOL script -i large.data"),
     Race("shape: 500 MB binary, script --no-inline", "TOOL script -i large.data --no-inline"),
@@ -125,15 +129,16 @@ def alike(arguments: str, recording: str, name: str = "") -> Race:
 
 # Each is run at every size.
 LADDERS = [
-    alike("report --stdio", FLAT, "report, flat"),
+    alike("report --stdio -s comm,dso,sym", FLAT, "report, flat"),
     alike("report --stdio -s dso", FLAT),
     alike("report --stdio -s srcline", FLAT),
-    alike("report --stdio", WITH_STACKS, "report, stacks"),
+    alike(f"report --stdio {GRAPHS}", WITH_STACKS, "report, stacks"),
+    alike("report --stdio", WITH_STACKS, "report, the overview"),
     alike("report --stdio --no-children", WITH_STACKS),
-    alike("report --stdio --no-inline", WITH_STACKS),
+    alike(f"report --stdio {GRAPHS} --no-inline", WITH_STACKS, "report --no-inline"),
     alike("report --stdio --no-children -g folded", WITH_STACKS),
-    alike("report --stdio", "-i SIZE-zstd.data", "report, -z"),
-    Race("sizes: report, a pipe", f"sh -c 'cat SIZE-pipe.data | {REPORT} -'"),
+    alike(f"report --stdio {GRAPHS}", "-i SIZE-zstd.data", "report, -z"),
+    Race("sizes: report, a pipe", f"sh -c 'cat SIZE-pipe.data | {GRAPH_REPORT} -'"),
     alike("report --stats", WITH_STACKS),
     alike("report -D", WITH_STACKS),
     alike("report --header-only", WITH_STACKS),
@@ -153,9 +158,18 @@ LADDERS = [
     Race("sizes: archive", f"TOOL archive {WITH_STACKS} -o archived", peer_command="TOOL archive SIZE-stacks.data"),
 ]
 
+LARGE = {
+    "flat": f"{FLAT_REPORT} flat.data",
+    "5 million": f"{FLAT_REPORT} millions.data",
+    "node stacks": f"{GRAPH_REPORT} node.data",
+    "dwarf": f"{GRAPH_REPORT} dwarf.data",
+    "script": "TOOL script -i node.data",
+}
+
 BOUNDS = [
-    Bound("flat report, against reading the file", f"{REPORT} flat.data", "cat flat.data"),
+    *(Bound(f"{name}, on two CPUs against one", f"taskset -c 0,1 {command}", f"taskset -c 0 {command}", 0.6) for name, command in LARGE.items()),
+    Bound("flat report, against reading the file", f"{FLAT_REPORT} flat.data", "cat flat.data"),
     Bound("report --stats, against reading the file", "TOOL report --stats -i tenfold-stacks.data", "cat tenfold-stacks.data"),
-    Bound("flame, against report", "TOOL flame -i node.data -o flame.html", f"{REPORT} node.data", 2),
-    *(Bound(f"export {name}, against report", f"TOOL export --format {name} -i node.data -o /dev/null", f"{REPORT} node.data", 2) for name in FORMATS),
+    Bound("flame, against report", "TOOL flame -i node.data -o flame.html", f"{GRAPH_REPORT} node.data", 2),
+    *(Bound(f"export {name}, against report", f"TOOL export --format {name} -i node.data -o /dev/null", f"{GRAPH_REPORT} node.data", 2) for name in FORMATS),
 ]

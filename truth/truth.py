@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+import waits
 from cases import CASES, QUICK_TARGETS, Account, Case, Targets
 from measure import Failed
 from recording import Run, record
@@ -26,7 +27,7 @@ from table import Cells, print_table, verdict
 from workspace import ROOT, provide_python
 
 PAGE = ROOT / "Documentation/accuracy.md"
-PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "bench/workloads/*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events"))]
+PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "bench/workloads/*", "tests/workloads/contended.*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay"))]
 TITLES = ["Workload", "As", "Error", "Whole", "Wrong", "Covered", "Sampled", "perf: error", "Whole", "Wrong", "Covered", "Result"]
 
 
@@ -45,12 +46,18 @@ def kernel_setting(name: str) -> int:
     return int(path.read_text()) if path.exists() else 0
 
 
-def why_skipped(case: Case, account: Account, folder: Path) -> str:
-    program = case.command.split()[0]
+def why_not_as(account: Account) -> str:
     if account is Account.ROOT and os.geteuid() != 0:
         return "needs root"
     if account is Account.USER and kernel_setting("perf_event_paranoid") > 2:
         return "needs a perf_event_paranoid of at most 2"
+    return ""
+
+
+def why_skipped(case: Case, account: Account, folder: Path) -> str:
+    program = case.command.split()[0]
+    if reason := why_not_as(account):
+        return reason
     if case.needs_x86 and platform.machine() != "x86_64":
         return "needs x86-64"
     if case.python:
@@ -119,8 +126,8 @@ class Check:
         yield [case.name, account.value, *show(own, "error", "whole", "wrong", "covered", "sampled"), *show(perfs, "error", "whole", "wrong", "covered"), verdict(**missed)]
 
 
-def publish(table: str) -> None:
-    PAGE.write_text(re.sub(r"^\| Workload \| As \|.*\n(\|.*\n)*", lambda _: table, PAGE.read_text(), flags=re.MULTILINE))
+def publish(first_title: str, table: str) -> None:
+    PAGE.write_text(re.sub(rf"^\| {first_title} \| As \|.*\n(\|.*\n)*", lambda _: table, PAGE.read_text(), flags=re.MULTILINE))
 
 
 def main() -> int:
@@ -131,21 +138,25 @@ def main() -> int:
     parser.add_argument("--publish", action="store_true", help=f"write the table into {PAGE.name}")
     options = parser.parse_args()
     rows = [(case, account) for case in CASES for account in Account if re.search(options.only, f"{case.name} as {account.value}") and (case.is_quick or not options.quick)]
-    if not rows:
+    wait_rows = [row for row in waits.ROWS if re.search(options.only, f"waiting: {row.name} as {row.account.value}") and not options.quick]
+    if not rows and not wait_rows:
         parser.error(f"no row matches '{options.only}'")
     if options.publish and (options.only or options.quick):
         parser.error("only the whole table can be published")
 
-    table = io.StringIO()
+    table, wait_table = io.StringIO(), io.StringIO()
     with tempfile.TemporaryDirectory(prefix="prof-truth-") as folder, contextlib.ExitStack() as cleanup:
         prepare(Path(folder), options.prof)
         pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
         cleanup.callback(pool.shutdown, cancel_futures=True)
         check = Check(Path(folder), pool, options.quick)
         all_ran = print_table(TITLES, [check.start_row(case, account) for case, account in rows], copy=table)
+        wait_check = waits.WaitCheck(Path(folder), why_not_as)
+        all_ran &= print_table(waits.TITLES, [functools.partial(wait_check.judge, row) for row in wait_rows], copy=wait_table)
     if options.publish:
-        publish(table.getvalue())
-    return 0 if all_ran and not check.has_missed else 1
+        publish(TITLES[0], table.getvalue())
+        publish(waits.TITLES[0], wait_table.getvalue())
+    return 0 if all_ran and not check.has_missed and not wait_check.has_missed else 1
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
  * computes in rebuild_table() while it holds the lock, and in use_table() while it does not.
  *
  * There is less contention for a mutex on the heap, whose holder sleeps in write_log(), and two
- * threads await a condition throughout. It starts when its input ends.
+ * threads await a condition throughout. It starts when it has input, or that ends.
  */
 #include "work.h"
 
@@ -119,8 +119,8 @@ int main(int argc, char **argv)
 	nr_turns = argument(argc, argv, 2, 10);
 	hold_seconds = argument(argc, argv, 3, 10) / 1000;
 	log_lock = calloc(1, sizeof(pthread_mutex_t));
-	while (!isatty(STDIN_FILENO) && getchar() != EOF)
-		;
+	if (!isatty(STDIN_FILENO))
+		getchar();
 	for (int i = 0; i < NR_IDLERS; i++)
 		pthread_create(&idlers[i], NULL, await_end, NULL);
 	(strcmp(kind, "semaphore") == 0 ? work_in_processes : work_in_threads)();

@@ -36,7 +36,7 @@ static const struct known_names user_functions[] = {
 		   "|runtime.lock?(2)" },
 	{ .role = ROLE_PLUMBING,
 	  .names = "?(<)@(std|core|lock_api|parking_lot?(_core))::*|__gthread_*|*futex*|syscall"
-		   "|__@(glibcxx_rwlock|timedwait|syscall_cp)*" },
+		   "|__@(glibcxx_rwlock|timedwait|syscall_cp)*|wait?(_for|_until)<*" },
 	{ 0 },
 };
 

@@ -143,16 +143,6 @@ static u64 add_row(struct lock_reader *reader, struct lock_row row)
 	return value;
 }
 
-static void format_address(const struct wait_object *object, struct strbuf *out)
-{
-	if (object->kind == WAIT_ON_UNKNOWN)
-		strbuf__puts(out, UNKNOWN_NAME);
-	else if (object->kind == WAIT_ON_SEMAPHORE)
-		strbuf__printf(out, "semid %" PRIu64 "[%u]", object->address, object->value);
-	else
-		strbuf__printf(out, "%#" PRIx64, object->address);
-}
-
 /* What is known of a tally's waits. */
 struct sighting {
 	const struct caused_wait *caused;
@@ -161,6 +151,18 @@ struct sighting {
 	struct wait_object object;
 	enum lock_kind kind;
 };
+
+static void format_address(const struct sighting *seen, struct strbuf *out)
+{
+	const struct wait_object *object = &seen->object;
+
+	if (object->kind == WAIT_ON_UNKNOWN)
+		strbuf__printf(out, "[unknown %s]", lock_kind__name(seen->kind));
+	else if (object->kind == WAIT_ON_SEMAPHORE)
+		strbuf__printf(out, "semid %" PRIu64 "[%u]", object->address, object->value);
+	else
+		strbuf__printf(out, "%#" PRIx64, object->address);
+}
 
 static struct lock_row describe(const struct lock_reader *reader, const struct sighting *seen)
 {
@@ -218,7 +220,7 @@ static u64 add_row_of_lock(struct lock_reader *reader, const struct sighting *se
 		strbuf__puts(&reader->text, "mmap_lock");
 		return add_row(reader, row);
 	}
-	format_address(&seen->object, &reader->text);
+	format_address(seen, &reader->text);
 	if (row.caller)
 		strbuf__printf(&reader->text, " (%s)", row.caller);
 	return add_row(reader, row);

@@ -6,5 +6,6 @@
 
 	The parts add up to the elapsed time, or to that within *--time*, and each keeps
 	its own thread and stack. The time before a thread began is its parent's. What
-	remains as waiting was for a CPU, a timer, a device or a thread that was not
-	recorded, or was one of a flood of short waits that were summed.
+	remains as waiting was for a timer, a device or a thread that was not recorded,
+	or was one of a flood of short waits that were summed. Time in a run queue ends in
+	the frame *[waiting for a CPU]*.

@@ -120,7 +120,6 @@ struct lock_call lock_classifier__read(struct lock_classifier *classifier, struc
 		bool in_kernel =
 			object__is_kernel(names__function_at(names, frame->own_site)->object);
 
-		call.nr_kernel_frames += in_kernel;
 		for (size_t j = 0; j < sites.count; j++)
 			read_function(classifier, names__site(names, sites.data[j])->function,
 				      in_kernel ? &call.kernel_kind : &call.kind,

@@ -46,7 +46,6 @@ struct lock_call {
 	enum lock_kind kind, kernel_kind;
 	/* The innermost functions that are no part of a lock's implementation, or NO_ID. */
 	u32 caller, kernel_caller;
-	u32 nr_kernel_frames;
 };
 
 struct lock_classifier {

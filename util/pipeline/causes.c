@@ -26,7 +26,6 @@ static void note_wait(struct causes *causes, const struct entry *entry)
 
 		noted->place = data_place__at(&task, object->address);
 	}
-	causes->has_wakers |= noted->wait.waker.kind != WAKER_UNKNOWN;
 }
 
 static void note_batch(struct causes *causes, const struct batch *batch)
@@ -153,6 +152,7 @@ static void find_events(struct causes *causes, const struct event_table *events)
 
 		if (slot && !*slot)
 			*slot = *event;
+		causes->has_wakers |= event__has_wakeups(*event);
 	}
 	causes->blocked = causes->blocked ?: causes->runnable;
 	causes->runnable = causes->runnable ?: causes->blocked;
@@ -214,6 +214,32 @@ void causes__explain(const struct causes *causes, const blames *spans, bool foll
 		parts);
 }
 
+size_t causes__count_kernel_frames(const struct causes *causes, const struct tally_key *key)
+{
+	const struct profile *profile = causes->retally.profile;
+	struct id_list stack = interner__ids(&profile->stacks, key->stack);
+	size_t count = 0;
+
+	while (count < stack.count && object__is_kernel(object_set__get(
+					      causes->analysis->session->objects,
+					      profile__frame(profile, stack.data[count])->object)))
+		count++;
+	return count;
+}
+
+void causes__mark(struct causes *causes, struct tally_key *key, const char *mark,
+		  bool drops_kernel_frames)
+{
+	struct frame frame = names__label(&causes->analysis->names, mark);
+
+	retally__edit_stack(&causes->retally, key,
+			    (struct stack_edit){
+				    .nr_dropped = drops_kernel_frames
+							  ? causes__count_kernel_frames(causes, key)
+							  : 0,
+				    .inner = &frame });
+}
+
 static const struct event *event_of_part(const struct causes *causes,
 					 const struct explained_part *part)
 {
@@ -257,5 +283,7 @@ struct tally_key causes__sample_part(struct causes *causes, const struct explain
 	/* However little of it there is, unsampled time is shown, so that the parts add up. */
 	if (tally_key__time_kind(&key) != TIME_SAMPLED)
 		key.stack_state = STACK_NONE;
+	if (event__is_off_cpu(made->sample.event) && !event__is_blocked(made->sample.event))
+		causes__mark(causes, &key, "[waiting for a CPU]", true);
 	return key;
 }

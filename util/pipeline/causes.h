@@ -53,6 +53,11 @@ const struct caused_wait *causes__wait_at(const struct causes *causes, const str
 void causes__explain(const struct causes *causes, const blames *spans, bool follows_wakers,
 		     explained_parts *parts);
 
+size_t causes__count_kernel_frames(const struct causes *causes, const struct tally_key *key);
+/* Ends a stack with a frame of this name. */
+void causes__mark(struct causes *causes, struct tally_key *key, const char *mark,
+		  bool drops_kernel_frames);
+
 /* A part as a sample, which the view refers to. */
 struct part_sample {
 	struct record record;

@@ -58,7 +58,7 @@ static void add_part(struct causes *causes, const struct explained_part *part)
 {
 	struct analysis *analysis = causes->analysis;
 	struct part_sample made;
-	struct tally_key key = causes__sample_part(causes, part, "[not recorded]", &made);
+	struct tally_key key = causes__sample_part(causes, part, "[thread not recorded]", &made);
 
 	vector__push(
 		&analysis->profile.timeline,
@@ -77,7 +77,7 @@ struct error *critical_path__read(struct analysis *analysis, const char *thread)
 
 	causes__read(&causes, analysis);
 	TRY(find_thread(&causes, thread, vector__push(&life, { .weight = 1, .label = NO_ID })));
-	if (!causes.has_wakers && causes.waits.count)
+	if (!causes.has_wakers)
 		return error__remedy(error__new("the recording does not say who ended each wait"),
 				     "Record with --off-cpu as root.");
 	causes__explain(&causes, &life, true, &parts);

@@ -288,7 +288,8 @@ static u32 add_waiters(struct lock_reader *reader, u32 tally, const struct sight
 	put_in_row(reader, &key, row,
 		   (struct stack_edit){ .nr_dropped = lock_kind__is_kernels(seen->kind)
 							      ? 0
-							      : seen->call.nr_kernel_frames });
+							      : causes__count_kernel_frames(
+									&reader->causes, &key) });
 	return retally__add_old(retally, key, weight, tally);
 }
 
@@ -518,20 +519,12 @@ static struct tally_key key_of_holder(struct lock_reader *reader, const struct e
 	struct tally_key key = causes__sample_part(
 		&reader->causes, part,
 		part->tid == NO_TASK ? "[unknown thread]" : "[thread not recorded]", &made);
-	const struct event *event = made.sample.event;
-	const char *state = part->label == NO_ID	? NULL
-			    : event__has_wakeups(event) ? "[at the release]"
-			    : event__is_blocked(event)	? "[blocked]"
-			    : event__is_off_cpu(event)	? "[waiting for a CPU]"
-							: NULL;
-	struct frame mark = names__label(&reader->analysis->names, state ?: "");
 
-	put_in_row(reader, &key, row,
-		   (struct stack_edit){ .nr_dropped =
-						state && !event__is_blocked(event)
-							? read_call(reader, &key).nr_kernel_frames
-							: 0,
-					.inner = state ? &mark : NULL });
+	if (event__has_wakeups(made.sample.event))
+		causes__mark(&reader->causes, &key, "[at the release]", true);
+	else if (event__is_blocked(made.sample.event) && part->label != NO_ID)
+		causes__mark(&reader->causes, &key, "[blocked]", false);
+	put_in_row(reader, &key, row, (struct stack_edit){ 0 });
 	key.event = reader->holder_event->index;
 	if (reader->analysis->layout.bucket)
 		retally__set_field(&reader->causes.retally, &key, reader->analysis->layout.bucket,

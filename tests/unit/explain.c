@@ -147,6 +147,20 @@ static void a_few_samples_do_not_stand_for_a_long_gap(void **state)
 	assert_int_equal(path_of(&history, CLIENT, 50, 1000).by_kind[PART_UNSAMPLED], 950);
 }
 
+static void summed_waits_count_only_where_all_of_them_must_lie(void **state)
+{
+	SCOPED(history) history = { 0 };
+
+	history__add_sample(&history, CLIENT,
+			    (struct history_sample){ .time_ns = 199,
+						     .period_ns = 90,
+						     .spread_ns = 99,
+						     .label = AWAITS_REQUEST });
+	add_work(&history, CLIENT, 195, 200, INSIDE);
+	assert_int_equal(path_of(&history, CLIENT, 100, 200).by_label[AWAITS_REQUEST], 90);
+	assert_int_equal(path_of(&history, CLIENT, 190, 200).by_label[INSIDE], 10);
+}
+
 static void any_history_adds_up_even_with_cycles_and_overlaps(void **state)
 {
 	for (int round = 0; round < 200; round++) {
@@ -240,6 +254,7 @@ RUN_TESTS(TEST(a_path_leads_through_a_relay_and_past_a_bystander),
 	  TEST(a_wait_stays_if_its_waker_was_not_recorded_and_after_its_wakeup),
 	  TEST(the_time_before_a_thread_began_is_its_parents),
 	  TEST(a_few_samples_do_not_stand_for_a_long_gap),
+	  TEST(summed_waits_count_only_where_all_of_them_must_lie),
 	  TEST(any_history_adds_up_even_with_cycles_and_overlaps),
 	  TEST(each_holder_gets_the_waiting_that_it_caused),
 	  TEST(without_wakers_owners_and_handovers_tell_the_holders),

@@ -58,6 +58,8 @@ static void add_running(struct explainer *explainer, const struct blame *span,
 		const struct history_sample *sample = &thread->samples.data[i];
 		u64 amount_ns = to_ns((double)sample->period_ns * span->weight);
 
+		if (sample->time_ns - span->start_ns < sample->spread_ns)
+			continue;
 		running->sampled_ns += (double)amount_ns;
 		running->nr_samples++;
 		vector__push(explainer->parts, { .time_ns = sample->time_ns,

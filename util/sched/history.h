@@ -16,6 +16,7 @@ struct history_wait {
 
 struct history_sample {
 	u64 time_ns, period_ns;
+	u64 spread_ns; /* of a sum of short waits: they lie somewhere within so long before it */
 	u32 label;
 };
 

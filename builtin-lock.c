@@ -7,6 +7,9 @@
 #include "util/ui/locks.h"
 
 #define USUAL_THRESHOLD 5.0
+/* Lower than `record` has it, since what a holder did is known only for waits that are not summed.
+ */
+#define SUMMED_BELOW_NS (100 * NSEC_PER_USEC)
 
 struct lock_command {
 	struct recording_settings recording;
@@ -98,6 +101,9 @@ static void choose_what_to_record(struct live_options *live, const struct invoca
 	target__default_to_system(&live->target);
 	live->sampling.stacks.method = live->sampling.stacks.method ?: STACKS_UNWOUND;
 	live->sampling.off_cpu = true;
+	if (!live->sampling.off_cpu_threshold.is_given)
+		live->sampling.off_cpu_threshold =
+			(struct wait_threshold){ .is_given = true, .ns = SUMMED_BELOW_NS };
 }
 
 static struct error *run_record(struct invocation *invocation)
@@ -162,9 +168,22 @@ static struct error *add_kinds(void *field, const char *argument)
 	return NULL;
 }
 
+typedef struct sampling_options holder_settings;
+
+#define SETTINGS holder_settings
+
+static const struct option_spec holder_options[] = {
+	CUSTOM('F', "freq", "HZ", frequency, option__set_frequency,
+	       "samples a second (default 999)"),
+	CUSTOM(0, "off-cpu-thresh", "MS", off_cpu_threshold, option__set_wait_threshold,
+	       "in floods, sum only shorter waits (default 0.1; 0 for none)"),
+	{ 0 },
+};
+
+#undef SETTINGS
 #define SETTINGS struct lock_command
 
-static const struct option_spec view_options_of_locks[] = {
+static const struct option_spec showing_options[] = {
 	CUSTOM('k', "key", "KEY", shown.view.sort, set_order,
 	       "rank by waited (the default), count, longest or p99"),
 	VALUE('E', "entries", "N", most_rows, "show the first N locks (default 10)"),
@@ -202,8 +221,6 @@ static const struct option_spec report_options[] = {
 };
 
 static const struct option_spec contention_options[] = {
-	CUSTOM('F', "freq", "HZ", recording.live.sampling.frequency, option__set_frequency,
-	       "samples of the holders a second"),
 	QUIET("print no headings or advice"),
 	{ 0 },
 };
@@ -213,20 +230,22 @@ static const struct command cmd_lock_contention = {
 	.summary = "Record, and show which locks were waited for and what their holders did",
 	.operands = "[--] [command...]",
 	.runs_command = true,
-	.groups = (const struct option_group[]){ GROUP("Target", target, recording.live.target),
-						 OWN_GROUP("Output", view_options_of_locks),
-						 OWN_GROUP("What to record", contention_options),
-						 GROUP("What to record", copying,
-						       recording.live.sampling),
-						 GROUP("When", run, recording.live.run),
-						 { 0 } },
+	.groups =
+		(const struct option_group[]){
+			GROUP("Target", target, recording.live.target),
+			OWN_GROUP("Output", showing_options),
+			OWN_GROUP("Output", contention_options),
+			GROUP("What to record", holder, recording.live.sampling),
+			GROUP("What to record", copying, recording.live.sampling),
+			GROUP("When", run, recording.live.run),
+			{ 0 } },
 	.run = run_contention,
 };
 
 static const struct command cmd_lock_report = {
 	.name = "lock report",
 	.summary = "Show the same for a recording that has time off the CPU",
-	.groups = (const struct option_group[]){ OWN_GROUP("Output", view_options_of_locks),
+	.groups = (const struct option_group[]){ OWN_GROUP("Output", showing_options),
 						 OWN_GROUP("Filters", report_options),
 						 INPUT_GROUPS(shown.input),
 						 { 0 } },
@@ -236,19 +255,13 @@ static const struct command cmd_lock_report = {
 #undef SETTINGS
 #define SETTINGS struct recording_settings
 
-static const struct option_spec record_options[] = {
-	CUSTOM('F', "freq", "HZ", live.sampling.frequency, option__set_frequency,
-	       "samples of the holders a second"),
-	{ 0 },
-};
-
 static const struct command cmd_lock_record = {
 	.name = "lock record",
-	.summary = "Record for `lock report`, as `record -g --off-cpu` does",
+	.summary = "Record waits and their holders for `lock report`",
 	.operands = "[--] [command...]",
 	.runs_command = true,
 	.groups = (const struct option_group[]){ GROUP("Target", target, live.target),
-						 OWN_GROUP("What to record", record_options),
+						 GROUP("What to record", holder, live.sampling),
 						 GROUP("What to record", copying, live.sampling),
 						 GROUP("When", run, live.run),
 						 OWN_GROUP("Output", output_options),

@@ -4,17 +4,6 @@
 
 #define SETTINGS struct recording_settings
 
-/* A bare number is milliseconds, as in perf. */
-static struct error *set_threshold(void *field, const char *argument)
-{
-	struct wait_threshold *threshold = field;
-	AUTO_FREE char *time =
-		format_new("%s%s", argument, argument[strspn(argument, "0123456789.")] ? "" : "ms");
-
-	threshold->is_given = true;
-	return number__parse_time(time, &threshold->ns);
-}
-
 static const struct option_spec options[] = {
 	SWITCH('s', "stat", live.sampling.per_thread_counts,
 	       "each thread's totals, for `report -T`"),
@@ -22,7 +11,8 @@ static const struct option_spec options[] = {
 	SWITCH('d', "data", live.sampling.addresses, "the data address of each sample"),
 	SWITCH(0, "switch-events", live.sampling.context_switches, "context switches too"),
 	SWITCH(0, "off-cpu", live.sampling.off_cpu, "time spent waiting too, with its stacks"),
-	CUSTOM(0, "off-cpu-thresh", "MS", live.sampling.off_cpu_threshold, set_threshold,
+	CUSTOM(0, "off-cpu-thresh", "MS", live.sampling.off_cpu_threshold,
+	       option__set_wait_threshold,
 	       "in floods, sum only shorter waits (default and most: 10; 0 for none)"),
 	SWITCH(0, "args", live.keeps_arguments, "each process's arguments, for `report -s args`"),
 	VALUE('k', "clockid", "CLOCK", live.sampling.clock,

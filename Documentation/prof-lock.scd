@@ -148,6 +148,10 @@ recorded.
 *-F*, *--freq* _HZ_
 	Samples of running threads a second, 999 by default.
 
+*--off-cpu-thresh* _MS_
+	In floods of waits, sum those that are shorter, as in *prof-record*(1). The
+	default here is 0.1, which costs more than its 10 but explains more.
+
 *-g*, *--call-graph* _METHOD_; *-m*, *--mmap-pages* _PAGES_|_SIZE_; *--jit*
 	As in *prof-record*(1). Stacks are always recorded.
 

@@ -66,6 +66,12 @@ FUNCTION void *work(void *unused)
 
 FUNCTION void write_log(void)
 {
+	static bool was_awaited;
+
+	/* glibc's word is 2 once there is a waiter. */
+	while (!was_awaited && __atomic_load_n(&log_lock->__data.__lock, __ATOMIC_RELAXED) != 2)
+		usleep(100);
+	was_awaited = true;
 	usleep((useconds_t)(hold_seconds * nr_turns * 1e6 / 4));
 	STAY("write");
 }

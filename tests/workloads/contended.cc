@@ -36,7 +36,7 @@ __attribute__((noinline)) void rebuild_index()
 
 __attribute__((noinline)) void use_table()
 {
-	compute(2);
+	compute(1);
 }
 
 template <typename Mutex> static void take_turns(Mutex &mutex, void (*rebuild)())

@@ -30,7 +30,7 @@ fn rebuild_index(index: &mut u64) {
 
 #[inline(never)]
 fn use_table() {
-    black_box(compute(2));
+    black_box(compute(1));
 }
 
 fn in_threads(update: fn()) {

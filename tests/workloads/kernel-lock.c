@@ -5,33 +5,48 @@
 #include "work.h"
 
 #include <fcntl.h>
-#include <semaphore.h>
+#include <sys/syscall.h>
 
 static int terminal;
-static sem_t is_reading;
 
-FUNCTION void *read_line(void *unused)
+FUNCTION void *read_line(void *tid)
 {
 	char line[8];
 
-	sem_post(&is_reading);
+	*(_Atomic pid_t *)tid = gettid();
 	if (read(terminal, line, sizeof(line)) <= 0)
 		err(2, "cannot read");
 	return NULL;
 }
 
+static bool is_blocked_in_read(pid_t tid)
+{
+	char path[64];
+	int call = -1;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/syscall", tid);
+
+	FILE *file = fopen(path, "r");
+	bool is_blocked = file && fscanf(file, "%d", &call) == 1;
+
+	if (file)
+		fclose(file);
+	return is_blocked && call == SYS_read;
+}
+
 int main(void)
 {
 	int master = posix_openpt(O_RDWR | O_NOCTTY);
+	_Atomic pid_t tids[2] = { 0 };
 	pthread_t readers[2];
 
 	if (master < 0 || unlockpt(master))
 		err(2, "cannot make a terminal");
 	terminal = open(ptsname(master), O_RDWR | O_NOCTTY);
-	sem_init(&is_reading, false, 0);
 	for (int i = 0; i < 2; i++) {
-		pthread_create(&readers[i], NULL, read_line, NULL);
-		sem_wait(&is_reading);
+		pthread_create(&readers[i], NULL, read_line, &tids[i]);
+		while (!is_blocked_in_read(tids[i]))
+			usleep(100);
 	}
 	usleep(50000);
 	if (write(master, "a\nb\n", 4) != 4)

@@ -24,6 +24,16 @@ static struct error *set_compression(void *field, const char *argument)
 		       : error__usage("the level is at most %d", HIGHEST_COMPRESSION);
 }
 
+struct error *option__set_wait_threshold(void *field, const char *argument)
+{
+	struct wait_threshold *threshold = field;
+	AUTO_FREE char *time =
+		format_new("%s%s", argument, argument[strspn(argument, "0123456789.")] ? "" : "ms");
+
+	threshold->is_given = true;
+	return number__parse_time(time, &threshold->ns);
+}
+
 #define SETTINGS output_settings
 const struct option_spec output_options[] = {
 	VALUE('o', "output", "FILE", recorder.path,

@@ -14,6 +14,9 @@ typedef struct recording_settings output_settings;
 
 extern const struct option_spec output_options[];
 
+/* A bare number is milliseconds, as in perf. */
+option_setter option__set_wait_threshold;
+
 void recording_settings__exit(struct recording_settings *settings);
 
 /* Records until the target ends or prof is stopped, says how it went, and sets the exit status. */

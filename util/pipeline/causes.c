@@ -1,12 +1,10 @@
 #include "util/pipeline/causes.h"
 
 #include "util/hist/wait-parts.h"
+#include "util/sampler/wait-note.h"
 
 /* A label of the history is an old tally. This bit marks the end of its wait, after the wakeup. */
 #define WAS_WOKEN (UINT32_C(1) << 31)
-
-/* How far apart the waits in one sum can be. */
-#define SUM_SPREAD_NS (10 * NSEC_PER_MSEC)
 
 void causes__ask(struct analysis_options *options)
 {
@@ -140,12 +138,11 @@ static void add_moment(struct causes *causes, const struct moment *moment)
 		add_wait(causes, tid, moment, caused ? &caused->wait.waker : &(struct waker){ 0 });
 	} else if (is_wait || event == causes->clock) {
 		/* A sum may end just where a wait begins. */
-		history__add_sample(
-			&causes->history, tid,
-			(struct history_sample){ .time_ns = moment->time_ns - is_wait,
-						 .period_ns = moment->period,
-						 .spread_ns = is_wait ? SUM_SPREAD_NS : 0,
-						 .label = moment->tally });
+		history__add_sample(&causes->history, tid,
+				    (struct history_sample){ .time_ns = moment->time_ns - is_wait,
+							     .period_ns = moment->period,
+							     .spread_ns = is_wait ? SUM_SPAN_NS : 0,
+							     .label = moment->tally });
 	}
 }
 

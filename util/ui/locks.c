@@ -264,7 +264,7 @@ void locks__print_notices(const struct locks *locks)
 		notice("%.3f s of waits ended before prof could see what they were for",
 		       (double)locks->unseen_ns / NSEC_PER_SEC);
 	if (percent(locks->summed_ns, locks->shown_ns) >= NOTABLE)
-		hint("%.0f%% is in floods of short waits, which are blamed on the stack that released the lock",
+		hint("%.0f%% is in floods of short waits, which are blamed on the stack that released the lock: record with a lower --off-cpu-thresh to see more",
 		     percent(locks->summed_ns, locks->shown_ns));
 	if (!locks->has_wakers)
 		hint("%s. As root, `prof lock` sees every wait however short, the holders of all kinds of lock, and the kernel's locks",

@@ -40,9 +40,10 @@ The kernel
 	_/proc/kcore_, which takes root, or *--vmlinux*.
 
 JIT code
-	The runtime's jitdump, such as *node --perf-prof* writes.
+	The runtime's jitdump, such as *node --perf-prof* writes. For node, add
+	*--frames native*.
 
-Python
+Python and JavaScript
 	A function's source lines, from the file on disk. A recording or an archive
 	holds its path and the cost of each line, but not the text. With
 	*--frames script*, a line's cost includes the native code that it calls.

@@ -16,9 +16,10 @@ Compares the cost of each function in two sets of recordings, by default
 _perf.data.old_ and _perf.data_. Functions are matched by name, so the program
 may be rebuilt or renamed in between. Those that one side lacks are marked
 *(new)* or *(vanished)*. Suffixes such as _.isra.0_ and _.cold_ are dropped, as
-are a JavaScript function's tier and line. An object's unnamed code is one row.
+are the tier and line in a name from node's perf map. An object's unnamed code is
+one row.
 
-A Python function is shown with its file, and matched within it, wherever its
+A script function is shown with its file, and matched within it, wherever its
 lines have moved. A file is the one on the other side whose path ends most like
 its own, or else one that shares most of its functions. Namesakes within a file,
 such as lambdas, go by their order.

@@ -39,13 +39,48 @@ takes Linux 5.17 with BTF; where it is refused, prof does as for an ordinary
 user. Loading it takes about 30 ms, once.
 
 While the program is attached, the kernel drops samples that fall into other BPF
-tracing programs. With *-a* it is attached only once a Python or a deep stack is
-seen. It is never attached with *--no-jit* and either no *-g* or
+tracing programs. With *-a* it is attached only once a Python, a node or a deep
+stack is seen. It is never attached with *--no-jit* and either no *-g* or
 *--call-graph unwind,*_SIZE_.
 
 ## As an ordinary user
 
 ; include stops
+
+# JAVASCRIPT
+
+prof reads node 18 to 26 on x86-64 as it reads Python, at the same cost to each
+kind of user, and adds no flag or variable. *npx*, *npm run*, worker threads, forks,
+containers, *-p*, *-a* and *top* need no option. Loading the BPF program takes about
+60 ms, so a node behind a wrapper has no frames for about that long.
+
+A function is one row in the object *[javascript]*, with its file and lines,
+whatever its process and however it was compiled. The sort key *tier* tells apart
+_interpreted_, _baseline_ (Sparkplug), _middle_ (Maglev), _optimized_ (TurboFan) and
+_inlined_ code. A script's own code is _(anonymous)_, the file of code that has none
+is _[eval]_, and all compiled regular expressions are _[RegExp]_. Lines are those
+of the source that node ran: source maps are not read.
+
+With *-g*, one stack holds JavaScript, builtins, native code and the kernel. V8's
+bytecode handlers, inline caches and call stubs are folded into the function
+that they work for. Other builtins, such as _Builtins_ArrayMap_, and the collector
+keep their own rows; *--frames script* gives their time to the JavaScript that
+called them, as *node --cpu-prof* mostly does. In a stripped build, such as
+Debian's, builtins have no names, and are all folded.
+
+WebAssembly has the names that node's perf map gives it, such as
+_JS:fib-3-turbofan_. They are read a moment after the sample, so code that first
+ran in a process's last milliseconds may have none.
+
+In node 23 and 24, Maglev keeps no positions: its code has no lines, and what it
+inlined counts as the function that it was inlined into. A source of more than
+16 KB is read a moment after it first runs. If it has moved or gone by then, and
+no file holds the same text, its later functions have no lines.
+
+For any other version or processor, for Electron, and with *--call-graph dwarf* or
+*lbr*, start node with *--perf-basic-prof --interpreted-frames-native-stack*; prof
+says when that is needed. Where both kinds of name exist, *--frames native* shows
+those of the map, and gives *annotate* the machine code of a jitdump.
 
 # RUBY, PHP, PERL AND LUA
 
@@ -61,26 +96,6 @@ addresses are told apart by time: exactly with a jitdump, and to within 50 ms
 with a map that grew while prof was recording. With a jitdump, such as
 *node --perf-prof* writes, the recording also holds the code and lines for
 *annotate*.
-
-When the recorded command is one of these runtimes, prof turns its map on, says
-so, and removes the map afterwards. A pipe holds no names, so with *-o -* the
-map stays.
-
-[[ *Runtime*
-:[ *What is set*
-|  node
-:  --perf-basic-prof --interpreted-frames-native-stack, and no log file
-|  dotnet
-:  DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2
-
-If you set a runtime's map flags yourself, prof adds none and keeps the files.
-With *--no-jit* it sets nothing. With *--jit* it also reaches runtimes further
-down, through *NODE_OPTIONS* and the variables above. V8 then writes an
-_isolate-\*.log_, which prof removes, unless that node ran in another folder and
-ended before prof could look. A program can see what was set, as in node's
-*process.execArgv*.
-
-A map slows node down while it compiles. _benchmarks.md_ has the figures.
 
 # JAVA
 
@@ -109,8 +124,8 @@ running instruction only if it was started with
 *-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints*. Without that, Self
 goes to the compiled method, with no line, and prof names the flag.
 
-Without *-g*, or with *--call-graph fp* or *lbr*, all interpreted methods are
-_Interpreter_.
+Without *-g*, or with *--call-graph fp*, all interpreted methods are
+_Interpreter_. With *lbr*, no method is named.
 
 Code is read a few milliseconds after its sample. If the JVM has freed code or
 classes meanwhile and prof cannot show that this code stayed, or the JVM has
@@ -121,7 +136,13 @@ what it reads for 100 ms. On arm64, reading Java is untested.
 
 # .NET
 
-The runtime writes a jitdump as well, which names precompiled (ReadyToRun) code
+.NET cannot be read from outside. When the command is *dotnet*, prof sets
+*DOTNET_PerfMapEnabled=1* and *DOTNET_PerfMapStubGranularity=2*, says so, and
+removes the runtime's files afterwards. A pipe holds no names, so with *-o -* they
+stay. If you set the first variable yourself, or give *--no-jit*, prof sets
+nothing and keeps the files.
+
+The runtime writes a map and a jitdump, which names precompiled (ReadyToRun) code
 and gives *annotate* the code. Both kinds lie in the object *[JIT]*, and a
 method has one name for each tier of compilation. A program that is started by
 its own executable, rather than by *dotnet*, needs *--jit*. To attach, start it

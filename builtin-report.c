@@ -1,6 +1,7 @@
 #include "builtin.h"
 
 #include "util/base/choice.h"
+#include "util/cli/mem-events.h"
 #include "util/cli/reading.h"
 #include "util/ui/browser/browser.h"
 #include "util/ui/describe.h"
@@ -58,13 +59,13 @@ static const struct option_spec options[] = {
 	SWITCH(0, "quality", quality, "show in full how far the profile can be trusted"),
 	OPTIONAL(0, "longest", "N", nr_longest, set_longest,
 		 "list the N longest waits (default 10), with their times and stacks"),
+	SWITCH(0, "mem-mode", view.memory_mode,
+	       "memory accesses by their latency, as `prof mem report`"),
 	IMPLIED(0, "skip-empty"),
 	IMPLIED('m', "modules"),
 	LACKED('I', "show-info", "Use --header."),
 	LACKED(0, "gtk", "`prof flame` makes a page for a web browser."),
 	LACKED(0, "symbol-filter", "Use --focus REGEX, or --symbols."),
-	LACKED(0, "mem-mode",
-	       "prof has no views of memory access. `prof script -F +addr` prints the addresses."),
 	LACKED(0, "itrace", "prof does not decode hardware traces."),
 	LACKED(0, "latency parallelism",
 	       "`prof flame` shows the threads along time, and --wall counts waits."),
@@ -195,7 +196,8 @@ static struct error *show_profile(struct report *report)
 {
 	SCOPED(layout) layout = { 0 };
 
-	view_options__choose_overview(&report->view, !wants_browser(report));
+	if (!report->view.memory_mode)
+		view_options__choose_overview(&report->view, !wants_browser(report));
 	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
 			 "comm,dso,sym"));
 	if (report->nr_longest)
@@ -224,6 +226,7 @@ static struct error *run(struct invocation *invocation)
 {
 	SCOPED(report) report = { .view = VIEW_OPTIONS_DEFAULT };
 
+	report.view.memory_mode = invocation->command == &cmd_mem_report;
 	TRY(invocation__parse(invocation, &report));
 	TRY(view_options__check(&report.view));
 	report.view.no_headings = diagnostics__are_quiet();
@@ -249,9 +252,46 @@ const struct command cmd_report = {
 			GROUP("Table", view, view),
 			GROUP("Stacks", frame, view),
 			GROUP("After record --off-cpu", waiting, view),
+			GROUP("After record --off-cpu", critical, view),
 			GROUP("Filters", filter, filter),
 			OWN_GROUP("Other views", options),
 			GROUP("Annotation in the browser", code, look),
+			{ 0 },
+		},
+	.run = run,
+};
+
+/* Loads and stores have a table each anyway. */
+static struct error *check_types(void *field, const char *argument)
+{
+	enum access_type types = 0;
+
+	return access_types__parse(&types, argument);
+}
+
+static const struct option_spec mem_options[] = {
+	SWITCH('p', "phys-data", view.shows_physical, "add a column of physical addresses"),
+	VALUE('x', "field-separator", "TEXT", view.separator,
+	      "put this between columns, with no padding"),
+	WHOLE('t', "type", "TYPES", check_types, NULL),
+	SWITCH(0, "stdio", stdio, "print text, even on a terminal"),
+	SWITCH(0, "tui", tui, "browse, which is the default on a terminal"),
+	LACKED('D', "dump-raw-samples", "Use `prof script -F +addr,+data_src,+weight`."),
+	LACKED('T', "type-profile", "Use -s variable or -s symbol_daddr."),
+	LACKED(0, "data-page-size", "Use perf."),
+	{ 0 },
+};
+
+const struct command cmd_mem_report = {
+	.name = "mem report",
+	.summary = "Show memory accesses by their latency",
+	.groups =
+		(const struct option_group[]){
+			OWN_GROUP("Output", mem_options),
+			INPUT_GROUPS(input),
+			GROUP("Table", view, view),
+			GROUP("Stacks", frame, view),
+			GROUP("Filters", filter, filter),
 			{ 0 },
 		},
 	.run = run,

@@ -37,11 +37,13 @@ pprof, firefox, speedscope and callgrind formats.
 	their build ids, source lines and inlined calls, and the labels *thread*,
 	*pid* and *tid*. Addresses are those of functions, not of instructions, so
 	pprof's *list* works and its *disasm* does not. The *samples* type counts the
-	samples of all events together.
+	samples of all events together. Its time and duration run from the first
+	sample to the last, within *--time*.
 
 *firefox* (_profile.firefox.json_)
 	For the Firefox Profiler, in version 49 of its processed format: one event,
-	with each sample's time and thread and, for a clock, its CPU time.
+	with each sample's time, thread and CPU time. For an event that does not
+	follow time, such as page faults, a sample of the mean period weighs 1.
 
 *speedscope* (_profile.speedscope.json_)
 	One profile for each thread and event. Equal stacks are merged, so its Time
@@ -61,7 +63,13 @@ pprof, firefox, speedscope and callgrind formats.
 	For Perfetto and Chrome's trace viewer. One event's samples become nested
 	slices on each thread's track, which makes this the largest format: cut it
 	down with *--time* or *--max-stack*. A recording from *prof sched record*
-	gives a track for each CPU, showing which thread ran when.
+	gives a track for each CPU, showing which thread ran when. Times count from 0, and
+	*otherData* has the date.
+
+For *firefox* and *trace*, cycles and other hardware events at a frequency are
+turned into time, at the median rate at which threads counted them between two
+samples. That overstates the time of threads that wait between most samples.
+The other formats keep the counts.
 
 # INPUT
 

@@ -85,7 +85,12 @@ With no command and none of these, the whole system is recorded.
 	Take no samples: with *-s*, store the totals alone.
 
 *-d*, *--data*
-	Store the data address of each sample, and the maps of data.
+	Store the data address of each sample, and the maps of data. Only page faults,
+	breakpoints and the processor's events of memory accesses have one, and prof
+	says so of any other. See *prof-mem*(1).
+
+*-W*, *--weight*; *--phys-data*
+	Store the latency of each memory access; and, as root, its physical address.
 
 *--switch-events*
 	Store the tasks' context switches. This needs no privilege.

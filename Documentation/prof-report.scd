@@ -69,6 +69,8 @@ the exit status is 1.
 
 ; include waiting
 
+; include critical-path
+
 # FILTERS
 
 ; include filters
@@ -84,6 +86,9 @@ the exit status is 1.
 *--longest*[=_N_]
 	List the _N_ longest waits (the default is 10) of *prof record --off-cpu*, each
 	with its thread, its start, also as a time of day, and its stack.
+
+*--mem-mode*
+	Weigh memory accesses by their latency, with the columns of *prof-mem*(1).
 
 *--quality*
 	Show the trust figures in full, object by object.

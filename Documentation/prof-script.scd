@@ -32,7 +32,7 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 	Any of *comm*, *pid*, *tid*, *cpu*, *tod* (the local date and time of day),
 	*time*, *period*, *event*, *trace* (a
 	tracepoint's payload), *addr*, *data_src*, *weight*, *ip*, *sym*, *symoff*,
-	*dso*, *srcline* and *brstack*. They are printed in that order, and left out
+	*dso*, *srcline*, *brstack* and *phys_addr*. They are printed in that order, and left out
 	for an event that lacks them. +_FIELD_ and -_FIELD_ change the default,
 	which is *comm,tid,cpu,time,period,event,ip,sym,symoff,dso*. A tracepoint
 	has *trace* instead of *period*, and addresses only if it has stacks.
@@ -81,7 +81,7 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 # JSON
 
 A sample has the *type* "sample", and those of *comm*, *pid*, *tid*, *cpu*,
-*epoch_ns* (for *tod*), *time_ns*, *period*, *event*, *trace*, *addr*, *data_src*, *weight*, *stack* and
+*epoch_ns* (for *tod*), *time_ns*, *period*, *event*, *trace*, *addr*, *data_src*, *weight*, *phys_addr*, *stack* and
 *brstack* that its fields select. The frames of *stack* are innermost first,
 with *ip*, *sym* (null if unknown) and *dso*; *inlined* where true; and *file*
 and *line* with *-F +srcline*. Addresses are hexadecimal strings, because JSON's

@@ -46,6 +46,9 @@ its page.
 *prof-lock*(1)
 	See which locks are contended, and what their holders do.
 
+*prof-mem*(1)
+	See which data is accessed, and how long that takes.
+
 *prof-script*(1)
 	Print the samples one by one, in time order.
 

@@ -79,8 +79,7 @@ try() {
 @test "what prof lacks has advice" {
 	try -129 <<-'EOF'
 		prof annotate|report -s sym,symoff
-		memory access|report --sort mem,sym
-		memory access|report --mem-mode
+		variable|report --sort dcacheline
 		prof flame|report --latency
 		Use -b|report --branch-history
 		--time|report --switch-on probe:start

@@ -26,6 +26,15 @@
 	*dso_from*, *dso_to*, *symbol_from*, *symbol_to*, *srcline_from*,
 	*srcline_to*, *mispredict*, *cycles*: for branches.
 
+	*symbol_daddr*, *variable*, *dso_daddr*, *phys_daddr*: a data address as a
+	variable and an offset, the variable alone or else the kind of memory, the map
+	that it lies in, and the physical address. See *prof-mem*(1).
+
+	*mem*, *op*, *snoop*, *tlb*, *locked*, *blocked*: what served a memory access,
+	and how. *local_weight* and *local_ins_lat* are its latency and that of its
+	instruction. *weight* is a row's summed latency; as a key, it also makes a row
+	for each latency.
+
 *-F*, *--fields* _KEYS_
 	The columns: those keys, and *overhead*, *overhead_children*, *overhead_sys*,
 	*overhead_us*, *sample* and *period*. Rows are then ordered by *--sort* first,

@@ -78,7 +78,7 @@ static void decode_user_state(struct sample *sample, struct cursor *body,
 	sample->user_end = body->at;
 }
 
-/* What follows the data source is never read. */
+/* What follows the data source is read only on demand. */
 static void decode_variable_fields(struct sample *sample, struct cursor *body,
 				   const struct perf_event_attr *attr)
 {
@@ -114,7 +114,7 @@ bool sample__decode(struct sample *sample, const struct event *event, const stru
 	sample->values.at = NULL;
 	sample->regs = NULL;
 	sample->chain = NULL;
-	sample->raw = NULL;
+	sample->raw = sample->user_end = NULL;
 	sample->record = record;
 	sample->event = event;
 	sample->id = optional_u64(&body, fields & PERF_SAMPLE_IDENTIFIER);
@@ -138,6 +138,25 @@ bool sample__decode(struct sample *sample, const struct event *event, const stru
 	else if (!event->fixed_sample_size)
 		decode_variable_fields(sample, &body, &event->attr);
 	return !body.overrun;
+}
+
+u64 sample__physical_address(const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	if (!(attr->sample_type & PERF_SAMPLE_PHYS_ADDR) || !sample->user_end)
+		return 0;
+
+	const u8 *end = (const u8 *)sample->record + sample->record->size;
+	struct cursor rest = cursor__over(sample->user_end, (size_t)(end - sample->user_end));
+
+	optional_u64(&rest, attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE);
+	optional_u64(&rest, attr->sample_type & PERF_SAMPLE_DATA_SRC);
+	optional_u64(&rest, attr->sample_type & PERF_SAMPLE_TRANSACTION);
+	if (optional_u64(&rest, attr->sample_type & PERF_SAMPLE_REGS_INTR))
+		cursor__array(&rest, (u64)__builtin_popcountll(attr->sample_regs_intr),
+			      sizeof(u64));
+	return cursor__u64(&rest);
 }
 
 static void add_span(struct strbuf *out, const u8 *from, const u8 *to)

@@ -72,6 +72,24 @@ struct sample {
 /* False if the record is too short for what the event says it holds. */
 bool sample__decode(struct sample *sample, const struct event *event, const struct record *record);
 
+/* Of a memory access, in the processor's cycles. 0 if the sample does not tell. */
+static inline u64 sample__latency(const struct sample *sample)
+{
+	return sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)sample->weight
+									   : sample->weight;
+}
+
+/* From the instruction's dispatch to its end, likewise. */
+static inline u16 sample__instruction_latency(const struct sample *sample)
+{
+	return sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT
+		       ? (u16)(sample->weight >> 32)
+		       : 0;
+}
+
+/* 0 if it has none. */
+u64 sample__physical_address(const struct sample *sample);
+
 static inline enum stack_state sample__stack_state(const struct sample *sample)
 {
 	unsigned int state = (sample->record->misc & STACK_STATE_MASK) >> STACK_STATE_SHIFT;

@@ -246,7 +246,9 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 		return;
 	}
 
-	struct pending *pending = add_pending(worker, &view, sample.period);
+	struct pending *pending = add_pending(
+		worker, &view,
+		options->weighs_latency ? sample__latency(&sample) ?: 1 : sample.period);
 	enum frame_choice choice = options->filter->frames;
 
 	pending->key.script = script_outcome__of(&sample, fold->machine->objects);
@@ -314,6 +316,7 @@ void fold__add(struct fold *fold, const struct batch *batch)
 
 	vector__for_each(entry, &batch->side_band)
 		if (record__is_coverage(entry->record) && !fold->options.branches &&
+		    !fold->options.weighs_latency &&
 		    coverage_record__decode(&missing, entry->event, entry->record))
 			fold_unsampled(fold, &fold->workers[0], entry, &missing);
 	if (!batch->samples.count)

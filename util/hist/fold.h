@@ -10,6 +10,7 @@ struct fold_options {
 	const struct tally_layout *layout; /* NULL has no fields and no extra weights */
 	bool stacks;			   /* else only each sample's own frame */
 	bool branches;			   /* counts each sample's branches in its place */
+	bool weighs_latency;		   /* of each memory access, in place of its period */
 	bool timeline;
 	u64 slice_ns;	   /* of the key `time`; 0 without it */
 	size_t max_frames; /* 0 is no limit */

@@ -2,6 +2,7 @@
 
 #include "util/base/choice.h"
 #include "util/event/formats.h"
+#include "util/hist/memory-keys.h"
 #include "util/hist/tables.h"
 #include "util/runtime/runtime.h"
 #include "util/sched/histogram.h"
@@ -12,12 +13,12 @@ void key_source__exit(struct key_source *source)
 	formats__delete(source->formats);
 }
 
-static void format_string(const struct key_source *source, u64 value, struct strbuf *out)
+void sort_key__format_string(const struct key_source *source, u64 value, struct strbuf *out)
 {
 	strbuf__puts(out, interner__str(source->strings, (u32)value));
 }
 
-static u64 take_scratch(struct key_source *source)
+u64 key_source__take_scratch(struct key_source *source)
 {
 	u32 id = interner__add_str(source->strings, strbuf__str(&source->scratch));
 
@@ -60,7 +61,7 @@ static u64 resolve_comm(struct key_source *source, const struct extracted *field
 static void format_task(const struct key_source *source, u64 value, struct strbuf *out)
 {
 	strbuf__printf(out, "%7d:", (s32)(value >> 32));
-	format_string(source, value, out);
+	sort_key__format_string(source, value, out);
 }
 
 static u64 extract_program(const struct sample_view *view)
@@ -79,7 +80,7 @@ static u64 resolve_arguments(struct key_source *source, const struct extracted *
 	else
 		strbuf__printf(&source->scratch, "%s [arguments unknown]",
 			       machine__comm(source->machine, (comm_ref)field->value, &buffer));
-	return take_scratch(source);
+	return key_source__take_scratch(source);
 }
 
 static u64 extract_cpu(const struct sample_view *view)
@@ -145,7 +146,7 @@ static u64 resolve_payload(struct key_source *source, const struct extracted *fi
 		source->formats = source->formats ?: formats__new(source->machine->objects->header);
 		formats__print(source->formats, &sample, &source->scratch);
 	}
-	return take_scratch(source);
+	return key_source__take_scratch(source);
 }
 
 static u64 object_value(struct key_source *source, const struct context *context, u32 site)
@@ -195,17 +196,17 @@ static u64 name_value(struct key_source *source, const struct context *context, 
 		strbuf__printf(&source->scratch, "[unnamed in %s]",
 			       function->object->operations->goes_by_name ? "JIT code"
 									  : function->object->name);
-		return take_scratch(source);
+		return key_source__take_scratch(source);
 	}
 	strbuf__puts(&source->scratch, name);
 	if (function->definition.file)
-		return take_scratch(source);
+		return key_source__take_scratch(source);
 	array__for_each(addition, additions)
 		if (strstr(name, *addition))
 			source->scratch.count = MIN(source->scratch.count,
 						    (size_t)(strstr(name, *addition) - name));
 	runtimes__generalize_name(&source->scratch);
-	return take_scratch(source);
+	return key_source__take_scratch(source);
 }
 
 static void format_file(const struct key_source *source, u32 file, struct strbuf *out)
@@ -226,13 +227,13 @@ static u64 line_value(struct key_source *source, const struct context *context, 
 	} else {
 		names__format_line(source->names, site, &source->scratch);
 	}
-	return take_scratch(source);
+	return key_source__take_scratch(source);
 }
 
 static u64 file_value(struct key_source *source, const struct context *context, u32 site)
 {
 	format_file(source, names__site(source->names, site)->file, &source->scratch);
-	return take_scratch(source);
+	return key_source__take_scratch(source);
 }
 
 static u64 tier_value(struct key_source *source, const struct context *context, u32 site)
@@ -337,16 +338,17 @@ static void format_number(const struct key_source *source, u64 value, struct str
 		strbuf__putc(out, '-');
 }
 
-#define OBJECT_KEY .value = object_value, .format = format_string, .rank = rank_object
+#define OBJECT_KEY .value = object_value, .format = sort_key__format_string, .rank = rank_object
 #define FUNCTION_KEY .value = function_value, .format = format_function, .rank = rank_function
-#define LINE_KEY .value = line_value, .format = format_string, .needs_details = DETAIL_LINES
+#define LINE_KEY \
+	.value = line_value, .format = sort_key__format_string, .needs_details = DETAIL_LINES
 #define FROM .is_for_branches = true
 #define TO .is_for_branches = true, .at_target = true
 #define OF_WAITS .needs_waits = true, .covers_callees = true
 
 static const struct sort_key wait_bucket = { .extract = extract_wait_bucket };
 
-static const struct sort_key all_keys[] = {
+static const struct sort_key general_keys[] = {
 	{ .name = "overhead", .alias = "self", .title = "Overhead", .measure = MEASURE_SELF },
 	{ .name = "overhead_children",
 	  .alias = "children",
@@ -387,7 +389,7 @@ static const struct sort_key all_keys[] = {
 	  .title = "Command",
 	  .extract = extract_comm,
 	  .resolve = resolve_comm,
-	  .format = format_string },
+	  .format = sort_key__format_string },
 	{ .name = "pid",
 	  .alias = "tgid",
 	  .title = "    Pid:Command",
@@ -404,7 +406,7 @@ static const struct sort_key all_keys[] = {
 	  .title = "Arguments",
 	  .extract = extract_program,
 	  .resolve = resolve_arguments,
-	  .format = format_string },
+	  .format = sort_key__format_string },
 	{ .name = "cpu",
 	  .title = "CPU",
 	  .extract = extract_cpu,
@@ -420,11 +422,14 @@ static const struct sort_key all_keys[] = {
 	  .title = "Trace output",
 	  .extract = extract_payload,
 	  .resolve = resolve_payload,
-	  .format = format_string,
+	  .format = sort_key__format_string,
 	  .needs_sample_type = PERF_SAMPLE_RAW },
 	{ .name = "dso", .title = "Shared Object", OBJECT_KEY },
 	{ .name = "sym", .alias = "symbol", .title = "Symbol", FUNCTION_KEY },
-	{ .name = "name", .title = "Function", .value = name_value, .format = format_string },
+	{ .name = "name",
+	  .title = "Function",
+	  .value = name_value,
+	  .format = sort_key__format_string },
 	{ .name = "symbol_size",
 	  .title = "Symbol size",
 	  .value = size_value,
@@ -434,18 +439,21 @@ static const struct sort_key all_keys[] = {
 	{ .name = "srcfile",
 	  .title = "Source File",
 	  .value = file_value,
-	  .format = format_string,
+	  .format = sort_key__format_string,
 	  .needs_details = DETAIL_LINES },
 	{ .name = "tier",
 	  .title = "Tier",
 	  .value = tier_value,
-	  .format = format_string,
+	  .format = sort_key__format_string,
 	  .needs_details = DETAIL_TIERS },
 	{ .name = "parent",
 	  .title = "Parent symbol",
 	  .value = parent_value,
-	  .format = format_string },
-	{ .name = "state", .title = "State", .value = state_value, .format = format_string },
+	  .format = sort_key__format_string },
+	{ .name = "state",
+	  .title = "State",
+	  .value = state_value,
+	  .format = sort_key__format_string },
 	{ .name = "dso_from", .title = "Source Shared Object", OBJECT_KEY, FROM },
 	{ .name = "dso_to", .title = "Target Shared Object", OBJECT_KEY, TO },
 	{ .name = "symbol_from",
@@ -467,11 +475,18 @@ static const struct sort_key all_keys[] = {
 	  .format = format_number,
 	  .rank = rank_by_value,
 	  FROM },
+	{ 0 },
 };
+
+static const struct sort_key *const key_tables[] = { general_keys, memory_keys };
+
+#define for_each_key(key)                   \
+	array__for_each(table_, key_tables) \
+		for (const struct sort_key *key = *table_; key->name; key++)
 
 const struct sort_key *sort_key__named(const char *name)
 {
-	array__for_each(key, all_keys)
+	for_each_key(key)
 		if (strcasecmp(name, key->name) == 0 ||
 		    (key->alias && strcasecmp(name, key->alias) == 0))
 			return key;
@@ -510,9 +525,13 @@ static const char *stand_in_for(const char *name)
 			  "abort in_tx transaction ipc_lbr ipc_null simd callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",
 		  .instead = "Of a branch's flags, prof shows mispredict and cycles." },
 		{ .words =
-			  "weight local_weight weight1 weight2 weight3 ins_lat local_ins_lat retire_lat local_retire_lat p_stage_cyc local_p_stage_cyc op cache memory mem snoop tlb dtlb locked blocked dcacheline symbol_daddr symbol_iaddr dso_daddr phys_daddr data_page_size code_page_size type typeoff typecln",
+			  "weight1 weight2 weight3 ins_lat retire_lat local_retire_lat p_stage_cyc local_p_stage_cyc",
 		  .instead =
-			  "prof has no views of memory access. `prof script -F +addr` prints the addresses." },
+			  "Use weight, local_weight or local_ins_lat. `prof script -F +weight` has all parts." },
+		{ .words = "cache memory dtlb", .instead = "Use mem or tlb." },
+		{ .words =
+			  "dcacheline symbol_iaddr data_page_size code_page_size type typeoff typecln",
+		  .instead = "Use symbol_daddr, variable or dso_daddr." },
 		{ 0 },
 	};
 
@@ -528,7 +547,7 @@ static struct error *unknown_key(const char *name)
 	if (instead)
 		return error__remedy(error__usage("prof does not have perf's sort key '%s'", name),
 				     "%s", instead);
-	array__for_each(key, all_keys) {
+	for_each_key(key) {
 		strlist__add(&names, key->name);
 		strbuf__join(&listing, ", ", key->name);
 	}

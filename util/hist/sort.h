@@ -1,4 +1,5 @@
-/* The columns of a profile's table. To add one, add a row to the table in sort.c. */
+/* The columns of a profile's table. To add one, add a row to the table in sort.c or memory-keys.c.
+ */
 #pragma once
 
 #include "util/data/wait.h"
@@ -61,6 +62,9 @@ struct key_source {
 };
 
 void key_source__exit(struct key_source *source);
+/* Empties `scratch`, and returns a value for its text, which sort_key__format_string() shows. */
+u64 key_source__take_scratch(struct key_source *source);
+void sort_key__format_string(const struct key_source *source, u64 value, struct strbuf *out);
 
 enum measure {
 	MEASURE_NONE, /* the column is a key, not a figure */
@@ -106,9 +110,9 @@ struct sort_key {
 
 	enum place_detail needs_details;
 	bool needs_waits;
-	u64 needs_sample_type;
-	bool is_for_branches; /* reads the branch's target or flags */
-	bool at_target;	      /* is computed at the branch's target */
+	u64 needs_sample_type; /* any of these bits */
+	bool is_for_branches;  /* reads the branch's target or flags */
+	bool at_target;	       /* is computed at the branch's target */
 };
 
 const struct sort_key *sort_key__named(const char *name);

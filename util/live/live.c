@@ -1,6 +1,7 @@
 #include "util/live/live.h"
 
 #include "util/base/clock.h"
+#include "util/live/address-check.h"
 #include "util/live/arguments.h"
 #include "util/live/code-watch.h"
 #include "util/live/finish.h"
@@ -119,6 +120,8 @@ static struct error *add_observers(struct live *live)
 	if (options->keeps_arguments)
 		vector__push(&live->observers, arguments_watch__new(raw_events->data[0]));
 	add_time_checks(live);
+	if (options->sampling.addresses)
+		vector__push(&live->observers, address_check__new());
 	if (options->sampling.off_cpu) {
 		TRY(off_cpu__new(&(struct off_cpu_setup){ .raw_events = raw_events,
 							  .events = &live->header.events,

@@ -41,6 +41,7 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 			  sample_types__have_stacks(
 				  event_table__sample_types(&session->header->events)),
 		.branches = options->hists.branches,
+		.weighs_latency = options->weighs_latency,
 		.timeline = options->timeline,
 		.slice_ns = options->slice_ns,
 		.max_frames = options->max_frames,

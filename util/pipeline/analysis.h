@@ -9,10 +9,11 @@
 
 struct analysis_options {
 	struct hist_options hists;
-	sort_keys measures; /* that will be asked of the hists */
-	u64 max_frames;	    /* 0 is no limit */
-	u64 slice_ns;	    /* of the key `time` */
-	bool inlines;	    /* as frames of stacks */
+	sort_keys measures;  /* that will be asked of the hists */
+	u64 max_frames;	     /* 0 is no limit */
+	u64 slice_ns;	     /* of the key `time` */
+	bool inlines;	     /* as frames of stacks */
+	bool weighs_latency; /* see `struct fold_options` */
 	enum time_view time_view;
 	bool keeps_core_types_apart, counts_idle_as_waiting;
 	bool shows_progress;

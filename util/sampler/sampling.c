@@ -160,6 +160,10 @@ static void set_fields(struct evsel *evsel, const struct sampling_options *optio
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (options->addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (options->physical_addresses)
+		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
+	if (options->weights)
+		attr->sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
 	if (options->branch_filter) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = options->branch_filter;
@@ -175,7 +179,9 @@ static void set_fields(struct evsel *evsel, const struct sampling_options *optio
 			   arch);
 	else if (evsel->stacks == STACKS_AS_FOR_ALL && options->stacks.method != STACKS_NONE)
 		set_stacks(attr, &options->stacks, arch);
-	if (attr->sample_stack_user)
+	/* Without precision, an event of memory accesses has no addresses. */
+	if (attr->sample_stack_user &&
+	    (!options->addresses || attr__is_cycles(attr) || attr->type == PERF_TYPE_SOFTWARE))
 		give_up_precision(evsel);
 	if (options->per_thread_counts)
 		attr->read_format |=
@@ -270,6 +276,13 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 	if (!arch && (method == STACKS_UNWOUND || method == STACKS_COPIED))
 		return error__remedy(error__new("prof cannot unwind on this architecture"),
 				     "Use --call-graph fp.");
+	if (options->physical_addresses && !probe__may_watch_kernel())
+		return error__remedy(
+			error__system(
+				EACCES,
+				"you may not see physical addresses while kernel.perf_event_paranoid is %d",
+				probe__paranoia()),
+			"Run it with sudo, or leave --phys-data out.");
 	vector__for_each(evsel, list)
 		if ((*evsel)->timer)
 			return error__remedy(error__usage("%s cannot be sampled", (*evsel)->name),

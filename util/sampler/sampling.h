@@ -41,7 +41,7 @@ struct sampling_options {
 	u64 ring_size; /* 0 for the default */
 	const char *clock;
 	bool per_thread_counts, no_samples;
-	bool addresses;
+	bool addresses, physical_addresses, weights; /* of memory accesses */
 	bool context_switches;
 	bool off_cpu;
 	struct wait_threshold off_cpu_threshold;

@@ -5,6 +5,9 @@
 #include "util/hist/wait-parts.h"
 
 #define BRANCH_SORT "comm,dso_from,symbol_from,symbol_to,cycles"
+#define MEMORY_SORT "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked"
+/* Each page faults once, so its address would only split the rows. */
+#define FAULT_SORT "sym,dso,variable,dso_daddr"
 #define USUAL_SLICE_NS (100 * NSEC_PER_MSEC)
 
 enum {
@@ -116,7 +119,20 @@ static struct error *choose_columns(struct layout *layout, const char *usual_sor
 	add_all(&layout->columns, &sort);
 	add_all(&layout->order, &sort);
 	add_all(&layout->order, &layout->columns);
+	/* As in perf, sorting by the total makes a row for each latency. */
+	if (has_key(&sort, "weight") && !options->hierarchy) {
+		add_key_if(&layout->analysis.hists.keys, true, "local_weight");
+		add_key_if(&layout->order, true, "local_weight");
+	}
 	return layout->columns.count ? NULL : error__usage("--fields names no column");
+}
+
+static const char *how_to_record(u64 sample_type)
+{
+	if (sample_type & (PERF_SAMPLE_TIME | PERF_SAMPLE_RAW))
+		return "Every sample that prof records has a time, and a tracepoint's has a trace.";
+	return sample_type & PERF_SAMPLE_PHYS_ADDR ? "Record with `prof mem record --phys-data`."
+						   : "Record with `prof mem record`.";
 }
 
 static struct error *choose_keys(struct layout *layout, const struct event_table *events)
@@ -134,11 +150,11 @@ static struct error *choose_keys(struct layout *layout, const struct event_table
 				error__new("the key %s is for waits, and the recording has none",
 					   (*key)->name),
 				"Record with --off-cpu.");
-		if ((*key)->needs_sample_type & ~sample_types)
+		if ((*key)->needs_sample_type && !((*key)->needs_sample_type & sample_types))
 			return error__remedy(
 				error__new("the samples do not have the key %s", (*key)->name),
-				"Every sample that prof records has a time, and a tracepoint's has a trace.");
-		vector__push((*key)->measure ? &layout->analysis.measures : &hists->keys, *key);
+				"%s", how_to_record((*key)->needs_sample_type));
+		sort_keys__add((*key)->measure ? &layout->analysis.measures : &hists->keys, *key);
 	}
 	hists->hierarchy = layout->options->hierarchy && hists->keys.count > 1;
 	/* Without this column, functions that are only callers would show nothing but zeroes. */
@@ -176,13 +192,42 @@ static struct error *choose_slice(struct layout *layout, const struct header *he
 	return NULL;
 }
 
+static bool has_only_software_events(const struct event_table *events)
+{
+	vector__for_each(event, events)
+		if ((*event)->attr.type != PERF_TYPE_SOFTWARE)
+			return false;
+	return true;
+}
+
+/* perf's columns, less those that the recording has nothing for. */
+static struct error *choose_memory_sort(const struct view_options *options,
+					const struct event_table *events, struct strbuf *sort)
+{
+	u64 fields = event_table__sample_types(events);
+
+	if (!(fields & PERF_SAMPLE_ADDR) || !(fields & PERF_SAMPLE_DATA_SRC))
+		return error__remedy(error__new("the recording has no memory accesses"), "%s",
+				     how_to_record(PERF_SAMPLE_ADDR));
+	if (has_only_software_events(events))
+		strbuf__puts(sort, FAULT_SORT);
+	else
+		strbuf__printf(sort, "%s" MEMORY_SORT "%s",
+			       fields & PERF_SAMPLE_WEIGHT_TYPE ? "local_weight," : "",
+			       fields & PERF_SAMPLE_WEIGHT_STRUCT ? ",local_ins_lat" : "");
+	strbuf__puts(sort, options->shows_physical ? ",phys_daddr" : "");
+	return NULL;
+}
+
 struct error *layout__init(struct layout *layout, const struct view_options *options,
 			   const struct filter *filter, const struct header *header,
 			   const char *usual_sort)
 {
 	u64 fields = event_table__sample_types(&header->events);
 	bool branches = tristate__or(
-		options->branches, has_branches(header) && !header__has(header, FEATURE_AUXTRACE));
+		options->branches, has_branches(header) && !header__has(header, FEATURE_AUXTRACE) &&
+					   !options->memory_mode);
+	SCOPED(strbuf) memory_sort = { 0 };
 	bool stacks = sample_types__have_stacks(fields) && !branches;
 
 	*layout = (struct layout){
@@ -192,7 +237,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 		.analysis = {
 			.hists = {
 				.paths = options->paths,
-				.children = stacks && tristate__or(options->children, !options->hierarchy),
+				.children = stacks && tristate__or(options->children, !options->hierarchy && !options->memory_mode),
 				.graphs = stacks && options->graph.style != GRAPH_NONE,
 				.branches = branches,
 				.only_with_parent = options->only_with_parent && options->paths.parent.is_set,
@@ -200,6 +245,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 				.texts = options->texts,
 			},
 			.max_frames = options->max_frames,
+			.weighs_latency = options->memory_mode,
 			/* Waits need their stacks even for Self. */
 			.stacks = event_table__has_waits(&header->events) && options->time_view != ON_CPU,
 			.time_view = options->time_view,
@@ -220,6 +266,10 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 	TRY(time_view__check(options->time_view, &header->events));
 	if (options->critical_thread)
 		TRY(critical_path__ask(&layout->analysis));
+	if (options->memory_mode) {
+		TRY(choose_memory_sort(options, &header->events, &memory_sort));
+		usual_sort = strbuf__str(&memory_sort);
+	}
 	TRY(choose_columns(layout, branches ? BRANCH_SORT : usual_sort));
 	TRY(choose_keys(layout, &header->events));
 	TRY(choose_slice(layout, header));

@@ -11,7 +11,8 @@ struct view_options {
 	enum tristate children, group, branches, inlines, colour;
 	bool show_samples, show_period, show_modes;
 	bool hierarchy, only_named;
-	bool across_builds; /* name functions so that they match between builds */
+	bool memory_mode, shows_physical; /* the second adds a column to the first */
+	bool across_builds;		  /* name functions so that they match between builds */
 	struct key_options texts;
 	u64 slice_ns;	   /* 0 for the default */
 	u64_vector widths; /* by column; 0 fits the contents */

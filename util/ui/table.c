@@ -255,7 +255,10 @@ static void add_heading(const struct table *table, struct strbuf *out)
 	format_count(sum.samples, out);
 	strbuf__printf(out, " of event%s '", text__plural(group->count));
 	hists_group__format_name(group, out);
-	strbuf__printf(out, "'\n# Event count (approx.): %" PRIu64 "\n", sum.period);
+	strbuf__printf(out, "'\n# %s: %" PRIu64 "\n",
+		       table->layout->analysis.weighs_latency ? "Total weight "
+							      : "Event count (approx.)",
+		       sum.period);
 	if (group->count == 1 && (table->layout->options->time_view >= OFF_CPU ||
 				  event__is_off_cpu(group->data[0]->info->event)))
 		strbuf__printf(out, "# Time, summed over threads: %.3f s\n",

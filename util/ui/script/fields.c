@@ -5,7 +5,7 @@
 
 /* In the order of the bits, and of perf_type_id. */
 #define FIELD_NAMES \
-	"comm pid tid cpu time period event trace addr data_src weight ip sym symoff dso srcline brstack tod"
+	"comm pid tid cpu time period event trace addr data_src weight ip sym symoff dso srcline brstack tod phys_addr"
 #define TYPE_NAMES "hw sw trace cache raw break"
 
 static struct error *refuse_if_lacked(const char *name)
@@ -24,7 +24,7 @@ static struct error *refuse_if_lacked(const char *name)
 		{ .words = "metric", .instead = "Use `prof stat -I`." },
 		{ .words = "misc", .instead = "`prof script -D` shows it." },
 		{ .words =
-			  "iregs uregs bpf-output phys_addr data_page_size code_page_size machine_pid vcpu cgroup",
+			  "iregs uregs bpf-output data_page_size code_page_size machine_pid vcpu cgroup",
 		  .instead = "Use perf, which records it." },
 		{ 0 },
 	};
@@ -97,6 +97,7 @@ u32 script_fields__of(const struct script_fields *fields, const struct perf_even
 		(attr->sample_type & PERF_SAMPLE_ADDR ? 0 : SCRIPT_ADDR) |
 		(attr->sample_type & PERF_SAMPLE_DATA_SRC ? 0 : SCRIPT_DATA_SOURCE) |
 		(attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE ? 0 : SCRIPT_WEIGHT) |
+		(attr->sample_type & PERF_SAMPLE_PHYS_ADDR ? 0 : SCRIPT_PHYSICAL_ADDR) |
 		(is_tracepoint || attr__is_software(attr, PERF_COUNT_SW_BPF_OUTPUT) ? 0
 										    : SCRIPT_TRACE);
 

@@ -2,12 +2,11 @@
 #include "util/ui/script/item.h"
 
 #include "util/base/json.h"
-#include "util/ui/data-source.h"
+#include "util/data/data-source.h"
 #include "util/ui/dump.h"
 
 static void add_access(struct json *json, const struct sample *sample, u32 fields)
 {
-	bool has_parts = sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 	SCOPED(strbuf) source = { 0 };
 
 	if (fields & SCRIPT_ADDR)
@@ -17,7 +16,9 @@ static void add_access(struct json *json, const struct sample *sample, u32 field
 		json__printable(json, "data_src", strbuf__str(&source) + strlen("|"));
 	}
 	if (fields & SCRIPT_WEIGHT)
-		json__int(json, "weight", has_parts ? (u32)sample->weight : (s64)sample->weight);
+		json__int(json, "weight", (s64)sample__latency(sample));
+	if (fields & SCRIPT_PHYSICAL_ADDR)
+		json__address(json, "phys_addr", sample__physical_address(sample));
 }
 
 static void add_branches(struct json *json, const struct sample *sample)

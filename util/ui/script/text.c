@@ -1,7 +1,7 @@
 /* The lines of `perf script`. */
 #include "util/ui/script/item.h"
 
-#include "util/ui/data-source.h"
+#include "util/data/data-source.h"
 #include "util/ui/dump.h"
 
 enum {
@@ -114,6 +114,8 @@ static void print_sample(const struct item *item, struct strbuf *out)
 	}
 	if (event->fields & SCRIPT_BRANCHES)
 		print_branches(item->sample, out);
+	if (event->fields & SCRIPT_PHYSICAL_ADDR)
+		strbuf__hex(out, sample__physical_address(item->sample), 16);
 }
 
 void item__print_text(const struct item *item, struct strbuf *out)

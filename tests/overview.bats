@@ -37,8 +37,8 @@ setup_file() {
 	same "$(grep -c ' \[.\] ' overview)" 100
 	between "$(wc -l <overview)" 101 200
 	nr_rows=$(prof report -q --no-children -g none | grep -c ' \[.\] ')
-	contains "$(<overview)" "is in $((nr_rows - 100)) more rows"
-	between "$(awk '/ \[.\] / { sum += $1 } /more rows/ { sum += $2 } END { print sum }' overview)" 99.4 100.6
+	contains "$(<overview)" " in $((nr_rows - 100)) more rows"
+	between "$(awk '/ \[.\] |more rows/ { sum += $1 } END { print sum }' overview)" 99.4 100.6
 }
 
 @test "a path ends where a function recurs, and never joins two that do not call each other" {

@@ -362,10 +362,8 @@ static void add_rest(const struct listing *listing, size_t nr_rows, struct strbu
 
 	for (size_t i = listing->rows.count; i < nr_rows; i++)
 		period += hists__measure(hists, listing->rows.data[i], sort_key__named("overhead"));
-	strbuf__printf(
-		out,
-		"# %.2f%% is in %zu more row%s; --no-children shows all, with whole call graphs\n",
-		percent(period, hists->all.period), nr_left, text__plural(nr_left));
+	strbuf__printf(out, "%9.2f%%  in %zu more row%s, which --no-children shows\n",
+		       percent(period, hists->all.period), nr_left, text__plural(nr_left));
 }
 
 static void print_table(const struct layout *layout, const struct analysis *analysis,

@@ -32,7 +32,7 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 setup:
 	@scripts/setup $(if $(filter test test-sanitized test-threads fuzz lint coverage truth bench,$(MAKECMDGOALS)),test) \
-		$(patsubst test-%,%,$(filter coverage truth bench deb test-arm64,$(MAKECMDGOALS)))
+		$(patsubst test-%,%,$(filter coverage truth bench deb test-arm64 test-kernels,$(MAKECMDGOALS)))
 
 build/libraries-found: scripts/check-libraries | $(AFTER_SETUP)
 	@mkdir -p $(@D)

@@ -23,8 +23,10 @@ The limits:
 
 - A debugger cannot attach to a seized thread, nor can LeakSanitizer. One that is
   attached keeps prof out: samples have only native frames, and prof says why.
-- While kernel.yama.ptrace_scope is 1, only the command that prof launched can
-  be seized, and not its children.
+- While kernel.yama.ptrace_scope is 1, only the command that prof launched and
+  its descendants can be seized. prof has each of those that it needs call
+  *prctl*(PR_SET_PTRACER), which lets prof's other descendants trace it too. It
+  leaves alone one that has a seccomp filter or is in a PID namespace.
 - A traced process gains no privileges at exec. So one that runs a set-user-ID
   program is made to exec it a second time, untraced. If the program's file
   cannot be read, it does without them, and prof says so.

@@ -12,6 +12,7 @@
 #include "util/event/probe.h"
 #include "util/runtime/readings.h"
 #include "util/sampler/ptrace/event-tracer.h"
+#include "util/sampler/ptrace/yama.h"
 #include "util/sampler/slow-events.h"
 
 /* A child that is about to exec is best left untraced: see privileges.h. */
@@ -35,7 +36,7 @@ struct watched_thread {
 
 struct watched_process {
 	u64 untouched_until_ns;
-	bool is_refused;
+	bool is_refused, admits_tracer;
 };
 
 struct stops {
@@ -45,7 +46,8 @@ struct stops {
 	struct tracer_process tracer;
 	struct slow_events slow;
 	bool takes_whole_processes, has_ended, has_told;
-	u64 nr_drains;
+	s32 command_under_yama; /* its pid, if its descendants must admit the tracer; else 0 */
+	u64 nr_drains, waited_in_drain;
 	struct strbuf received, refusals;
 
 	pthread_mutex_t lock; /* over these, and the start of the tracer */
@@ -73,6 +75,8 @@ static struct error *open_stops(const struct sampler_setup *setup, struct extens
 			     .is_enabled = run__starts_at_exec(setup->run) },
 		.tracer = { .socket = -1, .far_end = -1 },
 		.takes_whole_processes = !asked->no_inherit && !asked->tids.count,
+		.command_under_yama =
+			target->is_command && yama__bars_tracer() ? setup->run->workload.pid : 0,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	*opened = &stops->base;
@@ -213,9 +217,26 @@ static void follow_tasks(struct stops *stops, const struct record *record)
 							  fork.time_ns + FORK_GRACE_NS };
 }
 
+/* False if that has to wait for a later sample. Each drain waits in vain for one thread at most. */
+static bool admit_tracer(struct stops *stops, const struct sample *sample)
+{
+	if (!stops->command_under_yama || sample->pid == stops->command_under_yama)
+		return true;
+
+	struct watched_process *process = map__at(&stops->processes, sample->pid);
+
+	if (!process->admits_tracer && stops->waited_in_drain != stops->nr_drains)
+		process->admits_tracer = yama__admit_tracer(sample->tid);
+	if (!process->admits_tracer)
+		stops->waited_in_drain = stops->nr_drains;
+	return process->admits_tracer;
+}
+
 /* The tracer begins with a copy of the layouts so far. */
 static void request_stops(struct stops *stops, const struct sample *sample, bool is_whole)
 {
+	if (!admit_tracer(stops, sample))
+		return;
 	map__at(&stops->threads, sample->tid)->is_requested = true;
 	if (!stops->tracer.pid)
 		stops->has_ended =

@@ -36,12 +36,13 @@ static enum stop_kind kind_of(const siginfo_t *cause)
 	return cause->si_signo == SIGTRAP && cause->si_code == CALL_TRAP ? STOP_CALL : STOP_SIGNAL;
 }
 
-static bool take(struct stop *stop)
+bool stop__take(struct stop *stop, s32 tid)
 {
 	siginfo_t child = { 0 }, cause;
 
 	/* Without WNOWAIT, the kernel forgets the signal and relies on the tracer to name it. */
-	if (waitid(P_ALL, 0, &child, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0 ||
+	if (waitid(tid ? P_PID : P_ALL, (id_t)tid, &child,
+		   WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0 ||
 	    !child.si_pid)
 		return false;
 	*stop = (struct stop){ .tid = child.si_pid, .kind = STOP_EXIT };
@@ -61,7 +62,7 @@ size_t stops__handle(void (*handle)(void *context, struct stop *stop), void *con
 	for (size_t i = 0; i < STOPS_PER_TURN; i++) {
 		struct stop stop;
 
-		if (!take(&stop))
+		if (!stop__take(&stop, 0))
 			return i;
 		handle(context, &stop);
 	}

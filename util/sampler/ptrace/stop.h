@@ -39,6 +39,8 @@ bool thread__seize(s32 tid, enum followed_tasks followed);
 /* Asks for a STOP_TRAP. This breaks into a system call as a signal does: see repair.h. */
 bool thread__interrupt(s32 tid);
 
+/* False unless the thread, or with 0 any, has stopped or ended. It must be resumed or detached. */
+bool stop__take(struct stop *stop, s32 tid);
 /* Returns how many threads had stopped or ended. `handle` must resume or detach each. */
 size_t stops__handle(void (*handle)(void *context, struct stop *stop), void *context);
 /* Keeps the thread from getting the signal. */

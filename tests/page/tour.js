@@ -17,7 +17,9 @@ const rows = (table) => browser.run((wanted) =>
 
 async function search(wanted) {
   await browser.run(() => document.activeElement.blur());
-  await browser.press('/', ...wanted, 'Enter');
+  await browser.press('/');
+  await browser.send('Input.insertText', { text: wanted });
+  await browser.press('Enter');
 }
 
 /** Chooses from a menu by the start of an entry's text. */

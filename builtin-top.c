@@ -116,7 +116,8 @@ static struct error *choose_target(struct top *top)
 static struct error *start(struct top *top)
 {
 	TRY(choose_target(top));
-	top->live.sampling.off_cpu = top->live.splits_waits = top->view.time_view >= OFF_CPU;
+	top->live.sampling.off_cpu = top->live.splits_waits =
+		time_view__needs_waits(top->view.time_view);
 	top->live.terminal_is_taken = !top->watch.is_text;
 	TRY(session__open_live(&top->live, &top->symbols, &top->session));
 	TRY(layout__init(&top->layout, &top->view, &top->filter, top->session->header, "dso,sym"));

@@ -31,7 +31,7 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 *-F*, *--fields* _FIELDS_
 	Any of *comm*, *pid*, *tid*, *cpu*, *tod* (the local date and time of day),
 	*time*, *period*, *event*, *trace* (a
-	tracepoint's payload), *addr*, *data_src*, *weight*, *ip*, *sym*, *symoff*,
+	tracepoint's payload, or what a wait was on and who ended it), *addr*, *data_src*, *weight*, *ip*, *sym*, *symoff*,
 	*dso*, *srcline*, *brstack* and *phys_addr*. They are printed in that order, and left out
 	for an event that lacks them. +_FIELD_ and -_FIELD_ change the default,
 	which is *comm,tid,cpu,time,period,event,ip,sym,symoff,dso*. A tracepoint

@@ -2,7 +2,7 @@
 
 .PHONY: bench
 
-bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work) \
+bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work ping-pong) \
 		$(addprefix build/bench/,words large replay)
 	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)')
 

@@ -21,8 +21,10 @@ from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_
 from overhead import OVERHEADS
 from rows import BOUNDS, LADDERS, RACES, SIZES, Bound, Race
 from table import Cells, print_table, verdict
+from waits import WAIT_OVERHEADS
 from workspace import WORK, find_peers, make_inputs, prepare
 
+ALL_OVERHEADS = OVERHEADS | WAIT_OVERHEADS
 TOO_SHORT_TO_JUDGE_S = 0.01
 TENFOLD_TIME, TENFOLD_MEMORY = 12, 2
 NOISE_SHARE, NOISE_S = 0.05, 0.0003
@@ -146,7 +148,7 @@ def run_bound(bound: Bound) -> Iterator[Cells]:
 
 
 def run_overhead(name: str) -> Iterator[Cells]:
-    return (figure.cells() for figure in OVERHEADS[name]())
+    return (figure.cells() for figure in ALL_OVERHEADS[name]())
 
 
 def run_rematch(race: Race, slower: list[str]) -> Iterator[Cells]:
@@ -187,7 +189,7 @@ def compare_with_peers(pattern: str) -> bool:
     races = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern))
     ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS, pattern))
     bounds = (functools.partial(run_bound, bound) for bound in BOUNDS if re.search(pattern, bound.name))
-    overheads = (functools.partial(run_overhead, name) for name in OVERHEADS if re.search(pattern, name))
+    overheads = (functools.partial(run_overhead, name) for name in ALL_OVERHEADS if re.search(pattern, name))
     all_ran = [
         print_table(["Job", "prof", "perf", "Newest perf", "Speed-up", "At least", "Result"], races),
         print_table(["Job", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),

@@ -23,6 +23,9 @@
 
 	*state*: *running*, *runnable*, *blocked* or *idle*, after *prof record --off-cpu*.
 
+	*waker*: the thread that ended a wait, or *[timer]*, *[network interrupt]*,
+	*[disk interrupt]* or *[interrupt]*. It needs root's *prof record --off-cpu*.
+
 	*dso_from*, *dso_to*, *symbol_from*, *symbol_to*, *srcline_from*,
 	*srcline_to*, *mispredict*, *cycles*: for branches.
 

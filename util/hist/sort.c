@@ -83,6 +83,53 @@ static u64 resolve_arguments(struct key_source *source, const struct extracted *
 	return key_source__take_scratch(source);
 }
 
+#define NO_WAKER ((u64)NO_TASK << 32)
+
+enum {
+	WAS_PREEMPTED = NR_WAKER_KINDS,
+	WAS_RUNNING,
+	WAS_OUTSIDE /* prof's pid namespace */
+};
+
+/* For a thread as the key `tid` has it. Anything else is NO_WAKER with its kind. */
+static u64 extract_waker(const struct sample_view *view)
+{
+	const struct sample *sample = view->sample;
+	struct waker waker = view->wait ? view->wait->waker : (struct waker){ 0 };
+
+	if (event__has_wakeups(sample->event))
+		waker = (struct waker){ .kind = wakeup__decode(sample).kind,
+					.pid = sample->pid,
+					.tid = sample->tid };
+	else if (!event__is_blocked(sample->event))
+		return NO_WAKER | (event__is_off_cpu(sample->event) ? WAS_PREEMPTED : WAS_RUNNING);
+	if (waker.kind != WAKER_THREAD || waker.tid <= 0)
+		return NO_WAKER | (waker.kind == WAKER_THREAD ? WAS_OUTSIDE : waker.kind);
+
+	struct task_view task = machine__view(view->task->machine, waker.pid, waker.tid,
+					      waker.time_ns ?: view->task->when);
+
+	return (u64)waker.tid << 32 | task_view__comm(&task, waker.tid);
+}
+
+static u64 resolve_waker(struct key_source *source, const struct extracted *field)
+{
+	return field->value >= NO_WAKER ? field->value : resolve_comm(source, field);
+}
+
+static void format_waker(const struct key_source *source, u64 value, struct strbuf *out)
+{
+	u32 kind = (u32)value;
+
+	if (value < NO_WAKER)
+		format_task(source, value, out);
+	else
+		strbuf__puts(out, kind == WAS_PREEMPTED ? "[preempted]"
+				  : kind == WAS_RUNNING ? "[running]"
+				  : kind == WAS_OUTSIDE ? "[outside the container]"
+							: waker_kind__name(kind));
+}
+
 static u64 extract_cpu(const struct sample_view *view)
 {
 	return (u32)view->sample->cpu;
@@ -407,6 +454,13 @@ static const struct sort_key general_keys[] = {
 	  .extract = extract_program,
 	  .resolve = resolve_arguments,
 	  .format = sort_key__format_string },
+	{ .name = "waker",
+	  .title = "    Tid:Waker",
+	  .extract = extract_waker,
+	  .resolve = resolve_waker,
+	  .format = format_waker,
+	  .needs_waits = true,
+	  .needs_wakers = true },
 	{ .name = "cpu",
 	  .title = "CPU",
 	  .extract = extract_cpu,

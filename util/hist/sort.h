@@ -109,7 +109,7 @@ struct sort_key {
 		*bucket; /* for MEASURE_P99: the same value, rounded as a histogram does */
 
 	enum place_detail needs_details;
-	bool needs_waits;
+	bool needs_waits, needs_wakers;
 	u64 needs_sample_type; /* any of these bits */
 	bool is_for_branches;  /* reads the branch's target or flags */
 	bool at_target;	       /* is computed at the branch's target */

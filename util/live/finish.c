@@ -300,14 +300,30 @@ static void pass_on(struct finisher *finisher, const struct entry *raw)
 		emit_made(finisher, raw->when);
 }
 
-struct batch *finisher__finish(struct finisher *finisher, struct batch *raw, u64 time_ns,
-			       bool is_last)
+static struct batch *begin_batch(struct finisher *finisher)
 {
 	struct batch *batch = &finisher->batch;
 
 	batch->samples.count = batch->side_band.count = batch->ordered.count = 0;
 	batch->is_ordered = true;
 	arena__exit(&finisher->kept);
+	return batch;
+}
+
+struct batch *finisher__end_file(struct finisher *finisher, u64 time_ns)
+{
+	struct batch *batch = begin_batch(finisher);
+
+	observers__call(finisher->setup.observers, on_file_end, time_ns, &finisher->made);
+	emit_made(finisher, time_ns);
+	return batch;
+}
+
+struct batch *finisher__finish(struct finisher *finisher, struct batch *raw, u64 time_ns,
+			       bool is_last)
+{
+	struct batch *batch = begin_batch(finisher);
+
 	finisher->raw = batch__in_order(raw);
 	walk_all(finisher);
 	vector__for_each(entry, finisher->raw)

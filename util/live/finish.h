@@ -36,6 +36,8 @@ DEFINE_AUTO(finisher)
  */
 struct batch *finisher__finish(struct finisher *finisher, struct batch *raw, u64 time_ns,
 			       bool is_last);
+/* What the observers hold back of the time up to `time_ns`. It replaces the last result. */
+struct batch *finisher__end_file(struct finisher *finisher, u64 time_ns);
 /* Of the finished records. */
 const struct scan_counts *finisher__counts(const struct finisher *finisher);
 /* As sweep__objects(), and also forgets the processes that have ended. */

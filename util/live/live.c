@@ -405,6 +405,11 @@ struct batch *live__next(struct live *live)
 	return finisher__finish(live->finisher, raw, round->watermark_ns, round->is_last);
 }
 
+struct batch *live__end_file(struct live *live)
+{
+	return finisher__end_file(live->finisher, live->round.watermark_ns);
+}
+
 bool live__is_ready(struct live *live)
 {
 	return round_queue__is_ready(&live->queue);

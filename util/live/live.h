@@ -51,6 +51,8 @@ MUST_CHECK struct error *live__start(struct live *live);
 /* Waits for a finished batch, which comes several times a second and may be empty. NULL at the end.
  */
 struct batch *live__next(struct live *live);
+/* For a file that ends with the latest batch, which it replaces: the waits that still go on. */
+struct batch *live__end_file(struct live *live);
 /* Whether live__next() would return at once. */
 bool live__is_ready(struct live *live);
 /* Makes the batches come to an end. */

@@ -36,6 +36,8 @@ struct observer_operations {
 			 struct strbuf *out);
 	/* Everything up to `time_ns` has been seen. */
 	void (*on_round)(struct observer *observer, u64 time_ns, bool is_last, struct strbuf *out);
+	/* A file ends at the last round's time, and should hold all that happened until then. */
+	void (*on_file_end)(struct observer *observer, u64 time_ns, struct strbuf *out);
 
 	void (*release)(struct observer *observer);
 };

@@ -326,10 +326,10 @@ static void add_wakeup(struct off_cpu *off_cpu, const struct wait_note *note,
 
 	kept_stack__set(stack, finished, note->nr_tracing_frames);
 	/* BPF cannot tell whether a thread that is exiting was watched. */
-	if (!machine__view(off_cpu->writer.machine, waker->pid, waker->tid, note->time_ns).space) {
+	if (!machine__view(off_cpu->writer.machine, waker->pid, waker->tid, note->time_ns).space)
 		stack->chain.count = kept_stack__kernel_length(stack);
+	if (stack->chain.count == kept_stack__kernel_length(stack))
 		stack->state = STACK_NONE;
-	}
 
 	u16 misc = kept_stack__lend(stack, &sample);
 
@@ -513,6 +513,11 @@ static void on_round(struct observer *observer, u64 time_ns, bool is_last, struc
 	}
 }
 
+static void on_file_end(struct observer *observer, u64 time_ns, struct strbuf *out)
+{
+	split_waits((struct off_cpu *)observer, time_ns, time_ns, out);
+}
+
 static void release(struct observer *observer)
 {
 	struct off_cpu *off_cpu = (struct off_cpu *)observer;
@@ -532,6 +537,7 @@ struct error *off_cpu__new(const struct off_cpu_setup *setup, struct observer **
 	static const struct observer_operations operations = { .on_record = on_record,
 							       .on_sample = on_sample,
 							       .on_round = on_round,
+							       .on_file_end = on_file_end,
 							       .release = release };
 	struct event_table *events = setup->events;
 	struct event *first = events->data[0];

@@ -81,10 +81,24 @@ void analysis__delete(struct analysis *analysis)
 	free(analysis);
 }
 
+/* Only a recording that has wakers can have sums. */
+static void count_summed_waits(struct analysis *analysis, const struct batch *batch)
+{
+	struct sample sample;
+
+	if (!event_table__has_wakers(&analysis->session->header->events))
+		return;
+	vector__for_each(entry, &batch->samples) {
+		entry__decode(entry, &sample);
+		coverage__add_wait(&analysis->new_coverage, &sample);
+	}
+}
+
 void analysis__add(struct analysis *analysis, const struct batch *batch)
 {
 	session__expect_names(analysis->session, batch);
 	fold__add(analysis->fold, batch);
+	count_summed_waits(analysis, batch);
 	vector__for_each(entry, &batch->side_band)
 		if (record__is_coverage(entry->record))
 			coverage__add_record(&analysis->new_coverage, entry->event, entry->record);

@@ -288,22 +288,32 @@ void record_output__mark_objects(const struct record_output *output, bool *is_us
 	}
 }
 
-struct error *record_output__end_round(struct record_output *output, bool is_asked)
+struct error *record_output__end_round(struct record_output *output)
+{
+	if (!output->options->overwrites)
+		return recording_file__end_round(&output->file);
+	advance_segments(output);
+	return NULL;
+}
+
+bool record_output__is_due(struct record_output *output, bool is_asked)
 {
 	const struct recorder_options *options = output->options;
 	bool is_due = is_asked || clock__now_ns() >= output->switch_at_ns;
 
-	if (options->overwrites) {
-		advance_segments(output);
-		if (is_due)
-			take_snapshot(output);
-		return NULL;
-	}
-	TRY(recording_file__end_round(&output->file));
+	if (options->overwrites)
+		return is_due;
 	is_due |= options->rotation.every_bytes && record_output__segment(output)->first_ns &&
 		  recording_file__has_reached(&output->file, options->rotation.every_bytes);
-	return is_due && options->rotation.is_wanted && !output->is_full ? switch_files(output)
-									 : NULL;
+	return is_due && options->rotation.is_wanted && !output->is_full;
+}
+
+struct error *record_output__end_file(struct record_output *output)
+{
+	if (!output->options->overwrites)
+		return output->is_full ? NULL : switch_files(output);
+	take_snapshot(output);
+	return NULL;
 }
 
 struct error *record_output__finish(struct record_output *output)

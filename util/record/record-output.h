@@ -60,11 +60,11 @@ void record_output__mark_objects(const struct record_output *output, bool *is_us
 /* Whether the limit on size has been reached, so that no more should be added. */
 bool record_output__is_full(const struct record_output *output);
 
-/*
- * The machine must be as the round's records leave it. If the time, the size or `is_asked` say so,
- * completes a file.
- */
-MUST_CHECK struct error *record_output__end_round(struct record_output *output, bool is_asked);
+/* The machine must be as the round's records leave it. */
+MUST_CHECK struct error *record_output__end_round(struct record_output *output);
+/* After a round: whether the time, the size or `is_asked` say that a file is to be completed. */
+bool record_output__is_due(struct record_output *output, bool is_asked);
+MUST_CHECK struct error *record_output__end_file(struct record_output *output);
 MUST_CHECK struct error *record_output__finish(struct record_output *output);
 /* Of the file that was completed last. */
 const struct recording_summary *record_output__summary(const struct record_output *output);

@@ -192,18 +192,7 @@ static void drop_unused_code(struct recorder *recorder)
 		unwinder__exit(&recorder->walker.unwinder);
 }
 
-static struct error *end_round(struct recorder *recorder)
-{
-	TRY(record_output__end_round(recorder->output,
-				     live__take_snapshot_request(recorder->live)));
-	if (++recorder->nr_rounds % ROUNDS_PER_SWEEP == 0)
-		drop_unused_code(recorder);
-	if (record_output__is_full(recorder->output))
-		live__stop(recorder->live);
-	return NULL;
-}
-
-struct error *recorder__add(struct recorder *recorder, struct batch *batch)
+static struct error *add_batch(struct recorder *recorder, struct batch *batch)
 {
 	struct record_output *output = recorder->output;
 	struct quality *quality = &record_output__segment(output)->quality;
@@ -222,7 +211,22 @@ struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 			add_side_band(quality, entry, out);
 		TRY(record_output__flush_if_full(output));
 	}
-	return end_round(recorder);
+	return NULL;
+}
+
+struct error *recorder__add(struct recorder *recorder, struct batch *batch)
+{
+	TRY(add_batch(recorder, batch));
+	TRY(record_output__end_round(recorder->output));
+	if (record_output__is_due(recorder->output, live__take_snapshot_request(recorder->live))) {
+		TRY(add_batch(recorder, live__end_file(recorder->live)));
+		TRY(record_output__end_file(recorder->output));
+	}
+	if (++recorder->nr_rounds % ROUNDS_PER_SWEEP == 0)
+		drop_unused_code(recorder);
+	if (record_output__is_full(recorder->output))
+		live__stop(recorder->live);
+	return NULL;
 }
 
 struct error *recorder__finish(struct recorder *recorder)

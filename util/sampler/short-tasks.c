@@ -3,12 +3,16 @@
  * and a shorter task has none at all. While that hides a notable share of the time, a standby form
  * of the event takes over. It samples whole CPUs if the user may, which has no such bias, and the
  * task filter keeps the target's samples. Otherwise it samples the target at a higher rate.
+ *
+ * Whole CPUs are also sampled in a flood of waits, as a task's own event must be stopped and
+ * started at each of its switches.
  */
 #include "util/sampler/extension.h"
 
 #include "util/base/clock.h"
 #include "util/event/open.h"
 #include "util/event/probe.h"
+#include "util/sampler/bpf/wait-extension.h"
 #include "util/sampler/cpu-times.h"
 
 #define POLL_NS (10 * NSEC_PER_MSEC)
@@ -152,8 +156,11 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 		tasks->alarm_ns = now_ns;
 	}
 
-	bool wants_standby = tasks->alarm_ns && now_ns - tasks->alarm_ns < HOLD_NS &&
-			     tasks->periods_since_alarm < HIGHER_FREQUENCY_HOLD;
+	bool is_alarmed = tasks->alarm_ns && now_ns - tasks->alarm_ns < HOLD_NS &&
+			  tasks->periods_since_alarm < HIGHER_FREQUENCY_HOLD;
+	u64 flood_ns = wait_extension__last_flood_ns(
+		extension__find_other(extension, &wait_extension_type));
+	bool wants_standby = is_alarmed || (flood_ns && now_ns - flood_ns < HOLD_NS);
 	bool switches = wants_standby != tasks->list->uses_standby;
 
 	tasks->list->uses_standby = wants_standby;

@@ -150,6 +150,10 @@ static struct error *choose_keys(struct layout *layout, const struct event_table
 				error__new("the key %s is for waits, and the recording has none",
 					   (*key)->name),
 				"Record with --off-cpu.");
+		if ((*key)->needs_wakers) {
+			TRY(event_table__check_wakers(events));
+			layout->analysis.time_view = layout->analysis.time_view ?: OFF_CPU;
+		}
 		if ((*key)->needs_sample_type && !((*key)->needs_sample_type & sample_types))
 			return error__remedy(
 				error__new("the samples do not have the key %s", (*key)->name),

@@ -36,7 +36,7 @@ struct wait_extension {
 
 	bool is_enabled, has_unnoted_waits;
 	u64 paused_ns; /* 0 unless the note of a pause is still to come */
-	u64 next_scan_ns;
+	u64 next_scan_ns, last_flood_ns;
 	struct strbuf pending;
 	MAP(s32, bool) flooding;
 	MAP(s32, u64) noted_since; /* the last wait of each thread that was listed */
@@ -52,6 +52,11 @@ int wait_extension__steps(const struct extension *extension)
 {
 	return extension ? wait_program__steps(((const struct wait_extension *)extension)->program)
 			 : -1;
+}
+
+u64 wait_extension__last_flood_ns(const struct extension *extension)
+{
+	return extension ? ((const struct wait_extension *)extension)->last_flood_ns : 0;
 }
 
 /* Whoever asks for every switch gets every wait too, by default. */
@@ -331,8 +336,10 @@ static void follow_note(struct wait_extension *self, const struct sample *sample
 	struct wait_note note = wait_note__decode(sample);
 	bool is_wakeup = note.kind == NOTE_WAKEUP;
 
-	if (note.kind == NOTE_FLOOD || note.kind == NOTE_PICK)
+	if (note.kind == NOTE_FLOOD || note.kind == NOTE_PICK) {
 		map__entry(&self->flooding, note.tid);
+		self->last_flood_ns = MAX(self->last_flood_ns, sample->time_ns);
+	}
 	if (note.kind == NOTE_SUM) {
 		u64 time_ns = MIN(sample->time_ns, note.sum.until_ns + SUM_DELAY_NS);
 

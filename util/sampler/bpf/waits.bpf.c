@@ -190,6 +190,21 @@ static s32 pid_of(struct task_struct *task)
 					: BPF_CORE_READ(task, tgid);
 }
 
+/* These two spare the reads of memory at each switch. */
+static s32 current_tid(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return settings.namespace_inode ? id_in_namespace(task) : task->pid;
+}
+
+static s32 current_pid(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return settings.namespace_inode ? pid_of(task) : task->tgid;
+}
+
 static struct watched_thread *find_thread(s32 tid)
 {
 	return bpf_map_lookup_elem(&threads, &tid);
@@ -334,9 +349,8 @@ static __noinline void read_site(const struct watched_thread *thread, struct wai
 SEC("raw_tp")
 int on_contention_begin(tracepoint *context)
 {
-	struct watched_thread *thread = context->args[1] & LCB_F_SPIN
-						? NULL
-						: find_thread(tid_of(bpf_get_current_task_btf()));
+	struct watched_thread *thread =
+		context->args[1] & LCB_F_SPIN ? NULL : find_thread(current_tid());
 
 	if (thread) {
 		thread->lock_address = context->args[0];
@@ -348,7 +362,7 @@ int on_contention_begin(tracepoint *context)
 SEC("raw_tp")
 int on_contention_end(tracepoint *context)
 {
-	struct watched_thread *thread = find_thread(tid_of(bpf_get_current_task_btf()));
+	struct watched_thread *thread = find_thread(current_tid());
 
 	if (thread && thread->lock_address == context->args[0])
 		thread->lock_address = 0;
@@ -519,7 +533,7 @@ int on_switch(tracepoint *context)
 		return 0;
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	s32 tid = tid_of(task), next_tid = tid_of((struct task_struct *)context->args[2]);
+	s32 tid = current_tid(), next_tid = tid_of((struct task_struct *)context->args[2]);
 	struct watched_thread *thread = find_leaving(task, tid), *next = find_thread(next_tid);
 
 	if (!thread && !next)
@@ -665,8 +679,8 @@ static void identify_waker(const struct cpu_state *cpu, struct task_struct *woke
 		waker->kind = WAKER_DISK;
 	if (waker->kind != WAKER_THREAD)
 		return;
-	waker->pid = pid_of(task);
-	waker->tid = tid_of(task);
+	waker->pid = current_pid();
+	waker->tid = current_tid();
 	if (settings.watches_all || (task->flags & PF_EXITING) || find_thread(waker->tid))
 		return;
 	waker->is_outsider = true;
@@ -735,7 +749,7 @@ int on_fork(tracepoint *context)
 {
 	struct task_struct *child = (struct task_struct *)context->args[1];
 
-	if (settings.follows_children && find_thread(tid_of(bpf_get_current_task_btf())))
+	if (settings.follows_children && find_thread(current_tid()))
 		watch_thread(child, tid_of(child), true);
 	return 0;
 }
@@ -760,7 +774,7 @@ int on_exec(tracepoint *context)
 SEC("raw_tp")
 int on_exit(tracepoint *context)
 {
-	s32 tid = tid_of(bpf_get_current_task_btf());
+	s32 tid = current_tid();
 	struct watched_thread *thread = find_thread(tid);
 
 	if (thread) {

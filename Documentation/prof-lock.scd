@@ -83,9 +83,11 @@ These frames mark the rest:
 
 As root, prof sees every wait and who ended it. For an ordinary user it looks at
 threads while they are blocked, and says how much time was in waits too short
-for that. Spinning, in the kernel or in a program, is no wait: *prof report*
-shows it as CPU time. A goroutine waits without its thread, so Go's *sync* locks
-are not seen.
+for that. It cannot see when they are woken, so on an overloaded machine the last
+holder keeps the blame until the next one gets a CPU.
+
+Spinning, in the kernel or in a program, is no wait: *prof report* shows it as
+CPU time. A goroutine waits without its thread, so Go's *sync* locks are not seen.
 
 # OUTPUT
 

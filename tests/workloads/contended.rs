@@ -1,5 +1,4 @@
 // As contended.c, with Rust's locks: a Mutex, then an RwLock, while a thread awaits a Condvar.
-use std::hint::black_box;
 use std::sync::{Condvar, Mutex, RwLock};
 use std::time::{Duration, Instant};
 
@@ -9,11 +8,16 @@ static HAS_ENDED: Mutex<bool> = Mutex::new(false);
 static END_OF_WORK: Condvar = Condvar::new();
 
 #[inline(always)]
+fn keep(value: u64) -> u64 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
+
+#[inline(always)]
 fn compute(milliseconds: u64) -> u64 {
     let end = Instant::now() + Duration::from_millis(milliseconds);
     let mut sum = 0;
     while Instant::now() < end {
-        sum += (0..20_000).map(black_box).sum::<u64>();
+        sum += (0..20_000).map(keep).sum::<u64>();
     }
     sum
 }
@@ -30,7 +34,7 @@ fn rebuild_index(index: &mut u64) {
 
 #[inline(never)]
 fn use_table() {
-    black_box(compute(1));
+    keep(compute(1));
 }
 
 fn in_threads(update: fn()) {

@@ -295,16 +295,20 @@ static bool read_blob(void *context, u64 address, u64 known, struct sighting *fo
 	return false;
 }
 
-/* Code is freed by a sweeper, or else in collections. Neither frees what ran after it began. */
+/*
+ * Code is freed in collections, or in older versions by a sweeper. Neither frees what ran after it
+ * began, except that a sweep may take the code of a class that is unloaded meanwhile.
+ */
 static bool count_sweeps(void *context, u64 *count)
 {
-	const struct hotspot *vm = &((struct jvm *)context)->vm;
+	const struct jvm *jvm = context;
+	const struct hotspot *vm = &jvm->vm;
 	struct peek in = { .jvm = vm };
 
 	if (vm->version >= FIRST_JAVA_WITHOUT_SWEEPER)
 		*count = hotspot__count_collections(&in);
 	else if (hotspot__has(vm, VM_SWEEPS))
-		*count = peek__variable(&in, VM_SWEEPS);
+		*count = peek__variable(&in, VM_SWEEPS) + jvm__count_unloading(jvm, &in);
 	else
 		return false;
 	return !in.has_failed;

@@ -26,8 +26,7 @@ enum {
 struct convention {
 	u8 bytecode_word; /* below the frame pointer, where it saves the next register */
 	u8 bytecode_reg;
-	u8 sender_sp_reg; /* the caller's stack pointer, before an adapter made room for arguments
-			   */
+	u8 sender_sp_reg; /* the caller's, before an adapter made room for arguments */
 };
 
 static struct convention convention_of(const struct jvm *jvm)
@@ -288,8 +287,7 @@ static bool has_popped_caller(struct java_walk *java, const struct foreseen *thr
 	       foreseen__read(thread, caller->sp - WORD, &caller->pc) && is_caller(java, caller);
 }
 
-/* Of the stubs that are too long to follow to their end, the named routines keep a frame pointer.
- */
+/* Of the stubs that are too long to follow to their end, routines keep a frame pointer. */
 static bool is_in_own_frame(const struct java_walk *java, const struct foreseen *thread)
 {
 	return java->blob->has_routines && !thread->restores_fp;
@@ -299,13 +297,12 @@ static bool step_ahead_in_stub(struct java_walk *java, bool takes_branches, stru
 {
 	u8 sender_sp = convention_of(java->jvm).sender_sp_reg;
 	bool is_adapter = java->blob->kind == BLOB_ADAPTERS;
+	struct look_plan plan = { .patience = LONG_LOOK,
+				  .takes_branches = takes_branches,
+				  .passes_calls = true };
 	struct foreseen thread;
 
-	if (!look_ahead(java,
-			(struct look_plan){ .patience = LONG_LOOK,
-					    .takes_branches = takes_branches,
-					    .passes_calls = true },
-			&thread))
+	if (!look_ahead(java, plan, &thread))
 		return false;
 	if (thread.end == LOOK_STOPS)
 		return is_in_own_frame(java, &thread) && caller_by_fp(&thread, caller) &&
@@ -350,14 +347,14 @@ static bool is_leaving(const struct java_walk *java, const struct foreseen *thre
 
 static bool step_over_interpreted(struct java_walk *java, struct caller *caller)
 {
+	static const struct look_plan to_next_bytecode = { .patience = LONG_LOOK,
+							   .takes_branches = true };
 	struct script_frame frame;
 	struct foreseen thread;
 
 	take_present(java, &thread);
 	if (java->at.is_exact) {
-		if (!look_ahead(java,
-				(struct look_plan){ .patience = LONG_LOOK, .takes_branches = true },
-				&thread))
+		if (!look_ahead(java, to_next_bytecode, &thread))
 			return false;
 		if (is_leaving(java, &thread, caller))
 			return is_caller(java, caller);

@@ -34,6 +34,12 @@ u64 jvm__now_ns(void *jvm)
 	return clock__read_ns(((struct jvm *)jvm)->clock);
 }
 
+u64 jvm__count_unloading(const struct jvm *jvm, struct peek *in)
+{
+	return jvm->unloaded_classes ? peek__word(in, jvm->unloaded_classes)
+				     : hotspot__count_collections(in);
+}
+
 struct script_frame jvm__frame_named(struct jvm *jvm, const char *name)
 {
 	struct script_function function = { .name = name, .file = "" };

@@ -45,5 +45,7 @@ DEFINE_AUTO(jvm)
 
 /* By the clock of the samples. */
 u64 jvm__now_ns(void *jvm);
+/* A count that moves when classes are unloaded. */
+u64 jvm__count_unloading(const struct jvm *jvm, struct peek *in);
 /* A frame for code that is no Java method. Its function is NO_ID if there are too many. */
 struct script_frame jvm__frame_named(struct jvm *jvm, const char *name);

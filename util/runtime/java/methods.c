@@ -187,8 +187,7 @@ static bool count_unloading(void *context, u64 *count)
 	const struct jvm *jvm = context;
 	struct peek in = { .jvm = &jvm->vm };
 
-	*count = jvm->unloaded_classes ? peek__word(&in, jvm->unloaded_classes)
-				       : hotspot__count_collections(&in);
+	*count = jvm__count_unloading(jvm, &in);
 	return !in.has_failed;
 }
 

@@ -67,9 +67,13 @@ def find_error(recording: Recording, case: Case) -> float:
 
 
 def hot_method(stack: Stack) -> str:
-    """JFR takes no samples in the runtime's C++ code, and counts stubs and the kernel for their callers."""
-    function = next((function for function in reversed(stack) if re.search(r"\.(?!cold|isra|part|constprop|\d)|::", function)), "")
-    return "" if "::" in function else function
+    """JFR takes no samples in the JVM's C++ code, JNI or system calls, and counts stubs and faults for their callers."""
+    for function in reversed(stack):
+        if re.search("::|^Java_|^JVM_|syscall", function):
+            break
+        if re.search(r"\.(?!cold|isra|part|constprop|\d)", function):
+            return function
+    return ""
 
 
 def hot_script_function(stack: Stack, known: Container[str]) -> str:

@@ -68,6 +68,13 @@ has_no_wrong_stack() {
 	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.left_from_calls;Parts.leaf_from_left '
 	has_stack 'Parts.turn;Parts.calls_from_turn;Parts.right_from_calls;Parts.leaf_from_right '
 	contains "$(prof report -f -q -g none -s tier,sym --no-children | grep right_from_calls)" interpreted
+
+	prof record -q --call-graph dwarf -F 999 -e cpu-clock:u -o dwarf.data -p "$pid" -- ./await-cpu "$pid" 0.2
+	fold -i dwarf.data
+	has_stack 'JavaMain;.*;Parts.turn;Parts.calls_from_turn;Parts.right_from_calls'
+	for perf in $(perfs); do
+		same "$($perf script -i dwarf.data -G -F tid | wc -l)" "$(nr_samples -i dwarf.data)"
+	done
 }
 
 @test "without stacks or DebugNonSafepoints, time goes to the compiled method, and prof names the flag" {

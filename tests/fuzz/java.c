@@ -114,7 +114,7 @@ static void make_blob(size_t segment, const char *name)
 	static const char code[] = "\x55\x48\x83\xec\x10\xe8\x10\0\0\0\x48\x83\xc4\x10\x5d\xc3";
 	size_t blob = segment + ROOM, name_at = NAMES + (segment - NMETHOD) / 16;
 
-	memcpy(&memory[name_at], name, strlen(name));
+	memcpy(&memory[name_at], name, strlen(name) + 1);
 	memcpy(&memory[segment + CODE], code, sizeof(code));
 	set(segment, BLOCK_IS_USED, 1);
 	set(blob, BLOB_NAME, name_at);

@@ -217,7 +217,8 @@ static bool has_all_facts(const struct hotspot *jvm)
 		const struct source *source = &sources[fact];
 
 		if (!hotspot__has(jvm, fact) && !source->is_optional &&
-		    jvm->version >= source->since && jvm->version <= (source->until ?: NEWEST_JAVA))
+		    jvm->version >= source->since &&
+		    jvm->version <= (source->until ?: (u32)NEWEST_JAVA))
 			return false;
 	}
 	return true;

@@ -1,0 +1,33 @@
+#!/bin/busybox sh
+# What the first processes of the emulated machines share.
+# shellcheck shell=sh
+
+# keep NAME COMMAND...: NAME.txt gets what it prints, and NAME.failed is made if it fails.
+# The console shows how far the machine has come.
+keep() {
+	name=$1
+	shift
+	echo "$PWD/$name"
+	"$@" >"$name.txt" 2>&1 || cp "$name.txt" "$name.failed"
+}
+
+# Sets the machine up as most distributions do: users may sample, and trace only what they start.
+start_up() {
+	/bin/busybox mkdir /applets
+	/bin/busybox --install -s /applets
+	mount -t proc proc /proc
+	mount -t sysfs sysfs /sys
+	mount -t devtmpfs dev /dev
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	echo 1 >/proc/sys/kernel/yama/ptrace_scope
+	echo 'user:x:1000:1000::/tmp:/applets/sh' >/etc/passwd
+	echo 'user:x:1000:' >/etc/group
+	mkdir -m 777 /results/root /results/user
+	chmod 1777 /tmp
+}
+
+shut_down() {
+	dmesg -n 1
+	tar -cz -C /results . | base64 | sed 's/^/results: /'
+	poweroff -f
+}

@@ -1,0 +1,45 @@
+# Judges what init made under one kernel, which is in $RESULTS, and reads its recordings here.
+load ../common
+
+@test "every command succeeded" {
+	cd "$RESULTS"
+	same "$(find . -name '*.failed' -exec cat -v {} + -print)" ""
+}
+
+@test "truth's quick rows are met, at paranoid 2 and 3" {
+	cd "$RESULTS"
+	same "$(grep -c '| met |$' root/truth.txt)" 9
+	same "$(grep -c '| met |$' barred/truth.txt)" 6
+}
+
+@test "a Python behind a shell has its frames, for users too in spite of Yama" {
+	cd "$RESULTS"
+	for who in root user barred; do
+		between "$(children burn -i "$who/python.data")" 25 100 || fail "$who"
+	done
+}
+
+@test "root's BPF programs pass the verifier of Linux 6.1, and before that root stops threads" {
+	cd "$RESULTS"
+	if [[ $(<root/release) == 6.* ]]; then
+		lacks "$(cat root/{python,deep}.txt)" "stops its thread"
+		lacks "$(<root/waits.txt)" "refuses"
+	else
+		contains "$(<root/python.txt)" "stops its thread"
+	fi
+}
+
+@test "groups are counted, and so is each thread" {
+	cd "$RESULTS"
+	for who in root user; do
+		between "$(awk -F , '$3 ~ /^task-clock/ { print $1 }' "$who/stat.txt")" 100 200
+		same "$(prof report -f -q -T -i "$who/threads.data" | awk '$1 != $2 && $3 >= 400 && $3 <= 420' | wc -l)" 64
+		contains "$(<"$who/top.txt")" heavy
+	done
+}
+
+@test "at paranoid 3, a user's record falls back to ptrace, and stat says what is in the way" {
+	cd "$RESULTS"
+	contains "$(<barred/python.txt)" ptrace
+	contains "$(<barred/stat.txt)" "perf_event_paranoid is 3"
+}

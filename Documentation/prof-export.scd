@@ -33,12 +33,12 @@ pprof, firefox, speedscope and callgrind formats.
 # FORMATS
 
 *pprof* (_profile.pb.gz_)
-	For *go tool pprof*, Pyroscope and Parca. It has all events, objects with
-	their build ids, source lines and inlined calls, and the labels *thread*,
-	*pid* and *tid*. Addresses are those of functions, not of instructions, so
-	pprof's *list* works and its *disasm* does not. The *samples* type counts the
-	samples of all events together. Its time and duration run from the first
-	sample to the last, within *--time*.
+	For *go tool pprof*, *go build -pgo*, Pyroscope and Parca. It has all events,
+	objects with their build ids, source lines and inlined calls, and the labels
+	*thread*, *pid* and *tid*. Addresses are those of functions, not of
+	instructions, so pprof's *list* works and its *disasm* does not. The *samples*
+	type counts the samples of all events together. Its time and duration run from
+	the first sample to the last, within *--time*.
 
 *firefox* (_profile.firefox.json_)
 	For the Firefox Profiler, in version 49 of its processed format: one event,

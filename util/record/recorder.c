@@ -1,6 +1,7 @@
 #include "util/record/recorder.h"
 
 #include "util/base/clock.h"
+#include "util/record/held-symbols.h"
 #include "util/record/synth-machine.h"
 #include "util/symbol/object-script.h"
 #include "util/task/synth.h"
@@ -16,6 +17,7 @@ struct recorder {
 	const struct machine *machine;
 	struct record_output *output;
 	struct walker walker;
+	struct held_symbols held_symbols;
 	u64 nr_rounds;
 };
 
@@ -68,6 +70,7 @@ void recorder__delete(struct recorder *recorder)
 		return;
 	record_output__delete(recorder->output);
 	walker__exit(&recorder->walker);
+	held_symbols__exit(&recorder->held_symbols);
 	free(recorder);
 }
 
@@ -123,9 +126,12 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, boo
 
 	struct task_view task =
 		machine__view(recorder->machine, sample.pid, sample.tid, entry->when);
+	size_t nr_known = segment->addresses.frames.count;
 	struct stack_outline outline = sampled_addresses__add_sample(
 		&segment->addresses, &recorder->walker, &task, &sample);
 
+	held_symbols__release(&recorder->held_symbols, recorder->machine->objects,
+			      &segment->addresses, nr_known, out);
 	outline.event = entry->counted->index;
 	weight__add(map__at(&segment->outlines, outline),
 		    (struct weight){ .period = entry->period ?: sample.period, .samples = 1 });
@@ -207,7 +213,8 @@ static struct error *add_batch(struct recorder *recorder, struct batch *batch)
 			add_coverage(recorder, entry, out);
 		if (entry->record->type == PERF_RECORD_SAMPLE)
 			add_sample(recorder, entry, entry__is_repeat(entry, ordered), out);
-		else
+		else if (!held_symbols__take(&recorder->held_symbols, recorder->machine->objects,
+					     entry))
 			add_side_band(quality, entry, out);
 		TRY(record_output__flush_if_full(output));
 	}

@@ -8,7 +8,8 @@ if_installed = $(if $(shell command -v $(1)),$(2))
 truth-programs: $(PROGRAM) $(addprefix build/workloads/,callers stacks no-perf-events contended relay) \
 		$(addprefix build/truth/,parts callers-fp cpu-time)
 	@$(MAKE) -s build/truth $(call if_installed,musl-gcc,build/truth/callers-musl) \
-		$(call if_installed,go,build/truth/callers-go)
+		$(call if_installed,go,build/truth/callers-go) \
+		$(if $(wildcard build/javas/11/bin/javac),build/truth/Parts.class)
 
 TRUTH = PYTHONPATH=bench python3 -B truth/truth.py --prof $(PROGRAM) '$(ONLY)'
 
@@ -37,3 +38,7 @@ build/truth/callers-musl: tests/workloads/callers.c tests/workloads/work.h | bui
 
 build/truth/callers-go: tests/workloads/callers.go | build/truth
 	@GOCACHE=$(CURDIR)/build/go-cache go build -o $@ $<
+
+# By the oldest Java, so that all can run them.
+build/truth/Parts.class: tests/workloads/Parts.java truth/workloads/Javac.java | build/truth
+	@build/javas/11/bin/javac -d $(@D) $^

@@ -24,11 +24,11 @@ from measure import Failed
 from recording import Run, record
 from score import Score, misses, score
 from table import Cells, print_table, verdict
-from workspace import ROOT, provide_python
+from workspace import ROOT, provide_python, provide_runtime
 
 PAGE = ROOT / "Documentation/accuracy.md"
-PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "bench/workloads/*", "tests/workloads/contended.*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay"))]
-TITLES = ["Workload", "As", "Error", "Whole", "Wrong", "Covered", "Sampled", "perf: error", "Whole", "Wrong", "Covered", "Result"]
+PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "truth/workloads/*.js", "bench/workloads/*", "tests/workloads/contended.*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay"))]
+TITLES = ["Workload", "As", "Error", "Whole", "Wrong", "Named", "Hottest", "Covered", "Sampled", "perf: error", "Whole", "Wrong", "Covered", "Result"]
 
 
 def prepare(folder: Path, prof: Path) -> None:
@@ -60,14 +60,15 @@ def why_skipped(case: Case, account: Account, folder: Path) -> str:
         return reason
     if case.needs_x86 and platform.machine() != "x86_64":
         return "needs x86-64"
-    if case.python:
-        return "" if provide_python(case.python, folder) else "needs `make setup truth` with micromamba"
+    if case.python or case.runtime:
+        is_there = provide_python(case.python, folder) if case.python else provide_runtime(case.runtime, folder)
+        return "" if is_there else "needs `make setup truth` with micromamba"
     return "" if shutil.which(program.replace("..", str(folder))) else f"needs {Path(program).name}"
 
 
 def plan_runs(case: Case, account: Account, is_quick: bool) -> Iterator[Run]:
     yield Run(case, account, is_attached=False)
-    may_attach = kernel_setting("yama/ptrace_scope") == 0 or account is Account.ROOT or (account is Account.USER and not case.python)
+    may_attach = kernel_setting("yama/ptrace_scope") == 0 or account is Account.ROOT or (account is Account.USER and not case.python and not case.runtime)
     # Under load, a workload that does not wait might end before prof has attached.
     if case.can_attach and may_attach and (case.has_parts or not is_quick):
         yield Run(case, account, is_attached=True)
@@ -79,9 +80,9 @@ def show(scores: list[Score], *figures: str) -> Cells:
     """A share that is only nearly 0% or 100% is not rounded to that."""
 
     def number(figure: str, value: float) -> str:
-        if figure in ("whole", "wrong") and 0 < value < 100:
+        if figure in ("whole", "wrong", "named") and 0 < value < 100:
             value = min(max(value, 0.1), 99.9)
-        return f"{value:.1f}".removesuffix(".0") if figure in ("whole", "wrong", "error") else f"{value:.0f}"
+        return f"{value:.1f}".removesuffix(".0") if figure in ("whole", "wrong", "named", "error") else f"{value:.0f}"
 
     return [" / ".join(number(figure, value) for each in scores if (value := getattr(each, figure)) is not None) for figure in figures]
 
@@ -123,7 +124,7 @@ class Check:
             for fault in (fault for name in names for fault in each.faults.get(name, [])):
                 print(f"{case.name}, {account.value}, {how}: {fault}", file=sys.stderr)
         self.has_missed |= bool(missed)
-        yield [case.name, account.value, *show(own, "error", "whole", "wrong", "covered", "sampled"), *show(perfs, "error", "whole", "wrong", "covered"), verdict(**missed)]
+        yield [case.name, account.value, *show(own, "error", "whole", "wrong", "named", "same_hottest", "covered", "sampled"), *show(perfs, "error", "whole", "wrong", "covered"), verdict(**missed)]
 
 
 def publish(first_title: str, table: str) -> None:
@@ -137,7 +138,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="a few rows, with targets that hold under load")
     parser.add_argument("--publish", action="store_true", help=f"write the table into {PAGE.name}")
     options = parser.parse_args()
-    rows = [(case, account) for case in CASES for account in Account if re.search(options.only, f"{case.name} as {account.value}") and (case.is_quick or not options.quick)]
+    rows = [(case, account) for case in CASES for account in case.accounts if re.search(options.only, f"{case.name} as {account.value}") and (case.is_quick or not options.quick)]
     wait_rows = [row for row in waits.ROWS if re.search(options.only, f"waiting: {row.name} as {row.account.value}") and not options.quick]
     if not rows and not wait_rows:
         parser.error(f"no row matches '{options.only}'")

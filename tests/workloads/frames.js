@@ -30,7 +30,7 @@ holder.inferred = function () { burn(80); };
 
 function matching() {
   const text = 'a'.repeat(3000);
-  for (const end = cpuMs() + 80; cpuMs() < end;) /a*b$|a*c/.test(text);
+  for (const end = cpuMs() + 80; cpuMs() < end;) text.replace(/a*b$|a*c/g, () => '');
 }
 
 // The scope of a function with this many captured variables has another layout.

@@ -112,7 +112,7 @@ static char *why_unnamed(const struct object_quality *entry)
 	    (object->trouble != TROUBLE_MISSING || !runtime))
 		return xstrdup(describe_trouble(object));
 	return runtime && runtime->to_name_code
-		       ? format_new(NO_MAP "record with --jit, or %s", runtime->to_name_code)
+		       ? format_new(NO_MAP "%s", runtime->to_name_code)
 		       : xstrdup(NO_MAP "have its runtime write /tmp/perf-PID.map or a jitdump");
 }
 

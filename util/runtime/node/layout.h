@@ -3,6 +3,8 @@
 
 /* Offsets, unless it says otherwise. Those that no known version has moved are in walk.h. */
 struct v8_layout {
+	u64 text_start, text_size; /* of the file's code, in which there is no header to find */
+
 	/* In an isolate. */
 	u32 isolate_self, exit_frame, entry_sp, c_call_fp, c_call_pc;
 
@@ -79,7 +81,8 @@ struct v8_pending {
 /* The state of a walk. */
 struct v8_walk {
 	u64 isolate;
-	u64 seed; /* of ids, which no other isolate has */
+	u64 seed;	/* of ids, which no other isolate has */
+	u64 exit_frame; /* the last before the C++ that is running, or 0 */
 	u64 cursor;
 
 	/* The frame at hand. */

@@ -25,6 +25,12 @@ static bool attach(struct runtime_process *process, const struct elf_file *libra
 	*node = (struct node){ .build = build, .wasm.lock = PTHREAD_MUTEX_INITIALIZER };
 	process->has_layout = build.is_known;
 	process->layout = (struct script_layout){ .engine = ENGINE_V8, .v8 = build.layout };
+	vector__for_each(segment, &library->segments) {
+		if (segment->executable && segment->end - segment->start >= SMALLEST_BUILD) {
+			process->layout.v8.text_start = process->bias + segment->address;
+			process->layout.v8.text_size = segment->end - segment->start;
+		}
+	}
 	process->failure = SCRIPT_UNKNOWN_VERSION;
 	return true;
 }

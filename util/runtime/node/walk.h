@@ -102,6 +102,8 @@ static inline bool v8_walk__go_under_leaf(struct script_walk *walk)
 	const struct v8_layout *layout = &walk->layout.v8;
 	u64 isolate = walk->v8.isolate, fp = script_walk__word(walk, isolate + layout->c_call_fp);
 
+	if (walk->v8.exit_frame)
+		return v8_walk__go_to(walk, walk->v8.exit_frame, 0, V8_IN_CHAIN);
 	if (fp)
 		return v8_walk__go_to(walk, fp,
 				      script_walk__word(walk, isolate + layout->c_call_pc),
@@ -195,7 +197,8 @@ static inline bool v8_walk__read_frame(struct script_walk *walk)
 			       &v8->slots, sizeof(v8->slots)) &&
 	    !is_leaf)
 		return script_walk__end(walk, FRAMES_CHANGING);
-	if (v8->fp - 2 * sizeof(u64) < walk->registers.sp) /* it is being built */
+	/* It is being built, or is one of C++ or of a regular expression that C++ has called. */
+	if (v8->fp - 2 * sizeof(u64) < walk->registers.sp || (is_leaf && v8->exit_frame))
 		v8->slots.marker = 0;
 	v8->function = v8->slots.marker & 1
 			       ? v8_walk__identify_function(walk, v8__untag(v8->slots.function))
@@ -204,7 +207,8 @@ static inline bool v8_walk__read_frame(struct script_walk *walk)
 		return true;
 	if (!v8->function && !is_leaf)
 		return v8_walk__go_to_caller(walk);
-	if (!v8->pc || script_walk__recall(walk, v8_walk__page_key(v8)))
+	if (!v8->pc || v8->pc - walk->layout.v8.text_start < walk->layout.v8.text_size ||
+	    script_walk__recall(walk, v8_walk__page_key(v8)))
 		return v8_walk__take_without_code(walk);
 
 	/* Code's addresses get reused, so a call is also known by its function and its bytes. */
@@ -398,8 +402,7 @@ static inline bool v8_walk__enter(struct script_walk *walk, u64 isolate)
 	walk->v8.seed = script_walk__mix(
 		script_walk__mix(script_walk__mix(walk->layout.serial, 0), walk->tid), isolate);
 	/* Code that catches an exception has dropped the frame before it drops the note. */
-	if (exit_frame > registers->sp)
-		return v8_walk__go_to(walk, exit_frame, 0, V8_IN_CHAIN);
+	walk->v8.exit_frame = exit_frame > registers->sp ? exit_frame : 0;
 	return v8_walk__go_to(walk, registers->fp, registers->pc, V8_AT_LEAF);
 }
 

@@ -9,7 +9,7 @@
 	*dso*, *sym*, *symbol_size*, *srcline*, *srcfile*: the code.
 
 	*name*: a function's name as it holds across builds and objects, without
-	suffixes such as _.isra.0_ and _.cold_ or a JavaScript function's line. An
+	suffixes such as _.isra.0_ and _.cold_ or the line in a name from node's perf map. An
 	object's unnamed code is one row.
 
 	*tier*: how a JavaScript function or a Java method ran: _interpreted_,

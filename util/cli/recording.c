@@ -141,7 +141,6 @@ static struct error *write_batches(struct live *live, struct recorder *recorder,
 		*nr_switches += count_switches(batch);
 		TRY(recorder__add(recorder, batch));
 	}
-	live__await_names(live);
 	return recorder__finish(recorder);
 }
 

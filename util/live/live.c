@@ -415,10 +415,6 @@ bool live__is_ready(struct live *live)
 	return round_queue__is_ready(&live->queue);
 }
 
-void live__await_names(struct live *live)
-{
-}
-
 bool live__was_signalled(const struct live *live)
 {
 	return live->run.workload.was_signalled;

@@ -60,8 +60,6 @@ void live__stop(struct live *live);
 /* Whether the batches have reached the time of a SIGUSR2 or a `snapshot` command. True once for
  * each. */
 bool live__take_snapshot_request(struct live *live);
-/* After the last batch: ends the workload now if that is when it writes the names of its code. */
-void live__await_names(struct live *live);
 /* After the last batch: whether it was a signal that ended them. */
 bool live__was_signalled(const struct live *live);
 /* After the last batch: lets signals end prof again, as no one is listening for them any more. */

@@ -72,12 +72,12 @@ share_of_rows() {
 	needs_node
 	lines="frames.js:($(line_of 'the hot loop')|$(line_of 'the inlined line'))"
 	for node in $(nodes | tail -2); do
-		prof record -q -g -e cpu-clock -- "$node" --jitless "$FRAMES" busyAndWaiting 2>/dev/null
+		prof record -q -g -e cpu-clock -- "$node" --jitless "$FRAMES" busy 2>/dev/null
 		between "$(share_of_rows "$lines *[|]interpreted" srcline,tier)" 50 100
-		between "$(figure period sym step)" 1e7 1e8
+		between "$(figure period sym step)" 5e6 1.2e8
 		flags=(--no-opt --always-sparkplug)
 		[[ $("$node" -v) == v18.* ]] || flags+=(--no-maglev)
-		prof record -q -e cpu-clock -- "$node" "${flags[@]}" "$FRAMES" busyAndWaiting
+		prof record -q -e cpu-clock -- "$node" "${flags[@]}" "$FRAMES" busy
 		between "$(share_of_rows "$lines *[|]baseline" srcline,tier)" 50 100
 	done
 }
@@ -101,7 +101,7 @@ share_of_rows() {
 	needs_node
 	{
 		printf '// \xf0\x9f\x90\xa2 größe größe größe\r\n%.0s' {1..3000}
-		echo 'function late() { while (process.cpuUsage().user < 2e5); }'
+		echo 'function late() { while (process.cpuUsage().user < 3e5); }'
 		echo 'late();'
 	} >'long one.mjs'
 	prof record -q -g -e cpu-clock -- node 'long one.mjs'

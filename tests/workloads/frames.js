@@ -73,6 +73,9 @@ function forever() {
 }
 
 function waiting() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300); }
+function busy() { burn(100); }
 function busyAndWaiting() { burn(100); waiting(); }
 
-({ kinds, deep, fleeting, workers, forever, busyAndWaiting })[process.argv[2]]();
+// A profiler takes a moment to recognize a new process.
+while (cpuMs() < 200);
+({ kinds, deep, fleeting, workers, forever, busy, busyAndWaiting })[process.argv[2]]();

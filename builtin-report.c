@@ -197,7 +197,8 @@ static struct error *show_profile(struct report *report)
 	SCOPED(layout) layout = { 0 };
 
 	if (!report->view.memory_mode)
-		view_options__choose_overview(&report->view, !wants_browser(report));
+		view_options__choose_overview(&report->view, &report->filter,
+					      !wants_browser(report));
 	TRY(layout__init(&layout, &report->view, &report->filter, report->session->header,
 			 "comm,dso,sym"));
 	if (report->nr_longest)

@@ -149,7 +149,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(check_options(&top));
 	target__take_command(&top.live.target, invocation);
 	watch->is_text |= watch->most_refreshes || !browser__is_available();
-	view_options__choose_overview(&top.view, watch->is_text);
+	view_options__choose_overview(&top.view, &top.filter, watch->is_text);
 	TRY(start(&top));
 	if (!watch->is_text)
 		return browser__run(&(struct browser_options){ .layout = &top.layout,

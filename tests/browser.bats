@@ -42,7 +42,7 @@ browse() {
 	shows nanosleep
 	press o
 	shows 'Self · wall-clock'
-	between "$(share ' spins')" "$(children spins --wall)" "$(children spins --wall)"
+	between "$(share '\] spins')" "$(children spins --wall)" "$(children spins --wall)"
 	press o
 	shows 'Self · cpu-clock'
 }
@@ -239,7 +239,7 @@ browse() {
 	EOF
 	gcc app.c -o app
 	prof record -q -g -e cpu-clock:u ./app
-	browse
+	browse --children
 	search outer
 	press Enter
 	shows '% outer  \(what it calls\)'
@@ -325,7 +325,7 @@ has_left() {
 }
 
 @test "vi keys and the wheel move, and a tiny terminal is survived" {
-	browse -i "$SPLIT" --no-inline
+	browse -i "$SPLIT" --no-inline --children
 	press j j j
 	selects ' main'
 	press g

@@ -13,7 +13,7 @@ RECORD=(prof record -q -g -e cpu-clock:u -F 1000)
 is_named_and_whole() {
 	between "$(self in_library)" 90 100
 	between "$(figure overhead dso libmoved.so)" 90 100
-	between "$(children main)" 95 100
+	between "$(children main --focus '^in_library$' --percentage relative)" 95 100
 }
 
 start_moved() {

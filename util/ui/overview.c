@@ -9,14 +9,19 @@ static bool chooses_layout(const struct view_options *options)
 	       options->paths.parent.is_set;
 }
 
-void view_options__choose_overview(struct view_options *options, bool is_text)
+void view_options__choose_overview(struct view_options *options, const struct filter *filter,
+				   bool is_text)
 {
-	if (chooses_layout(options))
+	/* A function that is asked for by name may have no Self. */
+	if (chooses_layout(options) || filter->symbols.count)
 		return;
 	options->graph.style = GRAPH_PATHS;
 	options->graph.has_order = true;
 	options->graph.order = CALLEES_FIRST;
-	/* The browser's other views need both. */
-	if (is_text)
-		options->children = options->inlines = NO;
+	/* The browser's other views need callers' rows and inlined calls. */
+	if (!is_text)
+		return;
+	options->children = NO;
+	if (!filter->focus.is_set && !filter->hide.is_set && !options->paths.ignore_callees.is_set)
+		options->inlines = NO;
 }

@@ -7,7 +7,8 @@
 #include "util/ui/layout.h"
 
 /* Changes the options to those of the overview, unless the user has chosen a layout. */
-void view_options__choose_overview(struct view_options *options, bool is_text);
+void view_options__choose_overview(struct view_options *options, const struct filter *filter,
+				   bool is_text);
 
 static inline bool layout__is_overview(const struct layout *layout)
 {

@@ -75,6 +75,9 @@ As in perf, *-p* and *-t* do not name tasks here: use *--pid* and *--tid*.
 *-x* _TEXT_
 	The same as *--field-separator*. Other options are as in *prof-report*(1).
 
+*-g*, *--call-graph* _STYLE_; *-G*, *--inverted*
+	How to show stacks, as in *prof-report*(1).
+
 ; include view
 
 ; include input

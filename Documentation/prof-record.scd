@@ -21,12 +21,7 @@ may not watch the kernel gets user space alone, and the event is named with *:u*
 Signals go on to the command, and Ctrl-C leaves a whole file. The closing line
 gives the size, the samples, the share of CPU time that they cover, the shares
 with whole stacks and names, and any loss. Shares are weighted by period.
-With *--args*
-	Keep each process's arguments, up to 16 KB, for *prof report -s args*. They are
-	read within some 50 ms of its exec, so one that ends sooner may lack them. They
-	may hold secrets: *prof archive* drops them, unless given *--keep-arguments*.
-
-*--switch-events* or *--off-cpu* it also counts the run's context switches.
+With *--switch-events* or *--off-cpu* it also counts the run's context switches.
 
 Attaching takes two or three descriptors for each thread and CPU. Past the hard limit on
 descriptors, a user who may watch whole CPUs gets that instead, with all other
@@ -91,6 +86,11 @@ With no command and none of these, the whole system is recorded.
 
 *-W*, *--weight*; *--phys-data*
 	Store the latency of each memory access; and, as root, its physical address.
+
+*--args*
+	Keep each process's arguments, up to 16 KB, for *prof report -s args*. They are
+	read within some 50 ms of its exec, so one that ends sooner may lack them. They
+	may hold secrets: *prof archive* drops them, unless given *--keep-arguments*.
 
 *--switch-events*
 	Store the tasks' context switches. This needs no privilege.

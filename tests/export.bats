@@ -173,17 +173,21 @@ forge_cycles() {
 
 @test "an export starts when its own samples do, in a rotated file and under --time" {
 	needs jq go
-	prof record -q -e cpu-clock:u --switch-output=100ms "$BIN/split" 0.3
+	# A clock's unsampled time could come before its first sample.
+	# shellcheck disable=SC2016 # for the inner shell
+	prof record -q -e page-faults:u -c 1 --switch-output=100ms sh -c '
+		until test "$(ls perf.data.* 2>/dev/null | wc -l)" -ge 3; do :; done'
 	first_ms() {
 		prof script --json -F time,tod "$@" | jq -s '.[0].epoch_ns / 1e6 | floor'
 	}
-	files=(perf.data.*)
-	for input in "${files[0]}" "${files[1]}" "$SPLIT --time 50%-100%"; do
+	mapfile -t files < <(for file in perf.data.*; do (($(nr_samples -i "$file") < 10)) || echo "$file"; done)
+	for input in "${files[0]}" "${files[-1]}" "${files[-1]} --time 50%-100%"; do
 		# shellcheck disable=SC2086 # it may have options
 		set -- -i $input
 		first=$(first_ms "$@")
 		between "$(as firefox "$@" | jq '.meta.startTime | floor')" $((first - 1)) $((first + 1))
 		between "$(date +%s%3N -d "$(as trace "$@" | jq -r .otherData.start)")" $((first - 2)) $((first + 1))
-		between "$(date +%s%3N -d "$(as pprof "$@" >pprof && go tool pprof -raw pprof | grep -oP '^Time: \K\S+ \S+ \S+')")" $((first - 1)) $((first + 1))
+		as pprof "$@" >exported
+		between "$(date +%s%3N -d "$(go tool pprof -raw exported | grep -oP '^Time: \K\S+ \S+ \S+')")" $((first - 1)) $((first + 1))
 	done
 }

@@ -37,6 +37,7 @@ load common
 }
 
 @test "a recorder that falls behind sheds samples, says so, and keeps the total" {
+	needs_root
 	mkfifo stalled
 	{ eventually test -e ended && cat; } <stalled >perf.data 3>&- &
 	prof record -o - -e cpu-clock:u --call-graph dwarf,65528 -F 4000 -m 32M sh -c "$BIN/stacks deep 0.6; touch ended" >stalled 2>said

@@ -162,7 +162,7 @@ path_ms() {
 	recorded relay "$BIN/relay" 20
 	read -r client elapsed computed <printed
 	same "$(path_ms '^bystander;' "$client")" 0
-	between "$(path_ms '^back-end;.*compute_answer' "$client")" "$(jq -n "$computed * 800")" "$(jq -n "$elapsed * 1000")"
+	between "$(path_ms '^back-end;.*compute_answer[^[]*$' "$client")" "$(jq -n "$computed * 800")" "$(jq -n "$computed * 1200")"
 	between "$(path_ms '^back-end;.*read_disk' "$client")" 35 "$(jq -n "$elapsed * 1000")"
 	same "$(path_ms . relay)" "$(path_ms . "$client")"
 	contains "$(prof report -g none -s comm,state --critical-path "$client")" back-end

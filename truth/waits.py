@@ -16,6 +16,7 @@ from table import Cells, verdict
 
 TITLES = ["Waiting", "As", "Figure", "Measured", "Target", "Result"]
 LONGEST_RUN_S = 120
+NO_CPU = "[waiting for a CPU]"
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,14 @@ def launched(command: str, lock: str = "table_lock", build: str = "") -> Callabl
     return lambda shell: blame_of(shell(f"{build}\n../prof lock contention --json -- {command}"), lock)
 
 
+def briefly_held(shell: Shell) -> Iterator[Figure]:
+    """Waking the next holder takes much of the time here, during which the lock is free."""
+    first = json.loads(shell("../prof lock contention --json -- ../contended mutex 300 1").splitlines()[0])
+    held = [holder for holder in first["holders"] if not (holder["stack"][0] == NO_CPU and "pthread_mutex_lock" in holder["stack"])]
+    blamed = sum(holder["waited_ns"] for holder in held if "rebuild_table" in holder["stack"])
+    yield Figure("The same, apart from handovers", 100 * blamed / sum(holder["waited_ns"] for holder in held), lowest=90)
+
+
 def attached(shell: Shell) -> Iterator[Figure]:
     """The recorder starts its command once it is sampling. That ends the workload's input, and awaits its exit."""
     script = """
@@ -80,8 +89,8 @@ def relay(shell: Shell) -> Iterator[Figure]:
     client, elapsed, computed = shell("../prof record -g --off-cpu -- ../relay 100").split()
     path = shell.folded(f"--critical-path {client}")
     total = sum(seconds for _, seconds in path)
-    answering = sum(seconds for stack, seconds in path if stack[0] == "back-end" and "compute_answer" in stack)
-    yield Figure("Of the back end's true share", 100 * answering / total / (float(computed) / float(elapsed)), lowest=90)
+    answering = sum(seconds for stack, seconds in path if stack[0] == "back-end" and "compute_answer" in stack and stack[-1] != NO_CPU)
+    yield Figure("Of the back end's true share", 100 * answering / total / (float(computed) / float(elapsed)), lowest=90, highest=110)
     yield Figure("The bystander's share", 100 * sum(seconds for stack, seconds in path if stack[0] == "bystander") / total, highest=0)
 
 
@@ -121,7 +130,7 @@ BOTH = (Account.ROOT, Account.USER)
 ROWS = [
     *(WaitRow("mutex", account, launched("../contended mutex 30")) for account in BOTH),
     *(WaitRow("mutex, attached", account, attached) for account in BOTH),
-    *(WaitRow("mutex, held for 1 ms", account, launched("../contended mutex 300 1")) for account in BOTH),
+    *(WaitRow("mutex, held for 1 ms", account, briefly_held) for account in BOTH),
     *(WaitRow("C++ mutex", account, launched("./contended", build="g++ -O2 -g -pthread -o contended ../contended.cc"), "g++") for account in BOTH),
     WaitRow("Rust mutex", Account.ROOT, launched("./contended", "TABLE_LOCK", "rustc -O -g ../contended.rs"), "rustc"),
     WaitRow("rwlock", Account.ROOT, launched("../contended rwlock 30")),

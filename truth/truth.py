@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-import waits
+import waiting
 from cases import CASES, QUICK_TARGETS, Account, Case, Targets
 from measure import Failed
 from recording import Run, record
@@ -139,7 +139,7 @@ def main() -> int:
     parser.add_argument("--publish", action="store_true", help=f"write the table into {PAGE.name}")
     options = parser.parse_args()
     rows = [(case, account) for case in CASES for account in case.accounts if re.search(options.only, f"{case.name} as {account.value}") and (case.is_quick or not options.quick)]
-    wait_rows = [row for row in waits.ROWS if re.search(options.only, f"waiting: {row.name} as {row.account.value}") and not options.quick]
+    wait_rows = [row for row in waiting.ROWS if re.search(options.only, f"waiting: {row.name} as {row.account.value}") and not options.quick]
     if not rows and not wait_rows:
         parser.error(f"no row matches '{options.only}'")
     if options.publish and (options.only or options.quick):
@@ -152,11 +152,11 @@ def main() -> int:
         cleanup.callback(pool.shutdown, cancel_futures=True)
         check = Check(Path(folder), pool, options.quick)
         all_ran = print_table(TITLES, [check.start_row(case, account) for case, account in rows], copy=table)
-        wait_check = waits.WaitCheck(Path(folder), why_not_as)
-        all_ran &= print_table(waits.TITLES, [functools.partial(wait_check.judge, row) for row in wait_rows], copy=wait_table)
+        wait_check = waiting.WaitCheck(Path(folder), why_not_as)
+        all_ran &= print_table(waiting.TITLES, [functools.partial(wait_check.judge, row) for row in wait_rows], copy=wait_table)
     if options.publish:
         publish(TITLES[0], table.getvalue())
-        publish(waits.TITLES[0], wait_table.getvalue())
+        publish(waiting.TITLES[0], wait_table.getvalue())
     return 0 if all_ran and not check.has_missed and not wait_check.has_missed else 1
 
 

@@ -21,17 +21,15 @@ FUNCTION void *read_line(void *tid)
 
 static bool is_blocked_in_read(pid_t tid)
 {
-	char path[64];
-	int call = -1;
+	char path[64], text[16] = "", *end;
 
 	snprintf(path, sizeof(path), "/proc/self/task/%d/syscall", tid);
 
-	FILE *file = fopen(path, "r");
-	bool is_blocked = file && fscanf(file, "%d", &call) == 1;
+	int fd = open(path, O_RDONLY);
+	bool was_read = read(fd, text, sizeof(text) - 1) > 0;
 
-	if (file)
-		fclose(file);
-	return is_blocked && call == SYS_read;
+	close(fd);
+	return was_read && strtol(text, &end, 10) == SYS_read && end > text;
 }
 
 int main(void)

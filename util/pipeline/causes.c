@@ -255,12 +255,12 @@ static const struct event *event_of_part(const struct causes *causes,
 struct tally_key causes__sample_part(struct causes *causes, const struct explained_part *part,
 				     const char *unknown, struct part_sample *made)
 {
+	static const struct record no_record;
 	static const struct wait plain_wait;
 	struct analysis *analysis = causes->analysis;
 
-	made->record = (struct record){ .type = PERF_RECORD_SAMPLE };
 	made->task = machine__view(analysis->session->machine, NO_TASK, part->tid, part->time_ns);
-	made->sample = (struct sample){ .record = &made->record,
+	made->sample = (struct sample){ .record = &no_record,
 					.event = event_of_part(causes, part),
 					.time_ns = part->time_ns,
 					.period = part->amount_ns,

@@ -60,7 +60,6 @@ void causes__mark(struct causes *causes, struct tally_key *key, const char *mark
 
 /* A part as a sample, which the view refers to. */
 struct part_sample {
-	struct record record;
 	struct sample sample;
 	struct task_view task;
 	struct sample_view view;

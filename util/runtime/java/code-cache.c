@@ -1,6 +1,5 @@
 #include "util/runtime/java/code-cache.h"
 
-#include "arch/effects.h"
 #include "util/base/text.h"
 #include "util/runtime/java/methods.h"
 
@@ -14,6 +13,7 @@ enum {
 	MOST_INLINED = 256,
 	C2_LEVEL = 4,
 	FIRST_JAVA_WITHOUT_SWEEPER = 20,
+	MOST_CACHED_INSTRUCTIONS = 1 << 16,
 	CODE_PIECE_SIZE = 448,
 };
 
@@ -254,6 +254,7 @@ static struct blob *read_contents(struct jvm *jvm, struct peek *in, const struct
 	struct short_name name = peek__name(in, peek__field(in, start, BLOB_NAME));
 	u64 frame_size = peek__field(in, start, BLOB_FRAME_WORDS) * sizeof(u64);
 
+	blob->identity = found->identity;
 	blob->kind = kind_of(name.text);
 	blob->frame_size = frame_size <= LARGEST_JAVA_FRAME ? frame_size : 0;
 	blob->code.start = hotspot__has(in->jvm, BLOB_CODE)
@@ -334,7 +335,13 @@ bool blob__describes(const struct blob *blob, u64 pc)
 }
 
 /* Only a blob that has no one frame size may be a collection, to which the JVM adds. */
-struct cursor blob__code_at(struct blob *blob, const struct hotspot *vm, u64 pc)
+static bool may_grow(const struct blob *blob)
+{
+	return blob->kind == BLOB_STUBS && !blob->frame_size;
+}
+
+/* At least one instruction, unless it cannot be read. It lasts until the next call. */
+static struct cursor code_at(struct blob *blob, const struct hotspot *vm, u64 pc)
 {
 	if (pc < blob->code.start || pc >= blob->code.end)
 		return cursor__over(NULL, 0);
@@ -342,7 +349,7 @@ struct cursor blob__code_at(struct blob *blob, const struct hotspot *vm, u64 pc)
 	u64 start = pc - (pc - blob->code.start) % CODE_PIECE_SIZE;
 	struct strbuf *piece = map__at(&blob->pieces, start);
 
-	if (!piece->count || (blob->kind == BLOB_STUBS && !blob->frame_size)) {
+	if (!piece->count || may_grow(blob)) {
 		struct peek in = { .jvm = vm };
 		struct strbuf fresh = { 0 };
 
@@ -357,6 +364,28 @@ struct cursor blob__code_at(struct blob *blob, const struct hotspot *vm, u64 pc)
 	return cursor__from(cursor__over(piece->data, piece->count), pc - start);
 }
 
+bool blob__decode(struct blob *blob, struct jvm *jvm, u64 pc, struct effects *effects)
+{
+	struct instruction_key key = { .pc = pc, .blob = blob->identity };
+	const struct effects *known = map__find(&jvm->instructions, key);
+
+	if (known) {
+		*effects = *known;
+		return true;
+	}
+
+	struct cursor code = code_at(blob, &jvm->vm, pc);
+
+	if (!cursor__left(&code))
+		return false;
+	if (!jvm->arch->decode_effects(code.at, cursor__left(&code), pc, effects))
+		*effects = (struct effects){ .control = CONTROL_TRAP };
+	if (jvm->instructions.count == MOST_CACHED_INSTRUCTIONS)
+		map__free(&jvm->instructions);
+	*map__at(&jvm->instructions, key) = *effects;
+	return true;
+}
+
 /* The interpreter pushes return addresses of its own choice. */
 bool blob__is_return_address(struct blob *blob, const struct jvm *jvm, u64 pc)
 {
@@ -364,7 +393,7 @@ bool blob__is_return_address(struct blob *blob, const struct jvm *jvm, u64 pc)
 		return true;
 
 	size_t size = MIN(LONGEST_CALL, pc - blob->code.start);
-	struct cursor code = blob__code_at(blob, &jvm->vm, pc - size);
+	struct cursor code = code_at(blob, &jvm->vm, pc - size);
 	u8 before[LONGEST_CALL] = { 0 };
 	s64 distance;
 

@@ -26,6 +26,7 @@ struct stub {
 typedef VECTOR(struct script_frame) script_frames;
 
 struct blob {
+	u64 identity;
 	enum blob_kind kind;
 	struct address_range code;
 	u64 frame_size;			/* with the return address. 0 if there is no one size */
@@ -52,8 +53,8 @@ bool code_cache__locate(struct jvm *jvm);
 bool blob__describes(const struct blob *blob, u64 pc);
 /* Whether code may return to this address. */
 bool blob__is_return_address(struct blob *blob, const struct jvm *jvm, u64 pc);
-/* At least one instruction, unless it cannot be read. It lasts until the next call. */
-struct cursor blob__code_at(struct blob *blob, const struct hotspot *vm, u64 pc);
+/* False if it cannot be read. What is no instruction comes out as a trap. */
+bool blob__decode(struct blob *blob, struct jvm *jvm, u64 pc, struct effects *effects);
 
 struct code_place {
 	u64 pc;

@@ -75,7 +75,7 @@ static bool look_ahead(struct java_walk *java, struct look_plan plan, struct for
 {
 	plan.blob = java->blob;
 	take_present(java, thread);
-	foreseen__run(thread, &java->jvm->vm, java->at.pc, &plan);
+	foreseen__run(thread, java->jvm, java->at.pc, &plan);
 	java->has_missed_code |= thread->end == LOOK_FAILS;
 	return thread->end != LOOK_FAILS;
 }

@@ -25,6 +25,7 @@ void jvm__delete(struct jvm *jvm)
 		return;
 	sightings__exit(&jvm->blobs);
 	sightings__exit(&jvm->methods);
+	map__free(&jvm->instructions);
 	vector__free(&jvm->heaps);
 	free(jvm);
 }

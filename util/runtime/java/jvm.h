@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "arch/effects.h"
 #include "util/runtime/java/hotspot.h"
 #include "util/runtime/java/sightings.h"
 #include "util/symbol/object-script.h"
@@ -14,6 +15,11 @@ struct code_heap {
 	u64 start, end;
 	u64 segment_map;
 	u8 segment_shift;
+};
+
+struct instruction_key {
+	u64 pc;
+	u64 blob; /* its identity */
 };
 
 struct jvm {
@@ -36,6 +42,7 @@ struct jvm {
 
 	u64 unloaded_classes; /* the address of their count, or 0 */
 	struct sightings blobs, methods;
+	MAP(struct instruction_key, struct effects) instructions;
 	u32 continuation_run; /* the function that enters a virtual thread, or NO_ID */
 };
 

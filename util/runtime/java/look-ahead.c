@@ -1,7 +1,5 @@
 #include "util/runtime/java/look-ahead.h"
 
-#include "arch/effects.h"
-
 /* A store further than this from the stack pointer is to something else. */
 #define LARGEST_FRAME (64 * KIB)
 
@@ -114,10 +112,8 @@ static u64 follow(struct foreseen *thread, const struct effects *effects, u64 pc
 	}
 }
 
-void foreseen__run(struct foreseen *thread, const struct hotspot *jvm, u64 pc,
-		   const struct look_plan *plan)
+void foreseen__run(struct foreseen *thread, struct jvm *jvm, u64 pc, const struct look_plan *plan)
 {
-	struct cursor code = cursor__over(NULL, 0);
 	u32 patience = plan->patience;
 
 	thread->end = LOOK_STOPS;
@@ -126,19 +122,14 @@ void foreseen__run(struct foreseen *thread, const struct hotspot *jvm, u64 pc,
 	     i++) {
 		struct effects effects;
 
-		if (cursor__left(&code) < LONGEST_INSTRUCTION)
-			code = blob__code_at(plan->blob, jvm, pc);
-		if (!thread->arch->decode_effects(code.at, cursor__left(&code), pc, &effects)) {
-			thread->end = i && cursor__left(&code) ? LOOK_STOPS : LOOK_FAILS;
+		if (!blob__decode(plan->blob, jvm, pc, &effects) ||
+		    (!i && effects.control == CONTROL_TRAP)) {
+			thread->end = LOOK_FAILS;
 			return;
 		}
-
-		u64 next = follow(thread, &effects, pc, plan);
-
-		if (!next)
+		pc = follow(thread, &effects, pc, plan);
+		if (!pc)
 			return;
-		cursor__bytes(&code, next - pc);
-		pc = next;
 		for (size_t n = 0; n < effects.nr_operations; n++)
 			apply(thread, &effects.operations[n]);
 		thread->registers.known &= ~effects.clobbered;

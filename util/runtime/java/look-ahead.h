@@ -42,6 +42,5 @@ struct look_plan {
 	bool passes_calls;
 };
 
-void foreseen__run(struct foreseen *thread, const struct hotspot *jvm, u64 pc,
-		   const struct look_plan *plan);
+void foreseen__run(struct foreseen *thread, struct jvm *jvm, u64 pc, const struct look_plan *plan);
 bool foreseen__read(const struct foreseen *thread, u64 address, u64 *word);

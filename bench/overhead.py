@@ -123,7 +123,7 @@ def runtime_slowdown(title: str, program: str, arguments: str, preparation: str 
 
 
 def java_slowdown(version: str) -> Iterator[Figure]:
-    return runtime_slowdown(f"Java {version}", f"javas/{version}/bin/java", f"Trees {ELAPSED} 1500", "RUNTIMEc Trees.java")
+    return runtime_slowdown(f"Java {version}", f"javas/{version}/bin/java", f"Trees {ELAPSED} 1000", "RUNTIMEc Trees.java")
 
 
 def node_slowdown(version: str) -> Iterator[Figure]:

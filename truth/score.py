@@ -21,7 +21,7 @@ class Score:
     whole: float
     wrong: float | None
     named: float | None  # the samples whose innermost frame has a name
-    same_hottest: float | None  # of the peer's hottest functions, those among twice as many of the profile's
+    same_hottest: float | None  # of the peer's samples in its hottest functions, those in twice as many of the profile's
     covered: float  # the profile's total, against the CPU time
     sampled: float  # the same, without the rows of unsampled time
     faults: dict[str, list[str]]  # the heaviest stacks, by the target that they count against
@@ -90,7 +90,7 @@ def compare_hottest(recording: Recording, case: Case) -> float:
             seconds_in[function] += seconds
     own = sorted(seconds_in, key=lambda name: -seconds_in[name])[: 2 * NR_HOTTEST]
     peers = sorted(recording.peer, key=lambda name: -recording.peer[name])[:NR_HOTTEST]
-    return 100 * sum(name in own for name in peers) / len(peers)
+    return 100 * sum(recording.peer[name] for name in peers if name in own) / sum(recording.peer[name] for name in peers)
 
 
 def heaviest(label: str, stacks: list[tuple[Stack, float]]) -> list[str]:

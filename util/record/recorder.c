@@ -1,10 +1,13 @@
 #include "util/record/recorder.h"
 
 #include "util/base/clock.h"
+#include "util/data/wait.h"
 #include "util/record/held-symbols.h"
 #include "util/record/synth-machine.h"
 #include "util/symbol/object-script.h"
 #include "util/task/synth.h"
+
+#define SHORTEST_ROUND_WITH_SUMS_NS (25 * NSEC_PER_MSEC)
 
 enum {
 	ROUNDS_PER_SWEEP = 50
@@ -18,7 +21,7 @@ struct recorder {
 	struct record_output *output;
 	struct walker walker;
 	struct held_symbols held_symbols;
-	u64 nr_rounds;
+	u64 nr_rounds, next_round_ns;
 };
 
 static void describe_clock(struct header *header, clockid_t clock)
@@ -221,10 +224,22 @@ static struct error *add_batch(struct recorder *recorder, struct batch *batch)
 	return NULL;
 }
 
+/* Readers put records in order across one end of a round, and sums of waits come late. */
+static struct error *end_round(struct recorder *recorder)
+{
+	u64 now_ns = clock__now_ns();
+
+	if (now_ns < recorder->next_round_ns)
+		return NULL;
+	if (event_table__has_wakers(&recorder->header->events))
+		recorder->next_round_ns = now_ns + SHORTEST_ROUND_WITH_SUMS_NS;
+	return record_output__end_round(recorder->output);
+}
+
 struct error *recorder__add(struct recorder *recorder, struct batch *batch)
 {
 	TRY(add_batch(recorder, batch));
-	TRY(record_output__end_round(recorder->output));
+	TRY(end_round(recorder));
 	if (record_output__is_due(recorder->output, live__take_snapshot_request(recorder->live))) {
 		TRY(add_batch(recorder, live__end_file(recorder->live)));
 		TRY(record_output__end_file(recorder->output));

@@ -215,10 +215,10 @@ static void scan_floods(struct wait_extension *self, u64 settled_ns, struct strb
 			map__remove(&self->flooding, tid);
 			continue;
 		}
-		if (thread.sum.until_ns > settled_ns || thread.out_since_ns > settled_ns)
+		if (thread.sum.until_ns > settled_ns)
 			continue;
 		add_sum(self, tid, &thread, out);
-		if (thread.out_since_ns) {
+		if (thread.out_since_ns && thread.out_since_ns <= settled_ns) {
 			self->has_unnoted_waits = true;
 			map__remove(&self->flooding, tid);
 		}

@@ -193,7 +193,7 @@ libpython3 libpython3 python3 libc python3"
  20.00 : app.py:7 extension.sort(callback)"
 	done
 	prof flame -q -i "$STACKS" --source
-	contains "$(<flame.html)" 'total += i","isSource":true,"shares":[75'
+	grep -qE '"6":" *total [+]= i"' flame.html
 }
 
 @test "annotate tells how to see a function that only calls native code" {

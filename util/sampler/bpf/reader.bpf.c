@@ -116,10 +116,18 @@ static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
 	bpf_map_update_elem(&notes, &key, &value, BPF_ANY);
 }
 
-static long step_script(u32 index, struct loop *loop)
+/*
+ * Each engine has its own, so that their locals are not in one frame. A chain of calls may have 512
+ * bytes of stack, and Linux 6.1 rounds each frame up to 32.
+ */
+static __attribute__((flatten)) long step_python(u32 index, struct loop *loop)
 {
-	return !script_walk__step(loop->walk, READS_V8 ? loop->walk->layout.engine : ENGINE_CPYTHON,
-				  loop->event);
+	return !script_walk__step(loop->walk, ENGINE_CPYTHON, loop->event);
+}
+
+static __attribute__((flatten)) long step_v8(u32 index, struct loop *loop)
+{
+	return !script_walk__step(loop->walk, ENGINE_V8, loop->event);
 }
 
 /* A page that was never touched cannot be read, and counts as the zeroes that it holds. */
@@ -222,7 +230,9 @@ static void read_script(struct loop *loop, struct thread *thread)
 	walk->thread_state = thread->script_state;
 	script_walk__start(walk);
 
-	u32 nr_steps = (u32)bpf_loop(MOST_SCRIPT_STEPS, step_script, loop, 0);
+	u32 nr_steps = READS_V8 && walk->layout.engine == ENGINE_V8
+			       ? (u32)bpf_loop(MOST_SCRIPT_STEPS, step_v8, loop, 0)
+			       : (u32)bpf_loop(MOST_SCRIPT_STEPS, step_python, loop, 0);
 
 	thread->script_state = walk->thread_state;
 	thread->script_cost =

@@ -22,7 +22,7 @@ load ../common
 @test "root's BPF programs pass the verifier of Linux 6.1, and before that root stops threads" {
 	cd "$RESULTS"
 	if [[ $(<root/release) == 6.* ]]; then
-		lacks "$(cat root/{python,deep}.txt)" "stops its thread"
+		lacks "$(cat root/*.txt)" "stops its thread"
 		lacks "$(<root/waits.txt)" "refuses"
 	else
 		contains "$(<root/python.txt)" "stops its thread"

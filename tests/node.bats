@@ -70,15 +70,15 @@ share_of_rows() {
 
 @test "interpreted and baseline code has its lines, with or without -g" {
 	needs_node
-	lines="frames.js:($(line_of 'the hot loop')|$(line_of 'the inlined line'))"
+	hot="frames.js:($(line_of 'the hot loop')|$(line_of 'the inlined line'))"
 	for node in $(nodes | tail -2); do
 		prof record -q -g -e cpu-clock -- "$node" --jitless "$FRAMES" busy 2>/dev/null
-		between "$(share_of_rows "$lines *[|]interpreted" srcline,tier)" 50 100
+		between "$(share_of_rows "$hot *[|]interpreted" srcline,tier)" 50 100
 		between "$(figure period sym step)" 5e6 1.2e8
 		flags=(--no-opt --always-sparkplug)
 		[[ $("$node" -v) == v18.* ]] || flags+=(--no-maglev)
 		prof record -q -e cpu-clock -- "$node" "${flags[@]}" "$FRAMES" busy
-		between "$(share_of_rows "$lines *[|]baseline" srcline,tier)" 50 100
+		between "$(share_of_rows "$hot *[|]baseline" srcline,tier)" 50 100
 	done
 }
 

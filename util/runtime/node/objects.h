@@ -237,20 +237,33 @@ static inline void v8__describe_function(struct script_walk *walk, u64 shared, u
 	v8__queue_string(walk, V8_NAME, v8__field(walk, scope, name), V8_LONGEST_NAME);
 }
 
+/* 0 if it is no script. Most frames of a stack share a few. */
+static inline u64 v8__identify_script(struct script_walk *walk, u64 script)
+{
+	u64 id = script_walk__find_met(walk, script);
+
+	if (!id && v8__type(walk, script) == walk->layout.v8.script_type) {
+		id = script_walk__mix(walk->v8.seed, v8__integer(walk, script, V8_SCRIPT_NUMBER));
+		script_walk__meet(walk, script, id);
+	}
+	return id;
+}
+
 /* The id of a SharedFunctionInfo. 0 for a builtin's, or if the walk has begun to describe it. */
 static inline u64 v8__identify(struct script_walk *walk, u64 shared)
 {
 	const struct v8_layout *layout = &walk->layout.v8;
 	u64 script = v8__field(walk, shared, layout->shared_script);
-	u32 type = v8__type(walk, script);
 
-	if (type == layout->debug_info_type)
+	if (!script_walk__find_met(walk, script) &&
+	    v8__type(walk, script) == layout->debug_info_type)
 		script = v8__field(walk, script, V8_DEBUG_INFO_SCRIPT);
-	else if (type != layout->script_type)
+
+	u64 script_id = v8__identify_script(walk, script);
+
+	if (!script_id)
 		return 0;
 
-	u64 script_id =
-		script_walk__mix(walk->v8.seed, v8__integer(walk, script, V8_SCRIPT_NUMBER));
 	u64 id =
 		script_walk__mix(script_id, script_walk__u32(walk, shared + layout->shared_number));
 

@@ -187,6 +187,23 @@ static inline u64 v8_walk__identify_function(struct script_walk *walk, u64 funct
 	return id;
 }
 
+/*
+ * The id of the code that makes a call, or 0. Code's addresses get reused, so from walk to walk a
+ * call is also known by its bytes.
+ */
+static inline u64 v8_walk__recall_site(struct script_walk *walk)
+{
+	struct v8_walk *v8 = &walk->v8;
+	u64 call = script_walk__mix(v8->function, v8->pc), id = script_walk__find_met(walk, call);
+
+	if (id)
+		return id;
+	v8->site = script_walk__mix(call, script_walk__word(walk, v8->pc - sizeof(u64)));
+	id = script_walk__recall(walk, v8->site);
+	script_walk__meet(walk, call, id);
+	return id;
+}
+
 /* A JavaScript frame has a context where others have a marker. */
 static inline bool v8_walk__read_frame(struct script_walk *walk)
 {
@@ -207,18 +224,15 @@ static inline bool v8_walk__read_frame(struct script_walk *walk)
 		return true;
 	if (!v8->function && !is_leaf)
 		return v8_walk__go_to_caller(walk);
-	if (!v8->pc || v8->pc - walk->layout.v8.text_start < walk->layout.v8.text_size ||
-	    script_walk__recall(walk, v8_walk__page_key(v8)))
+	if (!v8->pc || v8->pc - walk->layout.v8.text_start < walk->layout.v8.text_size)
 		return v8_walk__take_without_code(walk);
 
-	/* Code's addresses get reused, so a call is also known by its function and its bytes. */
-	v8->site = script_walk__mix(script_walk__mix(v8->function, v8->pc),
-				    script_walk__word(walk, v8->pc - sizeof(u64)));
-
-	u64 code_id = is_leaf ? 0 : script_walk__recall(walk, v8->site);
+	u64 code_id = is_leaf ? 0 : v8_walk__recall_site(walk);
 
 	if (code_id)
 		return v8_walk__add_code(walk, code_id) && v8_walk__go_to_caller(walk);
+	if (script_walk__recall(walk, v8_walk__page_key(v8)))
+		return v8_walk__take_without_code(walk);
 	v8->cursor = (v8->pc & -(u64)V8_CODE_ALIGNMENT) - walk->layout.v8.header_size;
 	walk->phase = V8_FIND_CODE;
 	return true;

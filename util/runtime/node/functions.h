@@ -42,7 +42,7 @@ struct node_functions {
 typedef VECTOR(struct script_frame) node_frames;
 
 void node_functions__add(struct node_functions *functions, const struct runtime_process *process,
-			 const struct v8_build *build, u64 id, struct cursor description);
+			 const struct v8_build *build, u64 id, struct cursor bytes);
 /* As a runtime's `retire_functions`. */
 bool node_functions__retire(struct node_functions *functions);
 /* Appends the inlined functions, innermost first, and the frame's own. False if that is not known.

@@ -18,7 +18,7 @@ share() {
 	rm "/tmp/perf-$pid.map"
 	between "$(share overhead '\] crunch$')" 25 100
 	prof report -q --frames native -s sym >out
-	between "$(awk '/JS:.crunch/ { sum += $1 } END { print sum }' out)" 25 100
+	between "$(awk '/:.crunch / { sum += $1 } END { print sum }' out)" 25 100
 }
 
 @test "a jitdump gives code and lines, also once it is gone" {

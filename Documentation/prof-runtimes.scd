@@ -52,7 +52,8 @@ stack is seen. It is never attached with *--no-jit* and either no *-g* or
 prof reads node 18 to 26 on x86-64 as it reads Python, at the same cost to each
 kind of user, and adds no flag or variable. *npx*, *npm run*, worker threads, forks,
 containers, *-p*, *-a* and *top* need no option. Loading the BPF program takes about
-60 ms, so a node behind a wrapper has no frames for about that long.
+60 ms, so a node behind a wrapper has no frames for about that long. Of stacks with
+more than some 30 JavaScript frames only some samples are taken, and count for more.
 
 A function is one row in the object *[javascript]*, with its file and lines,
 whatever its process and however it was compiled. The sort key *tier* tells apart

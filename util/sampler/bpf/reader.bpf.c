@@ -18,6 +18,7 @@ enum {
 	/* A sample may read this much on average. One that reads more stands for several. */
 	BYTES_PER_SAMPLE = 128 * 1024,
 	BYTES_PER_SCRIPT_FRAME = 512, /* which costs as much to read */
+	BYTES_PER_V8_FRAME = 4096,    /* whose objects lie all over the heap */
 	BYTES_PER_SCRIPT_STEP = 64,   /* such as passing over another thread's state */
 	/* Events that fire each time must each have a stack, so it cannot be as large. */
 	LARGEST_UNPACED_STACK = 256 * 1024,
@@ -236,7 +237,9 @@ static void read_script(struct loop *loop, struct thread *thread)
 
 	thread->script_state = walk->thread_state;
 	thread->script_cost =
-		walk->nr_frames * BYTES_PER_SCRIPT_FRAME + nr_steps * BYTES_PER_SCRIPT_STEP;
+		walk->nr_frames * (walk->layout.engine == ENGINE_V8 ? BYTES_PER_V8_FRAME
+								    : BYTES_PER_SCRIPT_FRAME) +
+		nr_steps * BYTES_PER_SCRIPT_STEP;
 }
 
 static __always_inline enum verdict take_readings(void *event, u64 period, enum walk_owner owner)

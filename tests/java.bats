@@ -13,7 +13,8 @@ setup_file() {
 # start_java [OPTION...] -- PART...: a JVM of an ordinary user, which is at work until the test ends.
 start_java() {
 	needs java javac
-	start "${AS_USER[@]}" java -XX:-UsePerfData "${@/#--/Parts}" >ready
+	start "${AS_USER[@]}" java -XX:+PerfDisableSharedMem -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Parts::*_from_turn' \
+		"${@/#--/Parts}" >ready
 	eventually test -s ready
 }
 
@@ -59,7 +60,7 @@ has_no_wrong_stack() {
 }
 
 @test "an ordinary user gets the callers of methods that keep no frame pointer, and of interpreted ones" {
-	start_java -XX:-Inline -Xbatch -XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Parts::right_from_calls' -- 1000 calls
+	start_java -XX:-Inline -Xbatch '-XX:CompileCommand=exclude,Parts::right_from_calls' -- 1000 calls
 	cp "$BIN/prof" "$BIN/await-cpu" .
 	as_user ./prof record -q -g -e cpu-clock:u -p "$pid" -- ./await-cpu "$pid" 0.8
 	between "$(quality 'whole stacks' -c java)" 90 100
@@ -89,9 +90,14 @@ has_no_wrong_stack() {
 
 @test "a launched JVM gets no flag or variable, and a map that it was asked for is read and stays" {
 	needs java javac
-	prof record -q -g -e cpu-clock:u -- java -XX:+PrintVMOptions -XX:+PrintCommandLineFlags Parts 0.5 loop >out 2>err
-	same "$(grep -c 'VM option' out) $(<err)" "2 "
-	between "$(children 'void Parts.loop_from_turn()')" 20 100
+	start_job prof record -q -g -e cpu-clock:u -- java -XX:+PerfDisableSharedMem Parts 1000 loop >out 2>err
+	eventually has_samples 100 'void Parts.loop_from_turn()'
+	java=$(pgrep -P "$job" -x java)
+	same "$(tr '\0' ' ' <"/proc/$java/cmdline")" "java -XX:+PerfDisableSharedMem Parts 1000 loop "
+	lacks "$(tr '\0' ' ' <"/proc/$java/environ")" JAVA_TOOL_OPTIONS
+	kill "$java"
+	wait "$job" || true
+	same "$(<out)$(<err)" ready
 
 	# shellcheck disable=SC2016 # the recorded shell expands it
 	prof record -q --no-jit -e cpu-clock:u -- sh -c 'echo $$; exec "$@"' - \
@@ -100,21 +106,30 @@ has_no_wrong_stack() {
 	between "$(self 'void Parts.loop_from_turn()')" 20 100
 }
 
+has_odd_and_even() {
+	fold 2>/dev/null
+	grep -q 'odd_from_turn;.*Parts[$]Odd.run' stacks && grep -q 'even_from_turn;.*Parts[$]Even.run' stacks
+}
+
 @test "code at a reused address is never given another method's name, however late prof reads it" {
 	start_java -Xbatch -XX:+UseSerialGC -XX:ReservedCodeCacheSize=8m -- 1000 odd even
+	mkfifo go
 	# shellcheck disable=SC2016 # the recorded shell expands it
-	prof record -q -g -e cpu-clock:u -m 16M -p "$pid" -- \
-		sh -c '"$@" 0.7; kill -STOP $PPID; "$@" 0.3; kill -CONT $PPID; "$@" 0.1' - "$BIN/await-cpu" "$pid"
-	fold
-	has_stack 'odd_from_turn;.*Parts[$]Odd.run'
-	has_stack 'even_from_turn;.*Parts[$]Even.run'
+	start_job prof record -q -g -e cpu-clock:u -m 16M -p "$pid" -- \
+		sh -c 'read -r _ <go; kill -STOP $PPID; "$@" 0.3; kill -CONT $PPID; "$@" 0.1' - "$BIN/await-cpu" "$pid"
+	eventually has_odd_and_even
+	echo >go
+	wait "$job"
+	has_odd_and_even
 	same "$(grep -E '(odd_from_turn|[$]Odd).*[$]Even|(even_from_turn|[$]Even).*[$]Odd' stacks)" ""
 }
 
 @test "a JVM whose tables prof does not know gets a notice that names its own flag" {
 	needs_x86
 	gcc -shared -o libjvm.so -xc - <<<'void *gHotSpotVMStructs; int JNI_CreateJavaVM(void) { return 0; }'
-	run -0 prof record -g -e cpu-clock:u -- env LD_PRELOAD=./libjvm.so "$BIN/generated" unnamed
+	start env LD_PRELOAD=./libjvm.so "$BIN/generated" unnamed
+	"$BIN/await-cpu" "$pid" 0.05
+	run -0 prof record -g -e cpu-clock:u -p "$pid" -- "$BIN/await-cpu" "$pid" 0.1
 	contains "$output" "samples in Java show only native frames, as prof does not know this version"
 	contains "$output" "-XX:+DumpPerfMapAtExit"
 }

@@ -1,7 +1,7 @@
 /*
  * generated own|link|foreign|twice|unnamed: runs x86 code from anonymous memory and announces it in
- * a perf map. `twice` then names it "second" and runs it as long again. `unnamed` writes no map.
- * $LINE is the map's format, followed by a full stop.
+ * a perf map. `twice` then names it "second" and runs it as long again. `unnamed` writes no map,
+ * and runs until it is killed. $LINE is the map's format, followed by a full stop.
  *
  * generated precompiled: as .NET does, runs the code from a .dll, and names it in a jitdump if
  * asked.
@@ -85,7 +85,7 @@ int main(int argc, char **argv)
 	    (strcmp(mode, "unnamed") != 0 && announce(mode, code, sizeof(count_down)) != 0))
 		return 1;
 	memcpy(code, count_down, sizeof(count_down));
-	for_cpu_seconds(0.25)((void (*)(long))code)(1000000);
+	for_cpu_seconds(strcmp(mode, "unnamed") == 0 ? 1000 : 0.25)((void (*)(long))code)(1000000);
 	if (strcmp(mode, "twice") == 0) {
 		dprintf(open(path, O_WRONLY | O_APPEND), "%p %zx second\n", code,
 			sizeof(count_down));

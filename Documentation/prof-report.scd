@@ -27,8 +27,8 @@ where its samples part ways. It leaves out inlined calls, direct recursion and
 start-up code, and _..._ stands for wrappers, kernel frames or the rest of it. Text
 has at most 100 rows, and a last line for the others.
 
-*--children*, *--no-children*, *-g*, *-s*, *-F*, *-n*, *-t*, *-H*, *-S*, *--inline*,
-*--percent-limit* and perf's other options for the table give perf's layout, with all
+The options *--children*, *--no-children*, *-g*, *-s*, *-F*, *-n*, *-t*, *-H*, *-S*, *--inline*,
+*--percent-limit* and perf's others for the table give perf's layout, with all
 rows. Each row then has a call graph. With Children it has two
 kinds of branch: one starts at the row's function and shows what it calls, and
 the others start at the outermost callers and lead to its own samples.

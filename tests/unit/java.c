@@ -35,7 +35,7 @@ static bool read_letter(void *context, u64 address, u64 known, struct sighting *
 	struct process *process = context;
 
 	process->nr_reads++;
-	if (process->has_ended || !process->letter)
+	if (process->has_ended || !process->letter || address != PLACE)
 		return false;
 	found->start = PLACE;
 	found->end = PLACE + 1;
@@ -114,6 +114,21 @@ static void an_item_that_outlives_a_freeing_is_known_unless_it_may_have_come_bac
 	assert_int_equal(seen(&sightings, 1205, 1210), 'a');
 }
 
+static void a_reader_that_stalls_within_a_batch_notices_a_return(void **state)
+{
+	struct process process = { .letter = 'a' };
+	SCOPED(sightings) sightings = { .source = &letters, .context = &process };
+
+	assert_int_equal(seen(&sightings, 1000, 1010), 'a');
+	replace(&process, 'a');
+	process.now_ns = 1020 * MS;
+	assert_null(sightings__find(&sightings, PLACE + 1, 1012 * MS));
+	replace(&process, 'b');
+	replace(&process, 'a');
+	assert_int_equal(seen(&sightings, 1015, 1300), NOTHING);
+	assert_int_equal(seen(&sightings, 1150, 1300), NOTHING);
+}
+
 static void what_was_freed_is_not_believed_past_its_last_sight(void **state)
 {
 	struct process process = { .letter = 'a' };
@@ -189,6 +204,7 @@ RUN_TESTS(TEST(a_late_read_is_right_while_nothing_is_freed),
 	  TEST(between_two_items_neither_is_believed),
 	  TEST(a_first_sight_counts_only_since_the_last_freeing),
 	  TEST(an_item_that_outlives_a_freeing_is_known_unless_it_may_have_come_back),
+	  TEST(a_reader_that_stalls_within_a_batch_notices_a_return),
 	  TEST(what_was_freed_is_not_believed_past_its_last_sight),
 	  TEST(the_last_samples_of_a_process_keep_their_names),
 	  TEST(without_a_count_only_a_prompt_read_is_believed),

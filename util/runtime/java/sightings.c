@@ -109,26 +109,35 @@ static bool may_have_returned(const struct sightings *sightings, const struct si
 }
 
 /* The count is read last, so that it covers the time of reading too. */
+static bool read_now(struct sightings *sightings, u64 address, u64 identity, struct sighting *found)
+{
+	u64 now_ns = sightings->source->now_ns(sightings->context);
+
+	*found = (struct sighting){ .read_ns = now_ns, .alive_ns = now_ns };
+
+	bool is_there = sightings->source->read(sightings->context, address, identity, found);
+
+	recount(sightings);
+	found->count = sightings->count;
+	return is_there;
+}
+
 static struct sighting *read_again(struct sightings *sightings, u64 address)
 {
-	struct sighting *known = vector__find_range(&sightings->present, address);
-	u64 now_ns = sightings->source->now_ns(sightings->context);
-	u64 identity = known && !may_have_returned(sightings, known) ? known->identity : 0;
-	struct sighting found = { .read_ns = now_ns, .alive_ns = now_ns };
-	bool is_there = sightings->source->read(sightings->context, address, identity, &found);
+	struct sighting *known = vector__find_range(&sightings->present, address), found;
+	bool is_there = read_now(sightings, address, known ? known->identity : 0, &found);
 
-	if (!is_there || found.identity != identity)
-		recount(sightings);
-	found.count = sightings->count;
+	if (is_there && known && found.identity == known->identity) {
+		if (!may_have_returned(sightings, known)) {
+			known->read_ns = known->alive_ns = found.read_ns;
+			known->count = found.count;
+			return known;
+		}
+		is_there = read_now(sightings, address, 0, &found);
+	}
 	if (!is_there && known)
 		retire(sightings, vector__index(&sightings->present, known));
-	if (!is_there)
-		return NULL;
-	if (!known || found.identity != identity)
-		return add(sightings, found);
-	known->read_ns = known->alive_ns = now_ns;
-	known->count = found.count;
-	return known;
+	return is_there ? add(sightings, found) : NULL;
 }
 
 void *sightings__find(struct sightings *sightings, u64 address, u64 when)

@@ -120,8 +120,9 @@ static s32 find_mutex_owner(const struct wait_site *site)
 /* Of the operations that were read, the first that can block. */
 static u32 find_semaphore(const struct wait_site *site)
 {
-	struct sembuf operations[sizeof(site->memory) / sizeof(struct sembuf)];
+	struct sembuf operations[4];
 
+	_Static_assert(sizeof(operations) == sizeof(site->memory), "all that was read");
 	memcpy(operations, site->memory, sizeof(operations));
 	for (size_t i = 0; i < MIN(COUNT_OF(operations), site->arguments[2]); i++)
 		if (operations[i].sem_op <= 0)

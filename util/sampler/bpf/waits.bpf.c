@@ -113,6 +113,7 @@ struct pid {
 };
 
 struct task_struct {
+	/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the kernel's */
 	unsigned int __state, flags;
 	unsigned int in_iowait : 1;
 	int pid, tgid;

@@ -29,11 +29,16 @@ load ../common
 	fi
 }
 
-@test "groups are counted, and so is each thread" {
+@test "groups are counted, and so are threads: apart, or where the kernel cannot, as a sum" {
 	cd "$RESULTS"
 	for who in root user; do
 		between "$(awk -F , '$3 ~ /^task-clock/ { print $1 }' "$who/stat.txt")" 100 200
-		same "$(prof report -f -q -T -i "$who/threads.data" | awk '$1 != $2 && $3 >= 400 && $3 <= 420' | wc -l)" 64
+		counts=$(prof report -f -q -T -i "$who/threads.data")
+		if [[ $(<root/release) == 5.10.* ]]; then
+			same "$(awk '$1 != $2 && $3 >= 400 && $3 <= 420' <<<"$counts" | wc -l)" 64
+		else
+			between "$(awk '/\(sum: / { print $3 }' <<<"$counts")" 25000 27000
+		fi
 		contains "$(<"$who/top.txt")" heavy
 	done
 }

@@ -1,6 +1,6 @@
 #include "util/ui/thread-counts.h"
 
-#define SUM_LABEL "  (sum: includes threads that it started, which were still running)"
+#define SUM_LABEL "  (sum: includes threads that it started, of which the kernel gave no counts)"
 
 struct count_widths {
 	int pid, tid, name;

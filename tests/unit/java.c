@@ -129,6 +129,17 @@ static void a_reader_that_stalls_within_a_batch_notices_a_return(void **state)
 	assert_int_equal(seen(&sightings, 1150, 1300), NOTHING);
 }
 
+static void an_item_that_was_only_read_is_not_taken_to_last(void **state)
+{
+	struct process process = { .letter = 'a', .now_ns = 1000 * MS };
+	SCOPED(sightings) sightings = { .source = &letters, .context = &process };
+
+	replace(&process, 'a');
+	assert_non_null(sightings__read(&sightings, PLACE));
+	process.letter = 'b';
+	assert_int_equal(seen(&sightings, 1010, 1020), 'b');
+}
+
 static void what_was_freed_is_not_believed_past_its_last_sight(void **state)
 {
 	struct process process = { .letter = 'a' };
@@ -205,6 +216,7 @@ RUN_TESTS(TEST(a_late_read_is_right_while_nothing_is_freed),
 	  TEST(a_first_sight_counts_only_since_the_last_freeing),
 	  TEST(an_item_that_outlives_a_freeing_is_known_unless_it_may_have_come_back),
 	  TEST(a_reader_that_stalls_within_a_batch_notices_a_return),
+	  TEST(an_item_that_was_only_read_is_not_taken_to_last),
 	  TEST(what_was_freed_is_not_believed_past_its_last_sight),
 	  TEST(the_last_samples_of_a_process_keep_their_names),
 	  TEST(without_a_count_only_a_prompt_read_is_believed),

@@ -168,11 +168,10 @@ static enum script_tier tier_of(u64 level)
 	return !level ? TIER_STUB : level < C2_LEVEL ? TIER_BASELINE : TIER_OPTIMIZED;
 }
 
-/* A method lasts as long as the code that it is compiled into, which was there a moment ago. */
-static void read_nmethod(struct jvm *jvm, struct peek *in, u64 nmethod, u64 when, struct blob *blob)
+static void read_nmethod(struct jvm *jvm, struct peek *in, u64 nmethod, struct blob *blob)
 {
 	const struct java_method *method =
-		sightings__find(&jvm->methods, peek__field(in, nmethod, NMETHOD_METHOD), when);
+		sightings__read(&jvm->methods, peek__field(in, nmethod, NMETHOD_METHOD));
 	struct debug_parts parts = locate_parts(in, nmethod);
 
 	blob->frame =
@@ -262,7 +261,7 @@ static struct blob *read_contents(struct jvm *jvm, struct peek *in, const struct
 				   : start + peek__field(in, start, BLOB_CODE_OFFSET);
 	blob->code.end = start + peek__field(in, start, BLOB_DATA_OFFSET);
 	if (blob->kind == BLOB_METHOD)
-		read_nmethod(jvm, in, start, found->read_ns, blob);
+		read_nmethod(jvm, in, start, blob);
 	else
 		blob->frame = jvm__frame_named(jvm, name.text);
 	blob->has_routines = text__after(name.text, "StubRoutines");

@@ -158,6 +158,14 @@ void *sightings__find(struct sightings *sightings, u64 address, u64 when)
 	return sighting->item;
 }
 
+void *sightings__read(struct sightings *sightings, u64 address)
+{
+	const struct sighting *sighting =
+		sightings->size < MOST_HELD ? read_again(sightings, address) : NULL;
+
+	return sighting ? sighting->item : NULL;
+}
+
 void sightings__exit(struct sightings *sightings)
 {
 	keep_recent(sightings, &sightings->present, UINT64_MAX);

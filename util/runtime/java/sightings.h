@@ -60,4 +60,6 @@ struct sightings {
 void sightings__start(struct sightings *sightings);
 /* The item that was running at `address` at `when`, or NULL. It outlasts calls for that time. */
 void *sightings__find(struct sightings *sightings, u64 address, u64 when);
+/* The item that lies there now, which may never run again. It lasts until the next call. */
+void *sightings__read(struct sightings *sightings, u64 address);
 void sightings__exit(struct sightings *sightings);

@@ -119,7 +119,8 @@ With no command and none of these, the whole system is recorded.
 
 	Each thread's time and count of waits stay exact for every 10 ms. The stacks,
 	locks and wakers come from about 250 waits a second on each CPU, picked at
-	random in proportion to their lengths, so their shares are unbiased. The
+	random in proportion to their lengths, so their shares are unbiased and
+	their counts are estimates. The
 	summary line says how much of the waiting was summed.
 
 *-k*, *--clockid* _CLOCK_

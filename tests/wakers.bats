@@ -109,6 +109,7 @@ agreeing_slices() {
 	between "$(agreeing_slices)" 90 100
 	between "$(prof script -G -c waits -F event | grep -c offcpu-)" 100 $((count / 3))
 	between "$(share_of "$(children asks_slow --off-cpu --idle)" "$(children asks_quick --off-cpu --idle)")" $((share - 25)) $((share + 25))
+	between "$(figure count state blocked --off-cpu --idle --focus '^asks_slow$')" $((count / 12)) $((count / 2))
 	between "$(share_of "$(woken_by slow)" "$(woken_by quick)")" $((share - 25)) $((share + 25))
 	contains "$(waits_under stalls)" "waker=[timer] "
 }

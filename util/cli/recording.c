@@ -120,7 +120,7 @@ static u64 count_summed_waits(const struct entry *entry)
 	return wait__is_sum(&wait) ? wait.nr_ended : 0;
 }
 
-static u64 count_switches(const struct batch *batch)
+static u64 count_switches(const struct batch *batch, bool has_all_records)
 {
 	u64 count = 0;
 
@@ -129,16 +129,17 @@ static u64 count_switches(const struct batch *batch)
 			  entry->record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 			 (entry->record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	vector__for_each(entry, &batch->samples)
-		if (event__is_off_cpu(entry->event))
+		if (!has_all_records && event__is_off_cpu(entry->event))
 			count += count_summed_waits(entry);
 	return count;
 }
 
-static struct error *write_batches(struct live *live, struct recorder *recorder, u64 *nr_switches)
+static struct error *write_batches(struct live *live, struct recorder *recorder,
+				   const struct sampling_options *sampling, u64 *nr_switches)
 {
 	TRY(recorder__begin(recorder));
 	for (struct batch *batch; (batch = live__next(live));) {
-		*nr_switches += count_switches(batch);
+		*nr_switches += count_switches(batch, sampling->context_switches);
 		TRY(recorder__add(recorder, batch));
 	}
 	return recorder__finish(recorder);
@@ -167,7 +168,7 @@ struct error *recording__make(struct recording_settings *settings, struct invoca
 		print_attributes(live__raw_events(live));
 	TRY(recorder__open(&settings->recorder, &settings->live.sampling, live, pool, &recorder));
 	TRY(live__start(live));
-	TRY(write_batches(live, recorder, &nr_switches));
+	TRY(write_batches(live, recorder, &settings->live.sampling, &nr_switches));
 	invocation->exit_status = live__finish(live);
 	/* Even with -q: whoever reads the usual file next would get another run's profile. */
 	if (recorder__summary(recorder)->is_displaced)

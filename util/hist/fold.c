@@ -236,6 +236,7 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	struct sample_view view = { .sample = &sample,
 				    .task = &task,
 				    .wait = is_wait ? &wait : NULL,
+				    .rows_are_tasks = options->rows_are_tasks,
 				    .clips_waits =
 					    options->slice_ns || options->filter->times.count,
 				    .slice_ns = options->slice_ns,

@@ -12,8 +12,9 @@ struct fold_options {
 	bool branches;			   /* counts each sample's branches in its place */
 	bool weighs_latency;		   /* of each memory access, in place of its period */
 	bool timeline;
-	u64 slice_ns;	   /* of the key `time`; 0 without it */
-	size_t max_frames; /* 0 is no limit */
+	bool rows_are_tasks; /* no key or filter looks at a sample's code or details */
+	u64 slice_ns;	     /* of the key `time`; 0 without it */
+	size_t max_frames;   /* 0 is no limit */
 };
 
 struct fold;

@@ -333,6 +333,9 @@ static u64 extract_wait_count(const struct sample_view *view)
 		return event__is_off_cpu(view->sample->event);
 	if (!wait__is_sum(view->wait))
 		return view->clips_waits ? 1 : view->wait->nr_ended;
+	/* Its stack was picked by length, and so stands for as many waits of that length as fit. */
+	if (!view->rows_are_tasks)
+		return (view->sample->period + view->wait->picked_ns / 2) / view->wait->picked_ns;
 
 	double share =
 		(double)view->sample->period / (double)(view->wait->end_ns - view->wait->start_ns);
@@ -435,23 +438,27 @@ static const struct sort_key general_keys[] = {
 	  .alias = "command",
 	  .title = "Command",
 	  .extract = extract_comm,
+	  .is_of_task = true,
 	  .resolve = resolve_comm,
 	  .format = sort_key__format_string },
 	{ .name = "pid",
 	  .alias = "tgid",
 	  .title = "    Pid:Command",
 	  .extract = extract_pid,
+	  .is_of_task = true,
 	  .resolve = resolve_comm,
 	  .format = format_task },
 	{ .name = "tid",
 	  .alias = "thread",
 	  .title = "    Tid:Command",
 	  .extract = extract_tid,
+	  .is_of_task = true,
 	  .resolve = resolve_comm,
 	  .format = format_task },
 	{ .name = "args",
 	  .title = "Arguments",
 	  .extract = extract_program,
+	  .is_of_task = true,
 	  .resolve = resolve_arguments,
 	  .format = sort_key__format_string },
 	{ .name = "waker",
@@ -469,6 +476,7 @@ static const struct sort_key general_keys[] = {
 	{ .name = "time",
 	  .title = "Time",
 	  .extract = extract_time,
+	  .is_of_task = true,
 	  .format = format_time,
 	  .rank = rank_by_value,
 	  .needs_sample_type = PERF_SAMPLE_TIME },

@@ -12,7 +12,7 @@ struct sample_view {
 	const struct task_view *task;
 	const struct branch *branch; /* if branches are counted */
 	const struct wait *wait;     /* if the sample is a part of one, or all of it */
-	bool clips_waits;
+	bool clips_waits, rows_are_tasks;
 	u64 slice_ns;	   /* how long a row of the key `time` lasts */
 	u64_vector *tuple; /* for tuple__add_bytes() */
 };
@@ -111,6 +111,7 @@ struct sort_key {
 	enum place_detail needs_details;
 	bool needs_waits, needs_wakers;
 	u64 needs_sample_type; /* any of these bits */
+	bool is_of_task;       /* it tells nothing apart but tasks and times */
 	bool is_for_branches;  /* reads the branch's target or flags */
 	bool at_target;	       /* is computed at the branch's target */
 };

@@ -31,6 +31,15 @@ static bool looks_at_callers(const struct analysis_options *options)
 	return hists->children || hists->graphs || has_patterns(&hists->paths) || options->stacks;
 }
 
+static bool are_rows_tasks(const struct hist_options *hists)
+{
+	vector__for_each(key, &hists->keys)
+		if (!(*key)->is_of_task)
+			return false;
+	return !has_patterns(&hists->paths) && !hists->paths.filter->symbols.count &&
+	       !hists->paths.filter->objects.count;
+}
+
 struct analysis *analysis__new(struct session *session, const struct analysis_options *options)
 {
 	struct analysis *analysis = NEW(struct analysis);
@@ -43,6 +52,7 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 		.branches = options->hists.branches,
 		.weighs_latency = options->weighs_latency,
 		.timeline = options->timeline,
+		.rows_are_tasks = are_rows_tasks(&options->hists),
 		.slice_ns = options->slice_ns,
 		.max_frames = options->max_frames,
 	};

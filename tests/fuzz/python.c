@@ -59,12 +59,12 @@ static bool script_walk__emit(void *output, const struct reading *reading, u32 s
 	return true;
 }
 
-static u64 script_walk__recall(struct script_walk *walk, u64 id)
+static u64 script_walk__recall(struct script_walk *walk, u64 key)
 {
 	const struct reader *reader = (struct reader *)walk;
 
 	return !reader->is_forgetful &&
-	       python__name_frame(&reader->process, &(struct raw_frame){ .id = id },
+	       python__name_frame(&reader->process, &(struct raw_frame){ .key = key },
 				  &(struct script_frame){ 0 });
 }
 

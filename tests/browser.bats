@@ -42,6 +42,8 @@ browse() {
 	shows nanosleep
 	press o
 	shows 'Self · wall-clock'
+	press g
+	shows '\] spins'
 	between "$(share '\] spins')" "$(children spins --wall)" "$(children spins --wall)"
 	press o
 	shows 'Self · cpu-clock'

@@ -21,7 +21,7 @@ setup_file() {
 @test "each of perf's options for the table gives perf's layout" {
 	for option in --children --no-children -g -n --inline '-s sym' '-F +period' '--percent-limit 1' -G '-S heavy'; do
 		# shellcheck disable=SC2086 # some have a value
-		contains "$(prof report -q -i "$SPLIT" $option)" "%--"
+		contains "$(prof report -q -i "$SPLIT" $option)" $'|\n'
 	done
 }
 

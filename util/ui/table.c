@@ -366,11 +366,16 @@ static void add_rest(const struct listing *listing, size_t nr_rows, struct strbu
 		       percent(period, hists->all.period), nr_left, text__plural(nr_left));
 }
 
+struct row_limit {
+	size_t most;	 /* 0 is none */
+	bool tells_rest; /* as the user did not ask for the limit */
+};
+
 static void print_table(const struct layout *layout, const struct analysis *analysis,
-			const hists_group *group, size_t most_rows, FILE *out)
+			const hists_group *group, struct row_limit limit, FILE *out)
 {
 	struct table table = { .layout = layout,
-			       .nr_rows_with_paths = most_rows / ROWS_PER_ROW_WITH_PATHS + 1 };
+			       .nr_rows_with_paths = limit.most / ROWS_PER_ROW_WITH_PATHS + 1 };
 	SCOPED(strbuf) text = { 0 };
 
 	listing__init(&table.listing, analysis->hists, group, &layout->order,
@@ -378,12 +383,12 @@ static void print_table(const struct layout *layout, const struct analysis *anal
 
 	size_t nr_rows = table.listing.rows.count;
 
-	table.listing.rows.count = MIN(nr_rows, most_rows ?: SIZE_MAX);
+	table.listing.rows.count = MIN(nr_rows, limit.most ?: SIZE_MAX);
 	measure_columns(&table);
 	if (!layout->options->no_headings)
 		add_heading(&table, &text);
 	print_rows(&table, analysis->session->pool, &text, out);
-	if (layout__is_overview(layout) && table.listing.rows.count < nr_rows)
+	if (limit.tells_rest && table.listing.rows.count < nr_rows)
 		add_rest(&table.listing, nr_rows, &text);
 	strbuf__puts(&text, "\n\n");
 	strbuf__flush(&text, out);
@@ -397,11 +402,13 @@ bool table__print_all(const struct layout *layout, const struct analysis *analys
 		      size_t most_rows, FILE *out)
 {
 	SCOPED(hists_groups) groups = { 0 };
+	struct row_limit limit = { .most = most_rows,
+				   .tells_rest = !most_rows && layout__is_overview(layout) };
 
 	layout__group(layout, analysis->hists, &groups);
-	if (!most_rows && groups.count && layout__is_overview(layout))
-		most_rows = MAX(OVERVIEW_ROWS / groups.count, FEWEST_OVERVIEW_ROWS);
+	if (limit.tells_rest && groups.count)
+		limit.most = MAX(OVERVIEW_ROWS / groups.count, FEWEST_OVERVIEW_ROWS);
 	vector__for_each(group, &groups)
-		print_table(layout, analysis, group, most_rows, out);
+		print_table(layout, analysis, group, limit, out);
 	return groups.count;
 }

@@ -115,10 +115,11 @@ static bool is_waking(const char *name)
 	return false;
 }
 
+/* A tracepoint has a frame of its own while a second tracer is attached to it. */
 static bool is_scheduler(const char *name)
 {
 	return text__equal(name, "schedule") || text__equal(name, "__schedule") ||
-	       text__equal(name, "preempt_schedule");
+	       text__equal(name, "preempt_schedule") || text__after(name, "__traceiter_");
 }
 
 /*

@@ -126,6 +126,18 @@ void text__append_grouped(struct strbuf *out, u64 value)
 	}
 }
 
+void text__append_duration(struct strbuf *out, u64 ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = (double)ns;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+		value /= 1000;
+	strbuf__printf(out, "%.*f %s", unit ? (value < 9.995) + (value < 99.95) : 0, value,
+		       units[unit]);
+}
+
 void strlist__add(struct strlist *list, const char *text)
 {
 	vector__push(list, xstrdup(text));

@@ -47,6 +47,8 @@ enum align {
 void text__append_padded(struct strbuf *out, const char *text, size_t width, enum align align);
 /* 1234567 as "1,234,567". */
 void text__append_grouped(struct strbuf *out, u64 value);
+/* To three digits, in the unit that suits it: "870 ns", "1.25 ms", "31.0 s". */
+void text__append_duration(struct strbuf *out, u64 ns);
 
 /* A list of strings that owns them. All zeroes is an empty list. */
 struct strlist {

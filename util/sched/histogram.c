@@ -5,7 +5,7 @@
 /* The lower half of the buckets is used only in the first octave. */
 static size_t first_bucket(size_t octave)
 {
-	return octave ? BIT(HISTOGRAM_BITS - 1) : 0;
+	return octave ? OCTAVE_BUCKETS : 0;
 }
 
 static size_t nr_buckets(size_t octave)
@@ -18,11 +18,6 @@ static inline u64 *buckets_of(struct histogram *histogram, size_t octave)
 	if (!histogram->octaves[octave])
 		histogram->octaves[octave] = xcalloc(nr_buckets(octave), sizeof(u64));
 	return histogram->octaves[octave];
-}
-
-static size_t octave_of(u64 value)
-{
-	return (size_t)(64 - HISTOGRAM_BITS - __builtin_clzll(value | first_bucket(1)));
 }
 
 u64 histogram__round_down(u64 value)
@@ -66,6 +61,17 @@ u64 histogram__quantile(const struct histogram *histogram, double share)
 		}
 	}
 	return histogram->largest;
+}
+
+u64 histogram__count_with_bits(const struct histogram *histogram, u32 nr_bits)
+{
+	u64 lowest = nr_bits ? BIT(nr_bits - 1) : 0, highest = lowest ? lowest * 2 - 1 : 0,
+	    count = 0;
+	size_t octave = octave_of(lowest);
+
+	for (u64 i = lowest >> octave; histogram->octaves[octave] && i <= highest >> octave; i++)
+		count += histogram->octaves[octave][i - first_bucket(octave)];
+	return count;
 }
 
 void histogram__exit(struct histogram *histogram)

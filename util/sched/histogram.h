@@ -2,12 +2,7 @@
 #pragma once
 
 #include "util/base/memory.h"
-
-/* A bucket is a value's top bits. Its octave is how many were shifted out below them. */
-enum {
-	HISTOGRAM_BITS = 7,
-	NR_OCTAVES = 64 - HISTOGRAM_BITS + 1
-};
+#include "util/sched/buckets.h"
 
 /* All zeroes is empty. */
 struct histogram {
@@ -28,4 +23,6 @@ static inline void histogram__add(struct histogram *histogram, u64 value)
 void histogram__merge(struct histogram *histogram, const struct histogram *other);
 /* The value that this share of them (from 0 to 1) is at or below. 0 if there are none. */
 u64 histogram__quantile(const struct histogram *histogram, double share);
+/* How many values take exactly so many bits, from 0 to 64. */
+u64 histogram__count_with_bits(const struct histogram *histogram, u32 nr_bits);
 void histogram__exit(struct histogram *histogram);

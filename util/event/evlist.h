@@ -3,6 +3,7 @@
 
 #include "util/data/header.h"
 #include "util/data/sample.h"
+#include "util/event/file-place.h"
 #include "util/event/pmu.h"
 #include "util/event/syscall.h"
 #include "util/event/tracefs.h"
@@ -35,7 +36,8 @@ struct evsel {
 	char *filter;
 	char *unit;
 	double scale;
-	const struct pmu *pmu; /* NULL for the kernel's generic events */
+	const struct pmu *pmu;	 /* NULL for the kernel's generic events */
+	struct file_place place; /* of a breakpoint that was given by name */
 
 	struct evsel *leader; /* NULL unless it follows another in a group */
 	char *group_name;

@@ -35,6 +35,7 @@ struct opening {
 	const struct target *target;
 	struct target_thread thread;
 	bool has_met_barred;
+	bool is_late;	    /* the thread started while the others were being opened */
 	bool is_for_uncore; /* whose events are opened apart, on CPUs, whatever the target is */
 };
 
@@ -83,6 +84,9 @@ static struct error *skip_or_explain(struct opening *opening, const struct evsel
 
 	opening->has_met_barred |= is_barred;
 	if (errnum == ESRCH || (is_barred && !is_named(opening)))
+		return NULL;
+	/* It has inherited its parent's breakpoints, which leave no room for a second set. */
+	if (errnum == ENOSPC && opening->is_late && evsel->attr.type == PERF_TYPE_BREAKPOINT)
 		return NULL;
 	if (!is_barred)
 		return evsel__explain(evsel, errnum, opening->target->is_cpu_wide);
@@ -189,7 +193,8 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 {
 	struct opening opening = { .list = list,
 				   .target = target,
-				   .thread = { .pid = NO_TASK, .tid = NO_TASK } };
+				   .thread = { .pid = NO_TASK, .tid = NO_TASK },
+				   .is_late = first_thread };
 	AUTO_VECTOR int_vector cpus = { 0 };
 
 	if (binding == ON_EACH_CPU || target->is_cpu_wide || target->options->cpus.count)

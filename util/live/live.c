@@ -52,6 +52,8 @@ void live_options__exit(struct live_options *options)
 {
 	evlist__exit(&options->events);
 	target_options__exit(&options->target);
+	vector__free(&options->extensions);
+	vector__free(&options->observers);
 }
 
 static void set_enabled(void *context, bool enabled)
@@ -130,6 +132,7 @@ static struct error *add_observers(struct live *live)
 				 &off_cpu));
 		vector__push(&live->observers, off_cpu);
 	}
+	vector__append(&live->observers, options->observers.data, options->observers.count);
 	return NULL;
 }
 
@@ -184,7 +187,8 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 				       .run = &live->run,
 				       .events = &options->events,
 				       .header = &live->raw_header,
-				       .filter = &live->filter };
+				       .filter = &live->filter,
+				       .extensions = &options->extensions };
 
 	if (options->sampling.off_cpu && !options->sampling.stacks.method)
 		options->sampling.stacks.method = STACKS_UNWOUND;

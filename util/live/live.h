@@ -9,6 +9,7 @@
 #pragma once
 
 #include "util/base/pool.h"
+#include "util/live/observer.h"
 #include "util/machine/machine.h"
 #include "util/sampler/sampler.h"
 #include "util/unwind/cfi.h"
@@ -22,6 +23,9 @@ struct live_options {
 	bool keeps_arguments; /* of each process */
 	bool splits_waits;    /* reports long waits while they go on */
 	bool stdout_is_taken, terminal_is_taken; /* by prof, so the workload must keep off them */
+	/* The command's own, which are called after the others. Only the lists are freed. */
+	extension_list extensions;
+	observer_list observers;
 };
 
 void live_options__exit(struct live_options *options);

@@ -7,8 +7,6 @@
 #include "util/event/rings.h"
 #include "util/sampler/sampler.h"
 
-typedef VECTOR(struct extension *) extension_list;
-
 struct extension {
 	const struct extension_type *type;
 	const extension_list *all; /* those of the run; set once it is open */
@@ -16,7 +14,7 @@ struct extension {
 	u64 late_ns; /* how long after their time it may append records */
 };
 
-/* All but `open` and `release` may be NULL. */
+/* All but `open` and `release` may be NULL, and those too if a command brings the extension. */
 struct extension_type {
 	/* The events are chosen, but not open. Leaves `*opened` NULL if the run has no use for it.
 	 */
@@ -36,8 +34,8 @@ struct extension_type {
 	void (*release)(struct extension *extension);
 };
 
-extern const struct extension_type blocked_threads_type, cpu_times_type, short_tasks_type,
-	bpf_extension_type, stops_type, thread_totals_type, wait_extension_type;
+extern const struct extension_type blocked_threads_type, breakpoints_type, cpu_times_type,
+	short_tasks_type, bpf_extension_type, stops_type, thread_totals_type, wait_extension_type;
 
 /* NULL if the run has none of that type. */
 static inline struct extension *extension__find_other(const struct extension *extension,

@@ -13,9 +13,8 @@ enum {
 };
 
 static const struct extension_type *const all_extensions[] = {
-	&wait_extension_type, &thread_totals_type, &blocked_threads_type,
-	&short_tasks_type,    &cpu_times_type,	   &bpf_extension_type,
-	&stops_type
+	&wait_extension_type, &thread_totals_type, &blocked_threads_type, &short_tasks_type,
+	&cpu_times_type,      &bpf_extension_type, &stops_type,		  &breakpoints_type
 };
 
 struct perf_sampler {
@@ -140,7 +139,8 @@ static void release(struct sampler *sampler)
 	rings__exit(&self->rings);
 	rings__exit(&self->tracking_rings);
 	vector__for_each(extension, &self->extensions)
-		(*extension)->type->release(*extension);
+		if ((*extension)->type->release)
+			(*extension)->type->release(*extension);
 	vector__free(&self->extensions);
 	free(self);
 }
@@ -232,6 +232,8 @@ static struct error *open_extensions(struct perf_sampler *self)
 		}
 		TRY(error);
 	}
+	vector__append(&self->extensions, self->setup.extensions->data,
+		       self->setup.extensions->count);
 	return NULL;
 }
 

@@ -24,6 +24,8 @@ enum sampler_capability {
 	TELLS_UNREACHED_TIME = 1 << 8, /* see CPU_TIMES_UNREACHED */
 };
 
+typedef VECTOR(struct extension *) extension_list;
+
 /* What a sampler works with. All of it outlives the sampler. */
 struct sampler_setup {
 	const struct sampling_options *options;
@@ -31,6 +33,7 @@ struct sampler_setup {
 	struct evlist *events;
 	struct header *header; /* the sampler describes its events here */
 	struct task_filter *filter;
+	const extension_list *extensions; /* the command's own; see extension.h */
 };
 
 struct sampler {

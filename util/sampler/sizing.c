@@ -35,6 +35,12 @@ static u64 rate_of(const struct perf_event_attr *attr)
 			  : MIN(NSEC_PER_SEC / attr->sample_period, MOST_EXPECTED_RATE);
 }
 
+/* Such samples are small beside the others. */
+static bool is_stackless_helper(const struct evsel *evsel)
+{
+	return evsel->is_internal && evsel->stacks == OWN_NO_STACKS;
+}
+
 /* On the busiest CPU. Where there are several types of core, each runs only its own events. */
 static u64 samples_per_second(const struct sizing *sizing)
 {
@@ -46,7 +52,7 @@ static u64 samples_per_second(const struct sizing *sizing)
 		vector__for_each(evsel, sizing->list) {
 			const struct pmu *pmu = (*evsel)->pmu;
 
-			if (takes_samples(*evsel) &&
+			if (takes_samples(*evsel) && !is_stackless_helper(*evsel) &&
 			    (!pmu || !pmu->cpus.count || number__in_list(&pmu->cpus, *cpu)))
 				rate += rate_of(&(*evsel)->attr);
 		}
@@ -65,7 +71,8 @@ static u32 largest_copy(const struct evlist *list)
 	u32 size = 0;
 
 	vector__for_each(evsel, list)
-		size = MAX(size, (*evsel)->attr.sample_stack_user);
+		if (!is_stackless_helper(*evsel))
+			size = MAX(size, (*evsel)->attr.sample_stack_user);
 	return size;
 }
 
@@ -150,7 +157,7 @@ static bool limit_copy(const struct sizing *sizing, size_t ring)
 	if (stacks->method != STACKS_UNWOUND || stacks->size || largest_copy(sizing->list) <= most)
 		return false;
 	vector__for_each(evsel, sizing->list)
-		if ((*evsel)->attr.sample_stack_user)
+		if ((*evsel)->attr.sample_stack_user > most)
 			(*evsel)->attr.sample_stack_user = (u32)(most - most % sizeof(u64));
 	return true;
 }

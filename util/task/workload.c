@@ -116,14 +116,22 @@ struct error *workload__fork(struct workload *workload, const struct workload_op
 	return NULL;
 }
 
+void workload__let_go(struct workload *workload)
+{
+	if (workload->release >= 0)
+		file__write_all(workload->release, "", 1);
+	fd__close(&workload->release);
+}
+
 struct error *workload__release(struct workload *workload)
 {
 	int errnum = 0;
 
 	if (!workload->pid)
 		return NULL;
-	file__write_all(workload->release, "", 1);
-	fd__close(&workload->release);
+	if (workload->escort)
+		workload->escort(workload, workload->escort_context);
+	workload__let_go(workload);
 
 	bool failed = TEMP_FAILURE_RETRY(read(workload->failure, &errnum, sizeof(errnum))) > 0;
 

@@ -38,11 +38,16 @@ struct workload {
 	bool was_ended_by_us; /* the measurement was over first */
 	int status;	      /* as wait() gives it */
 	struct rusage usage;
+	/* If set, it is called as the workload is released, and may watch over its start. */
+	void (*escort)(struct workload *workload, void *context);
+	void *escort_context;
 };
 
 MUST_CHECK struct error *workload__fork(struct workload *workload,
 					const struct workload_options *options,
 					const struct signals *signals);
+/* For an escort: lets it execute the command. */
+void workload__let_go(struct workload *workload);
 /* Lets it execute the command, and waits until it has. */
 MUST_CHECK struct error *workload__release(struct workload *workload);
 

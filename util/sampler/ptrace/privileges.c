@@ -72,6 +72,13 @@ static bool exec_again(s32 pid, u64 path)
 	return injection__start(&injection);
 }
 
+bool privileges__are_due(s32 pid)
+{
+	struct stat program;
+
+	return geteuid() && is_privileged(pid, &program);
+}
+
 bool privileges__restore(s32 pid)
 {
 	struct stat program = { 0 };

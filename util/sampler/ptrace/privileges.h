@@ -6,6 +6,8 @@
 
 #include "util/base/types.h"
 
+/* At a STOP_EXEC: whether the new program would have had any. */
+bool privileges__are_due(s32 pid);
 /*
  * Call it at a STOP_EXEC, and detach the process next. False if the program should have had
  * privileges, and must do without them.

@@ -2,7 +2,7 @@
 
 #include "util/base/file.h"
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/ptrace/seccomp-check.h"
 #include "util/sampler/ptrace/stop.h"
 #include "util/symbol/kallsyms.h"
@@ -15,9 +15,9 @@ static struct error *try_event(const char *name, bool cpu_wide)
 
 	TRY(evlist__parse(&list, name));
 
-	int errnum = evsel__probe(list.data[0], cpu_wide);
+	int errnum = evsel__try_out(list.data[0], cpu_wide);
 
-	if (list.data[0]->attr.type == PERF_TYPE_HARDWARE && probe__is_unsupported(errnum))
+	if (list.data[0]->attr.type == PERF_TYPE_HARDWARE && trial__is_unsupported(errnum))
 		return error__remedy(
 			error__new("this machine shows none, as most virtual ones do"),
 			"prof samples cpu-clock instead. To have them, give the VM a PMU.");
@@ -121,7 +121,7 @@ static struct error *run(struct invocation *invocation)
 {
 	TRY(invocation__parse(invocation, NULL));
 	printf("User %u, kernel.perf_event_paranoid %d. Can you...\n", geteuid(),
-	       probe__paranoia());
+	       trial__paranoia());
 	array__for_each(ability, abilities) {
 		AUTO(error) *error = ability->try();
 

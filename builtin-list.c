@@ -3,7 +3,7 @@
 #include "util/base/json.h"
 #include "util/event/catalog.h"
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/stat/metric-events.h"
 
 #include <fnmatch.h>
@@ -81,7 +81,7 @@ static bool can_open(struct list *list, const char *name)
 
 	/* The last is the event itself, even if it was given a leader. */
 	for (size_t i = 0; !error && i < list->trial.count; i++)
-		errnum = evsel__probe(list->trial.data[i], false);
+		errnum = evsel__try_out(list->trial.data[i], false);
 	while (list->trial.count)
 		evlist__remove(&list->trial, 0);
 	return !errnum;

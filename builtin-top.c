@@ -2,7 +2,7 @@
 
 #include "util/cli/measuring.h"
 #include "util/cli/reading.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/ui/overview.h"
 #include "util/ui/watch.h"
 
@@ -109,7 +109,7 @@ static struct error *choose_target(struct top *top)
 
 	if (target__is_given(target))
 		return NULL;
-	target->system_wide = probe__may_watch_cpus();
+	target->system_wide = trial__may_watch_cpus();
 	return target->system_wide ? NULL : watch_own_processes(top);
 }
 

@@ -1,7 +1,7 @@
 #include "util/cli/measuring.h"
 
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 
 #include <ctype.h>
 
@@ -151,6 +151,6 @@ void target__default_to_system(struct target_options *target)
 	if (target__is_given(target))
 		return;
 	target->system_wide = true;
-	if (probe__may_watch_cpus())
+	if (trial__may_watch_cpus())
 		hint("with no command or -p, the whole system is watched; Ctrl-C ends it");
 }

@@ -2,7 +2,7 @@
 
 #include "util/base/choice.h"
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 
 enum {
 	USUAL_LEAST_LATENCY = 30
@@ -50,7 +50,7 @@ static struct error *add_events(const struct mem_options *options, struct live_o
 		add_intel_events(options, pmu, &events);
 	if (events.count)
 		return evlist__parse(list, strbuf__str(&events) + strlen(","));
-	if (has_ibs && probe__may_watch_kernel() && !live->sampling.levels.user_only &&
+	if (has_ibs && trial__may_watch_kernel() && !live->sampling.levels.user_only &&
 	    !live->sampling.levels.kernel_only) {
 		if (options->types || options->least_latency)
 			hint("this processor cannot choose among accesses, so all instructions are sampled; `prof mem report -s op` tells them apart");

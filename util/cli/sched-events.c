@@ -1,8 +1,8 @@
 #include "util/cli/sched-events.h"
 
 #include "util/event/parse.h"
-#include "util/event/probe.h"
 #include "util/event/rings.h"
+#include "util/event/trial.h"
 
 #define SCHEDULER_EVENTS \
 	"sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_migrate_task"
@@ -36,7 +36,7 @@ struct error *sched_events__choose(struct live_options *live)
 {
 	AUTO(error) *no_tracepoints = evlist__parse(&live->events, SCHEDULER_EVENTS);
 
-	if (no_tracepoints || !probe__may_watch_cpus())
+	if (no_tracepoints || !trial__may_watch_cpus())
 		return use_switch_records(live);
 	use_tracepoints(live);
 	return NULL;

@@ -10,7 +10,7 @@ struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char 
 				 .name = xstrdup(name),
 				 .origin = list->nr_origins++,
 				 .scale = 1,
-				 .probe = -1 };
+				 .trial = -1 };
 	return *vector__push(list, evsel);
 }
 
@@ -40,7 +40,7 @@ void evlist__remove(struct evlist *list, size_t index)
 		list->data[i]->leader = heir;
 		heir = heir ?: list->data[i];
 	}
-	fd__close(&evsel->probe);
+	fd__close(&evsel->trial);
 	free(evsel->standby);
 	array__for_each(text, texts)
 		free(**text);

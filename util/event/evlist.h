@@ -57,8 +57,8 @@ struct evsel {
 	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
 
 	/* From trying it out. */
-	int probe; /* a descriptor, or -1 */
-	int probe_cpu;
+	int trial; /* a descriptor, or -1 */
+	int trial_cpu;
 	bool has_lost_precision, has_lost_children;
 };
 

@@ -1,6 +1,6 @@
 #include "util/event/open.h"
 
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/task/topology.h"
 
 #include <sys/ioctl.h>

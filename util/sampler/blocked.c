@@ -9,7 +9,7 @@
 #include "arch/arch.h"
 #include "util/base/clock.h"
 #include "util/base/pool.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/blocked-sites.h"
 #include "util/sampler/thread-reader.h"
 #include "util/task/proc.h"
@@ -51,7 +51,7 @@ static struct error *open_blocked(const struct sampler_setup *setup, struct exte
 	struct blocked_threads *blocked = NEW(struct blocked_threads);
 
 	blocked->base.type = &blocked_threads_type;
-	blocked->has_switch_samples = probe__may_watch_kernel();
+	blocked->has_switch_samples = trial__may_watch_kernel();
 	pthread_mutex_init(&blocked->lock, NULL);
 	*opened = &blocked->base;
 	return NULL;

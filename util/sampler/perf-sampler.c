@@ -2,8 +2,8 @@
 
 #include "util/base/clock.h"
 #include "util/event/open.h"
-#include "util/event/probe.h"
 #include "util/event/rings.h"
+#include "util/event/trial.h"
 #include "util/sampler/extension.h"
 #include "util/sampler/sizing.h"
 
@@ -161,7 +161,7 @@ static struct error *choose_events(const struct sampler_setup *setup)
 	SCOPED(strbuf) changes = { 0 };
 	bool cpu_wide = setup->run->target.is_cpu_wide;
 
-	TRY(evlist__probe(setup->events, cpu_wide));
+	TRY(evlist__try_out(setup->events, cpu_wide));
 	TRY(evlist__drop_unsupported(setup->events, cpu_wide, &changes));
 	if (changes.count)
 		hint("%s", strbuf__str(&changes));
@@ -185,7 +185,7 @@ static struct error *fit_into_limit(const struct sampler_setup *setup)
 
 	if (!too_many)
 		return NULL;
-	if (!setup->options->per_thread_counts && probe__may_watch_cpus()) {
+	if (!setup->options->per_thread_counts && trial__may_watch_cpus()) {
 		task_filter__keep_only(setup->filter, target);
 		target->is_cpu_wide = true;
 		vector__for_each(evsel, list)

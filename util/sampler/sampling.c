@@ -5,7 +5,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -276,12 +276,12 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 	if (!arch && (method == STACKS_UNWOUND || method == STACKS_COPIED))
 		return error__remedy(error__new("prof cannot unwind on this architecture"),
 				     "Use --call-graph fp.");
-	if (options->physical_addresses && !probe__may_watch_kernel())
+	if (options->physical_addresses && !trial__may_watch_kernel())
 		return error__remedy(
 			error__system(
 				EACCES,
 				"you may not see physical addresses while kernel.perf_event_paranoid is %d",
-				probe__paranoia()),
+				trial__paranoia()),
 			"Run it with sudo, or leave --phys-data out.");
 	vector__for_each(evsel, list)
 		if ((*evsel)->timer)
@@ -292,7 +292,7 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 		vector__for_each(evsel, list)
 			(*evsel)->wants_most_precise = true;
 	}
-	if (options->off_cpu && probe__may_watch_kernel())
+	if (options->off_cpu && trial__may_watch_kernel())
 		add_switch_sampler(list);
 	vector__for_each(evsel, list) {
 		set_rate(*evsel, options);

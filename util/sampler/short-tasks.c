@@ -11,7 +11,7 @@
 
 #include "util/base/clock.h"
 #include "util/event/open.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/bpf/wait-extension.h"
 #include "util/sampler/cpu-times.h"
 
@@ -86,7 +86,7 @@ static struct error *open_short_tasks(const struct sampler_setup *setup, struct 
 	if (too_many || target->is_cpu_wide || setup->options->per_thread_counts ||
 	    target->threads.count * target->cpus.count > MOST_SWITCHED_DESCRIPTORS)
 		return NULL;
-	list->standby_is_cpu_wide = probe__may_watch_cpus();
+	list->standby_is_cpu_wide = trial__may_watch_cpus();
 	for (size_t index = list->count; index--;)
 		first = add_standby(list, index, setup->options) ? index : first;
 	if (first == list->count)

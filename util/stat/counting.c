@@ -2,7 +2,7 @@
 
 #include "util/data/event-names.h"
 #include "util/event/open.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/stat/metric-events.h"
 
 #include <sys/ioctl.h>
@@ -112,7 +112,7 @@ struct error *counting__prepare(struct counting *counting)
 	vector__for_each(evsel, counting->events)
 		TRY(check_places(counting, *evsel));
 	set_attributes(counting);
-	TRY(evlist__probe(counting->events, target->is_cpu_wide));
+	TRY(evlist__try_out(counting->events, target->is_cpu_wide));
 	if (counting->aggregation == BY_THREAD && target->is_cpu_wide)
 		target__list_all_threads(target);
 	if (counting->aggregation == BY_THREAD)

@@ -2,7 +2,7 @@
 
 #include "util/event/encode.h"
 #include "util/event/parse.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/stat/formula.h"
 
 #include <math.h>
@@ -113,7 +113,7 @@ static struct error *add_events(struct evlist *list, const struct needs *needs)
 
 	AUTO_FREE char *group = format_new("{%s}:W", strbuf__str(&members));
 
-	return members.count ? evlist__parse(list, probe__has_nmi_watchdog() ? members.data : group)
+	return members.count ? evlist__parse(list, trial__has_nmi_watchdog() ? members.data : group)
 			     : NULL;
 }
 

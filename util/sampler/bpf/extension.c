@@ -1,7 +1,7 @@
 /* Takes readings in BPF, for those who may use it. */
 #include "util/sampler/extension.h"
 
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/runtime/runtime.h"
 #include "util/sampler/bpf/loading.h"
 #include "util/sampler/bpf/program.h"
@@ -34,7 +34,7 @@ static struct error *open_extension(const struct sampler_setup *setup, struct ex
 
 	vector__for_each(evsel, setup->events)
 		has_use |= takes_readings(*evsel);
-	if (!has_use || !sampling__takes_readings(setup->options) || !probe__may_watch_cpus())
+	if (!has_use || !sampling__takes_readings(setup->options) || !trial__may_watch_cpus())
 		return NULL;
 
 	struct bpf_extension *self = NEW(struct bpf_extension);

@@ -1,7 +1,7 @@
 #include "util/sampler/bpf/wait-extension.h"
 
 #include "util/base/clock.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/bpf/loading.h"
 #include "util/sampler/bpf/wait-program.h"
 #include "util/sampler/wait-notes.h"
@@ -107,7 +107,7 @@ static struct error *open_extension(const struct sampler_setup *setup, struct ex
 	struct evlist *list = setup->events;
 	ssize_t sampler = find_switch_sampler(list);
 
-	if (sampler < 0 || !probe__may_watch_cpus())
+	if (sampler < 0 || !trial__may_watch_cpus())
 		return NULL;
 
 	struct wait_settings settings = choose_settings(setup);

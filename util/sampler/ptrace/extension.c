@@ -9,7 +9,7 @@
 
 #include "arch/arch.h"
 #include "util/base/pool.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/runtime/readings.h"
 #include "util/sampler/ptrace/event-tracer.h"
 #include "util/sampler/ptrace/yama.h"
@@ -99,7 +99,7 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 		replaced.id = event_table__add_made_up_id(events, events->data[i]);
 		vector__push(&stops->options.events, replaced);
 		/* Each copy makes forks dearer, and those who may watch CPUs mostly have BPF. */
-		if (!keeps_rate && !probe__may_watch_cpus())
+		if (!keeps_rate && !trial__may_watch_cpus())
 			slow_events__add(&stops->slow, setup, rings, i);
 	}
 	if (!stops->options.events.count)

@@ -4,7 +4,7 @@
 #include "arch/arch.h"
 #include "util/base/clock.h"
 #include "util/base/file.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/cpu-times.h"
 #include "util/sampler/ptrace/cpu-timers.h"
 #include "util/sampler/ptrace/seccomp-check.h"

@@ -3,7 +3,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/pool.h"
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 #include "util/sampler/ptrace/privileges.h"
 #include "util/sampler/ptrace/repair.h"
 #include "util/sampler/ptrace/stop-event.h"

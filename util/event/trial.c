@@ -1,4 +1,4 @@
-#include "util/event/probe.h"
+#include "util/event/trial.h"
 
 #include "util/base/file.h"
 #include "util/data/event-names.h"
@@ -8,12 +8,12 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-int probe__paranoia(void)
+int trial__paranoia(void)
 {
 	return (int)file__read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
-bool probe__has_nmi_watchdog(void)
+bool trial__has_nmi_watchdog(void)
 {
 	return file__read_number("/proc/sys/kernel/nmi_watchdog", 0);
 }
@@ -29,12 +29,12 @@ static bool may_open(pid_t pid, bool exclude_kernel)
 	return fd >= 0;
 }
 
-bool probe__may_watch_cpus(void)
+bool trial__may_watch_cpus(void)
 {
 	return may_open(-1, true);
 }
 
-bool probe__may_watch_kernel(void)
+bool trial__may_watch_kernel(void)
 {
 	return may_open(0, false);
 }
@@ -55,12 +55,12 @@ static int try_open(struct evsel *evsel, const struct evsel *leader, bool cpu_wi
 	/* Drivers leave disabled members out when they check whether a group fits. */
 	attr.disabled = !leader;
 	attr.enable_on_exec = false;
-	fd__close(&evsel->probe);
-	evsel->probe_cpu = leader ? leader->probe_cpu : cpu_to_try(evsel, cpu_wide);
+	fd__close(&evsel->trial);
+	evsel->trial_cpu = leader ? leader->trial_cpu : cpu_to_try(evsel, cpu_wide);
 	/* It stays open: closing a tracepoint's last event makes the kernel wait for all CPUs. */
-	evsel->probe = perf_event_open(&attr, cpu_wide ? NO_TASK : 0, evsel->probe_cpu,
-				       leader ? leader->probe : -1, 0);
-	return evsel->probe < 0 ? errno : 0;
+	evsel->trial = perf_event_open(&attr, cpu_wide ? NO_TASK : 0, evsel->trial_cpu,
+				       leader ? leader->trial : -1, 0);
+	return evsel->trial < 0 ? errno : 0;
 }
 
 /* Whether the kernel itself objects to the attributes, and not the event's driver. */
@@ -125,7 +125,7 @@ static bool concede(struct evsel *evsel, int errnum)
 		return ask_for_less_privilege(evsel);
 	if (errnum == EINVAL && is_too_new(attr))
 		return drop_newest_feature(attr);
-	if (!probe__is_unsupported(errnum))
+	if (!trial__is_unsupported(errnum))
 		return false;
 	if (attr->precise_ip)
 		attr->precise_ip--;
@@ -173,15 +173,15 @@ static void note_concessions(struct evsel *evsel, const struct perf_event_attr *
 		evsel__add_modifier(evsel, 'u');
 	evsel->has_lost_children = asked->inherit && !attr->inherit;
 	evsel->has_lost_precision =
-		attr->sample_period && attr->precise_ip < asked->precise_ip && evsel->probe >= 0;
+		attr->sample_period && attr->precise_ip < asked->precise_ip && evsel->trial >= 0;
 	if (evsel->has_lost_precision)
 		evsel__trim_precision(evsel);
 }
 
-int evsel__probe(struct evsel *evsel, bool cpu_wide)
+int evsel__try_out(struct evsel *evsel, bool cpu_wide)
 {
 	const struct evsel *leader =
-		evsel->leader && evsel->leader->probe >= 0 ? evsel->leader : NULL;
+		evsel->leader && evsel->leader->trial >= 0 ? evsel->leader : NULL;
 	struct perf_event_attr asked = evsel->attr;
 	int errnum = negotiate(evsel, leader, cpu_wide);
 
@@ -195,7 +195,7 @@ int evsel__probe(struct evsel *evsel, bool cpu_wide)
 	return errnum;
 }
 
-bool probe__is_unsupported(int errnum)
+bool trial__is_unsupported(int errnum)
 {
 	return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENODEV || errnum == ENXIO ||
 	       errnum == EINVAL;
@@ -210,7 +210,7 @@ static bool has_no_events(int errnum)
 static struct error *explain_refusal(const struct evsel *evsel, int errnum, bool cpu_wide)
 {
 	bool wants_raw = evsel->tracepoint && (evsel->attr.sample_type & PERF_SAMPLE_RAW);
-	int level = probe__paranoia(), needed = wants_raw		      ? -1
+	int level = trial__paranoia(), needed = wants_raw		      ? -1
 						: cpu_wide		      ? 0
 						: !evsel->attr.exclude_kernel ? 1
 									      : 2;
@@ -269,18 +269,18 @@ static void split_group(struct evlist *list, size_t index)
 		list->data[i]->leader = list->data[index];
 }
 
-struct error *evlist__probe(struct evlist *list, bool cpu_wide)
+struct error *evlist__try_out(struct evlist *list, bool cpu_wide)
 {
 	vector__for_each(slot, list) {
 		struct evsel *evsel = *slot;
-		int errnum = evsel__probe(evsel, cpu_wide);
+		int errnum = evsel__try_out(evsel, cpu_wide);
 
 		if (errnum == ENOSPC && evsel->leader && evsel->is_weak) {
 			split_group(list, vector__index(list, slot));
-			errnum = evsel__probe(evsel, cpu_wide);
+			errnum = evsel__try_out(evsel, cpu_wide);
 		}
 		evsel->is_unsupported = errnum;
-		if (errnum && !probe__is_unsupported(errnum))
+		if (errnum && !trial__is_unsupported(errnum))
 			return evsel__explain(evsel, errnum, cpu_wide);
 	}
 	return NULL;
@@ -307,7 +307,7 @@ static bool fall_back_to_clock(struct evlist *list, struct evsel *evsel, bool cp
 	free(TAKE(evsel->shared_name));
 	free(evsel->name);
 	evsel->name = event_names__describe(attr);
-	evsel->is_unsupported = evsel__probe(evsel, cpu_wide);
+	evsel->is_unsupported = evsel__try_out(evsel, cpu_wide);
 	return !evsel->is_unsupported;
 }
 

@@ -17,7 +17,8 @@ struct evsel *evlist__add(struct evlist *list, u32 type, u64 config, const char 
 #define OWNED_TEXTS(evsel)                                                                    \
 	{                                                                                     \
 		&(evsel)->name, &(evsel)->shared_name, &(evsel)->alias, &(evsel)->tracepoint, \
-			&(evsel)->filter, &(evsel)->unit, &(evsel)->group_name                \
+			&(evsel)->probe_point, &(evsel)->filter, &(evsel)->unit,              \
+			&(evsel)->group_name                                                  \
 	}
 
 struct evsel *evlist__add_copy(struct evlist *list, const struct evsel *evsel)
@@ -64,6 +65,13 @@ void evlist__exit(struct evlist *list)
 	tracefs__exit(&list->tracefs);
 }
 
+void evsel__add_filter(struct evsel *evsel, const char *filter)
+{
+	AUTO_FREE char *earlier = evsel->filter;
+
+	evsel->filter = earlier ? format_new("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+}
+
 struct error *evlist__set_filter(struct evlist *list, const char *filter)
 {
 	bool found = false;
@@ -73,11 +81,7 @@ struct error *evlist__set_filter(struct evlist *list, const char *filter)
 
 		if (!evsel->tracepoint)
 			continue;
-
-		AUTO_FREE char *earlier = evsel->filter;
-
-		evsel->filter =
-			earlier ? format_new("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+		evsel__add_filter(evsel, filter);
 		found = true;
 	}
 	return found ? NULL : error__usage("it must follow an -e that names a tracepoint");

@@ -33,6 +33,8 @@ struct evsel {
 	u32 origin;	   /* the same for all of those, and for no others */
 	char *alias;	   /* its name in its PMU's folder of events, if it was given by that */
 	char *tracepoint;  /* "system:event" */
+	char *probe_point; /* such as "uprobe:main", until probe/placing.h has made a tracepoint of
+			      it */
 	char *filter;
 	char *unit;
 	double scale;
@@ -52,6 +54,7 @@ struct evsel {
 	bool is_optional;    /* nobody asked for it, so it is shown only if it was counted */
 	bool is_tracker;     /* only brings side-band records, and is never paused */
 	bool is_internal;
+	bool is_probe;
 	bool is_unsupported;
 	bool is_suspended; /* from the next evlist__set_enabled() on, while a copy does its work */
 	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
@@ -123,6 +126,8 @@ struct event_levels {
 MUST_CHECK struct error *event_levels__check(const struct event_levels *levels);
 /* Keeps an event to user space or the kernel, unless its own modifiers say where. */
 void evsel__restrict(struct evsel *evsel, const struct event_levels *levels);
+/* Narrows the filter of a tracepoint. */
+void evsel__add_filter(struct evsel *evsel, const char *filter);
 /* Adds a modifier to the event's name. */
 void evsel__add_modifier(struct evsel *evsel, char modifier);
 /* Asks for no precise IP. Returns whether the event's name had asked for one. */

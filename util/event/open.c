@@ -157,6 +157,9 @@ static struct error *open_on_cpu(struct opening *opening, int cpu)
 			return skip_or_explain(opening, evsel, errno);
 		ioctl(opened.fd, PERF_EVENT_IOC_ID, &opened.id);
 		vector__push(&list->descriptors, opened);
+		/* The trial has put the probe into prof's own copy of the code. */
+		if (evsel->is_probe)
+			fd__close(&list->data[index]->trial);
 		if (evsel->filter &&
 		    ioctl(opened.fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter) != 0)
 			return error__remedy(

@@ -373,6 +373,65 @@ static void name_events(struct parser *parser, size_t first, struct token whole,
 	}
 }
 
+bool event_name__is_probe(const char *text)
+{
+	static const char *const kinds[] = { "uprobe:", "uretprobe:", "kprobe:", "kretprobe:",
+					     "usdt:" };
+
+	array__for_each(kind, kinds)
+		if (text__after(text, *kind))
+			return true;
+	return false;
+}
+
+/* Paths and Go's names have slashes too, but none that "key=" follows. */
+static bool starts_terms(const char *at)
+{
+	return at[0] == '/' && at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz-")] == '=' &&
+	       at[1] != '=';
+}
+
+size_t probe_name__length(const char *text)
+{
+	const char *c = text;
+
+	for (int depth = 0; *c && (depth > 0 || !(strchr(",}", *c) || starts_terms(c))); c++) {
+		if (text__after(c, "operator"))
+			c += strlen("operator") + strspn(c + strlen("operator"), "<>=-/") - 1;
+		else
+			depth += !!strchr("(<[{", *c) - !!strchr(")>]}", *c);
+	}
+	return (size_t)(c - text);
+}
+
+/* What it is on is looked up later, when the target is known. */
+static void parse_probe(struct parser *parser, const char *start)
+{
+	struct token whole = { .at = start, .length = (int)probe_name__length(start) };
+	struct evsel *evsel = evlist__add(parser->list, PERF_TYPE_TRACEPOINT, 0, "");
+
+	while (isspace((u8)whole.at[whole.length - 1]))
+		whole.length--;
+	evsel->is_probe = true;
+	evsel->probe_point = token__copy(whole);
+	evsel->tracepoint = token__copy(whole);
+	parser->at = whole.at + whole.length;
+}
+
+/* perf's name for a USDT probe. `prof probe` may have made a tracepoint of that name. */
+static bool is_undefined_usdt(struct parser *parser, const char *name)
+{
+	if (!text__after(name, "sdt_") || !strchr(name, ':'))
+		return false;
+
+	AUTO(error) *no_tracefs = tracefs__open(&parser->list->tracefs);
+	SCOPED(strlist) defined = { 0 };
+
+	if (!no_tracefs)
+		tracefs__match(&parser->list->tracefs, name, &defined);
+	return !defined.count;
+}
+
 static struct error *parse_event(struct parser *parser)
 {
 	size_t first = parser->list->count;
@@ -384,7 +443,9 @@ static struct error *parse_event(struct parser *parser)
 
 	bool is_under_pmu = *parser->at == '/' && add_matching_pmus(parser->list, text);
 
-	if (!is_under_pmu && text__after(text, "mem:")) {
+	if (event_name__is_probe(text) || is_undefined_usdt(parser, text)) {
+		parse_probe(parser, name.at);
+	} else if (!is_under_pmu && text__after(text, "mem:")) {
 		parser->at = name.at + strlen("mem:");
 		TRY(parse_breakpoint(parser, &modifiers));
 	} else if (!is_under_pmu) {
@@ -432,7 +493,7 @@ static struct error *parse_item(struct parser *parser)
 	const char *start = parser->at;
 	struct token group_name = take_until(parser, NAME_ENDS);
 
-	if (accept(parser, '{'))
+	if (!event_name__is_probe(group_name.at) && accept(parser, '{'))
 		return parse_group(parser, group_name);
 	parser->at = start;
 	return parse_event(parser);

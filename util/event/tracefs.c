@@ -6,6 +6,7 @@
 
 #include <glob.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 
 static int mount_privately(void)
 {
@@ -13,7 +14,7 @@ static int mount_privately(void)
 
 	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
 		return -1;
-	return fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	return fsmount(context, FSMOUNT_CLOEXEC, 0);
 }
 
 struct error *tracefs__open(struct tracefs *tracefs)
@@ -44,6 +45,15 @@ struct error *tracefs__open(struct tracefs *tracefs)
 
 void tracefs__exit(struct tracefs *tracefs)
 {
+	char byte;
+
+	if (tracefs->cleaner) {
+		shutdown(tracefs->cleaner, SHUT_WR);
+		TEMP_FAILURE_RETRY(recv(tracefs->cleaner, &byte, 1, 0));
+		close(tracefs->cleaner);
+	}
+	if (tracefs->group_lock)
+		close(tracefs->group_lock);
 	if (tracefs->mount)
 		close(tracefs->mount);
 	free(tracefs->events);

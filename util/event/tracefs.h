@@ -7,10 +7,16 @@
 struct tracefs {
 	char *events; /* the folder's path */
 	int mount;    /* 0, or the descriptor that keeps a private mount alive */
+
+	/* For the temporary probes of probe/definitions.h. The descriptors are 0 until there is
+	 * one. */
+	int cleaner, group_lock;
+	u32 group, nr_probes;
 };
 
 /* If tracefs is not mounted, root gets a mount that is attached nowhere and ends with prof. */
 MUST_CHECK struct error *tracefs__open(struct tracefs *tracefs);
+/* Waits until the temporary probes are gone, if their events have been closed. */
 void tracefs__exit(struct tracefs *tracefs);
 
 /* Adds the names that match a pattern with shell wildcards. */

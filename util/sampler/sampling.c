@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/event/parse.h"
 #include "util/event/trial.h"
+#include "util/probe/placing.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -287,6 +288,7 @@ struct error *sampling__configure(const struct sampling_options *options, const 
 		if ((*evsel)->timer)
 			return error__remedy(error__usage("%s cannot be sampled", (*evsel)->name),
 					     "`prof stat` counts it. For time, sample cpu-clock.");
+	TRY(evlist__place_probes(list, &run->target));
 	if (!list->count) {
 		TRY(evlist__parse(list, options->off_cpu ? "cpu-clock" : "cycles"));
 		vector__for_each(evsel, list)

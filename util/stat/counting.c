@@ -3,6 +3,7 @@
 #include "util/data/event-names.h"
 #include "util/event/open.h"
 #include "util/event/trial.h"
+#include "util/probe/placing.h"
 #include "util/stat/metric-events.h"
 
 #include <sys/ioctl.h>
@@ -111,6 +112,7 @@ struct error *counting__prepare(struct counting *counting)
 			"For a command's threads, use `prof record -s -n` and `prof report -T`.");
 	vector__for_each(evsel, counting->events)
 		TRY(check_places(counting, *evsel));
+	TRY(evlist__place_probes(counting->events, target));
 	set_attributes(counting);
 	TRY(evlist__try_out(counting->events, target->is_cpu_wide));
 	if (counting->aggregation == BY_THREAD && target->is_cpu_wide)

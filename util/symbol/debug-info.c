@@ -252,15 +252,21 @@ static const struct dwarf_package *package_of(struct debug_info *info)
 	return &info->package;
 }
 
-static void find_inlines(struct debug_info *info, struct dwarf_unit *unit)
+static bool visit_entries(struct debug_info *info, struct dwarf_unit *unit, unit_visitor *visit,
+			  void *context)
 {
 	SCOPED(split_unit) split = { 0 };
 
 	if (split_unit__is_skeleton(&unit->top) &&
 	    split_unit__open(&split, &unit->top, &info->image, package_of(info), info->search))
-		dwarf_unit__find_inlines(unit, &split.top, split.base);
-	else
-		dwarf_unit__find_inlines(unit, &unit->top, 0);
+		return visit(context, unit, &split.top, split.base);
+	return visit(context, unit, &unit->top, 0);
+}
+
+static bool find_inlines(void *context, struct dwarf_unit *unit, Dwarf_Die *entries, u64 base)
+{
+	dwarf_unit__find_inlines(unit, entries, base);
+	return true;
 }
 
 static void describe_units(void *context, size_t task, size_t worker)
@@ -284,7 +290,7 @@ static void describe_units(void *context, size_t task, size_t worker)
 		if (job->details & DETAIL_LINES)
 			dwarf_unit__open_lines(&unit, &job->info->image);
 		if (job->details & DETAIL_INLINES)
-			find_inlines(job->info, &unit);
+			visit_entries(job->info, &unit, find_inlines, NULL);
 		if (job->details & DETAIL_LINES)
 			dwarf_unit__find_lines(&unit);
 	}
@@ -308,4 +314,26 @@ void debug_info__describe(struct debug_info *info, place_vector *places, enum pl
 		arena__adopt(calls, &(*handle)->calls);
 	vector__free(&job.hits);
 	vector__free(&job.bounds);
+}
+
+void debug_info__for_each_unit(struct debug_info *info, enum place_detail details,
+			       unit_visitor *visit, void *context)
+{
+	load_sections(info, details, NULL);
+
+	struct handle *handle = take_handle(info);
+	bool goes_on = true;
+
+	for (Dwarf_Off offset = 0, next; goes_on; offset = next) {
+		SCOPED(dwarf_unit)
+		unit = { .code = info->code, .details = details, .names = &handle->names };
+
+		if (!open_unit(handle->dwarf, offset, &unit.top, &next) || next <= offset)
+			break;
+		if (details & DETAIL_LINES)
+			dwarf_unit__open_lines(&unit, &info->image);
+		goes_on = details & DETAIL_INLINES ? visit_entries(info, &unit, visit, context)
+						   : visit(context, &unit, &unit.top, 0);
+	}
+	put_handle(info, handle);
 }

@@ -114,6 +114,26 @@ static bool cxx_may_stall(const char *symbol)
 	return (u64)strlen(symbol) << doublings > MOST_SILENT_STEPS && has_silent_parts(symbol);
 }
 
+static bool demangle_cxx_signature(const char *symbol, struct strbuf *out)
+{
+	return !run_libiberty(rust_demangle_callback, symbol, 0, out) &&
+	       run_libiberty(cplus_demangle_v3_callback, symbol,
+			     DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS, out);
+}
+
+char *demangle__signature(const char *symbol)
+{
+	SCOPED(strbuf) signature = { 0 };
+
+	if (!text__after(symbol, "_Z") || strlen(symbol) > LONGEST_NAME)
+		return NULL;
+	return (cxx_may_stall(symbol)
+			? demangle_in_child(demangle_cxx_signature, symbol, &signature)
+			: demangle_cxx_signature(symbol, &signature))
+		       ? strbuf__take(&signature)
+		       : NULL;
+}
+
 static bool demangle_rust(const char *symbol, struct strbuf *out)
 {
 	return run_libiberty(rust_demangle_callback, symbol, 0, out);

@@ -18,6 +18,9 @@ enum symbol_language {
  */
 const char *demangle(const char *symbol, enum symbol_language language, struct arena *arena);
 
+/* A C++ function's name with its parameters, which the caller frees. NULL for other symbols. */
+char *demangle__signature(const char *symbol);
+
 /* Whether it is worth finding out if the symbol comes from Ada. */
 bool demangle__may_be_ada(const char *symbol);
 /* Whether only a program or library in Ada would define the symbol. */

@@ -100,7 +100,8 @@ void line_table__init(struct line_table *table, const struct dwarf_image *image,
 	cursor__bytes(&unit, version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
 	*in = cursor__split(&unit, cursor__word(&unit, reader.offset_size));
 	*table = (struct line_table){ .instruction_size = cursor__u8(in) };
-	cursor__bytes(in, version >= 4 ? 2 : 1); /* operations per instruction, and is_stmt */
+	cursor__bytes(in, version >= 4); /* operations per instruction */
+	table->starts_with_statements = cursor__u8(in);
 	table->line_base = (cursor__u8(in) ^ 0x80) - 0x80; /* a signed byte */
 	table->line_range = cursor__u8(in);
 	table->opcode_base = cursor__u8(in);
@@ -127,12 +128,17 @@ struct line_program {
 	struct cursor code;
 	struct line_row state;
 	struct line_range pending; /* the last row, whose end is the next one's address */
-	bool is_in_sequence;
+	bool is_in_sequence, visits_empty;
 	line_range_visitor *visit;
 	void *context;
 };
 
-static const struct line_row initial_state = { .file = 1, .line = 1 };
+static struct line_row initial_state(const struct line_table *table)
+{
+	return (struct line_row){ .file = 1,
+				  .line = 1,
+				  .is_statement = table->starts_with_statements };
+}
 
 static void add_row(struct line_program *program)
 {
@@ -141,7 +147,7 @@ static void add_row(struct line_program *program)
 	pending->end = program->state.address;
 	if (!program->is_in_sequence)
 		pending->sequence_start = program->state.address;
-	else if (pending->row.address < pending->end)
+	else if (pending->row.address < pending->end || program->visits_empty)
 		program->visit(program->context, pending);
 	pending->row = program->state;
 	program->is_in_sequence = true;
@@ -161,7 +167,7 @@ static void run_extended(struct line_program *program)
 		program->state.address = cursor__word(&operands, cursor__left(&operands));
 	} else if (opcode == DW_LNE_end_sequence) {
 		add_row(program);
-		program->state = initial_state;
+		program->state = initial_state(program->table);
 		program->is_in_sequence = false;
 	}
 }
@@ -183,6 +189,12 @@ static void run_standard(struct line_program *program, u8 opcode)
 	case DW_LNS_set_file:
 		program->state.file = (u32)cursor__leb(code, false);
 		break;
+	case DW_LNS_set_column:
+		program->state.column = (u32)cursor__leb(code, false);
+		break;
+	case DW_LNS_negate_stmt:
+		program->state.is_statement ^= true;
+		break;
 	case DW_LNS_const_add_pc:
 		advance(program,
 			(u8)(UINT8_MAX - program->table->opcode_base) / program->table->line_range);
@@ -203,12 +215,13 @@ static void run_special(struct line_program *program, u8 step)
 	add_row(program);
 }
 
-void line_table__for_each_range(const struct line_table *table, line_range_visitor *visit,
-				void *context)
+static void run_program(const struct line_table *table, bool visits_empty,
+			line_range_visitor *visit, void *context)
 {
 	struct line_program program = { .table = table,
 					.code = table->program,
-					.state = initial_state,
+					.state = initial_state(table),
+					.visits_empty = visits_empty,
 					.visit = visit,
 					.context = context };
 
@@ -222,4 +235,16 @@ void line_table__for_each_range(const struct line_table *table, line_range_visit
 		else
 			run_extended(&program);
 	}
+}
+
+void line_table__for_each_range(const struct line_table *table, line_range_visitor *visit,
+				void *context)
+{
+	run_program(table, false, visit, context);
+}
+
+void line_table__for_each_row(const struct line_table *table, line_range_visitor *visit,
+			      void *context)
+{
+	run_program(table, true, visit, context);
 }

@@ -20,6 +20,7 @@ struct line_table {
 	struct cursor program;
 	u8 instruction_size, line_range, opcode_base;
 	int line_base;
+	bool starts_with_statements;
 	const u8 *nr_operands; /* by standard opcode, from 1 */
 };
 
@@ -30,7 +31,8 @@ void line_table__exit(struct line_table *table);
 
 struct line_row {
 	u64 address;
-	u32 file, line;
+	u32 file, line, column;
+	bool is_statement; /* one begins here */
 };
 
 /* The code from a row's address up to `end` is on that row's line. */
@@ -44,3 +46,6 @@ typedef void line_range_visitor(void *context, const struct line_range *range);
 
 void line_table__for_each_range(const struct line_table *table, line_range_visitor *visit,
 				void *context);
+/* Also the empty ranges, of statements that begin where the next one does. */
+void line_table__for_each_row(const struct line_table *table, line_range_visitor *visit,
+			      void *context);

@@ -88,13 +88,20 @@ static const char *make_path(struct dwarf_unit *unit, const struct line_file *fi
 	return interner__str(&unit->names->paths, id);
 }
 
-static struct source_line line_in(struct dwarf_unit *unit, u64 file, u64 number)
+const char *dwarf_unit__path(struct dwarf_unit *unit, u64 file)
 {
 	if (file >= unit->paths.count || !unit->lines.files.data[file].name)
-		return (struct source_line){ 0 };
+		return NULL;
 	if (!unit->paths.data[file])
 		unit->paths.data[file] = make_path(unit, &unit->lines.files.data[file]);
-	return (struct source_line){ .file = unit->paths.data[file], .number = (u32)number };
+	return unit->paths.data[file];
+}
+
+static struct source_line line_in(struct dwarf_unit *unit, u64 file, u64 number)
+{
+	const char *path = dwarf_unit__path(unit, file);
+
+	return (struct source_line){ .file = path, .number = path ? (u32)number : 0 };
 }
 
 static const struct inlined_call *new_call(struct dwarf_unit *unit, Dwarf_Die *die,

@@ -51,8 +51,19 @@ struct dwarf_unit {
 
 /* Reads the unit's list of source files. Without that, nothing gets a line. */
 void dwarf_unit__open_lines(struct dwarf_unit *unit, const struct dwarf_image *image);
+/* The whole path of one of those files, or NULL. It lives as long as the names. */
+const char *dwarf_unit__path(struct dwarf_unit *unit, u64 file);
 void dwarf_unit__exit(struct dwarf_unit *unit);
 
 /* `entries` is the unit's top entry or, if that is a skeleton, its split one with its `base`. */
 void dwarf_unit__find_inlines(struct dwarf_unit *unit, Dwarf_Die *entries, u64 base);
 void dwarf_unit__find_lines(struct dwarf_unit *unit);
+
+/* Its arguments are as for dwarf_unit__find_inlines(). Returns whether to go on. */
+typedef bool unit_visitor(void *context, struct dwarf_unit *unit, Dwarf_Die *entries, u64 base);
+
+struct debug_info;
+
+/* With DETAIL_LINES each has its lines open, and with DETAIL_INLINES its split part. */
+void debug_info__for_each_unit(struct debug_info *info, enum place_detail details,
+			       unit_visitor *visit, void *context);

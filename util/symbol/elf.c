@@ -235,6 +235,17 @@ bool elf_file__address_of(const struct elf_file *file, u64 file_offset, u64 *add
 	return false;
 }
 
+bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *file_offset)
+{
+	vector__for_each(segment, &file->segments) {
+		if (address - segment->address < segment->end - segment->start) {
+			*file_offset = address - segment->address + segment->start;
+			return true;
+		}
+	}
+	return false;
+}
+
 struct cursor elf_file__bytes_at(const struct elf_file *file, u64 address, u64 size)
 {
 	vector__for_each(segment, &file->segments) {

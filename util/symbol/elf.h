@@ -61,7 +61,8 @@ bool elf_file__has_section(const struct elf_file *file, const char *name);
 struct cursor elf_section__bytes(const struct elf_section *section);
 struct cursor elf_file__section_bytes(const struct elf_file *file, const char *name);
 
-/* False if no segment holds it. */
+/* Each is false if no segment holds it. */
 bool elf_file__address_of(const struct elf_file *file, u64 file_offset, u64 *address);
+bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *file_offset);
 /* What the file holds at an address: up to `size` bytes, fewer if the segment ends. */
 struct cursor elf_file__bytes_at(const struct elf_file *file, u64 address, u64 size);

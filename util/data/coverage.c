@@ -7,14 +7,9 @@
 bool coverage_record__decode(struct coverage_record *decoded, const struct event *event,
 			     const struct record *record)
 {
-	if (!record__is_coverage(record))
-		return false;
-
-	struct cursor rest = read_record__decode(record).values;
-
-	counter_values__decode(&rest, event->attr.read_format, NULL);
-	cursor__copy(&rest, decoded, sizeof(*decoded));
-	if (rest.overrun || decoded->nr_samples > MOST_MISSING_SAMPLES)
+	if (!record__is_coverage(record) ||
+	    !read_record__copy_details(record, event, decoded, sizeof(*decoded)) ||
+	    decoded->nr_samples > MOST_MISSING_SAMPLES)
 		return false;
 	if (decoded->kind >= NR_TIME_KINDS)
 		decoded->kind = TIME_UNREACHED;
@@ -24,26 +19,16 @@ bool coverage_record__decode(struct coverage_record *decoded, const struct event
 void record_builder__add_coverage(const struct record_builder *builder,
 				  struct coverage_record coverage)
 {
-	const struct event *event = builder->event;
-	struct trailer trailer = builder->trailer;
-
-	trailer.id = event->ids.data[0];
 	do {
 		struct coverage_record part = coverage;
-		size_t start = record__begin(builder->out, PERF_RECORD_READ, MISC_READ_IS_COVERAGE);
 
 		if (part.nr_samples > MOST_MISSING_SAMPLES) {
 			part.cpu_time_ns =
 				part.cpu_time_ns / part.nr_samples * MOST_MISSING_SAMPLES;
 			part.nr_samples = MOST_MISSING_SAMPLES;
 		}
-		strbuf__add_u32(builder->out, (u32)trailer.pid);
-		strbuf__add_u32(builder->out, (u32)trailer.tid);
-		counter_value__encode(&(struct counter_value){ .id = trailer.id },
-				      event->attr.read_format, builder->out);
-		strbuf__add(builder->out, &part, sizeof(part));
-		trailer__encode(event, &trailer, builder->out);
-		record__end(builder->out, start);
+		record_builder__add_read_details(builder, MISC_READ_IS_COVERAGE, &part,
+						 sizeof(part));
 		coverage.cpu_time_ns -= part.cpu_time_ns;
 		coverage.nr_samples -= part.nr_samples;
 	} while (coverage.nr_samples);

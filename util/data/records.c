@@ -145,6 +145,25 @@ struct read_record read_record__decode(const struct record *record)
 	return read;
 }
 
+bool read_record__copy_details(const struct record *record, const struct event *event,
+			       void *details, size_t size)
+{
+	struct cursor rest = read_record__decode(record).values;
+
+	counter_values__decode(&rest, event->attr.read_format, NULL);
+	cursor__copy(&rest, details, size);
+	return !rest.overrun;
+}
+
+struct cursor sample__details(const struct sample *sample)
+{
+	const u8 *end = (const u8 *)sample->record + sample->record->size;
+
+	return sample->event->chain_offset && sample->chain
+		       ? cursor__over(sample->chain_end, (size_t)(end - sample->chain_end))
+		       : cursor__over(NULL, 0);
+}
+
 u64 lost_record__count(const struct record *record)
 {
 	struct cursor body = record__body(record);
@@ -283,4 +302,20 @@ void record_builder__add_read(const struct record_builder *builder, s32 pid, s32
 
 	counter_value__encode(value, builder->event->attr.read_format, builder->out);
 	finish(builder, start);
+}
+
+void record_builder__add_read_details(const struct record_builder *builder, u16 misc,
+				      const void *details, size_t size)
+{
+	const struct event *event = builder->event;
+	struct trailer trailer = builder->trailer;
+	size_t start =
+		begin_for_task(builder->out, PERF_RECORD_READ, misc, trailer.pid, trailer.tid);
+
+	trailer.id = event->ids.data[0];
+	counter_value__encode(&(struct counter_value){ .id = trailer.id }, event->attr.read_format,
+			      builder->out);
+	strbuf__add(builder->out, details, size);
+	trailer__encode(event, &trailer, builder->out);
+	record__end(builder->out, start);
 }

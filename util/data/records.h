@@ -79,6 +79,12 @@ bool record__is_complete(const struct record *record);
 /* "MMAP2" and so on, or NULL for a type that has no name. */
 const char *record__type_name(u32 type);
 
+/* What prof has put after a sample's callchain. Empty for perf's own samples. */
+struct cursor sample__details(const struct sample *sample);
+/* Copies what prof has put after a READ record's values. False if it is not all there. */
+bool read_record__copy_details(const struct record *record, const struct event *event,
+			       void *details, size_t size);
+
 /* Visits the records in a buffer that holds only whole, sound ones. */
 #define records__for_each(item, buffer, start)                                                  \
 	for (const struct record *item =                                                        \
@@ -111,3 +117,6 @@ void record_builder__add_lost(const struct record_builder *builder, u64 count);
 void record_builder__add_lost_maps(const struct record_builder *builder);
 void record_builder__add_read(const struct record_builder *builder, s32 pid, s32 tid,
 			      const struct counter_value *value, u16 misc);
+/* One of the trailer's task whose value is 0, and is followed by a multiple of 8 bytes. */
+void record_builder__add_read_details(const struct record_builder *builder, u16 misc,
+				      const void *details, size_t size);

@@ -11,16 +11,6 @@ enum wait_fields {
 	HAS_OWNER = 1 << 4,
 };
 
-/* Empty for perf's own samples of waits, and for those of format version 1. */
-static struct cursor details_of(const struct sample *sample)
-{
-	const u8 *end = (const u8 *)sample->record + sample->record->size;
-
-	return sample->event->chain_offset && sample->chain
-		       ? cursor__over(sample->chain_end, (size_t)(end - sample->chain_end))
-		       : cursor__over(NULL, 0);
-}
-
 static enum waker_kind read_waker_kind(struct cursor *in)
 {
 	u32 kind = cursor__u32(in);
@@ -53,7 +43,7 @@ struct wait wait__decode(const struct sample *sample)
 		.start_ns = start_ns, .end_ns = sample->time_ns, .since_ns = start_ns, .nr_ended = 1
 	};
 	struct wait wait = plain;
-	struct cursor in = details_of(sample);
+	struct cursor in = sample__details(sample);
 	u32 fields = cursor__u32(&in);
 
 	if (fields & HAS_EXTENT) {
@@ -177,7 +167,7 @@ struct error *event_table__check_wakers(const struct event_table *events)
 
 struct wakeup wakeup__decode(const struct sample *sample)
 {
-	struct cursor in = details_of(sample);
+	struct cursor in = sample__details(sample);
 	struct wakeup wakeup = { .kind = read_waker_kind(&in) };
 
 	wakeup.woken_pid = cursor__s32(&in);

@@ -1,5 +1,6 @@
 #include "util/pipeline/analysis.h"
 
+#include "util/data/heap.h"
 #include "util/hist/script-names.h"
 
 static void lay_out_tallies(struct tally_layout *layout, const struct analysis_options *options)
@@ -112,7 +113,8 @@ void analysis__add(struct analysis *analysis, const struct batch *batch)
 	vector__for_each(entry, &batch->side_band)
 		if (record__is_coverage(entry->record))
 			coverage__add_record(&analysis->new_coverage, entry->event, entry->record);
-		else if (entry->record->type == PERF_RECORD_READ)
+		else if (entry->record->type == PERF_RECORD_READ &&
+			 !record__is_heap_change(entry->record))
 			counts__add_record(&analysis->thread_counts,
 					   &analysis->session->header->events, entry->event,
 					   entry->record);

@@ -5,9 +5,6 @@
 #include "util/ui/describe.h"
 #include "util/ui/trust.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 enum {
 	HIGHEST_COMPRESSION = 22
 };
@@ -182,24 +179,14 @@ struct error *memory_recording__make(struct memory_recording *made,
 				     struct recording_settings *settings,
 				     struct invocation *invocation)
 {
-	AUTO_FD fd = memfd_create("recording", MFD_CLOEXEC);
 	bool was_quiet = diagnostics__are_quiet();
 
-	if (fd < 0 || fchmod(fd, 0600) != 0)
-		return error__system(errno, "cannot make room for the recording");
-	settings->recorder.path = made->path = format_new("/proc/self/fd/%d", fd);
-	made->fd = TAKE_FD(fd);
+	TRY(memory_recording__open(made));
+	settings->recorder.path = made->path;
 	diagnostics__set_quiet(true);
 
 	struct error *error = recording__make(settings, invocation);
 
 	diagnostics__set_quiet(was_quiet);
 	return error;
-}
-
-void memory_recording__exit(struct memory_recording *recording)
-{
-	if (recording->path)
-		close(recording->fd);
-	free(recording->path);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/cli/measuring.h"
+#include "util/record/memory-recording.h"
 #include "util/record/recorder.h"
 
 struct recording_settings {
@@ -23,14 +24,7 @@ void recording_settings__exit(struct recording_settings *settings);
 MUST_CHECK struct error *recording__make(struct recording_settings *settings,
 					 struct invocation *invocation);
 
-/* It leaves nothing behind, and replaces no perf.data. All zeroes is none. */
-struct memory_recording {
-	int fd;
-	char *path; /* for reading it */
-};
-
 /* Quietly, since what there is to say of the profile is said when it is shown. */
 MUST_CHECK struct error *memory_recording__make(struct memory_recording *made,
 						struct recording_settings *settings,
 						struct invocation *invocation);
-void memory_recording__exit(struct memory_recording *recording);

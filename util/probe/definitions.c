@@ -229,11 +229,13 @@ static struct error *start_group(struct tracefs *tracefs)
 }
 
 struct error *probe_definition__install_temporary(const struct probe_definition *definition,
-						  struct tracefs *tracefs, char **name)
+						  struct tracefs *tracefs, char **name, u64 *id)
 {
 	TRY(probes__check_kernel(tracefs, definition->is_in_kernel));
 	if (!tracefs->cleaner)
 		TRY(start_group(tracefs));
 	*name = format_new(TEMPORARY_GROUP "%08x:probe%u", tracefs->group, tracefs->nr_probes++);
-	return probe_definition__install(definition, tracefs, *name);
+	TRY(probe_definition__install(definition, tracefs, *name));
+	return tracefs__id(tracefs, *name, id) ? NULL
+					       : error__new("the kernel made no event of it");
 }

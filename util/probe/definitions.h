@@ -30,12 +30,12 @@ void probe_definition__add(struct probe_definition *definition, const struct pro
 MUST_CHECK struct error *probe_definition__install(const struct probe_definition *definition,
 						   struct tracefs *tracefs, const char *name);
 /*
- * Sets `*name` to a new string, for tracefs__id(). The event is removed once `tracefs` has been
- * released and the event's descriptors are closed, or prof has ended.
+ * Sets `*name` to a new string, and `*id` to the tracepoint's. The event is removed once `tracefs`
+ * has been released and the event's descriptors are closed, or prof has ended.
  */
 MUST_CHECK struct error *
 probe_definition__install_temporary(const struct probe_definition *definition,
-				    struct tracefs *tracefs, char **name);
+				    struct tracefs *tracefs, char **name, u64 *id);
 
 struct installed_probe {
 	char *name;  /* "group:event" */

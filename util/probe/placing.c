@@ -32,9 +32,7 @@ static struct error *install(struct evlist *list, struct evsel *evsel,
 	free(TAKE(evsel->tracepoint));
 	free(TAKE(evsel->probe_point));
 	TRY(probe_definition__install_temporary(&event->definition, &list->tracefs,
-						&evsel->tracepoint));
-	if (!tracefs__id(&list->tracefs, evsel->tracepoint, &id))
-		return error__new("the kernel made no event of it");
+						&evsel->tracepoint, &id));
 	evsel->attr.config = id;
 	if (event->filter)
 		evsel__add_filter(evsel, event->filter);

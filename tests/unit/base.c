@@ -33,10 +33,13 @@ static void sorting_is_stable_at_every_size(void **state)
 			u64 key;
 		}) items = { 0 };
 
-		while (items.count < size)
-			vector__push(&items, { .position = items.count,
+		/* The second sort has a few new items behind sorted ones. */
+		for (int sorts = 1; sorts <= 2; sorts++) {
+			while (items.count < (sorts == 1 ? size - size / 10 : size))
+				vector__push(&items, { .position = items.count,
 					       .key = (u64)random_below(40) << random_below(58) });
-		vector__sort_by(&items, key);
+			vector__sort_by(&items, key);
+		}
 		assert_int_equal(items.count, size);
 		for (size_t i = 1; i < size; i++)
 			assert_true(items.data[i - 1].key < items.data[i].key ||
@@ -131,7 +134,34 @@ static void runs_within_runs_do_each_task_once(void **state)
 			assert_int_equal(nest.visits[row][column], column < row ? 100 : 0);
 }
 
-RUN_TESTS(TEST(runs_within_runs_do_each_task_once), TEST(map_agrees_with_an_array),
+static void count_up(void *count)
+{
+	++*(atomic_uint *)count;
+}
+
+static void jobs_are_done_once_unless_cancelled(void **state)
+{
+	for (int nr_workers = 1; nr_workers <= 3; nr_workers++) {
+		setenv("PROF_WORKERS", (char[]){ (char)('0' + nr_workers), '\0' }, true);
+
+		AUTO(pool) *pool = pool__new();
+		atomic_uint awaited = 0, cancelled = 0;
+
+		for (unsigned int round = 1; round <= 100; round++) {
+			struct pool_job first, second;
+
+			pool_job__start(&first, pool, count_up, &cancelled);
+			pool_job__start(&second, pool, count_up, &awaited);
+			pool_job__wait(&second);
+			pool_job__wait(&second);
+			assert_int_equal(awaited, round);
+			pool_job__cancel(&first);
+		}
+		assert_in_range(cancelled, 0, nr_workers == 1 ? 0 : 100);
+	}
+}
+
+RUN_TESTS(TEST(runs_within_runs_do_each_task_once), TEST(jobs_are_done_once_unless_cancelled), TEST(map_agrees_with_an_array),
 	  TEST(sorting_is_stable_at_every_size), TEST(interner_gives_each_string_one_id),
 	  TEST(only_printable_text_gets_through), TEST(numbers_as_users_type_them),
 	  TEST(series_has_the_textbook_spread))

@@ -51,3 +51,30 @@ static inline struct id_list interner__ids(const struct interner *interner, u32 
 
 	return (struct id_list){ .data = item->bytes, .count = item->size / sizeof(u32) };
 }
+
+struct grouped_list {
+	u32 start, count, hash;
+	u32 id; /* once it is interned */
+};
+
+/* Lists of ids that are interned together, so that their cache misses overlap. */
+struct id_group {
+	u32_vector ids; /* of all the lists, end to end */
+	VECTOR(struct grouped_list) lists;
+};
+
+enum {
+	FULL_GROUP = 32
+};
+
+/* Makes a list of the ids that were appended from `start` on, and returns its index. */
+u32 id_group__end_list(struct id_group *group, size_t start);
+/* Gives each list its id. */
+void interner__add_group(struct interner *interner, struct id_group *group);
+
+static inline void id_group__clear(struct id_group *group)
+{
+	group->ids.count = group->lists.count = 0;
+}
+
+void id_group__exit(struct id_group *group);

@@ -4,7 +4,8 @@
 #include <signal.h>
 
 enum {
-	MOST_WORKERS = 32
+	MOST_WORKERS = 32,
+	WORKERS_FOR_JOBS = 2
 };
 
 /* One call of pool__run(). */
@@ -23,6 +24,7 @@ struct pool {
 	pthread_cond_t changed;
 	size_t nr_threads, nr_workers_named;
 	struct run *newest;
+	struct pool_job *jobs; /* not yet taken, oldest first */
 	bool closing;
 };
 
@@ -93,14 +95,39 @@ static void work_or_wait(struct pool *pool, const struct run *oldest)
 		pthread_cond_broadcast(&pool->changed);
 }
 
+/* Called with the lock held, which it drops meanwhile. */
+static void do_oldest_job(struct pool *pool)
+{
+	struct pool_job *job = pool->jobs;
+
+	pool->jobs = job->next;
+	pthread_mutex_unlock(&pool->lock);
+	job->work(job->context);
+	pthread_mutex_lock(&pool->lock);
+	job->is_done = true;
+	pthread_cond_broadcast(&pool->changed);
+}
+
 static void *serve(void *argument)
 {
 	struct pool *pool = argument;
 	LOCK(&pool->lock);
 
-	for (this_worker = ++pool->nr_workers_named; !pool->closing;)
-		work_or_wait(pool, NULL);
+	for (this_worker = ++pool->nr_workers_named; !pool->closing;) {
+		if (pool->jobs)
+			do_oldest_job(pool);
+		else
+			work_or_wait(pool, NULL);
+	}
 	return NULL;
+}
+
+/* `nr_workers` includes the caller. */
+static void start_workers(struct pool *pool, size_t nr_workers)
+{
+	while (pool->nr_threads + 1 < MIN(pool->size, nr_workers) &&
+	       thread__start(&pool->threads[pool->nr_threads], serve, pool))
+		pool->nr_threads++;
 }
 
 void pool__run(struct pool *pool, size_t nr_tasks, pool_task *task, void *context)
@@ -119,9 +146,7 @@ void pool__run(struct pool *pool, size_t nr_tasks, pool_task *task, void *contex
 		   **link = &pool->newest;
 
 	pool->newest = &run;
-	while (pool->nr_threads + 1 < MIN(pool->size, nr_tasks) &&
-	       thread__start(&pool->threads[pool->nr_threads], serve, pool))
-		pool->nr_threads++;
+	start_workers(pool, nr_tasks);
 	if (nr_tasks > 1)
 		pthread_cond_broadcast(&pool->changed);
 	while (run.nr_finished < nr_tasks)
@@ -129,6 +154,58 @@ void pool__run(struct pool *pool, size_t nr_tasks, pool_task *task, void *contex
 	while (*link != &run)
 		link = &(*link)->older;
 	*link = run.older;
+}
+
+/* The link to a job that has not been taken, or else the one at the end of the queue. */
+static struct pool_job **link_to(struct pool *pool, const struct pool_job *job)
+{
+	struct pool_job **link = &pool->jobs;
+
+	while (*link && *link != job)
+		link = &(*link)->next;
+	return link;
+}
+
+void pool_job__start(struct pool_job *job, struct pool *pool, void (*work)(void *context),
+		     void *context)
+{
+	LOCK(&pool->lock);
+
+	*job = (struct pool_job){ .pool = pool, .work = work, .context = context };
+	*link_to(pool, NULL) = job;
+	start_workers(pool, WORKERS_FOR_JOBS + 1);
+	pthread_cond_broadcast(&pool->changed);
+}
+
+/* Returns whether its work is still to do. */
+static bool take_back_or_wait(struct pool_job *job)
+{
+	struct pool *pool = TAKE(job->pool);
+
+	if (!pool)
+		return false;
+
+	LOCK(&pool->lock);
+	struct pool_job **link = link_to(pool, job);
+
+	if (*link) {
+		*link = job->next;
+		return true;
+	}
+	while (!job->is_done)
+		pthread_cond_wait(&pool->changed, &pool->lock);
+	return false;
+}
+
+void pool_job__wait(struct pool_job *job)
+{
+	if (take_back_or_wait(job))
+		job->work(job->context);
+}
+
+void pool_job__cancel(struct pool_job *job)
+{
+	take_back_or_wait(job);
 }
 
 void pool__delete(struct pool *pool)

@@ -26,6 +26,26 @@ size_t pool__size(const struct pool *pool);
  */
 void pool__run(struct pool *pool, size_t nr_tasks, pool_task *task, void *context);
 
+/*
+ * Work that goes on beside its starter. A worker takes it before any task, so there are never more
+ * threads at work than cores. All zeroes is a job that has not been started.
+ */
+struct pool_job {
+	struct pool *pool; /* NULL unless it has yet to be waited for */
+	void (*work)(void *context);
+	void *context;
+	struct pool_job *next;
+	bool is_done;
+};
+
+/* Jobs are taken in order. One must not use the pool. */
+void pool_job__start(struct pool_job *job, struct pool *pool, void (*work)(void *context),
+		     void *context);
+/* Does the work if no worker has taken it yet. */
+void pool_job__wait(struct pool_job *job);
+/* Waits only if a worker has taken it. */
+void pool_job__cancel(struct pool_job *job);
+
 /* Starts a thread that receives no signals but its own faults. Returns whether it could. */
 bool thread__start(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -82,6 +82,28 @@ static struct sort_key *radix_sort(struct sort_key *keys, size_t count, u64 vary
 	return keys;
 }
 
+/* Sorts the items after the first `in_order`, and merges them in from the back. */
+static void merge_rest(untyped_vector *vector, size_t in_order, size_t key_offset, size_t item_size)
+{
+	AUTO_VECTOR untyped_vector rest = { 0 };
+	u8 *items = vector->data;
+	size_t nr_left = vector->count - in_order;
+
+	memcpy(vector__extend_(&rest, nr_left, item_size), items + in_order * item_size,
+	       nr_left * item_size);
+	vector__sort_by_(&rest, key_offset, item_size);
+	while (nr_left--) {
+		const u8 *item = (const u8 *)rest.data + nr_left * item_size;
+		size_t place = vector__rank_(&(untyped_vector){ .data = items, .count = in_order },
+					     load_u64(item + key_offset), key_offset, item_size);
+
+		memmove(items + (place + nr_left + 1) * item_size, items + place * item_size,
+			(in_order - place) * item_size);
+		memcpy(items + (place + nr_left) * item_size, item, item_size);
+		in_order = place;
+	}
+}
+
 void vector__sort_by_(untyped_vector *vector, size_t key_offset, size_t item_size)
 {
 	const u8 *items = vector->data;
@@ -92,6 +114,10 @@ void vector__sort_by_(untyped_vector *vector, size_t key_offset, size_t item_siz
 		in_order++;
 	if (in_order >= count)
 		return;
+	if (count - in_order < count / 8) {
+		merge_rest(vector, in_order, key_offset, item_size);
+		return;
+	}
 
 	AUTO_FREE struct sort_key *keys = xmalloc(count * sizeof(*keys));
 	u64 varying = 0;

@@ -1,11 +1,8 @@
 #include "util/data/reader.h"
 
 #include "util/base/file.h"
-#include "util/base/pool.h"
 #include "util/base/progress.h"
 
-#include <semaphore.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 
 struct part {
@@ -14,14 +11,13 @@ struct part {
 	u64 latest; /* how far in time the scan had got when it last read from here */
 };
 
-/* A thread that makes the next batches while one is used. */
+/* Jobs that each make one more batch while an earlier one is used. */
 struct read_ahead {
-	pthread_t thread;
-	bool is_running;
-	atomic_bool should_stop;
-	sem_t wanted, ready;
+	size_t lead; /* how many there are; 0 until they start */
+	struct pool_job jobs[LONGEST_LEAD];
+	pthread_mutex_t lock; /* lets one of them at the reader */
 	struct batch *made[LONGEST_LEAD + 1];
-	size_t nr_taken;
+	size_t nr_made, nr_taken;
 };
 
 struct reader {
@@ -83,12 +79,8 @@ struct error *reader__open(const struct reader_options *options, struct reader *
 
 static void stop_reading_ahead(struct read_ahead *ahead)
 {
-	if (!ahead->is_running)
-		return;
-	ahead->should_stop = true;
-	sem_post(&ahead->wanted);
-	pthread_join(ahead->thread, NULL);
-	ahead->is_running = false;
+	array__for_each(job, ahead->jobs)
+		pool_job__cancel(job);
 }
 
 void reader__delete(struct reader *reader)
@@ -181,50 +173,44 @@ static struct batch *make_batch(struct reader *reader)
 	return scan__release(reader->scan);
 }
 
-static void *read_ahead(void *argument)
+static void read_ahead(void *context)
 {
-	struct reader *reader = argument;
+	struct reader *reader = context;
 	struct read_ahead *ahead = &reader->ahead;
+	LOCK(&ahead->lock);
+	struct batch *batch = make_batch(reader);
 
-	for (size_t nr_made = 0;; nr_made++) {
-		TEMP_FAILURE_RETRY(sem_wait(&ahead->wanted));
-		if (ahead->should_stop)
-			return NULL;
-
-		struct batch *batch = make_batch(reader);
-
-		if (batch && reader->options.in_order)
-			batch__in_order(batch);
-		ahead->made[nr_made % COUNT_OF(ahead->made)] = batch;
-		sem_post(&ahead->ready);
-	}
+	if (batch && reader->options.in_order)
+		batch__in_order(batch);
+	ahead->made[ahead->nr_made++ % COUNT_OF(ahead->made)] = batch;
 }
 
 /* In a pipe, any record may change the header while the last batch is still in use. */
 static bool may_read_ahead(const struct reader *reader)
 {
-	return !reader->ended && !reader->input.is_pipe_format && !reader->options.observer;
+	return reader->options.pool && !reader->ended && !reader->input.is_pipe_format && !reader->options.observer;
 }
 
 struct batch *reader__next(struct reader *reader)
 {
 	struct read_ahead *ahead = &reader->ahead;
 
-	if (ahead->is_running) {
-		sem_post(&ahead->wanted);
-		TEMP_FAILURE_RETRY(sem_wait(&ahead->ready));
+	if (ahead->lead) {
+		struct pool_job *oldest = &ahead->jobs[ahead->nr_taken % ahead->lead];
+
+		pool_job__wait(oldest);
+		pool_job__start(oldest, reader->options.pool, read_ahead, reader);
 		return ahead->made[ahead->nr_taken++ % COUNT_OF(ahead->made)];
 	}
 
 	struct batch *batch = make_batch(reader);
 
 	if (may_read_ahead(reader)) {
-		unsigned int lead = reader->options.is_used_serially ? LONGEST_LEAD : 1;
-
-		scan__run_ahead(reader->scan, lead);
-		sem_init(&ahead->wanted, 0, lead);
-		sem_init(&ahead->ready, 0, 0);
-		ahead->is_running = thread__start(&ahead->thread, read_ahead, reader);
+		ahead->lead = reader->options.is_used_serially ? LONGEST_LEAD : 1;
+		scan__run_ahead(reader->scan, ahead->lead);
+		pthread_mutex_init(&ahead->lock, NULL);
+		for (size_t i = 0; i < ahead->lead; i++)
+			pool_job__start(&ahead->jobs[i], reader->options.pool, read_ahead, reader);
 	}
 	return batch;
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/base/pool.h"
 #include "util/data/input.h"
 #include "util/data/stream.h"
 
@@ -13,6 +14,7 @@ struct reader_options {
 	const char *path; /* "-" is standard input */
 	bool force;
 	size_t batch_size; /* in bytes, roughly */
+	struct pool *pool; /* on which to read ahead; may be NULL */
 	bool in_order;	   /* batch__in_order() will be called, so it may as well be done ahead */
 	/* One thread consumes the batches, so more are read ahead to even out their sizes. */
 	bool is_used_serially;

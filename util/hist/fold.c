@@ -7,16 +7,13 @@
 /* Enough work for a task that handing it to another thread pays. */
 #define CHUNK_BYTES (64 * KIB)
 
-/* Samples are counted this many at a time, so that their cache misses overlap. */
-enum {
-	GROUP_SIZE = 32
-};
-
+/* Samples are counted a group at a time, so that their cache misses overlap. */
 struct pending {
 	struct tally_key key;
 	struct frame frame; /* if the key's stack is NO_ID: the only one */
 	u64 period, time_ns;
-	u32 hash; /* of what is looked up next */
+	u32 hash;	 /* of what is looked up next */
+	bool is_grouped; /* the key's stack is an index in the worker's group */
 	bool is_sum;
 };
 
@@ -27,6 +24,7 @@ struct worker {
 	u64_vector tuple; /* the last sample's fields */
 	u32 tuple_id;	  /* NO_ID if there is none in the profile */
 	VECTOR(struct pending) pending;
+	struct id_group pending_stacks;
 	weight_matrix pending_weights;
 } __attribute__((aligned(CACHE_LINE)));
 
@@ -37,6 +35,7 @@ struct fold {
 	struct worker *workers;
 	const struct batch *batch;
 	size_t chunk_size;
+	size_t pair_distance; /* between two workers whose profiles are merged */
 };
 
 struct fold *fold__new(const struct fold_options *options, const struct arch *arch,
@@ -75,6 +74,7 @@ void fold__delete(struct fold *fold)
 		vector__free(&fold->workers[i].stack);
 		vector__free(&fold->workers[i].tuple);
 		vector__free(&fold->workers[i].pending);
+		id_group__exit(&fold->workers[i].pending_stacks);
 		vector__free(&fold->workers[i].pending_weights);
 	}
 	free(fold->workers);
@@ -115,6 +115,7 @@ static inline struct pending *add_pending(struct worker *worker, const struct sa
 	pending->key.fields = intern_fields(worker, view);
 	pending->key.stack_state = STACK_NONE;
 	pending->key.script = (struct script_outcome){ 0 };
+	pending->is_grouped = false;
 	pending->period = period;
 	pending->time_ns = view->sample->time_ns;
 	pending->is_sum = view->wait && wait__is_sum(view->wait);
@@ -123,8 +124,9 @@ static inline struct pending *add_pending(struct worker *worker, const struct sa
 	return pending;
 }
 
-static u32 walked_stack(struct worker *worker)
+static u32 group_walked_stack(struct worker *worker)
 {
+	struct id_group *group = &worker->pending_stacks;
 	struct profile *profile = &worker->profile;
 	const struct walked_frame *frames = worker->walker.frames.data;
 	size_t nr_new = walker__keep_shared(&worker->walker, &worker->stack);
@@ -133,7 +135,8 @@ static u32 walked_stack(struct worker *worker)
 		map__prefetch_slot(&profile->frames, &frames[i].frame);
 	for (size_t i = 0; i < nr_new; i++)
 		worker->stack.data[i] = map__intern(&profile->frames, frames[i].frame);
-	return interner__add_ids(&profile->stacks, &worker->stack);
+	vector__append(&group->ids, worker->stack.data, worker->stack.count);
+	return id_group__end_list(group, group->ids.count - worker->stack.count);
 }
 
 static u32 stack_of_branch(struct profile *profile, const struct task_view *task,
@@ -162,9 +165,15 @@ static void count_pending(const struct fold *fold, struct worker *worker)
 	vector__for_each(pending, &worker->pending)
 		if (pending->key.stack == NO_ID)
 			map__prefetch_entry(&profile->frames, pending->hash);
-	vector__for_each(pending, &worker->pending)
-		if (pending->key.stack == NO_ID)
+	interner__add_group(&profile->stacks, &worker->pending_stacks);
+	vector__for_each(pending, &worker->pending) {
+		if (pending->is_grouped)
+			pending->key.stack =
+				worker->pending_stacks.lists.data[pending->key.stack].id;
+		else if (pending->key.stack == NO_ID)
 			pending->key.stack = stack_of_one(profile, pending->frame);
+	}
+	id_group__clear(&worker->pending_stacks);
 	vector__for_each(pending, &worker->pending)
 		pending->hash = map__prefetch_slot(&profile->tallies, &pending->key);
 	vector__for_each(pending, &worker->pending)
@@ -208,6 +217,7 @@ static void fold_later_parts(const struct fold *fold, struct worker *worker,
 		part->key.stack = first.key.stack;
 		part->key.stack_state = first.key.stack_state;
 		part->key.script = first.key.script;
+		part->is_grouped = first.is_grouped;
 		part->frame = first.frame;
 		part->hash = first.hash;
 	}
@@ -256,7 +266,8 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	if (options->stacks && sample_types__have_stacks(entry->event->attr.sample_type)) {
 		pending->key.stack_state = shown_frames__walk(&worker->walker, &task, &sample,
 							      choice, options->max_frames);
-		pending->key.stack = walked_stack(worker);
+		pending->key.stack = group_walked_stack(worker);
+		pending->is_grouped = true;
 	} else {
 		pending->key.stack = NO_ID;
 		pending->frame = shown_frames__own(&worker->walker, &task, &sample, choice).frame;
@@ -275,7 +286,7 @@ static void fold_chunk(void *context, size_t chunk, size_t worker)
 	for (size_t i = chunk * fold->chunk_size; i < end; i++) {
 		entries__prefetch(samples, i);
 		fold_sample(fold, &fold->workers[worker], &samples->data[i]);
-		if (fold->workers[worker].pending.count >= GROUP_SIZE || i + 1 == end)
+		if (fold->workers[worker].pending.count >= FULL_GROUP || i + 1 == end)
 			count_pending(fold, &fold->workers[worker]);
 	}
 }
@@ -327,21 +338,40 @@ void fold__add(struct fold *fold, const struct batch *batch)
 	pool__run(fold->pool, howmany(batch->samples.count, fold->chunk_size), fold_chunk, fold);
 }
 
+static void move_profile(struct profile *to, struct profile *from)
+{
+	if (to->frames.count) {
+		profile__absorb(to, from);
+	} else {
+		profile__exit(to);
+		*to = *from;
+		profile__init(from, to->layout);
+	}
+}
+
+static void merge_pair(void *context, size_t pair, size_t worker)
+{
+	const struct fold *fold = context;
+	struct worker *first = &fold->workers[2 * pair * fold->pair_distance];
+
+	move_profile(&first->profile, &first[fold->pair_distance].profile);
+}
+
 void fold__collect(struct fold *fold, struct profile *profile)
 {
-	for (size_t i = 0; i < pool__size(fold->pool); i++) {
-		struct worker *worker = &fold->workers[i];
+	size_t nr_used = 0;
 
-		worker->stack.count = 0;
-		worker->tuple_id = NO_ID;
-		if (profile->frames.count) {
-			profile__absorb(profile, &worker->profile);
-		} else {
-			profile__exit(profile);
-			*profile = worker->profile;
-			profile__init(&worker->profile, profile->layout);
-		}
+	for (size_t i = 0; i < pool__size(fold->pool); i++) {
+		fold->workers[i].stack.count = 0;
+		fold->workers[i].tuple_id = NO_ID;
+		if (fold->workers[i].profile.frames.count)
+			nr_used = i + 1;
 	}
+	for (size_t distance = 1; distance < nr_used; distance *= 2) {
+		fold->pair_distance = distance;
+		pool__run(fold->pool, howmany(nr_used - distance, 2 * distance), merge_pair, fold);
+	}
+	move_profile(profile, &fold->workers[0].profile);
 }
 
 void fold__forget_rules(struct fold *fold)

@@ -12,6 +12,7 @@ struct builder {
 	const struct names *names;
 	VECTOR(u8) matches; /* by site; empty if there are no patterns */
 	u32_vector sites;
+	struct id_group group;
 };
 
 /* Each pattern is tried once per function, not once per frame of every stack. */
@@ -74,36 +75,58 @@ static bool edit(struct builder *builder, struct stack_path *result)
 	return kept && is_in_focus;
 }
 
+/* The path is left as an index in the builder's group. */
+static struct stack_path make_path(struct builder *builder, struct id_list frames,
+				   const u32_vector *frame_ids)
+{
+	const struct names *names = builder->names;
+	struct id_group *group = &builder->group;
+	struct stack_path result = {
+		.path = NO_ID,
+		.own_site = names__frame(names, frame_ids->data[frames.data[0]])->own_site,
+		.parent = NO_ID
+	};
+
+	builder->sites.count = 0;
+	for (size_t i = 0; i < frames.count; i++) {
+		struct id_list sites =
+			names__sites_of(names, names__frame(names, frame_ids->data[frames.data[i]]));
+
+		for (size_t j = 0; j < sites.count; j++)
+			vector__push(&builder->sites, sites.data[j]);
+	}
+	builder->sites.count = MIN(builder->sites.count, LONGEST_PATH);
+	if (!builder->matches.count || edit(builder, &result)) {
+		vector__append(&group->ids, builder->sites.data, builder->sites.count);
+		result.path = id_group__end_list(group, group->ids.count - builder->sites.count);
+	}
+	return result;
+}
+
 void paths__build(struct paths *paths, const struct path_options *options,
 		  const struct profile *profile, const struct names *names,
 		  const u32_vector *frame_ids)
 {
 	struct builder builder = { .options = options, .names = names };
+	size_t nr_stacks = profile->stacks.items.count;
+	struct stack_path *results = vector__extend(&paths->of_stack, nr_stacks);
 
 	match_functions(&builder);
-	for (u32 stack = 0; stack < profile->stacks.items.count; stack++) {
-		struct id_list frames = interner__ids(&profile->stacks, stack);
-		struct stack_path result = {
-			.path = NO_ID,
-			.own_site = names__frame(names, frame_ids->data[frames.data[0]])->own_site,
-			.parent = NO_ID
-		};
+	for (u32 first = 0; first < nr_stacks; first += FULL_GROUP) {
+		size_t end = MIN(first + FULL_GROUP, nr_stacks);
 
-		builder.sites.count = 0;
-		for (size_t i = 0; i < frames.count; i++) {
-			struct id_list sites = names__sites_of(
-				names, names__frame(names, frame_ids->data[frames.data[i]]));
-
-			for (size_t j = 0; j < sites.count; j++)
-				vector__push(&builder.sites, sites.data[j]);
-		}
-		builder.sites.count = MIN(builder.sites.count, LONGEST_PATH);
-		if (!builder.matches.count || edit(&builder, &result))
-			result.path = interner__add_ids(&paths->sites, &builder.sites);
-		vector__push(&paths->of_stack, result);
+		for (u32 stack = first; stack < end; stack++)
+			results[stack] = make_path(&builder, interner__ids(&profile->stacks, stack),
+						   frame_ids);
+		interner__add_group(&paths->sites, &builder.group);
+		for (u32 stack = first; stack < end; stack++)
+			if (results[stack].path != NO_ID)
+				results[stack].path = builder.group.lists.data[results[stack].path].id;
+		id_group__clear(&builder.group);
 	}
 	vector__free(&builder.matches);
 	vector__free(&builder.sites);
+	id_group__exit(&builder.group);
 }
 
 void paths__exit(struct paths *paths)

@@ -2,27 +2,47 @@
 
 struct translation {
 	u32_vector frames, stacks, tuples; /* the new id + 1, or 0 until it is needed */
-	u32_vector tallies, scratch;
+	u32_vector tallies;
 };
 
-static u32 translate_stack(struct profile *to, const struct profile *from, u32 stack,
-			   struct translation *ids)
+static void translate_frames(struct profile *to, const struct profile *from, u32 stack,
+			     struct translation *ids, u32_vector *out)
 {
 	struct id_list frames = interner__ids(&from->stacks, stack);
+	u32 *translated = vector__extend(out, frames.count);
 
-	if (ids->stacks.data[stack])
-		return ids->stacks.data[stack] - 1;
-	ids->scratch.count = 0;
 	for (size_t i = 0; i < frames.count; i++) {
 		u32 *frame = &ids->frames.data[frames.data[i]];
 
 		if (!*frame)
 			*frame =
 				map__intern(&to->frames, *profile__frame(from, frames.data[i])) + 1;
-		vector__push(&ids->scratch, *frame - 1);
+		translated[i] = *frame - 1;
 	}
-	ids->stacks.data[stack] = interner__add_ids(&to->stacks, &ids->scratch) + 1;
-	return ids->stacks.data[stack] - 1;
+}
+
+/* Only those that have samples. */
+static void translate_stacks(struct profile *to, const struct profile *from,
+			     struct translation *ids)
+{
+	SCOPED(id_group) group = { 0 };
+	u32 grouped[FULL_GROUP];
+
+	vector__for_each(tally, &from->tallies)
+		ids->stacks.data[tally->key.stack] |= tally->value.samples != 0;
+	for (u32 stack = 0; stack < ids->stacks.count; id_group__clear(&group)) {
+		for (; stack < ids->stacks.count && group.lists.count < FULL_GROUP; stack++) {
+			size_t start = group.ids.count;
+
+			if (!ids->stacks.data[stack])
+				continue;
+			translate_frames(to, from, stack, ids, &group.ids);
+			grouped[id_group__end_list(&group, start)] = stack;
+		}
+		interner__add_group(&to->stacks, &group);
+		for (size_t i = 0; i < group.lists.count; i++)
+			ids->stacks.data[grouped[i]] = group.lists.data[i].id + 1;
+	}
 }
 
 static u32 translate_tuple(struct profile *to, const struct profile *from, u32 tuple,
@@ -44,16 +64,22 @@ void profile__absorb(struct profile *profile, struct profile *other)
 	vector__resize(&ids.stacks, other->stacks.items.count);
 	vector__resize(&ids.tuples, other->tuples.items.count);
 	vector__resize(&ids.tallies, other->tallies.count);
+	translate_stacks(profile, other, &ids);
 	vector__for_each(tally, &other->tallies) {
-		size_t old_id = vector__index(&other->tallies, tally);
-		struct tally_key key = tally->key;
-
 		if (!tally->value.samples)
 			continue;
-		key.stack = translate_stack(profile, other, key.stack, &ids);
-		key.fields = translate_tuple(profile, other, key.fields, &ids);
+		tally->key.stack = ids.stacks.data[tally->key.stack] - 1;
+		tally->key.fields = translate_tuple(profile, other, tally->key.fields, &ids);
+	}
+	vector__for_each(tally, &other->tallies) {
+		size_t old_id = vector__index(&other->tallies, tally);
 
-		u32 id = map__intern(&profile->tallies, key);
+		if (old_id + FULL_GROUP < other->tallies.count)
+			map__prefetch_slot(&profile->tallies, &tally[FULL_GROUP].key);
+		if (!tally->value.samples)
+			continue;
+
+		u32 id = map__intern(&profile->tallies, tally->key);
 
 		weight__add(&profile->tallies.data[id].value, tally->value);
 		weight_matrix__add(&profile->extra_weights, profile->layout, id,
@@ -70,7 +96,6 @@ void profile__absorb(struct profile *profile, struct profile *other)
 	vector__free(&ids.stacks);
 	vector__free(&ids.tuples);
 	vector__free(&ids.tallies);
-	vector__free(&ids.scratch);
 	profile__exit(other);
 }
 

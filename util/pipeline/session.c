@@ -82,6 +82,7 @@ struct error *session__open(const struct session_options *options, struct sessio
 
 	struct reader_options reading = options->reader;
 
+	reading.pool = session->pool;
 	reading.batch_size = pool__size(session->pool) * BATCH_BYTES_PER_WORKER *
 			     (options->names_each_batch ? 2 : 1);
 	TRY(reader__open(&reading, &session->reader));
@@ -156,7 +157,7 @@ void session__expect_names(struct session *session, const struct batch *batch)
 		session->has_met_kernel =
 			record__cpumode(batch->samples.data[i].record) == PERF_RECORD_MISC_KERNEL;
 		if (session->has_met_kernel)
-			kernel_symbols__preload(session->objects);
+			kernel_symbols__preload(session->objects, session->pool);
 	}
 }
 

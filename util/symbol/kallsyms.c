@@ -2,25 +2,33 @@
 
 #include "util/base/file.h"
 
-#include <ctype.h>
-#include <stdio_ext.h>
-
 /* How far a symbol reaches if none follows it closely: the last of a module, say. */
 #define LONGEST_FUNCTION (256 * KIB)
+
+/* The kernel gives a page at a time, and its lines have at most about 600 bytes. */
+#define BUFFER_SIZE (64 * KIB)
+
+/* Each digit's value + 1. There are over 100,000 lines, and strtoull() would be most of the work. */
+static const u8 hex_digits[256] = {
+	['0'] = 1,  2,	3,  4,	5,  6,	7, 8, 9, 10, /* to '9' */
+	['A'] = 11, 12, 13, 14, 15, 16,		     /* to 'F' */
+	['a'] = 11, 12, 13, 14, 15, 16,		     /* to 'f' */
+};
 
 /* "address type name", then maybe "\t[module]". */
 static bool parse_line(char *text, struct kallsyms_line *line)
 {
 	char *rest = text;
+	u64 address = 0;
 
-	/* There are over 100,000 lines, and strtoull() would take longer than all the rest. */
-	for (line->address = 0; isxdigit((u8)*rest); rest++)
-		line->address = line->address << 4 | (u64)((*rest & 0xf) + 9 * (*rest > '9'));
+	for (; hex_digits[(u8)*rest]; rest++)
+		address = address << 4 | (hex_digits[(u8)*rest] - 1U);
 	if (rest == text || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
 		return false;
+	line->address = address;
 	line->type = rest[1];
 	rest += 3;
-	line->name = strsep(&rest, " \t\r\n");
+	line->name = strsep(&rest, " \t\r");
 	rest = rest && *rest ? strchr(rest, '[') : NULL;
 	line->module = rest ? strsep(&rest, "]") + 1 : NULL;
 	return *line->name;
@@ -29,19 +37,26 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 void kallsyms__walk(const char *path,
 		    bool (*visit)(void *context, const struct kallsyms_line *line), void *context)
 {
-	char buffer[4 * KIB];
-	AUTO_FILE *file = fopen(path, "re");
-	AUTO_FREE char *text = NULL;
-	size_t capacity = 0;
+	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *buffer = xmalloc(BUFFER_SIZE);
 	struct kallsyms_line line;
 
-	if (!file)
-		return;
-	__fsetlocking(file, FSETLOCKING_BYCALLER);
-	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-	while (getline(&text, &capacity, file) > 0)
-		if (parse_line(text, &line) && !visit(context, &line))
-			break;
+	for (ssize_t kept = 0, got = 1; got > 0;) {
+		got = read(fd, buffer + kept, BUFFER_SIZE - (size_t)kept);
+
+		char *at = buffer, *end = buffer + kept + MAX(got, 0);
+
+		if (got <= 0)
+			*end++ = '\n';
+		for (char *newline; (newline = memchr(at, '\n', (size_t)(end - at)));
+		     at = newline + 1) {
+			*newline = '\0';
+			if (parse_line(at, &line) && !visit(context, &line))
+				return;
+		}
+		kept = (end - at) % (ssize_t)BUFFER_SIZE; /* drops a line that fills the buffer */
+		memmove(buffer, at, (size_t)kept);
+	}
 }
 
 static bool is_code(const struct kallsyms_line *line)

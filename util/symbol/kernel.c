@@ -1,6 +1,5 @@
 #include "util/symbol/kernel.h"
 
-#include "util/base/pool.h"
 #include "util/symbol/kallsyms.h"
 
 static struct build_id recorded_build_id(const struct object_set *set)
@@ -91,9 +90,7 @@ void kernel_symbols__load(struct object *object, u64 highest_address)
 	const struct object_set *set = object->set;
 	struct kernel_symbols *kernel = &object->set->kernel;
 
-	if (kernel->is_preloading)
-		pthread_join(kernel->loader, NULL);
-	kernel->is_preloading = false;
+	pool_job__wait(&kernel->loader);
 	if (object->kind == OBJECT_KERNEL
 		    ? highest_address <= kernel->loaded_up_to
 		    : kernel->loaded_up_to == UINT64_MAX && !kernel->may_lack_module)
@@ -115,21 +112,20 @@ void kernel_symbols__load(struct object *object, u64 highest_address)
 									   : TROUBLE_OTHER_KERNEL;
 }
 
-static void *preload(void *argument)
+static void preload(void *context)
 {
-	struct kernel_symbols *kernel = argument;
+	struct kernel_symbols *kernel = context;
 
 	load_list(kernel, UINT64_MAX);
 	kernel->loaded_up_to = kernel->table.count ? UINT64_MAX : 0;
-	return NULL;
 }
 
-void kernel_symbols__preload(struct object_set *set)
+void kernel_symbols__preload(struct object_set *set, struct pool *pool)
 {
 	struct kernel_symbols *kernel = &set->kernel;
 
 	if (kernel->list || !kernel->anchor || set->header->names.count || set->options->vmlinux)
 		return;
 	kernel->list = choose_list(set);
-	kernel->is_preloading = thread__start(&kernel->loader, preload, kernel);
+	pool_job__start(&kernel->loader, pool, preload, kernel);
 }

@@ -9,7 +9,7 @@
  */
 void kernel_symbols__load(struct object *object, u64 highest_address);
 /* Starts reading them in the background, since the kernel takes long to list them. */
-void kernel_symbols__preload(struct object_set *set);
+void kernel_symbols__preload(struct object_set *set, struct pool *pool);
 /* What to add to a recorded address to get the one in the vmlinux file. */
 u64 kernel_symbols__shift_to_vmlinux(struct object *kernel);
 /* Whether the kernel that is running is the recorded one. */

@@ -127,8 +127,7 @@ void object_set__delete(struct object_set *set)
 {
 	if (!set)
 		return;
-	if (set->kernel.is_preloading)
-		pthread_join(set->kernel.loader, NULL);
+	pool_job__cancel(&set->kernel.loader);
 	vector__for_each(object, &set->objects) {
 		empty(*object);
 		free(*object);

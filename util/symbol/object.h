@@ -8,12 +8,12 @@
 #pragma once
 
 #include "util/base/interner.h"
+#include "util/base/pool.h"
 #include "util/data/header.h"
 #include "util/data/records.h"
 #include "util/symbol/binary.h"
 #include "util/symbol/stored.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #define UNKNOWN_NAME "[unknown]"
@@ -128,8 +128,7 @@ struct kernel_symbols {
 	bool may_lack_module;  /* one has been mapped since the table was read */
 	struct elf_file *core; /* the running kernel's memory */
 	char *list;	       /* the path of the one to read */
-	pthread_t loader;
-	bool is_preloading;
+	struct pool_job loader;
 	u64 shift; /* from recorded addresses to the table's */
 	enum object_trouble trouble;
 };

@@ -117,7 +117,7 @@ void object__resolve(struct object *object, place_vector *places, enum place_det
 static u64 length_of(const struct resolve_job *job)
 {
 	if (job->object->kind == OBJECT_KERNEL)
-		return job->object->set->kernel.is_preloading ? 0 : UINT32_MAX;
+		return job->object->set->kernel.loader.pool ? 0 : UINT32_MAX;
 	return job->places.count;
 }
 

@@ -36,7 +36,8 @@ static void sorting_is_stable_at_every_size(void **state)
 		/* The second sort has a few new items behind sorted ones. */
 		for (int sorts = 1; sorts <= 2; sorts++) {
 			while (items.count < (sorts == 1 ? size - size / 10 : size))
-				vector__push(&items, { .position = items.count,
+				vector__push(&items,
+					     { .position = items.count,
 					       .key = (u64)random_below(40) << random_below(58) });
 			vector__sort_by(&items, key);
 		}
@@ -161,7 +162,7 @@ static void jobs_are_done_once_unless_cancelled(void **state)
 	}
 }
 
-RUN_TESTS(TEST(runs_within_runs_do_each_task_once), TEST(jobs_are_done_once_unless_cancelled), TEST(map_agrees_with_an_array),
-	  TEST(sorting_is_stable_at_every_size), TEST(interner_gives_each_string_one_id),
-	  TEST(only_printable_text_gets_through), TEST(numbers_as_users_type_them),
-	  TEST(series_has_the_textbook_spread))
+RUN_TESTS(TEST(runs_within_runs_do_each_task_once), TEST(jobs_are_done_once_unless_cancelled),
+	  TEST(map_agrees_with_an_array), TEST(sorting_is_stable_at_every_size),
+	  TEST(interner_gives_each_string_one_id), TEST(only_printable_text_gets_through),
+	  TEST(numbers_as_users_type_them), TEST(series_has_the_textbook_spread))

@@ -188,7 +188,8 @@ static void read_ahead(void *context)
 /* In a pipe, any record may change the header while the last batch is still in use. */
 static bool may_read_ahead(const struct reader *reader)
 {
-	return reader->options.pool && !reader->ended && !reader->input.is_pipe_format && !reader->options.observer;
+	return reader->options.pool && !reader->ended && !reader->input.is_pipe_format &&
+	       !reader->options.observer;
 }
 
 struct batch *reader__next(struct reader *reader)

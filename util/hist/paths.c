@@ -10,7 +10,8 @@ enum match {
 struct builder {
 	const struct path_options *options;
 	const struct names *names;
-	VECTOR(u8) matches; /* by site; empty if there are no patterns */
+	VECTOR(u8) matches;		       /* by site; empty if there are no patterns */
+	VECTOR(struct id_list) sites_of_frame; /* by the profile's id */
 	u32_vector sites;
 	struct id_group group;
 };
@@ -89,11 +90,11 @@ static struct stack_path make_path(struct builder *builder, struct id_list frame
 
 	builder->sites.count = 0;
 	for (size_t i = 0; i < frames.count; i++) {
-		struct id_list sites =
-			names__sites_of(names, names__frame(names, frame_ids->data[frames.data[i]]));
+		struct id_list sites = builder->sites_of_frame.data[frames.data[i]];
+		u32 *added = vector__extend(&builder->sites, sites.count);
 
 		for (size_t j = 0; j < sites.count; j++)
-			vector__push(&builder->sites, sites.data[j]);
+			added[j] = sites.data[j];
 	}
 	builder->sites.count = MIN(builder->sites.count, LONGEST_PATH);
 	if (!builder->matches.count || edit(builder, &result)) {
@@ -112,6 +113,9 @@ void paths__build(struct paths *paths, const struct path_options *options,
 	struct stack_path *results = vector__extend(&paths->of_stack, nr_stacks);
 
 	match_functions(&builder);
+	vector__for_each(id, frame_ids)
+		vector__push(&builder.sites_of_frame,
+			     names__sites_of(names, names__frame(names, *id)));
 	for (u32 first = 0; first < nr_stacks; first += FULL_GROUP) {
 		size_t end = MIN(first + FULL_GROUP, nr_stacks);
 
@@ -121,10 +125,12 @@ void paths__build(struct paths *paths, const struct path_options *options,
 		interner__add_group(&paths->sites, &builder.group);
 		for (u32 stack = first; stack < end; stack++)
 			if (results[stack].path != NO_ID)
-				results[stack].path = builder.group.lists.data[results[stack].path].id;
+				results[stack].path =
+					builder.group.lists.data[results[stack].path].id;
 		id_group__clear(&builder.group);
 	}
 	vector__free(&builder.matches);
+	vector__free(&builder.sites_of_frame);
 	vector__free(&builder.sites);
 	id_group__exit(&builder.group);
 }

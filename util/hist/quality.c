@@ -123,20 +123,24 @@ void quality__add_profile(struct quality *quality, const struct profile *profile
 {
 	AUTO_MAP stack_outlines outlines = { 0 };
 	AUTO_VECTOR outlined_frames frames = { 0 };
+	AUTO_VECTOR u32_vector function_of = { 0 };
 
-	vector__for_each(id, frame_ids) {
-		const struct function *function =
-			names__function_at(names, names__frame(names, *id)->own_site);
-
-		vector__push(&frames, { .object = function->object,
-					.name = function->is_named ? function->name : NULL,
-					.is_mark = function->is_mark });
-	}
+	vector__for_each(entry, &names->functions)
+		vector__push(&frames, { .object = entry->value.object,
+					.name = entry->value.is_named ? entry->value.name : NULL,
+					.is_mark = entry->value.is_mark });
+	vector__for_each(id, frame_ids)
+		vector__push(&function_of,
+			     names__site(names, names__frame(names, *id)->own_site)->function);
 	vector__for_each(tally, &profile->tallies) {
 		struct stack_outline outline =
 			stack_outline__of(tally->key.event, tally->key.stack_state,
 					  interner__ids(&profile->stacks, tally->key.stack));
 
+		/* By function there are far fewer outlines. */
+		outline.leaf = function_of.data[outline.leaf];
+		for (size_t i = 0; i < outline.nr_outer; i++)
+			outline.outer[i] = function_of.data[outline.outer[i]];
 		outline.script = tally->key.script;
 		if (tally_key__time_kind(&tally->key) == TIME_SAMPLED)
 			weight__add(map__at(&outlines, outline), tally->value);

@@ -243,8 +243,9 @@ bool demangle__may_be_ada(const char *symbol)
 
 bool demangle__proves_ada(const char *symbol)
 {
-	return text__equal(symbol, "adainit") || text__ends_with(symbol, "___elabs") ||
-	       text__ends_with(symbol, "___elabb");
+	return symbol[0] != '_' &&
+	       (text__equal(symbol, "adainit") || text__ends_with(symbol, "___elabs") ||
+		text__ends_with(symbol, "___elabb"));
 }
 
 /* Each demangler gets only its own symbols: C++'s would read a function "f" as "float". */

@@ -8,7 +8,8 @@
 /* The kernel gives a page at a time, and its lines have at most about 600 bytes. */
 #define BUFFER_SIZE (64 * KIB)
 
-/* Each digit's value + 1. There are over 100,000 lines, and strtoull() would be most of the work. */
+/* Each digit's value + 1. There are over 100,000 lines, and strtoull() would be most of the work.
+ */
 static const u8 hex_digits[256] = {
 	['0'] = 1,  2,	3,  4,	5,  6,	7, 8, 9, 10, /* to '9' */
 	['A'] = 11, 12, 13, 14, 15, 16,		     /* to 'F' */

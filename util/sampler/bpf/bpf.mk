@@ -13,5 +13,6 @@ build/generated/%.bpf.o: util/sampler/bpf/%.bpf.c Makefile | build/libraries-fou
 
 $(call objects,util/sampler/bpf/program.c): build/generated/reader.bpf.o build/generated/reader-v8.bpf.o
 $(call objects,util/sampler/bpf/wait-program.c): build/generated/waits.bpf.o
+$(call objects,util/sampler/bpf/function-program.c): build/generated/functions.bpf.o
 
 -include $(wildcard build/generated/*.bpf.d)

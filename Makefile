@@ -74,7 +74,7 @@ build/man/%.1: Documentation/%.scd $(wildcard Documentation/include/*) scripts/e
 	@mkdir -p $(@D)
 	@scripts/expand-page $< | scdoc >$@
 
-include util/sampler/bpf/bpf.mk bench/bench.mk truth/truth.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
+include util/sampler/bpf/bpf.mk util/sampler/heap/heap.mk bench/bench.mk truth/truth.mk packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
 
 clean:
 	rm -rf build $(PROGRAM)

@@ -61,6 +61,35 @@ While many tasks are short, prof changes how it samples. If it may watch whole
 CPUs it does so, and keeps the target's samples alone. Otherwise, unless *-F* or
 *-c* is given, it samples at 10 kHz, with 16 KiB of stack.
 
+# THE HEAP
+
+*--heap* is the one mode that loads code into the program, and prof says so. It
+needs no root and no perf events. *prof report --heap* shows the result.
+
+It sees *malloc* and its family, C++'s *new*, Rust's default allocator, and
+writable anonymous memory from *mmap* and *mremap*. The allocator may be glibc's,
+or jemalloc or tcmalloc as a shared library. Threads, forks and execs are
+followed; a forked child starts with an empty heap, as what it inherits stays its
+parent's. Stacks begin at the caller of the allocator, and have the frames of
+Python, JavaScript and Java. What an interpreter serves from its own pools shows
+only as the pools grow: *PYTHONMALLOC=malloc* shows each Python object.
+
+A static, set-user-ID, Go or 32-bit command is refused. If the command starts
+such a program, or clears its environment, prof names what it could not see.
+
+The library goes to the program through *LD_PRELOAD*, ahead of what that already
+names. Its file is kept in _prof-UID_ under the first of these that is safe and
+allows programs: _/var/cache_ for root, *XDG_CACHE_HOME*, _~/.cache_, *TMPDIR*,
+_/var/tmp_, _/tmp_ and _/dev/shm_. Remove it whenever no profiled program runs.
+
+Samples pass through 4 MiB of shared memory in each process, so a program that is
+killed leaves all of them. If that fills, the program waits for prof. It does not
+wait for one that has been stopped or dead for a second, and samples are then lost.
+
+While recording is paused, allocations are left out, but frees still count. So
+*-D* shows what leaks after a program has warmed up. Each file of
+*--switch-output* or *--overwrite* also has what is still held from before.
+
 # TARGET
 
 With no command and none of these, the whole system is recorded.
@@ -122,6 +151,12 @@ With no command and none of these, the whole system is recorded.
 	random in proportion to their lengths, so their shares are unbiased and
 	their counts are estimates. The
 	summary line says how much of the waiting was summed.
+
+*--heap*
+	Sample the program's allocations instead, with their stacks: see *THE HEAP*.
+	With *-e*, *-F*, *-c* or *--off-cpu*, the recording holds those samples too.
+
+; include heap-interval
 
 *-k*, *--clockid* _CLOCK_
 	The clock for times: *monotonic* (the default), *monotonic_raw*, *realtime*,
@@ -189,6 +224,7 @@ could not be run; 129 for wrong usage; 1 for other errors.
 prof record -g -- ./app
 prof record -e cycles,page-faults -- ./app
 prof record --off-cpu -- ./server
+prof record --heap -F 999 -- ./server
 ./app & prof record -g -p $! --duration 10
 prof record -g -a --switch-output=1m --switch-max-files 60 -- ./app
 ```

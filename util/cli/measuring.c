@@ -109,7 +109,21 @@ static struct error *set_branch_filter(void *field, const char *argument)
 	return branch_filter__parse(field, argument ?: "any");
 }
 
+static struct error *set_heap_interval(void *field, const char *argument)
+{
+	TRY(number__parse_size(argument, field));
+	if (*(u64 *)field > 1024 * MIB)
+		return error__usage("the interval may be at most 1G");
+	return option__check_positive(*(u64 *)field);
+}
+
 #define SETTINGS sampling_settings
+const struct option_spec heap_options[] = {
+	CUSTOM(0, "heap-interval", "SIZE", heap_interval, set_heap_interval,
+	       "mean bytes between heap samples (default 512K; 1 for all)"),
+	{ 0 },
+};
+
 const struct option_spec copying_options[] = {
 	CUSTOM('g', NULL, NULL, stacks, want_stacks,
 	       "whole stacks, with no need for frame pointers"),

@@ -1,6 +1,7 @@
 #include "util/live/finish-sample.h"
 
 #include "util/live/stack-holes.h"
+#include "util/sampler/heap/notes.h"
 #include "util/unwind/unwound.h"
 
 /* A reading of the stack starts at or before the stack pointer, and goes up to the top. */
@@ -44,7 +45,8 @@ static void add_script_frames(struct sample_finisher *finisher, struct runtime_p
 	struct walker *walker = &finisher->walker;
 	struct script_sample script = { .task = task,
 					.readings = &finisher->readings,
-					.is_wait = sample->event->is_internal,
+					.is_wait = sample->event->is_internal &&
+						   !event__has_heap_notes(sample->event),
 					.unwinder = &walker->unwinder,
 					.state = state };
 

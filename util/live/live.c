@@ -5,12 +5,14 @@
 #include "util/live/arguments.h"
 #include "util/live/code-watch.h"
 #include "util/live/finish.h"
+#include "util/live/heap.h"
 #include "util/live/off-cpu.h"
 #include "util/live/queue.h"
 #include "util/live/reading-requests.h"
 #include "util/live/running-tasks.h"
 #include "util/live/time-check.h"
 #include "util/sampler/cpu-times.h"
+#include "util/sampler/heap/preload.h"
 
 /* The longest round. It bounds what a killed recorder loses, and how late a file is first held. */
 #define ROUND_NS (50 * NSEC_PER_MSEC)
@@ -24,6 +26,7 @@ struct live {
 	struct live_options *options;
 	struct pool *pool;
 	struct launch launch;
+	struct heap_settings heap;
 	struct run run;
 	struct sampler *sampler;
 	struct header raw_header, header;
@@ -96,6 +99,21 @@ static void add_time_checks(struct live *live)
 	}
 }
 
+static struct error *add_heap_watch(struct live *live)
+{
+	const struct heap_watch_setup setup = {
+		.events = &live->header.events,
+		.clock = live->raw_header.events.data[0]->attr.clockid,
+		.interval = sampling__heap_interval(&live->options->sampling),
+		.follows_execs = live->run.target.is_command,
+	};
+	struct observer *watch;
+
+	TRY(heap_watch__new(&setup, &watch));
+	vector__push(&live->observers, watch);
+	return NULL;
+}
+
 static struct error *add_observers(struct live *live)
 {
 	const struct live_options *options = live->options;
@@ -140,6 +158,7 @@ static struct error *prepare_finishing(struct live *live)
 {
 	const struct header *raw = &live->raw_header;
 	struct header *header = &live->header;
+	bool has_heap = live->options->sampling.heap;
 	struct finisher_setup setup = {
 		.raw_events = &raw->events,
 		.events = &header->events,
@@ -156,7 +175,12 @@ static struct error *prepare_finishing(struct live *live)
 	strbuf__add(&header->tracing_data, raw->tracing_data.data, raw->tracing_data.count);
 	vector__for_each(pmu, &raw->pmus)
 		header__add_pmu(header, pmu->type, pmu->name);
+	/* The first event gets the side-band records. */
+	if (has_heap && raw->events.data[0]->is_internal)
+		TRY(add_heap_watch(live));
 	TRY(finisher__new(&setup, &live->finisher));
+	if (has_heap && !raw->events.data[0]->is_internal)
+		TRY(add_heap_watch(live));
 	return add_observers(live);
 }
 
@@ -169,6 +193,9 @@ static struct error *prepare_workload(struct live *live)
 	if (live->launch.changes.count)
 		hint("naming generated code with %s (--no-jit turns that off)",
 		     strbuf__str(&live->launch.changes));
+	if (options->sampling.heap && !options->target.pids.count)
+		TRY(heap_library__prepare(&options->sampling, options->target.command[0],
+					  &live->heap, &live->launch.environment));
 	return run__prepare(
 		&live->run,
 		(struct workload_options){ .argv = options->target.command,
@@ -188,9 +215,11 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 				       .events = &options->events,
 				       .header = &live->raw_header,
 				       .filter = &live->filter,
+				       .heap = &live->heap,
 				       .extensions = &options->extensions };
 
-	if (options->sampling.off_cpu && !options->sampling.stacks.method)
+	if ((options->sampling.off_cpu || options->sampling.heap) &&
+	    !options->sampling.stacks.method)
 		options->sampling.stacks.method = STACKS_UNWOUND;
 	live->options = options;
 	live->pool = pool;
@@ -202,11 +231,13 @@ struct error *live__open(struct live_options *options, const struct symbol_optio
 	live->processes.takes_no_readings = !sampling__reads_scripts(&options->sampling);
 	live->scan = scan__new(&live->raw_header);
 	round_queue__init(&live->queue);
+	TRY(heap_sampling__check(&options->sampling, &options->target));
 	TRY(run__init(&live->run, &options->run, &options->target));
 	live->run.set_enabled = set_enabled;
 	live->run.context = live;
 	TRY(prepare_workload(live));
-	TRY(sampler__open(&setup, &live->sampler));
+	TRY((options->sampling.heap ? heap_sampler_type.open : sampler__open)(&setup,
+									      &live->sampler));
 	TRY(prepare_finishing(live));
 	*opened = TAKE(live);
 	return NULL;
@@ -397,6 +428,7 @@ struct batch *live__next(struct live *live)
 	if (round->is_last || !round_queue__pop(&live->queue, round))
 		return NULL;
 	take_round(live);
+	live->sampler->followed_ns = round->watermark_ns;
 	if (round->is_last)
 		scan__end_input(live->scan);
 	else

@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/live/wait-sums.h"
+#include "util/sampler/heap/notes.h"
 #include "util/task/proc.h"
 #include "util/unwind/unwinder.h"
 
@@ -416,7 +417,7 @@ static void on_sample(struct observer *observer, const struct finished_sample *f
 		follow_note(off_cpu, finished, out);
 		return;
 	}
-	if (sample->tid <= 0 || finished->chain_length < 2)
+	if (sample->tid <= 0 || finished->chain_length < 2 || event__has_heap_notes(sample->event))
 		return;
 
 	struct waiting_thread *thread = thread_of(off_cpu, sample->pid, sample->tid);

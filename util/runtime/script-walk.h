@@ -1,7 +1,7 @@
 /*
- * Reads a thread's script frames into readings. It is compiled both into a BPF program and into
- * prof itself, so it takes small steps, and leaves all input and output to four functions that the
- * including file defines.
+ * Reads a thread's script frames into readings. It is compiled into a BPF program, into prof
+ * itself and into the library for --heap, so it takes small steps, and leaves all input and output
+ * to four functions that the including file defines.
  */
 #pragma once
 
@@ -132,4 +132,14 @@ static inline bool script_walk__step(struct script_walk *walk, enum script_engin
 	    walk->frames_header.size + 2 * sizeof(struct raw_frame) <= sizeof(walk->frames))
 		return true;
 	return script_walk__flush(output, &walk->frames_header, sizeof(walk->frames)) && goes_on;
+}
+
+/* A whole walk, for those who may loop. */
+static inline void script_walk__run(struct script_walk *walk, void *output)
+{
+	script_walk__start(walk);
+	for (u32 steps = 0;
+	     steps < MOST_SCRIPT_STEPS && script_walk__step(walk, walk->layout.engine, output);
+	     steps++)
+		;
 }

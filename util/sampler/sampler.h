@@ -33,6 +33,7 @@ struct sampler_setup {
 	struct evlist *events;
 	struct header *header; /* the sampler describes its events here */
 	struct task_filter *filter;
+	const struct heap_settings *heap; /* those that a command was given for --heap */
 	const extension_list *extensions; /* the command's own; see extension.h */
 };
 
@@ -40,6 +41,7 @@ struct sampler {
 	const struct sampler_type *type;
 	u64 drained_ns;	    /* by the records' clock: when it last began to read its buffers */
 	u32 shedding_level; /* set while prof is behind; a sampler may then bring fewer samples */
+	_Atomic u64 followed_ns; /* read_frames() has been called for all processes until then */
 };
 
 /* Once the workload has been released, only the gathering thread calls a sampler. */
@@ -65,5 +67,7 @@ struct sampler_type {
 };
 
 extern const struct sampler_type perf_sampler_type, ptrace_sampler_type;
+/* It is not chosen by its capabilities, but for --heap, and chooses one of the others in turn. */
+extern const struct sampler_type heap_sampler_type;
 
 MUST_CHECK struct error *sampler__open(const struct sampler_setup *setup, struct sampler **opened);

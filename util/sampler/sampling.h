@@ -45,10 +45,17 @@ struct sampling_options {
 	bool context_switches;
 	bool off_cpu;
 	struct wait_threshold off_cpu_threshold;
+	bool heap;
+	u64 heap_interval; /* 0 for the default */
 	struct event_levels levels;
 	bool interrupts;   /* without perf events, stop threads even in system calls */
 	enum tristate jit; /* see launch__init() */
 };
+
+static inline u64 sampling__heap_interval(const struct sampling_options *options)
+{
+	return options->heap_interval ?: 512 * KIB;
+}
 
 /* perf cannot unwind copied stacks without them. */
 static inline bool sampling__needs_data_maps(const struct sampling_options *options)

@@ -1,5 +1,6 @@
 load common
 load hostile
+load page
 
 LONG_NAME='shop::Basket<std::vector<std::vector<long, std::allocator<long> >, std::allocator<std::vector<long, std::allocator<long> > > > >::light'
 
@@ -38,31 +39,6 @@ write_script() {
 	echo 'def lines():'
 	printf '    caller%s()\n\n\n\n' {1..12}
 	printf '    total(0.08)\nlines()\n'
-}
-
-# What tests/page/tour.js noted under a label.
-seen() {
-	cat "$SEEN/$1"
-}
-
-# agrees LABEL OPTION...: the page's table of functions is the report's, row for row. $TABLE says
-# which of the report's tables, if not the first.
-agrees() {
-	local label=$1 expected
-	shift
-	expected=$(prof report -g none --children -t '|' -F overhead_children,overhead,sym,dso "$@" 2>/dev/null |
-		awk -v table="${TABLE-}" '/^# Samples: / { is_wanted = table ? index($0, "\047" table) : !count++ } is_wanted && /^ *[0-9]/' |
-		sed 's/\[.\] //' | rows)
-	[[ -n $expected ]]
-	diff <(seen "$label" | sed 's/||/|0.00%|/' | rows) - <<<"$expected"
-}
-
-# agrees_with_own_command LABEL RECORDING
-agrees_with_own_command() {
-	local words
-	read -ra words < <(seen "$1.command")
-	same "${words[*]:0:2}" "prof report"
-	agrees "$1" -i "$2" "${words[@]:2}"
 }
 
 # The width of a function's first box, as a percentage of that of "all".

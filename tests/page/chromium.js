@@ -7,15 +7,6 @@ const KEY_CODES = { Backspace: 8, Tab: 9, Enter: 13, Escape: 27, End: 35, ArrowL
 const SHIFT = 8;
 
 class Chromium {
-  static async start(folder) {
-    const browser = new Chromium(folder);
-    const { targetId } = await browser.send('Target.createTarget', { url: 'about:blank' });
-    ({ sessionId: browser.sessionId } = await browser.send('Target.attachToTarget', { targetId, flatten: true }));
-    await Promise.all([browser.send('Page.enable'), browser.send('Runtime.enable')]);
-    await browser.emulate(1200, 900, 'light');
-    return browser;
-  }
-
   constructor(folder) {
     const options = ['--headless', '--no-sandbox', '--disable-gpu', '--disable-background-networking', '--remote-debugging-pipe'];
     this.child = spawn('chromium', [...options, `--user-data-dir=${folder}`], { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
@@ -30,6 +21,14 @@ class Chromium {
       rest = texts.pop();
       for (const message of texts.map((text) => JSON.parse(text))) this.messages.emit(message.method ?? String(message.id), message);
     });
+  }
+
+  /** Opens the tab that all else happens in. */
+  async start() {
+    const { targetId } = await this.send('Target.createTarget', { url: 'about:blank' });
+    ({ sessionId: this.sessionId } = await this.send('Target.attachToTarget', { targetId, flatten: true }));
+    await Promise.all([this.send('Page.enable'), this.send('Runtime.enable')]);
+    await this.emulate(1200, 900, 'light');
   }
 
   async send(method, params = {}) {

@@ -1,38 +1,14 @@
-// Uses the pages in the current folder as a reader would, and writes what it sees into seen/.
-// flame.bats makes the pages and judges the result, so that one browser serves all its tests.
+// flame.bats makes the pages and judges what is seen here, so that one browser serves all its tests.
 'use strict';
-const fs = require('node:fs');
-const { Chromium } = require('./chromium.js');
+const { browser, note, open, text, rows, choose, noteFigures, tour } = require('./reader.js');
 
 const BOX_HEIGHT = 18;
-
-let browser;
-let nrOpened = 0;
-
-const note = (label, value) => fs.writeFileSync(`seen/${label}`, `${[value].flat().join('\n')}\n`);
-const open = (name, fragment = '') => browser.open(`file://${process.cwd()}/${name}.html?${++nrOpened}${fragment}`);
-const text = (selector) => browser.run((wanted) => document.querySelector(wanted).innerText, selector);
-const rows = (table) => browser.run((wanted) =>
-  [...document.querySelectorAll(`${wanted} tbody tr`)].map((row) => [...row.cells].map((cell) => cell.textContent).join('|')), table);
 
 async function search(wanted) {
   await browser.run(() => document.activeElement.blur());
   await browser.press('/');
   await browser.send('Input.insertText', { text: wanted });
   await browser.press('Enter');
-}
-
-/** Chooses from a menu by the start of an entry's text. */
-const choose = (menu, start) => browser.run((selector, wanted) => {
-  const element = document.querySelector(selector);
-  [...element.options].find((option) => option.text.startsWith(wanted)).selected = true;
-  element.dispatchEvent(new Event('change'));
-}, menu, start);
-
-/** The table of functions, and the command that the page says gives the same. */
-async function noteFigures(label) {
-  note(label, await rows('#functions'));
-  note(`${label}.command`, await text('#options'));
 }
 
 /** All that there is to see, on one line. */
@@ -213,15 +189,4 @@ async function visitNames() {
   note('hostile-light', await text('#selected'));
 }
 
-async function main() {
-  fs.mkdirSync('seen', { recursive: true });
-  browser = await Chromium.start('browser');
-  try {
-    for (const visit of [visitCpuProfile, visitGraph, visitWaits, visitHistory, visitNames]) await visit();
-  } finally {
-    note('errors', browser.errors);
-    await browser.end();
-  }
-}
-
-main();
+tour(visitCpuProfile, visitGraph, visitWaits, visitHistory, visitNames);

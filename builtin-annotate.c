@@ -169,6 +169,7 @@ const struct command cmd_annotate = {
 			INPUT_GROUPS(input),
 			OWN_GROUP("Listing", options),
 			GROUP("Listing", code, look),
+			GROUP("After record --heap", heap_view, view.heap),
 			GROUP("Filters", filter, filter),
 			{ 0 },
 		},

@@ -2,6 +2,7 @@
 
 #include "util/base/choice.h"
 #include "util/cli/reading.h"
+#include "util/data/heap.h"
 #include "util/data/output.h"
 #include "util/hist/script-names.h"
 #include "util/ui/diff.h"
@@ -92,6 +93,14 @@ static struct error *add_run(struct diff *diff, enum side side, const struct his
 	return NULL;
 }
 
+static bool has_only_heap(const struct event_table *events)
+{
+	vector__for_each(event, events)
+		if (!event__is_heap(*event) && !attr__is_dummy(&(*event)->attr))
+			return false;
+	return event_table__find_heap(events);
+}
+
 static struct error *add_recording(struct diff *diff, enum side side, const char *path)
 {
 	AUTO(session) *session = NULL;
@@ -99,6 +108,10 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 
 	diff->input.reader.path = path;
 	TRY(input__open_session(&diff->input, &diff->filter, &session));
+	/* The peak grows both with what leaks and with what is needed. */
+	if (!diff->view.heap.view && !diff->event && !diff->comparison.event &&
+	    has_only_heap(&session->header->events))
+		diff->view.heap.view = HEAP_PEAK;
 	TRY(error__prefix(
 		layout__init(&layout, &diff->view, &diff->filter, session->header, "name"), "%s",
 		path));
@@ -144,13 +157,25 @@ static struct error *draw(const struct diff *diff)
 	return output__put_in_place(&output);
 }
 
+static void note_coarse_sampling(const struct diff *diff)
+{
+	const struct change *all = &diff->comparison.all.self;
+
+	if (diff->comparison.is_of_heap && all->before > 0 &&
+	    100 * all->margin > MAX(diff->fail_above, 1) * all->before)
+		hint("a growth of the total by up to %.0f%% would pass as noise: to narrow that, record with a smaller --heap-interval",
+		     100 * all->margin / all->before);
+}
+
 static struct error *judge(const struct diff *diff)
 {
 	const struct compared *worst =
 		comparison__find_regression(&diff->comparison, diff->fail_above);
 
-	if (!worst)
+	if (!worst) {
+		note_coarse_sampling(diff);
 		return NULL;
+	}
 	return error__exit_status(error__new("%s has regressed significantly, by more than %g%%",
 					     worst->name, diff->fail_above),
 				  EXIT_REGRESSION);
@@ -192,6 +217,7 @@ const struct command cmd_diff = {
 			GROUP("Names", symbol, input.symbols),
 			GROUP("Stacks", frame, view),
 			GROUP("After record --off-cpu", waiting, view),
+			GROUP("After record --heap", heap_view, view.heap),
 			GROUP("Filters", filter, filter),
 			{ 0 },
 		},

@@ -254,6 +254,7 @@ const struct command cmd_report = {
 			GROUP("Stacks", frame, view),
 			GROUP("After record --off-cpu", waiting, view),
 			GROUP("After record --off-cpu", critical, view),
+			GROUP("After record --heap", heap_view, view.heap),
 			GROUP("Filters", filter, filter),
 			OWN_GROUP("Other views", options),
 			GROUP("Annotation in the browser", code, look),

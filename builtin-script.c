@@ -54,6 +54,7 @@ static const struct option_spec options[] = {
 	SWITCH(0, "show-mmap-events", script.maps, "print maps"),
 	SWITCH(0, "show-switch-events", script.switches, "print context switches"),
 	SWITCH(0, "show-lost-events", script.losses, "print losses"),
+	SWITCH(0, "show-heap-events", script.heap_changes, "print frees, and how much is resident"),
 	SWITCH(0, "header", header, "describe the recording first"),
 	SWITCH(0, "header-only", header_only, "only describe the recording"),
 	SWITCH('D', "dump-raw-trace", dump, "print every record instead, in the file's order"),

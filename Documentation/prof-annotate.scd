@@ -92,6 +92,13 @@ what ran, is mentioned once, and the instructions still show.
 
 ; include symbols
 
+# HEAP
+
+An allocation falls on the instruction that calls the allocator. With no view, each
+of the four has a column.
+
+; include heap-views
+
 # FILTERS
 
 ; include filters

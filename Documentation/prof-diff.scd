@@ -110,6 +110,17 @@ Here inlined functions get rows only with *--inline*.
 
 ; include waiting
 
+# HEAP
+
+Recordings of nothing but the heap are compared by their *peak*, unless *--heap* says
+otherwise. *--heap live --fail-above 5* fails on a new leak. Memory is never scaled.
+
+Small allocations are known to within about 1/sqrt(samples), so at the default interval
+100 MiB must grow by a third to be significant, and with *--heap-interval 16K* by 6%.
+prof says so when the margin is wider than *--fail-above*.
+
+; include heap-views
+
 # FILTERS
 
 As in the other commands, *-C* is *--cpu*. In perf diff it is *--comms*.

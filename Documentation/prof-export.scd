@@ -85,6 +85,16 @@ The other formats keep the counts.
 
 ; include critical-path
 
+# HEAP
+
+*pprof* gets *alloc_objects*, *alloc_space*, *inuse_objects* and *inuse_space*, after
+the types of any other events. With *--heap peak* the last two are of the peak, and with
+*--heap temporary* the first two are of temporary allocations. *trace* has the heap
+over time, as a counter in each process. A format that holds one event takes another
+event's samples if there are any, and otherwise the first view that is not empty.
+
+; include heap-views
+
 # FILTERS
 
 ; include filters

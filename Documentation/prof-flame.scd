@@ -18,7 +18,8 @@ callees, and the trust summary. It follows the browser's light or dark theme.
 
 Given a command, prof records it with whole stacks, as *prof record -g* would.
 That recording is kept in memory, so no _perf.data_ is made or replaced. With
-*--wall* or *--off-cpu*, time off the CPU is recorded too.
+*--wall* or *--off-cpu*, time off the CPU is recorded too, and with *--heap*, the heap
+in place of the CPU.
 
 The page names functions, objects, threads and the recorded program. It holds
 source and machine code only with *--source*. It gets the recording's file mode,
@@ -91,6 +92,13 @@ coloured by state: *running*, *runnable*, *blocked* or *idle*. Untick a state to
 leave it out of the graph and the tables. Without waits, the height is the
 share of a CPU that the thread used.
 
+## The heap
+
+A heap profile has a chart of what is held over time, with a band for each of the five
+functions that held the most, and a red line at the peak. Each view is an event, in
+bytes and as a count. For *heap-live* and *heap-peak*, click the chart to see what was
+held at that moment; the tracks then show when each thread allocates.
+
 ## Graph
 
 A box is as wide as the cost of its function and all that it calls. Kernel
@@ -122,6 +130,10 @@ for the whole recording.
 ; include waiting
 
 ; include critical-path
+
+# HEAP
+
+; include heap-views
 
 # FILTERS
 

@@ -71,6 +71,15 @@ the exit status is 1.
 
 ; include critical-path
 
+# HEAP
+
+With no view, a heap profile has a table for each of the four, after those of other
+events. Each says its total, with the 95% interval that sampling leaves. The summary
+adds how much of the anonymous resident memory the heap explains: for *live* at that
+moment, and otherwise, or once a process has exited, peak against peak.
+
+; include heap-views
+
 # FILTERS
 
 ; include filters
@@ -183,7 +192,7 @@ Annotation
 
 In top
 	*f* freezes the screen while sampling goes on, *z* starts each refresh from
-	nothing, and *w* saves the profile for *prof report*.
+	nothing, and *w* saves the profile for *prof report*, unless it is of the heap.
 
 ## Options for annotation
 

@@ -68,6 +68,12 @@ There is no built-in Perl or Python: pipe *--json* into a program instead.
 	Print these among the samples: forks, execs, renames and exits; maps; context
 	switches; losses.
 
+*--show-heap-events*
+	In a heap profile a sample is an allocation. Its period is the bytes that it
+	stands for, and its *trace* has its *id* and true *size*. This adds what became of
+	it: *freed*, *freed-at-once* (it was temporary) or *shrunk*, and for its process
+	*exited*, *replaced* (by an exec) and how much is *resident*.
+
 *--header*, *--header-only*
 	Describe the machine, the command and the events.
 
@@ -89,6 +95,7 @@ numbers cannot hold them. A stack that is not whole ends in a frame that says so
 which the text format leaves out.
 
 Any other record has its name as *type*, and perf's line for it as *text*.
+An allocation also has *id* and *size*, and a heap event has *change* and its numbers.
 
 # EXAMPLES
 

@@ -47,6 +47,9 @@
 	and *p99* to within 2%. With a Children column, they cover a function's callees
 	too. *-s longest,sym* orders by the longest wait.
 
+	For the heap: *bytes* and *allocations*, which likewise cover callees. With *-t*,
+	bytes have no unit.
+
 *-H*, *--hierarchy*
 	Nest the rows: one for each value of the first key, under it one for each value
 	of the second, and so on. There is a Children column only with *--children*.

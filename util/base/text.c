@@ -138,6 +138,20 @@ void text__append_duration(struct strbuf *out, u64 ns)
 		       units[unit]);
 }
 
+void text__append_size(struct strbuf *out, u64 bytes)
+{
+	const char *unit = "KMGT";
+	double value = (double)bytes / KIB;
+
+	if (bytes < KIB) {
+		strbuf__printf(out, "%" PRIu64 " B", bytes);
+		return;
+	}
+	for (; value >= KIB && unit[1]; unit++)
+		value /= KIB;
+	strbuf__printf(out, "%.1f %ciB", value, *unit);
+}
+
 void strlist__add(struct strlist *list, const char *text)
 {
 	vector__push(list, xstrdup(text));

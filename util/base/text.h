@@ -49,6 +49,8 @@ void text__append_padded(struct strbuf *out, const char *text, size_t width, enu
 void text__append_grouped(struct strbuf *out, u64 value);
 /* To three digits, in the unit that suits it: "870 ns", "1.25 ms", "31.0 s". */
 void text__append_duration(struct strbuf *out, u64 ns);
+/* "512 B", "1.5 KiB" and so on. */
+void text__append_size(struct strbuf *out, u64 bytes);
 
 /* A list of strings that owns them. All zeroes is an empty list. */
 struct strlist {

@@ -77,6 +77,8 @@ static void ask(const struct exporting *settings, const struct export_format *fo
 	analysis->threads = true;
 	analysis->timeline |= format->needs_timeline;
 	analysis->hists.instructions = settings->with_source;
+	if (analysis->heap.count && format->choose_heap_tables)
+		format->choose_heap_tables(&analysis->heap);
 	if (settings->locks)
 		locks__ask(analysis);
 	if (format->needs_lines || settings->with_source)

@@ -16,10 +16,11 @@ struct exporting {
 	bool with_source, keeps_arguments;
 };
 
-#define EXPORTING_GROUPS(member)                                         \
-	INPUT_GROUPS(member.input), GROUP("Stacks", frame, member.view), \
-		GROUP("After record --off-cpu", waiting, member.view),   \
-		GROUP("After record --off-cpu", critical, member.view),  \
+#define EXPORTING_GROUPS(member)                                           \
+	INPUT_GROUPS(member.input), GROUP("Stacks", frame, member.view),   \
+		GROUP("After record --off-cpu", waiting, member.view),     \
+		GROUP("After record --off-cpu", critical, member.view),    \
+		GROUP("After record --heap", heap_view, member.view.heap), \
 		GROUP("Filters", filter, member.filter)
 
 /* A picture if the output's name ends in .svg, else a page. */

@@ -210,6 +210,35 @@ const struct option_spec critical_options[] = {
 };
 #undef SETTINGS
 
+static struct error *set_heap_view(void *field, const char *argument)
+{
+	size_t choice;
+
+	if (*argument == '-')
+		return error__usage("it needs a view: live, peak, allocated or temporary");
+	TRY(choice__find("view of the heap", "live peak allocated temporary", argument, &choice));
+	*(enum heap_view *)field = HEAP_LIVE + choice;
+	return NULL;
+}
+
+static struct error *set_heap_unit(void *field, const char *argument)
+{
+	size_t choice;
+
+	TRY(choice__find("unit", "bytes count", argument, &choice));
+	*(enum heap_unit *)field = choice;
+	return NULL;
+}
+
+#define SETTINGS heap_view_settings
+const struct option_spec heap_view_options[] = {
+	CUSTOM(0, "heap", "VIEW", view, set_heap_view, "live, peak, allocated or temporary"),
+	CUSTOM(0, "heap-by", "UNIT", unit, set_heap_unit,
+	       "weigh allocations by bytes (the default) or count"),
+	{ 0 },
+};
+#undef SETTINGS
+
 static struct error *set_syntax(void *field, const char *argument)
 {
 	size_t choice;

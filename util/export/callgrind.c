@@ -104,7 +104,9 @@ static void add_heading(const struct export *export, struct strbuf *out)
 		strbuf__puts(out, "\nevent:");
 		add_short_name(hists->info->name, out);
 		strbuf__printf(out, " : %s%s", hists->info->name,
-			       hists__count_time(hists) ? " (ns)" : "");
+			       hists__count_time(hists)	   ? " (ns)"
+			       : hists__count_bytes(hists) ? " (bytes)"
+							   : "");
 	}
 	strbuf__puts(out, "\nevents:");
 	vector__for_each(hists, &export->set->tables)

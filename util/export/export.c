@@ -166,6 +166,9 @@ static void list_moments(struct export *export)
 	export->start_ns = export->timeline.count ? export->timeline.data->time_ns : UINT64_MAX;
 	vector__for_each(slice, &export->schedule)
 		export->start_ns = MIN(export->start_ns, slice->start_ns);
+	if (export->heap && export->heap->slot_ns)
+		export->start_ns = MIN(export->start_ns, export->heap->first_ns) &
+				   ~(export->heap->slot_ns - 1);
 	vector__for_each(moment, &export->timeline)
 		moment->time_ns -= export->start_ns;
 }
@@ -195,14 +198,30 @@ static struct error *choose_table(struct export *export, const char *event)
 		       : error__new("there are no samples, or none pass the filters");
 }
 
+/* A view that was asked for is shown even if it is empty: that nothing leaked is a result. */
+static bool choose_heap_table(struct export *export)
+{
+	const struct heap_tables *tables = &export->analysis->options->heap;
+	u32 first = export->analysis->plan.first_heap_table;
+
+	for (u32 table = 0; table < first; table++)
+		if (export__hists(export, table)->shown.samples)
+			return false;
+	export->table = first + (u32)heap_tables__first(tables, export->heap);
+	export->table_was_chosen = true;
+	return tables->chosen.view || export__hists(export, export->table)->shown.samples;
+}
+
 struct error *export__prepare(struct export *export, const char *event)
 {
 	export->set = export->analysis->hists;
 	export->names = &export->analysis->names;
+	export->heap = analysis__heap_summary(export->analysis);
 	vector__for_each(site, &export->names->sites)
 		vector__push(&export->function_of_site, site->key.function);
 	list_traces(export);
-	TRY(choose_table(export, event));
+	if (event || !export->heap || !choose_heap_table(export))
+		TRY(choose_table(export, event));
 	if (export->analysis->options->timeline)
 		list_moments(export);
 	return NULL;

@@ -39,6 +39,7 @@ struct export
 	const struct hist_set *set;
 	const struct names *names;
 	const char *title;
+	const struct heap_summary *heap; /* NULL if no table is of the heap */
 	struct strlist trust; /* the trust line, then the advice; only if the format needs them */
 	u32 table;	      /* for the formats that hold one event */
 	bool table_was_chosen;
@@ -108,6 +109,8 @@ struct export_format {
 	 * no path and no id, for the samples that the other filters leave out.
 	 */
 	bool needs_left_out;
+	/* Changes the tables of the heap to those that the format holds. May be NULL. */
+	void (*choose_heap_tables)(struct heap_tables *tables);
 	/* Stands in for analysis__read_all() if the format needs more than samples. May be NULL. */
 	void (*read)(struct export *export, struct analysis *analysis);
 	void (*write)(struct export *export);

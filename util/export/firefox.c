@@ -157,15 +157,22 @@ static double mean_period(const struct export *export)
 	return (double)MAX(hists->all.period, 1) / (double)MAX(hists->all.samples, 1);
 }
 
-/* The profiler knows weights of time and of samples. For the second, a usual period weighs 1. */
+/*
+ * The profiler knows weights of time, of bytes and of samples. For the last, a usual period weighs
+ * 1, as does one allocation.
+ */
 static void add_samples(const struct export *export, struct json *json,
 			const struct thread_tables *tables, const u32_vector *node_of_trace,
 			double ns_per_unit)
 {
+	const struct hists *hists = export__hists(export, export->table);
 	double scale = ns_per_unit ?: NSEC_PER_MSEC / mean_period(export);
 
 	begin_table(json, "samples", tables->samples.count, "");
-	json__printable(json, "weightType", ns_per_unit ? "tracing-ms" : "samples");
+	json__printable(json, "weightType",
+			ns_per_unit		    ? "tracing-ms"
+			: hists__count_bytes(hists) ? "bytes"
+						    : "samples");
 	json__begin_array(json, "time");
 	vector__for_each(sample, &tables->samples)
 		json__fixed_point(json, NULL, sample->time_ns / NSEC_PER_USEC, 3);
@@ -174,7 +181,10 @@ static void add_samples(const struct export *export, struct json *json,
 			node_of_trace->data[sample->trace]);
 	json__begin_array(json, "weight");
 	vector__for_each(sample, &tables->samples)
-		json__fixed_point(json, NULL, timed_trace__length_ns(sample, scale), 6);
+		if (hists->info->heap.view)
+			json__int(json, NULL, (s64)sample->period);
+		else
+			json__fixed_point(json, NULL, timed_trace__length_ns(sample, scale), 6);
 	json__end_array(json);
 	/* The profiler ranks threads and draws their activity by this. */
 	if (ns_per_unit)

@@ -19,14 +19,15 @@ EMBED(view_script, "util/export/page/view.js");
 EMBED(widgets_script, "util/export/page/widgets.js");
 EMBED(graph_script, "util/export/page/graph.js");
 EMBED(timeline_script, "util/export/page/timeline.js");
+EMBED(heap_script, "util/export/page/heap.js");
 EMBED(functions_script, "util/export/page/functions.js");
 EMBED(code_script, "util/export/page/code.js");
 EMBED(page_script, "util/export/page/page.js");
 
 /* In the order in which they need each other. */
-static const char *const scripts[] = { profile_script, view_script,	widgets_script,
-				       graph_script,   timeline_script, functions_script,
-				       code_script,    page_script };
+static const char *const scripts[] = { profile_script,	 view_script,	  widgets_script,
+				       graph_script,	 timeline_script, heap_script,
+				       functions_script, code_script,	  page_script };
 
 static void add_tables(const struct export *export, struct json *json)
 {
@@ -38,6 +39,8 @@ static void add_tables(const struct export *export, struct json *json)
 		json__text(json, "name", hists->info->name);
 		json__bool(json, "isTime", hists__count_time(hists));
 		json__bool(json, "isClock", attr__is_clock(&hists->info->event->attr));
+		json__bool(json, "isSize", hists__count_bytes(hists));
+		json__text(json, "heapView", heap_view__name(hists->info->heap.view));
 		json__int(json, "samples", (s64)hists->all.samples);
 		json__end_object(json);
 	}
@@ -190,16 +193,31 @@ struct cell {
 	u16 slot, nr_slots;
 };
 
-/* Weights by trace and slot of time, so that a long recording makes no larger a page. */
-static void add_timeline(const struct export *export, struct json *json)
+/* How long the slots are, and how many there are. */
+static u64 choose_slots(const struct export *export, u64 *count)
 {
-	AUTO_MAP MAP(struct cell, u64) cells = { 0 };
+	const struct heap_summary *heap = export->heap;
 	u64 end_ns = 0;
 
 	vector__for_each(moment, &export->timeline)
 		end_ns = MAX(end_ns, moment->time_ns + (moment->is_wait ? moment->period : 0));
+	*count = NR_TIME_SLOTS;
+	if (!heap || !heap->slot_ns)
+		return end_ns / NR_TIME_SLOTS + 1;
+	end_ns = MAX(end_ns, heap->last_ns - MIN(export->start_ns, heap->last_ns));
 
-	u64 slot_ns = end_ns / NR_TIME_SLOTS + 1;
+	/* The heap's history is in slots already, which cannot be split. */
+	u64 slot_ns = roundup(end_ns / NR_TIME_SLOTS + 1, heap->slot_ns);
+
+	*count = end_ns / slot_ns + 1;
+	return slot_ns;
+}
+
+/* Weights by trace and slot of time, so that a long recording makes no larger a page. */
+static void add_timeline(const struct export *export, struct json *json)
+{
+	AUTO_MAP MAP(struct cell, u64) cells = { 0 };
+	u64 slot_count, slot_ns = choose_slots(export, &slot_count);
 
 	vector__for_each(moment, &export->timeline) {
 		for (u64 time_ns = moment->time_ns, left = moment->period; left;) {
@@ -218,7 +236,7 @@ static void add_timeline(const struct export *export, struct json *json)
 	AUTO_FREE char *start_ns = format_new("%" PRIu64, export->start_ns);
 
 	json__text(json, "startNs", start_ns);
-	json__int(json, "slotCount", NR_TIME_SLOTS);
+	json__int(json, "slotCount", (s64)slot_count);
 	json__int(json, "slotNs", (s64)slot_ns);
 	json__int_array(json, "cellTrace", cell, &cells, cell->key.trace);
 	json__int_array(json, "cellSlot", cell, &cells, cell->key.slot);
@@ -273,9 +291,19 @@ static void write_page(struct export *export)
 	strbuf__puts(out, "</script>\n</html>\n");
 }
 
+static void choose_all_heap_tables(struct heap_tables *tables)
+{
+	tables->count = 0;
+	for (enum heap_unit unit = HEAP_BYTES; unit < NR_HEAP_UNITS; unit++) {
+		heap_tables__add_views(tables, unit);
+		heap_tables__add(tables, (struct heap_table){ .view = HEAP_GROWTH, .unit = unit });
+	}
+}
+
 const struct export_format format_page = { .name = "html",
 					   .usual_path = "flame.html",
 					   .needs_timeline = true,
 					   .needs_trust = true,
 					   .needs_left_out = true,
+					   .choose_heap_tables = choose_all_heap_tables,
 					   .write = write_page };

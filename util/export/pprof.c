@@ -25,6 +25,7 @@ struct encoder {
 	MAP(struct function_in_file, bool) functions;
 	u64_vector location_ids;
 	VECTOR(s64) values;
+	u32_vector column_of_table; /* among the values */
 };
 
 static void encoder__exit(struct encoder *encoder)
@@ -37,6 +38,7 @@ static void encoder__exit(struct encoder *encoder)
 	map__free(&encoder->functions);
 	vector__free(&encoder->location_ids);
 	vector__free(&encoder->values);
+	vector__free(&encoder->column_of_table);
 }
 
 /* The format's strings are UTF-8, and strict readers refuse a file with any that is not. */
@@ -77,6 +79,15 @@ static u64 location_of(struct encoder *encoder, const u32 *sites, size_t count)
 	return *known = *known ?: interner__add(&encoder->locations, sites, sizeof(*sites)) + 1;
 }
 
+static void add_values(struct encoder *encoder, const struct ordered_trace *trace)
+{
+	if (!export__hists(encoder->export, trace->table)->info->heap.view)
+		encoder->values.data[0] += (s64)trace->weight.samples;
+	encoder->values.data[encoder->column_of_table.data[trace->table]] +=
+		(s64)trace->weight.period;
+}
+
+/* With the values that were added since the last one. */
 static void add_sample(struct encoder *encoder, const struct ordered_trace *trace)
 {
 	const struct export *export = encoder->export;
@@ -85,7 +96,7 @@ static void add_sample(struct encoder *encoder, const struct ordered_trace *trac
 		     *labels[] = { &name, &pid, &tid };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
-	encoder->location_ids.count = encoder->values.count = 0;
+	encoder->location_ids.count = 0;
 	for (size_t first = 0, i = 0; i < trace->path.count; i++) {
 		if (names__function_at(export->names, trace->path.data[i])->is_inlined &&
 		    i + 1 < trace->path.count)
@@ -94,9 +105,6 @@ static void add_sample(struct encoder *encoder, const struct ordered_trace *trac
 			     location_of(encoder, trace->path.data + first, i + 1 - first));
 		first = i + 1;
 	}
-	vector__resize(&encoder->values, 1 + export->set->tables.count);
-	encoder->values.data[0] = (s64)trace->weight.samples;
-	encoder->values.data[1 + trace->table] = (s64)trace->weight.period;
 	name.key = string(encoder, "thread");
 	name.text = string(encoder, thread->comm);
 	pid.key = string(encoder, "pid");
@@ -111,6 +119,20 @@ static void add_sample(struct encoder *encoder, const struct ordered_trace *trac
 	sample.n_labels = COUNT_OF(labels);
 	sample.labels = labels;
 	ADD_ONE(encoder, samples, &sample);
+	memset(encoder->values.data, 0, encoder->values.count * sizeof(*encoder->values.data));
+}
+
+/* The tables' traces of one thread and path are neighbours, and share a sample. */
+static void add_samples(struct encoder *encoder)
+{
+	const struct export *export = encoder->export;
+
+	vector__for_each(trace, &export->traces) {
+		add_values(encoder, trace);
+		if (trace == vector__last(&export->traces) || trace[1].thread != trace->thread ||
+		    trace[1].path.data != trace->path.data)
+			add_sample(encoder, trace);
+	}
 }
 
 static void add_location(struct encoder *encoder, u32 id)
@@ -173,31 +195,67 @@ static void add_mapping(struct encoder *encoder, u32 id)
 	ADD_ONE(encoder, mappings, &mapping);
 }
 
-static Pprof__ValueType type_of(struct encoder *encoder, const struct hists *hists)
+static Pprof__ValueType value_type(struct encoder *encoder, const char *name, const char *unit)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-	type.type = string(encoder, hists ? hists->info->name : "samples");
-	type.unit = string(encoder, hists && hists__count_time(hists) ? "nanoseconds" : "count");
+	type.type = string(encoder, name);
+	type.unit = string(encoder, unit);
 	return type;
+}
+
+static Pprof__ValueType type_of(struct encoder *encoder, const struct hists *hists)
+{
+	enum heap_view view = hists->info->heap.view;
+	bool is_held = view == HEAP_LIVE || view == HEAP_PEAK;
+
+	if (hists__count_bytes(hists))
+		return value_type(encoder, is_held ? "inuse_space" : "alloc_space", "bytes");
+	if (view)
+		return value_type(encoder, is_held ? "inuse_objects" : "alloc_objects", "count");
+	return value_type(encoder, hists->info->name,
+			  hists__count_time(hists) ? "nanoseconds" : "count");
+}
+
+/* Those who read a heap profile expect its four types, and no others. */
+static void add_sample_types(struct encoder *encoder)
+{
+	const struct export *export = encoder->export;
+	bool is_only_heap = export->heap;
+	Pprof__ValueType type;
+
+	vector__for_each(hists, &export->set->tables)
+		is_only_heap &= hists->info->heap.view || !hists->traces.count;
+	if (!is_only_heap) {
+		type = value_type(encoder, "samples", "count");
+		ADD_ONE(encoder, sample_types, &type);
+		vector__push(&encoder->values, 0);
+	}
+	vector__for_each(hists, &export->set->tables) {
+		vector__push(&encoder->column_of_table, (u32)encoder->values.count);
+		if (is_only_heap && !hists->info->heap.view)
+			continue;
+		type = type_of(encoder, hists);
+		ADD_ONE(encoder, sample_types, &type);
+		vector__push(&encoder->values, 0);
+	}
 }
 
 static void add_description(struct encoder *encoder)
 {
 	const struct export *export = encoder->export;
 	const struct hists *main_event = export__hists(export, export->table);
-	Pprof__ValueType type = type_of(encoder, NULL);
+	Pprof__ValueType type = type_of(encoder, main_event);
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
 
-	ADD_ONE(encoder, sample_types, &type);
-	vector__for_each(hists, &export->set->tables) {
-		type = type_of(encoder, hists);
-		ADD_ONE(encoder, sample_types, &type);
-	}
-	type = type_of(encoder, main_event);
+	add_sample_types(encoder);
 	profile.period_type = &type;
 	profile.period = (s64)(main_event->all.period / MAX(main_event->all.samples, 1));
 	profile.default_sample_type = type.type;
+	if (main_event->info->heap.view) {
+		type = value_type(encoder, "space", "bytes");
+		profile.period = (s64) export->heap->interval;
+	}
 	profile.time_ns = (s64)export__wall_ns(export, export->start_ns);
 	profile.duration_ns = (s64)(export->end_ns - export->start_ns);
 	add_part(encoder, &profile);
@@ -273,8 +331,7 @@ static void write_pprof(struct export *export)
 	vector__resize(&encoder.location_of_site, export->names->sites.count);
 	add_description(&encoder);
 	put_program_first(&encoder);
-	vector__for_each(trace, &export->traces)
-		add_sample(&encoder, trace);
+	add_samples(&encoder);
 	for (u32 id = 0; id < encoder.locations.items.count; id++)
 		add_location(&encoder, id);
 	for (u32 id = 0; id < encoder.functions.count; id++)
@@ -285,9 +342,24 @@ static void write_pprof(struct export *export)
 	compress(&encoder.bytes, &export->out);
 }
 
+/* The chosen view stands in for the usual one of its kind. */
+static void choose_usual_types(struct heap_tables *tables)
+{
+	enum heap_view chosen = tables->chosen.view;
+	const enum heap_view views[] = { chosen == HEAP_TEMPORARY ? chosen : HEAP_ALLOCATED,
+					 chosen == HEAP_PEAK ? chosen : HEAP_LIVE };
+
+	tables->count = 0;
+	array__for_each(view, views) {
+		heap_tables__add(tables, (struct heap_table){ .view = *view, .unit = HEAP_COUNT });
+		heap_tables__add(tables, (struct heap_table){ .view = *view, .unit = HEAP_BYTES });
+	}
+}
+
 const struct export_format format_pprof = { .name = "pprof",
 					    .usual_path = "profile.pb.gz",
 					    .needs_lines = true,
 					    .is_binary = true,
+					    .choose_heap_tables = choose_usual_types,
 					    .read = read_with_times,
 					    .write = write_pprof };

@@ -43,7 +43,10 @@ static void add_profile(struct export *export, struct json *json, struct trace_r
 	}
 	json__end_array(json);
 	json__literal(json, "type", "sampled");
-	json__printable(json, "unit", hists__count_time(hists) ? "nanoseconds" : "none");
+	json__printable(json, "unit",
+			hists__count_time(hists)    ? "nanoseconds"
+			: hists__count_bytes(hists) ? "bytes"
+						    : "none");
 	json__int(json, "startValue", 0);
 	json__int(json, "endValue", (s64)total);
 	json__printable(json, "name", name);

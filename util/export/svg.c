@@ -20,6 +20,7 @@ static u32 colour_of(const struct function *function)
 /* Node 0 of the picture is "all", so its others are those of the tree, plus one. */
 struct profile_picture {
 	const struct names *names;
+	const struct hists *hists;
 	struct stack_tree tree;
 	VECTOR(struct weight) weights; /* by the picture's nodes */
 };
@@ -42,13 +43,25 @@ static u32 parent_of(const struct profile_picture *profile, u32 node)
 	return profile->tree.nodes.data[node - 1].key.parent + 1;
 }
 
+static void add_amount(const struct hists *hists, struct weight weight, struct strbuf *out)
+{
+	if (hists__count_bytes(hists))
+		text__append_size(out, weight.period);
+	else if (hists->info->heap.view)
+		strbuf__printf(out, "%" PRIu64 " allocation%s", weight.period,
+			       text__plural(weight.period));
+	else
+		strbuf__printf(out, "%" PRIu64 " sample%s", weight.samples,
+			       text__plural(weight.samples));
+}
+
 static u32 describe_stack(const void *context, u32 node, struct strbuf *remark)
 {
 	const struct profile_picture *profile = context;
 	const struct weight *weights = profile->weights.data;
 
-	strbuf__printf(remark, "%" PRIu64 " sample%s, %.2f%%", weights[node].samples,
-		       text__plural(weights[node].samples),
+	add_amount(profile->hists, weights[node], remark);
+	strbuf__printf(remark, ", %.2f%%",
 		       100 * (double)weights[node].period / (double)MAX(weights->period, 1));
 	return colour_of(function_at(profile, node));
 }
@@ -73,13 +86,15 @@ static void weigh_stacks(struct profile_picture *profile, const struct export *e
 
 static void write_svg(struct export *export)
 {
-	SCOPED(profile_picture) profile = { .names = export->names };
+	SCOPED(profile_picture)
+	profile = { .names = export->names, .hists = export__hists(export, export->table) };
+	SCOPED(strbuf) all = { 0 };
 
 	weigh_stacks(&profile, export);
+	add_amount(profile.hists, *profile.weights.data, &all);
 
-	AUTO_FREE char *title = format_new("%s (%s, %" PRIu64 " samples)", export->title,
-					   export__hists(export, export->table)->info->name,
-					   profile.weights.data->samples);
+	AUTO_FREE char *title = format_new("%s (%s, %s)", export->title, profile.hists->info->name,
+					   strbuf__str(&all));
 	SCOPED(flame_picture)
 	picture = { .title = title, .describe = describe_stack, .context = &profile };
 

@@ -1,6 +1,6 @@
 /*
  * The trace format of Chrome and Perfetto. Each thread's samples become nested slices, and what the
- * scheduler did becomes a track for each CPU.
+ * scheduler did becomes a track for each CPU. The heap is a counter in each process.
  */
 #include "util/export/export.h"
 
@@ -248,6 +248,50 @@ static void add_cpus(struct export *export, struct json *json)
 		strbuf__exit(&members->value);
 }
 
+static void add_heap_counter(const struct export *export, struct json *json, s32 pid, u64 time_ns,
+			     u64 held)
+{
+	json__begin_object(json, NULL);
+	json__literal(json, "ph", "C");
+	json__literal(json, "name", "heap");
+	json__int(json, "pid", pid);
+	add_microseconds(json, "ts", time_ns);
+	json__begin_object(json, "args");
+	json__int(json,
+		  export->analysis->options->heap.chosen.unit == HEAP_BYTES ? "bytes"
+									    : "allocations",
+		  (s64)held);
+	json__end_object(json);
+	json__end_object(json);
+}
+
+static void add_heap_counters(struct export *export, struct json *json)
+{
+	AUTO_MAP MAP(s32, u64) held = { 0 };
+	AUTO_MAP MAP(s32, bool) changed = { 0 };
+
+	vector__for_each(moment, &export->timeline) {
+		const struct ordered_trace *trace = &export->traces.data[moment->trace];
+		const struct exported_thread *thread = &export->threads.data[trace->thread];
+
+		if (export__hists(export, trace->table)->info->heap.view == HEAP_GROWTH) {
+			if (!map__find(&held, thread->pid))
+				add_name(json, "process_name", thread->pid, NO_TASK,
+					 thread->process_comm);
+			*map__at(&held, thread->pid) += moment->period;
+			map__entry(&changed, thread->pid);
+		}
+		if (moment < vector__last(&export->timeline) &&
+		    moment[1].time_ns == moment->time_ns)
+			continue;
+		vector__for_each(process, &changed)
+			add_heap_counter(export, json, process->key, moment->time_ns,
+					 *map__at(&held, process->key));
+		map__free(&changed);
+		export__flush_if_full(export);
+	}
+}
+
 /* Times count from 0, so the date goes into the trace's metadata. */
 static void add_date(const struct export *export, struct json *json)
 {
@@ -265,7 +309,7 @@ static void add_date(const struct export *export, struct json *json)
 /* The scheduler's tracepoints are on the CPUs' tracks already. */
 static bool shows_threads(const struct export *export)
 {
-	return export->traces.count &&
+	return export->traces.count && !export__hists(export, export->table)->info->heap.view &&
 	       !(export->schedule.count &&
 		 export__hists(export, export->table)->info->event->attr.type ==
 			 PERF_TYPE_TRACEPOINT);
@@ -284,13 +328,22 @@ static void write_trace(struct export *export)
 	add_cpus(export, &json);
 	if (shows_threads(export))
 		add_threads(export, &json, ns_per_unit);
+	if (export->heap)
+		add_heap_counters(export, &json);
 	json__end_array(&json);
 	add_date(export, &json);
 	json__end_line(&json);
 }
 
+static void add_heap_growth(struct heap_tables *tables)
+{
+	heap_tables__add(tables,
+			 (struct heap_table){ .view = HEAP_GROWTH, .unit = tables->chosen.unit });
+}
+
 const struct export_format format_trace = { .name = "trace",
 					    .usual_path = "profile.trace.json",
 					    .needs_timeline = true,
+					    .choose_heap_tables = add_heap_growth,
 					    .read = read_with_schedule,
 					    .write = write_trace };

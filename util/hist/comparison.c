@@ -1,5 +1,7 @@
 #include "util/hist/comparison.h"
 
+#include "util/data/heap.h"
+
 #define KEY_DIVIDER " / "
 /* A function that grew by less than this part of the whole is no regression. */
 #define SMALLEST_REGRESSION_PERCENT 0.5
@@ -29,7 +31,8 @@ static const struct hists *find_event(const struct hist_set *set, const char *wa
 	const struct hists *found = NULL;
 
 	vector__for_each(hists, &set->tables) {
-		if (!hists->all.samples)
+		/* A view of the heap that is empty, as when nothing leaks, can be compared. */
+		if (!hists->all.samples && !hists->info->heap.view)
 			continue;
 		if (!wanted || text__equal(hists->info->name, wanted))
 			return hists;
@@ -51,6 +54,8 @@ struct error *comparison__choose_table(struct comparison *comparison, const stru
 	if (!comparison->event) {
 		comparison->event = xstrdup((*hists)->info->name);
 		comparison->counts_time = hists__count_time(*hists);
+		comparison->counts_bytes = hists__count_bytes(*hists);
+		comparison->is_of_heap = (*hists)->info->heap.view;
 	}
 	return NULL;
 }
@@ -105,16 +110,22 @@ static void name_row(const struct hist_set *set, u32 row, struct strbuf *name)
 	}
 }
 
+/* A large allocation is sure to be sampled, so the heap's variance is less than its squares. */
+static unsigned __int128 square_of(const struct sample_view *view)
+{
+	return view->heap ? (unsigned __int128)MIN(view->heap->variance[view->heap_unit], 0x1p100)
+			  : (unsigned __int128)view->sample->period * view->sample->period;
+}
+
 /* A square is summed in two halves, which neither overflow nor depend on the order of samples. */
 static u64 extract_low_square(const struct sample_view *view)
 {
-	return (u32)(view->sample->period * view->sample->period);
+	return (u32)square_of(view);
 }
 
 static u64 extract_high_square(const struct sample_view *view)
 {
-	return (u64)MIN((unsigned __int128)view->sample->period * view->sample->period >> 32,
-			UINT64_MAX);
+	return (u64)MIN(square_of(view) >> 32, UINT64_MAX);
 }
 
 static const struct sort_key square_keys[][2] = {
@@ -160,7 +171,10 @@ void comparison__add(struct comparison *comparison, enum side side, const struct
 	for (u32 row = 0; row < hists->rows.count; row++)
 		all.squares += cost_of(hists, row, SELF_COST).squares;
 	comparison__add_run(comparison, side, all,
-			    (double)hists->all.period / (double)MAX(hists->all.samples, 1));
+			    hists__count_bytes(hists)
+				    ? (double)event__heap_interval(hists->info->event)
+				    : (double)hists->all.period /
+					      (double)MAX(hists->all.samples, 1));
 	for (u32 row = 0; row < hists->rows.count; row++) {
 		if (!hists->rows.data[row].total.samples)
 			continue;
@@ -349,7 +363,7 @@ void comparison__conclude(struct comparison *comparison)
 
 	vector__for_each(run, &comparison->runs)
 		vector__resize(&run->functions, comparison->names.items.count);
-	if (!comparison->never_scales &&
+	if (!comparison->never_scales && !comparison->is_of_heap &&
 	    MIN(comparison->nr_runs[BEFORE], comparison->nr_runs[AFTER]) > 1)
 		scale_runs(comparison);
 	comparison->all = (struct compared){

@@ -45,7 +45,7 @@ struct node_periods {
 struct comparison {
 	char *event;
 	struct strbuf title; /* of the keys that the functions' names are made of */
-	bool counts_time, has_stacks, keeps_tree, never_scales;
+	bool counts_time, counts_bytes, is_of_heap, has_stacks, keeps_tree, never_scales;
 	size_t nr_runs[2];
 	VECTOR(struct compared_run) runs;
 	struct interner names;

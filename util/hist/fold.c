@@ -114,6 +114,7 @@ static inline struct pending *add_pending(struct worker *worker, const struct sa
 	pending->key.event = view->sample->event->index;
 	pending->key.fields = intern_fields(worker, view);
 	pending->key.stack_state = STACK_NONE;
+	pending->key.heap_table = 0;
 	pending->key.script = (struct script_outcome){ 0 };
 	pending->is_grouped = false;
 	pending->period = period;
@@ -336,6 +337,20 @@ void fold__add(struct fold *fold, const struct batch *batch)
 	fold->batch = batch;
 	fold->chunk_size = CHUNK_BYTES / batch->samples.data[0].record->size;
 	pool__run(fold->pool, howmany(batch->samples.count, fold->chunk_size), fold_chunk, fold);
+}
+
+u32 fold__add_one(struct fold *fold, const struct entry *entry)
+{
+	struct worker *worker = &fold->workers[0];
+
+	fold_sample(fold, worker, entry);
+	count_pending(fold, worker);
+	return map__id(&worker->profile.tallies, worker->pending.data->key);
+}
+
+struct profile *fold__own_profile(const struct fold *fold)
+{
+	return &fold->workers[0].profile;
 }
 
 static void move_profile(struct profile *to, struct profile *from)

@@ -27,6 +27,9 @@ DEFINE_AUTO(fold)
 
 /* The machine has had the batch applied. */
 void fold__add(struct fold *fold, const struct batch *batch);
+/* Counts one sample, which must pass the filter. Returns its tally in fold__own_profile(). */
+u32 fold__add_one(struct fold *fold, const struct entry *entry);
+struct profile *fold__own_profile(const struct fold *fold);
 /* Drops the unwinding rules that it has cached, as it must when objects are dropped. */
 void fold__forget_rules(struct fold *fold);
 /* Moves all that has been folded so far into the profile. */

@@ -152,6 +152,11 @@ static inline u64 hists__total_period(const struct hists *hists, u32 row)
 	return row < hists->rows.count ? hists->rows.data[row].total.period : 0;
 }
 
+static inline bool hists__count_bytes(const struct hists *hists)
+{
+	return hists->info->heap.view && hists->info->heap.unit == HEAP_BYTES;
+}
+
 /* Whether its periods are nanoseconds. */
 static inline bool hists__count_time(const struct hists *hists)
 {

@@ -56,7 +56,7 @@ static u32 translate_tuple(struct profile *to, const struct profile *from, u32 t
 	return ids->tuples.data[tuple] - 1;
 }
 
-void profile__absorb(struct profile *profile, struct profile *other)
+void profile__add(struct profile *profile, const struct profile *other)
 {
 	struct translation ids = { 0 };
 
@@ -96,27 +96,37 @@ void profile__absorb(struct profile *profile, struct profile *other)
 	vector__free(&ids.stacks);
 	vector__free(&ids.tuples);
 	vector__free(&ids.tallies);
+}
+
+void profile__absorb(struct profile *profile, struct profile *other)
+{
+	profile__add(profile, other);
 	profile__exit(other);
+}
+
+void profile__compact(struct profile *profile)
+{
+	struct profile old = *profile;
+
+	profile__init(profile, old.layout);
+	profile__absorb(profile, &old);
 }
 
 /* Rounding at random keeps shares true, and lets rare stacks go in the end. */
 void profile__decay(struct profile *profile, double chance, unsigned short random_state[3])
 {
-	struct profile old = *profile;
-
-	vector__for_each(tally, &old.tallies) {
+	vector__for_each(tally, &profile->tallies) {
 		struct weight *weight = &tally->value;
 		u64 kept = (u64)((double)weight->samples * chance + erand48(random_state));
 
-		weight_matrix__scale(&old.extra_weights, old.layout,
-				     vector__index(&old.tallies, tally),
+		weight_matrix__scale(&profile->extra_weights, profile->layout,
+				     vector__index(&profile->tallies, tally),
 				     (double)kept / (double)weight->samples);
 		*weight = (struct weight){ .period = (u64)((double)weight->period /
 							   (double)weight->samples * (double)kept),
 					   .samples = kept };
 	}
-	profile__init(profile, old.layout);
-	profile__absorb(profile, &old);
+	profile__compact(profile);
 }
 
 void profile__exit(struct profile *profile)

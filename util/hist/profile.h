@@ -43,8 +43,12 @@ static inline const u64 *profile__tuple(const struct profile *profile, const str
 	return profile->tuples.items.data[key->fields].bytes;
 }
 
-/* Adds the other's tallies, except those of no weight, and empties it. */
+/* Adds the other's tallies, except those with no samples. */
+void profile__add(struct profile *profile, const struct profile *other);
+/* The same, and empties it. */
 void profile__absorb(struct profile *profile, struct profile *other);
+/* Drops the tallies with no samples, and what only they used. The others keep their order. */
+void profile__compact(struct profile *profile);
 /* Keeps each sample with the given chance, and frees what no sample uses any more. */
 void profile__decay(struct profile *profile, double chance, unsigned short random_state[3]);
 void profile__exit(struct profile *profile);

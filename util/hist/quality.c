@@ -142,10 +142,25 @@ void quality__add_profile(struct quality *quality, const struct profile *profile
 		for (size_t i = 0; i < outline.nr_outer; i++)
 			outline.outer[i] = function_of.data[outline.outer[i]];
 		outline.script = tally->key.script;
-		if (tally_key__time_kind(&tally->key) == TIME_SAMPLED)
+		if (tally_key__time_kind(&tally->key) == TIME_SAMPLED &&
+		    (!tally->key.heap_table || tally->key.heap_table == quality->judged_heap_table))
 			weight__add(map__at(&outlines, outline), tally->value);
 	}
 	quality__add_outlines(quality, &outlines, &frames, machine);
+}
+
+void quality__set_heap(struct quality *quality, const struct heap_summary *summary,
+		       const struct heap_tables *tables)
+{
+	size_t first = heap_tables__first(tables, summary), fullest = first;
+
+	for (size_t i = 0; !tables->chosen.view && i < tables->count; i++)
+		if (summary->of_view[tables->data[i].view].samples >
+		    summary->of_view[tables->data[fullest].view].samples)
+			fullest = i;
+	quality->heap = *summary;
+	quality->shown_heap = tables->data[first];
+	quality->judged_heap_table = (u8)(fullest + 1);
 }
 
 void quality__add_losses(struct quality *quality, const struct scan_counts *counts)

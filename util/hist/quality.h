@@ -6,6 +6,7 @@
 #pragma once
 
 #include "util/data/coverage.h"
+#include "util/hist/heap-view.h"
 #include "util/hist/names.h"
 
 enum {
@@ -59,6 +60,10 @@ struct quality {
 	u64 throttles;
 	bool has_waits; /* which are measured, not sampled */
 	struct coverage coverage;
+	struct heap_summary heap;
+	struct heap_table shown_heap; /* whose error matters most */
+	u8 judged_heap_table; /* as in a tally's key: the tables share samples, so one stands for
+				 all */
 	MAP(u32, struct object_quality) objects;
 };
 
@@ -68,6 +73,9 @@ void quality__add_outlines(struct quality *quality, const stack_outlines *outlin
 void quality__add_profile(struct quality *quality, const struct profile *profile,
 			  const struct names *names, const u32_vector *frame_ids,
 			  const struct machine *machine);
+/* It must come before quality__add_profile(). */
+void quality__set_heap(struct quality *quality, const struct heap_summary *summary,
+		       const struct heap_tables *tables);
 void quality__add_losses(struct quality *quality, const struct scan_counts *counts);
 void quality__exit(struct quality *quality);
 

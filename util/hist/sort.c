@@ -363,6 +363,16 @@ static u64 extract_wait_bucket(const struct sample_view *view)
 	return extract_wait_count(view) ? histogram__round_down(extract_wait_length(view)) : 0;
 }
 
+static u64 extract_heap_bytes(const struct sample_view *view)
+{
+	return view->heap ? view->heap->of[HEAP_BYTES] : 0;
+}
+
+static u64 extract_heap_count(const struct sample_view *view)
+{
+	return view->heap ? view->heap->of[HEAP_COUNT] : 0;
+}
+
 static u64 extract_prediction(const struct sample_view *view)
 {
 	u64 flags = view->branch->flags;
@@ -395,6 +405,7 @@ static void format_number(const struct key_source *source, u64 value, struct str
 #define FROM .is_for_branches = true
 #define TO .is_for_branches = true, .at_target = true
 #define OF_WAITS .needs_waits = true, .covers_callees = true
+#define OF_HEAP .measure = MEASURE_SUM, .needs_heap = true, .covers_callees = true
 
 static const struct sort_key wait_bucket = { .extract = extract_wait_bucket };
 
@@ -434,6 +445,16 @@ static const struct sort_key general_keys[] = {
 	  .bucket = &wait_bucket,
 	  .is_duration = true,
 	  OF_WAITS },
+	{ .name = "bytes",
+	  .title = "Bytes",
+	  .extract = extract_heap_bytes,
+	  .is_size = true,
+	  OF_HEAP },
+	{ .name = "allocations",
+	  .alias = "allocs",
+	  .title = "Allocations",
+	  .extract = extract_heap_count,
+	  OF_HEAP },
 	{ .name = "comm",
 	  .alias = "command",
 	  .title = "Command",

@@ -4,6 +4,7 @@
 
 #include "util/data/wait.h"
 #include "util/hist/filter.h"
+#include "util/hist/heap-view.h"
 #include "util/hist/names.h"
 
 /* What a key may read of a sample. */
@@ -12,6 +13,9 @@ struct sample_view {
 	const struct task_view *task;
 	const struct branch *branch; /* if branches are counted */
 	const struct wait *wait;     /* if the sample is a part of one, or all of it */
+	const struct heap_amount
+		*heap;		  /* if it stands for a tally of the heap; it then has no task */
+	enum heap_unit heap_unit; /* of its period */
 	bool clips_waits, rows_are_tasks;
 	u64 slice_ns;	   /* how long a row of the key `time` lasts */
 	u64_vector *tuple; /* for tuple__add_bytes() */
@@ -103,13 +107,13 @@ struct sort_key {
 	u64 (*rank)(const struct key_source *source, u64 value, bool as_tie_break);
 
 	/* For a measure that is extracted. */
-	bool is_duration;
+	bool is_duration, is_size;
 	bool covers_callees; /* where there is a Children column */
 	const struct sort_key
 		*bucket; /* for MEASURE_P99: the same value, rounded as a histogram does */
 
 	enum place_detail needs_details;
-	bool needs_waits, needs_wakers;
+	bool needs_waits, needs_wakers, needs_heap;
 	u64 needs_sample_type; /* any of these bits */
 	bool is_of_task;       /* it tells nothing apart but tasks and times */
 	bool is_for_branches;  /* reads the branch's target or flags */

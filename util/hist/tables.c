@@ -1,5 +1,6 @@
 #include "util/hist/tables.h"
 
+#include "util/data/heap.h"
 #include "util/data/wait.h"
 
 /* For "cpu_core/cycles/u": "cycles:u". NULL if the event is not that of one type of core. */
@@ -40,6 +41,8 @@ struct error *time_view__check(enum time_view view, const struct event_table *ev
 
 static bool is_in_view(const struct event *event, enum time_view view, const struct event *clock)
 {
+	if (event__is_heap(event))
+		return false;
 	if (view == WAKERS || event__has_wakeups(event))
 		return view == WAKERS && event__has_wakeups(event);
 	return event__is_off_cpu(event) ? view != ON_CPU
@@ -54,7 +57,7 @@ void table_plan__init(struct table_plan *plan, const struct event_table *events,
 	SCOPED(interner) merged_names = { 0 };
 	AUTO_VECTOR u32_vector merged_tables = { 0 };
 
-	*plan = (struct table_plan){ .idle_table = NO_ID };
+	*plan = (struct table_plan){ .idle_table = NO_ID, .first_heap_table = NO_ID };
 	vector__for_each(event, events) {
 		AUTO_FREE char *shared =
 			view >= OFF_CPU ? xstrdup(view == OFF_CPU ? "off-cpu" : "wall-clock")
@@ -91,6 +94,24 @@ void table_plan__set_idle_apart(struct table_plan *plan, const struct event_tabl
 			return;
 		}
 	}
+}
+
+void table_plan__add_heap(struct table_plan *plan, const struct event *event,
+			  const struct heap_tables *tables)
+{
+	if (tables->chosen.view) {
+		vector__for_each(table, &plan->tables)
+			free(table->name);
+		vector__for_each(table, &plan->table_of_event)
+			*table = NO_ID;
+		plan->tables.count = 0;
+		plan->idle_table = NO_ID;
+	}
+	plan->first_heap_table = (u32)plan->tables.count;
+	for (size_t i = 0; i < tables->count; i++)
+		vector__push(&plan->tables, { .name = heap_table__name(tables->data[i]),
+					      .event = event,
+					      .heap = tables->data[i] });
 }
 
 void table_plan__fit(struct table_plan *plan, const struct profile *profile)

@@ -16,9 +16,10 @@ typedef VECTOR(const struct sort_key *) sort_keys;
 
 struct tally_key {
 	u32 event;
-	u32 stack;	 /* for a branch: its source, then its target */
-	u32 fields;	 /* an id in the profile's tuples */
-	u16 stack_state; /* for time that has no samples: NR_STACK_STATES plus its kind */
+	u32 stack;	/* for a branch: its source, then its target */
+	u32 fields;	/* an id in the profile's tuples */
+	u8 stack_state; /* for time that has no samples: NR_STACK_STATES plus its kind */
+	u8 heap_table;	/* its position among the heap's tables + 1, or 0 */
 	struct script_outcome script;
 };
 

@@ -16,6 +16,7 @@ static struct error *parse_seconds(char *text, struct time_range *range)
 	bool is_length = text && *text == '+';
 
 	range->end = UINT64_MAX;
+	range->is_one_time = !text;
 	if (*start)
 		TRY(number__parse_time(start, &range->start));
 	if (text && *text)
@@ -56,7 +57,8 @@ static struct error *take_times_of_day(const char **text, struct time_range *ran
 	range->has_from = **text != ',';
 	if (range->has_from)
 		TRY(time_of_day__take(text, &range->from));
-	if (**text != ',')
+	range->is_one_time = **text != ',';
+	if (range->is_one_time)
 		return NULL;
 	*text = skip_blanks(*text + 1);
 	if (**text == '+' && range->has_from) {

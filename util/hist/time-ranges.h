@@ -15,6 +15,7 @@ struct time_range {
 	u64 start, end; /* inclusive, in nanoseconds on the recording's clock */
 
 	enum time_range_form form;
+	bool is_one_time; /* it was given with no comma */
 	double start_percent, end_percent;
 	struct time_of_day from, until;
 	bool has_from, has_until;

@@ -41,9 +41,17 @@ static bool are_rows_tasks(const struct hist_options *hists)
 	       !hists->paths.filter->objects.count;
 }
 
+static const struct heap_tables *heap_tables_of(const struct analysis_options *options)
+{
+	static const struct heap_tables none;
+
+	return options->time_view == EACH_EVENT ? &options->heap : &none;
+}
+
 struct analysis *analysis__new(struct session *session, const struct analysis_options *options)
 {
 	struct analysis *analysis = NEW(struct analysis);
+	const struct event *heap = event_table__find_heap(&session->header->events);
 	struct fold_options fold = {
 		.filter = options->hists.paths.filter,
 		.layout = &analysis->layout,
@@ -66,6 +74,9 @@ struct analysis *analysis__new(struct session *session, const struct analysis_op
 	analysis->has_stacks = fold.stacks;
 	analysis->fold =
 		fold__new(&fold, session->arch, session->machine, session->cfi, session->pool);
+	if (heap)
+		analysis->heap = heap_fold__new(heap_tables_of(options), heap, &fold, session->arch,
+						session->machine, session->cfi, session->pool);
 	names__init(&analysis->names, session->objects, session->pool, options->details);
 	if (fold.filter->symbols.count || has_patterns(&options->hists.paths))
 		analysis->names.details |= DETAIL_ALIASES;
@@ -87,6 +98,7 @@ void analysis__delete(struct analysis *analysis)
 	names__exit(&analysis->names);
 	profile__exit(&analysis->profile);
 	counts__exit(&analysis->thread_counts);
+	heap_fold__delete(analysis->heap);
 	fold__delete(analysis->fold);
 	tally_layout__exit(&analysis->layout);
 	free(analysis);
@@ -107,6 +119,8 @@ static void count_summed_waits(struct analysis *analysis, const struct batch *ba
 
 void analysis__add(struct analysis *analysis, const struct batch *batch)
 {
+	if (analysis->heap)
+		batch = heap_fold__add(analysis->heap, batch);
 	session__expect_names(analysis->session, batch);
 	fold__add(analysis->fold, batch);
 	count_summed_waits(analysis, batch);
@@ -129,11 +143,16 @@ static void plan_tables(struct analysis *analysis)
 			 !analysis->options->keeps_core_types_apart);
 	if (!analysis->options->counts_idle_as_waiting)
 		table_plan__set_idle_apart(&analysis->plan, events, analysis->time_view);
+	if (analysis__heap_summary(analysis))
+		table_plan__add_heap(&analysis->plan, event_table__find_heap(events),
+				     &analysis->options->heap);
 }
 
 void analysis__name(struct analysis *analysis)
 {
 	fold__collect(analysis->fold, &analysis->profile);
+	if (analysis->heap)
+		heap_fold__collect(analysis->heap, &analysis->profile);
 	coverage__add(&analysis->coverage, &analysis->new_coverage);
 	analysis->new_coverage = (struct coverage){ 0 };
 	names__resolve_profile(&analysis->names, &analysis->profile, &analysis->frame_ids,
@@ -183,6 +202,8 @@ static bool drop_unused_objects(struct analysis *analysis)
 
 	vector__for_each(frame, &analysis->profile.frames)
 		is_used[frame->key.object] = true;
+	if (analysis->heap)
+		heap_fold__mark_objects(analysis->heap, is_used);
 	return live__sweep(session->live, is_used);
 }
 
@@ -192,10 +213,14 @@ void analysis__refresh(struct analysis *analysis, double chance)
 
 	profile__decay(&analysis->profile, chance, analysis->random_state);
 	coverage__scale(&analysis->coverage, chance);
+	if (analysis->heap)
+		heap_fold__decay(analysis->heap, chance, analysis->random_state);
 	fold__collect(analysis->fold, &analysis->profile);
 	if (drop_unused_objects(analysis) ||
 	    analysis->names.frames.count > 2 * analysis->profile.frames.count) {
 		fold__forget_rules(analysis->fold);
+		if (analysis->heap)
+			heap_fold__forget_rules(analysis->heap);
 		names__exit(&analysis->names);
 		object_set__forget_places(objects);
 	}
@@ -210,8 +235,18 @@ void analysis__read_all(struct analysis *analysis)
 	analysis__name(analysis);
 }
 
+const struct heap_summary *analysis__heap_summary(const struct analysis *analysis)
+{
+	return analysis->heap && analysis->time_view == EACH_EVENT && analysis->options->heap.count
+		       ? heap_fold__summary(analysis->heap)
+		       : NULL;
+}
+
 void analysis__measure_quality(const struct analysis *analysis, struct quality *quality)
 {
+	if (analysis__heap_summary(analysis))
+		quality__set_heap(quality, analysis__heap_summary(analysis),
+				  &analysis->options->heap);
 	quality__add_profile(quality, &analysis->profile, &analysis->names, &analysis->frame_ids,
 			     analysis->session->machine);
 	quality->coverage = analysis->coverage;

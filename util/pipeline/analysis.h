@@ -1,7 +1,7 @@
 /* The path from a session's samples to hists: fold, name, sort. Every profile view uses it. */
 #pragma once
 
-#include "util/hist/fold.h"
+#include "util/hist/heap-fold.h"
 #include "util/hist/hists.h"
 #include "util/hist/quality.h"
 #include "util/pipeline/session.h"
@@ -15,6 +15,7 @@ struct analysis_options {
 	bool inlines;	     /* as frames of stacks */
 	bool weighs_latency; /* see `struct fold_options` */
 	enum time_view time_view;
+	struct heap_tables heap; /* only with EACH_EVENT */
 	bool keeps_core_types_apart, counts_idle_as_waiting;
 	bool shows_progress;
 
@@ -29,7 +30,8 @@ struct analysis {
 	struct session *session;
 	struct tally_layout layout;
 	struct fold *fold;
-	bool has_stacks; /* they were both recorded and asked for */
+	struct heap_fold *heap; /* NULL if the recording has none */
+	bool has_stacks;	/* they were both recorded and asked for */
 	struct counts thread_counts;
 	struct profile profile;
 	struct coverage coverage,
@@ -67,4 +69,6 @@ void analysis__refresh(struct analysis *analysis, double chance);
 /* Hists of the same profile by other options. The caller deletes them. */
 struct hist_set *analysis__hists_by(const struct analysis *analysis,
 				    const struct hist_options *options);
+/* NULL if no table is of the heap. */
+const struct heap_summary *analysis__heap_summary(const struct analysis *analysis);
 void analysis__measure_quality(const struct analysis *analysis, struct quality *quality);

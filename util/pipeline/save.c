@@ -159,6 +159,9 @@ struct error *analysis__save(const struct analysis *analysis, const char *path, 
 	SCOPED(saver) saver = { .analysis = analysis };
 	SCOPED(output) output = { 0 };
 
+	if (analysis->heap)
+		return error__new(
+			"A heap profile cannot be saved from here: use `prof record --heap`.");
 	TRY(describe_events(&saver));
 	synth__environment(&saver.header, (char *[]){ "prof", "top", NULL });
 	TRY(output__create(&output, &(struct output_options){ .path = path,

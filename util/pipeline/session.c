@@ -1,6 +1,7 @@
 #include "util/pipeline/session.h"
 
 #include "util/base/clock.h"
+#include "util/data/heap.h"
 #include "util/event/formats.h"
 #include "util/hist/wait-parts.h"
 #include "util/runtime/runtime.h"
@@ -195,6 +196,9 @@ static struct error *find_sample_times(const struct reader_options *options,
 			times->first_ns = MIN(times->first_ns, start_ns);
 			times->last_ns = MAX(times->last_ns, entry->when);
 		}
+		vector__for_each(entry, &batch->side_band)
+			if (record__is_heap_change(entry->record))
+				times->last_ns = MAX(times->last_ns, entry->when);
 	}
 	times->first_ns = MIN(times->first_ns, times->last_ns);
 	return NULL;
@@ -210,8 +214,12 @@ static struct error *anchor_times(const struct header *header, const struct read
 
 	if (time_ranges__have_form(ranges, RANGE_IN_TIMES_OF_DAY))
 		TRY(header__check_clock(header));
-	/* Not every header has the samples' times, and a wait begins before its sample. */
-	if (!recorded.last_ns || event_table__has_waits(&header->events))
+	/*
+	 * Not every header has the samples' times. A wait begins before its sample, and an
+	 * allocation ends after it.
+	 */
+	if (!recorded.last_ns || event_table__has_waits(&header->events) ||
+	    event_table__find_heap(&header->events))
 		TRY(find_sample_times(options, &recorded));
 	return time_ranges__anchor(ranges, &recorded);
 }

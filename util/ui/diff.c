@@ -16,10 +16,30 @@ static double share(double part, double whole)
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
+struct unit {
+	double size; /* how many events a printed 1 stands for */
+	const char *remark;
+};
+
+static struct unit choose_unit(const struct comparison *comparison)
+{
+	const struct change *all = &comparison->all.self;
+
+	if (comparison->counts_time)
+		return (struct unit){ .size = 1e6, .remark = ", in ms" };
+	if (comparison->counts_bytes && MAX(all->before, all->after) >= 16 * MIB)
+		return (struct unit){ .size = MIB, .remark = ", in MiB" };
+	if (comparison->counts_bytes)
+		return (struct unit){ .size = KIB, .remark = ", in KiB" };
+	if (all->before >= 1e8)
+		return (struct unit){ .size = 1e6, .remark = ", in millions" };
+	return (struct unit){ .size = 1, .remark = "" };
+}
+
 struct printer {
 	const struct comparison *comparison;
 	const struct diff_look *look;
-	double unit; /* how many events a printed 1 stands for */
+	struct unit unit;
 	struct strbuf *out;
 };
 
@@ -30,11 +50,11 @@ static void print_change(const struct printer *printer, const struct change *cha
 							 : COLOUR_GREEN;
 	struct strbuf *out = printer->out;
 
-	strbuf__printf(out, "%11.1f %11.1f %s", change->before / printer->unit,
-		       change->after / printer->unit, colour ?: "");
+	strbuf__printf(out, "%11.1f %11.1f %s", change->before / printer->unit.size,
+		       change->after / printer->unit.size, colour ?: "");
 	if (!printer->look->as_ratio)
-		strbuf__printf(out, "%+11.1f +-%-9.1f", change__delta(change) / printer->unit,
-			       change->margin / printer->unit);
+		strbuf__printf(out, "%+11.1f +-%-9.1f", change__delta(change) / printer->unit.size,
+			       change->margin / printer->unit.size);
 	else if (change->before > 0)
 		strbuf__printf(out, "%10.3fx +-%-9.3f", change->after / change->before,
 			       change->margin / change->before);
@@ -68,12 +88,8 @@ static void print_heading(const struct printer *printer)
 	struct strbuf *out = printer->out;
 
 	strbuf__printf(out, "# Event '%s'%s; means of %zu old and %zu new recording%s\n",
-		       comparison->event,
-		       comparison->counts_time ? ", in ms"
-		       : printer->unit > 1     ? ", in millions"
-					       : "",
-		       comparison->nr_runs[BEFORE], comparison->nr_runs[AFTER],
-		       text__plural(comparison->nr_runs[AFTER]));
+		       comparison->event, printer->unit.remark, comparison->nr_runs[BEFORE],
+		       comparison->nr_runs[AFTER], text__plural(comparison->nr_runs[AFTER]));
 	strbuf__printf(
 		out,
 		"# The intervals hold together with %.0f%% confidence, over all %zu functions.\n",
@@ -120,10 +136,7 @@ void diff__print_table(const struct comparison *comparison, const struct diff_lo
 		       struct strbuf *out)
 {
 	struct printer printer = {
-		.comparison = comparison,
-		.look = look,
-		.unit = comparison->counts_time || comparison->all.self.before >= 1e8 ? 1e6 : 1,
-		.out = out
+		.comparison = comparison, .look = look, .unit = choose_unit(comparison), .out = out
 	};
 
 	if (!look->no_headings)
@@ -139,7 +152,7 @@ void diff__advise(const struct comparison *comparison)
 
 	if (nr_runs[BEFORE] + nr_runs[AFTER] == 2)
 		hint("with one recording a side, run-to-run noise is unmeasured: the intervals cover sampling noise alone. Give several, as OLD... vs NEW...");
-	else if (!change__is_significant(all) &&
+	else if (!change__is_significant(all) && all->before > 0 &&
 		 100 * fabs(change__delta(all)) >= LARGE_CHANGE_PERCENT * all->before)
 		hint("the total moved by %+.0f%%, but the runs are too few or too unlike to be sure of it: record more",
 		     100 * change__delta(all) / all->before);
@@ -185,7 +198,10 @@ void diff__print_json(const struct comparison *comparison, struct strbuf *out)
 	struct json json = json__begin_line(out);
 
 	json__text(&json, "event", comparison->event);
-	json__text(&json, "unit", comparison->counts_time ? "ns" : "count");
+	json__text(&json, "unit",
+		   comparison->counts_time    ? "ns"
+		   : comparison->counts_bytes ? "bytes"
+					      : "count");
 	json__int(&json, "old_recordings", (s64)comparison->nr_runs[BEFORE]);
 	json__int(&json, "new_recordings", (s64)comparison->nr_runs[AFTER]);
 	json__bool(&json, "run_to_run_noise_measured",

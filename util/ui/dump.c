@@ -1,5 +1,7 @@
 #include "util/ui/dump.h"
 
+#include "util/ui/heap-records.h"
+
 #include "util/data/coverage.h"
 
 #include <sys/mman.h>
@@ -95,7 +97,7 @@ void dump__side_band(const struct event *event, const struct record *record, str
 		if (coverage_record__decode(&coverage, event, record))
 			strbuf__printf(out, " %" PRIu64 " ns %s", coverage.cpu_time_ns,
 				       time_kind__row(coverage.kind) ?: "sampled");
-		else
+		else if (!heap_records__describe_change(event, record, out))
 			dump_values(event, read_record__decode(record).values, out);
 		break;
 	case PERF_RECORD_KSYMBOL:

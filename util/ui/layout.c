@@ -1,8 +1,8 @@
 #include "util/ui/layout.h"
 
-#include "util/pipeline/critical-path.h"
-
+#include "util/data/heap.h"
 #include "util/hist/wait-parts.h"
+#include "util/pipeline/critical-path.h"
 
 #define BRANCH_SORT "comm,dso_from,symbol_from,symbol_to,cycles"
 #define MEMORY_SORT "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked"
@@ -112,6 +112,8 @@ static struct error *choose_columns(struct layout *layout, const char *usual_sor
 	if (is_usual && !has_measure(&sort))
 		add_usual_measures(&layout->order, children);
 	TRY(parse_keys(&layout->columns, options->fields, ""));
+	add_key_if(&layout->columns, is_usual && layout->analysis.heap.count, "bytes");
+	add_key_if(&layout->columns, is_usual && layout->analysis.heap.count, "allocations");
 	add_key_if(&layout->columns, options->show_modes, "overhead_sys");
 	add_key_if(&layout->columns, options->show_modes, "overhead_us");
 	add_key_if(&layout->columns, options->show_samples, "sample");
@@ -135,6 +137,12 @@ static const char *how_to_record(u64 sample_type)
 						   : "Record with `prof mem record`.";
 }
 
+static struct error *lacks_heap(void)
+{
+	return error__remedy(error__new("the recording has no heap profile"),
+			     "Record with --heap.");
+}
+
 static struct error *choose_keys(struct layout *layout, const struct event_table *events)
 {
 	u64 sample_types = event_table__sample_types(events);
@@ -150,6 +158,8 @@ static struct error *choose_keys(struct layout *layout, const struct event_table
 				error__new("the key %s is for waits, and the recording has none",
 					   (*key)->name),
 				"Record with --off-cpu.");
+		if ((*key)->needs_heap && !event_table__find_heap(events))
+			return error__prefix(lacks_heap(), "the key %s", (*key)->name);
 		if ((*key)->needs_wakers) {
 			TRY(event_table__check_wakers(events));
 			layout->analysis.time_view = layout->analysis.time_view ?: OFF_CPU;
@@ -223,6 +233,26 @@ static struct error *choose_memory_sort(const struct view_options *options,
 	return NULL;
 }
 
+static struct error *choose_heap_tables(struct layout *layout, const struct event_table *events)
+{
+	const struct view_options *options = layout->options;
+	struct heap_tables *tables = &layout->analysis.heap;
+	bool shows_other =
+		options->time_view || options->memory_mode || layout->analysis.hists.branches;
+
+	if (!event_table__find_heap(events))
+		return options->heap.view || options->heap.unit ? lacks_heap() : NULL;
+	if (options->heap.view && shows_other)
+		return error__usage(
+			"--heap cannot go with a view of time, branches or memory accesses");
+	tables->chosen = options->heap;
+	if (options->heap.view)
+		heap_tables__add(tables, options->heap);
+	else if (!shows_other)
+		heap_tables__add_views(tables, options->heap.unit);
+	return NULL;
+}
+
 struct error *layout__init(struct layout *layout, const struct view_options *options,
 			   const struct filter *filter, const struct header *header,
 			   const char *usual_sort)
@@ -230,7 +260,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 	u64 fields = event_table__sample_types(&header->events);
 	bool branches = tristate__or(
 		options->branches, has_branches(header) && !header__has(header, FEATURE_AUXTRACE) &&
-					   !options->memory_mode);
+					   !options->memory_mode && !options->heap.view);
 	SCOPED(strbuf) memory_sort = { 0 };
 	bool stacks = sample_types__have_stacks(fields) && !branches;
 
@@ -274,6 +304,7 @@ struct error *layout__init(struct layout *layout, const struct view_options *opt
 		TRY(choose_memory_sort(options, &header->events, &memory_sort));
 		usual_sort = strbuf__str(&memory_sort);
 	}
+	TRY(choose_heap_tables(layout, &header->events));
 	TRY(choose_columns(layout, branches ? BRANCH_SORT : usual_sort));
 	TRY(choose_keys(layout, &header->events));
 	TRY(choose_slice(layout, header));
@@ -354,6 +385,10 @@ double layout__format_measure(const struct hists *hists, u32 row, const struct s
 
 	if (column->is_duration) {
 		strbuf__fixed_point(out, value / NSEC_PER_USEC, 3, 0);
+		return 0;
+	}
+	if (column->is_size) {
+		text__append_size(out, value);
 		return 0;
 	}
 	if (measure__is_count(column->measure)) {

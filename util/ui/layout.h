@@ -19,6 +19,7 @@ struct view_options {
 	double percent_limit;
 	struct graph_options graph;
 	enum time_view time_view;
+	struct heap_table heap; /* with no view, all are shown */
 	bool counts_idle_as_waiting;
 	const char *critical_thread;
 	u64 max_frames;
@@ -70,6 +71,12 @@ void hists_group__format_name(const hists_group *group, struct strbuf *out);
 size_t layout__figure_width(enum measure measure);
 /* The heading of a column. */
 const char *layout__title(const struct layout *layout, const struct sort_key *column);
+/* False for a column that only other tables have figures for. */
+static inline bool hists__have_column(const struct hists *hists, const struct sort_key *column)
+{
+	return !column->needs_heap || hists->info->heap.view;
+}
+
 /* Appends a row's figure, unpadded. Returns its share in percent, or 0 if it is no share. */
 double layout__format_measure(const struct hists *hists, u32 row, const struct sort_key *column,
 			      struct strbuf *out);

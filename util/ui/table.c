@@ -1,6 +1,7 @@
 #include "util/ui/table.h"
 
 #include "util/hist/call-paths.h"
+#include "util/ui/heap-text.h"
 #include "util/ui/overview.h"
 
 enum {
@@ -27,6 +28,7 @@ struct column {
 
 struct table {
 	const struct layout *layout;
+	const struct heap_summary *heap;
 	struct listing listing;
 	VECTOR(struct column) columns;
 	VECTOR(struct call_tree) trees; /* one per worker */
@@ -62,6 +64,8 @@ static void measure_columns(struct table *table)
 					 .width = width,
 					 .cuts = width > 0 };
 
+		if (!hists__have_column(table->listing.group->data[0], *key))
+			continue;
 		if ((*key)->measure)
 			column.width = MAX(width ?: layout__figure_width((*key)->measure),
 					   strlen((*key)->title));
@@ -128,6 +132,11 @@ static void add_figures(struct table *table, const struct column *column, u32 ro
 		double share = layout__format_measure(*hists, row, column->key, &table->cell);
 		const char *colour = table->layout->has_colour ? colour__for_share(share) : NULL;
 
+		if (separator && column->key->is_size) {
+			table->cell.count = 0;
+			strbuf__printf(&table->cell, "%" PRIu64,
+				       hists__measure(*hists, row, column->key));
+		}
 		if (hists != table->listing.group->data)
 			strbuf__puts(out, separator
 						  ?: table->cell.count >= column->width ? " "
@@ -240,6 +249,16 @@ static void add_elided(const struct table *table, const char *name, const char *
 	}
 }
 
+static void add_heap_total(const struct heap_summary *heap, const struct hists *hists,
+			   struct strbuf *out)
+{
+	if (!hists->info->heap.view)
+		return;
+	strbuf__puts(out, "# ");
+	heap_text__add_total(heap, hists->info->heap.view, out);
+	strbuf__putc(out, '\n');
+}
+
 static void add_heading(const struct table *table, struct strbuf *out)
 {
 	const hists_group *group = table->listing.group;
@@ -263,6 +282,8 @@ static void add_heading(const struct table *table, struct strbuf *out)
 				  event__is_off_cpu(group->data[0]->info->event)))
 		strbuf__printf(out, "# Time, summed over threads: %.3f s\n",
 			       (double)sum.period / NSEC_PER_SEC);
+	vector__for_each(hists, group)
+		add_heap_total(table->heap, *hists, out);
 	strbuf__puts(out, "#\n");
 	(is_indented(table) ? add_indented_titles : add_titles)(table, out);
 }
@@ -375,6 +396,7 @@ static void print_table(const struct layout *layout, const struct analysis *anal
 			const hists_group *group, struct row_limit limit, FILE *out)
 {
 	struct table table = { .layout = layout,
+			       .heap = analysis__heap_summary(analysis),
 			       .nr_rows_with_paths = limit.most / ROWS_PER_ROW_WITH_PATHS + 1 };
 	SCOPED(strbuf) text = { 0 };
 
@@ -398,6 +420,20 @@ static void print_table(const struct layout *layout, const struct analysis *anal
 	strbuf__exit(&table.cell);
 }
 
+/* That nothing leaked is a result. */
+static bool print_empty_heap_tables(const struct layout *layout, const struct analysis *analysis,
+				    FILE *out)
+{
+	SCOPED(strbuf) text = { 0 };
+
+	vector__for_each(hists, &analysis->hists->tables)
+		if (!hists->all.samples)
+			add_heap_total(analysis__heap_summary(analysis), hists, &text);
+	if (text.count && !layout->options->no_headings)
+		fprintf(out, "%s#\n", strbuf__str(&text));
+	return text.count;
+}
+
 bool table__print_all(const struct layout *layout, const struct analysis *analysis,
 		      size_t most_rows, FILE *out)
 {
@@ -405,10 +441,12 @@ bool table__print_all(const struct layout *layout, const struct analysis *analys
 	struct row_limit limit = { .most = most_rows,
 				   .tells_rest = !most_rows && layout__is_overview(layout) };
 
+	bool has_empty_heap = print_empty_heap_tables(layout, analysis, out);
+
 	layout__group(layout, analysis->hists, &groups);
 	if (limit.tells_rest && groups.count)
 		limit.most = MAX(OVERVIEW_ROWS / groups.count, FEWEST_OVERVIEW_ROWS);
 	vector__for_each(group, &groups)
 		print_table(layout, analysis, group, limit, out);
-	return groups.count;
+	return groups.count || has_empty_heap;
 }

@@ -2,6 +2,7 @@
 
 #include "util/base/statistics.h"
 #include "util/runtime/runtime.h"
+#include "util/ui/heap-text.h"
 #include "util/ui/script-trust.h"
 
 #include <math.h>
@@ -51,6 +52,8 @@ static void summarize(const struct quality *quality, bool is_brief, struct strbu
 	if (coverage->is_known && coverage__total_ns(coverage))
 		add_clause(out, "; ", coverage->time_ns[TIME_SAMPLED], coverage__total_ns(coverage),
 			   is_brief ? " of time" : " of CPU time covered");
+	if (quality->shown_heap.view)
+		heap_text__add_clauses(&quality->heap, quality->shown_heap, is_brief, out);
 	if (coverage->summed_ns)
 		strbuf__printf(out, "; %g%% of waiting %s",
 			       ceil(percent(coverage->summed_ns, coverage->waited_ns) * 10) / 10,
@@ -258,10 +261,13 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
 
-	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits)
+	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits &&
+	    !quality->shown_heap.view)
 		strlist__add(
 			advice,
 			"too few samples to mean much: record for longer, or at a higher rate");
+	if (quality->shown_heap.view)
+		heap_text__advise(&quality->heap, quality->shown_heap, quality->lost, advice);
 	add_finding(
 		&list, quality->lost, quality->records + quality->lost,
 		"records were lost, as they came faster than they were read: lower -F, or raise -m");
@@ -347,6 +353,8 @@ void trust__print_table(const struct quality *quality, FILE *out)
 			print_weight(out, kind->label, quality->stacks[kind->state], stacks);
 	if (quality->coverage.is_known)
 		print_coverage(&quality->coverage, out);
+	if (quality->shown_heap.view)
+		heap_text__print_table(&quality->heap, out);
 	if (quality->coverage.summed_ns) {
 		fprintf(out, "\n# Time off the CPU\n");
 		print_time(out, "in sums of short waits", quality->coverage.summed_ns,

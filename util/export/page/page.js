@@ -10,6 +10,7 @@ const searchBox = findElement('#search', HTMLInputElement);
 const hasChanged = {
   event: watch('event'),
   samples: watch('event', 'tid', 'range', 'hide', 'percentage'),
+  heap: watch('event', 'tid'),
   direction: watch('inverted'),
   search: watch('search'),
   sort: watch('sort'),
@@ -28,13 +29,14 @@ function showControls() {
 
 /** Brings the page into step with the view. Only what depends on a change is worked out again. */
 function render() {
-  const [event, samples, direction, search, sort, selected] = Object.values(hasChanged).map((test) => test());
+  const [event, samples, heap, direction, search, sort, selected] = Object.values(hasChanged).map((test) => test());
   byId('tip').hidden = true;
   if (samples) weights = weigh(view);
   if (event) {
     listTracks();
     listStates();
   }
+  if (heap) stackHeap();
   if (samples || direction) plantGraph();
   if (samples || search) matchFunctions();
   if (samples || direction || search) matches.boxes = null;
@@ -46,12 +48,16 @@ function render() {
   }
   showControls();
   showTimeline();
+  drawHeap();
   showGraph();
   describeMatches();
 }
 
 function bindControls() {
-  eventMenu.onchange = () => navigate({ event: events[eventMenu.selectedIndex], hiddenStates: [] });
+  eventMenu.onchange = () => {
+    const event = events[eventMenu.selectedIndex];
+    navigate({ event, hiddenStates: [], range: event.heapView === 'peak' ? WHOLE_RANGE : view.range });
+  };
   threadMenu.onchange = () => navigate({ thread: threads[threadMenu.selectedIndex - 1] });
   percentageMenu.onchange = () => navigate({ isRelative: percentageMenu.selectedIndex === 1 });
   codeMenu.onchange = () => navigate({ showsInstructions: codeMenu.selectedIndex === 1 });
@@ -75,6 +81,7 @@ function start() {
   for (const { label, tid } of threads) threadMenu.add(new Option(label, String(tid)));
   bindControls();
   bindTimeline();
+  bindHeap();
   bindGraph();
   bindFunctions();
   render();

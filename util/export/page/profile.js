@@ -6,12 +6,15 @@
  * --source, a line. A trace is a node in one task, table and state. A cell is a trace's weight in
  * each of a run of slots of time.
  *
+ * Of the heap's tables, `live` and `peak` have what was held at one moment. `growth` is no view: its
+ * cells, which may be negative, add up to what was held at any other.
+ *
  * @typedef {object} Profile
  * @property {string} title
  * @property {string[]} trust
  * @property {boolean} isRelative as --percentage says
  * @property {number|null} firstTable if one was asked for
- * @property {{name: string, isTime: boolean, isClock: boolean, samples: number}[]} tables
+ * @property {{name: string, isTime: boolean, isClock: boolean, isSize: boolean, heapView: string, samples: number}[]} tables
  * @property {{comm: string, pid: number, tid: number, lastSeen: number}[]} tasks a thread under one name
  * @property {string[]} states
  * @property {string[]} objects
@@ -97,21 +100,30 @@ const idleTables = tablesWhere(({ name }) => name === 'offcpu-idle');
 const clockTables = tablesWhere(({ isClock }) => isClock).slice(0, 1);
 
 /**
+ * @param {string} name of a view
+ * @param {boolean} inBytes
+ */
+function heapTables(name, inBytes) {
+  return tablesWhere(({ heapView, isSize }) => heapView === name && isSize === inBytes);
+}
+
+/**
  * A table of `prof report`, or some of them added up as --wall and --off-cpu do.
- * @typedef {{name: string, isTime: boolean, tables: number[], weight: number}} ShownEvent
+ * @typedef {{name: string, isTime: boolean, isSize: boolean, heapView: string, tables: number[], weight: number}} ShownEvent
  */
 
 /** @returns {ShownEvent[]} */
 function listEvents() {
   const weights = profile.tables.map(() => 0);
   profile.cellTrace.forEach((trace, cell) => (weights[profile.traceTable[trace]] += profile.cellLength[cell] * profile.cellWeight[cell]));
-  const listed = profile.tables.map(({ name, isTime }, index) => ({ name, isTime, tables: [index] }));
+  const listed = profile.tables.map(({ name, isTime, isSize, heapView }, index) => ({ name, isTime, isSize, heapView, tables: [index] }));
+  const ofTime = { isTime: true, isSize: false, heapView: '' };
   const stalls = waitTables.filter((table) => !idleTables.includes(table));
-  if (stalls.length) listed.unshift({ name: 'off-cpu', isTime: true, tables: stalls });
-  if (stalls.length && clockTables.length) listed.unshift({ name: 'wall-clock', isTime: true, tables: [...clockTables, ...waitTables] });
+  if (stalls.length) listed.unshift({ name: 'off-cpu', ...ofTime, tables: stalls });
+  if (stalls.length && clockTables.length) listed.unshift({ name: 'wall-clock', ...ofTime, tables: [...clockTables, ...waitTables] });
   return listed
     .map((event) => ({ ...event, weight: sum(event.tables.map((table) => weights[table])) }))
-    .filter((event) => event.weight > 0);
+    .filter(({ heapView, weight }) => (heapView ? heapView !== 'growth' : weight > 0));
 }
 
 const events = listEvents();
@@ -155,6 +167,16 @@ function addUpward(weights) {
 }
 
 /**
+ * The tables and the slots whose cells add up to an event's figures in a range.
+ * @param {ShownEvent} event
+ * @param {number[]} range
+ */
+function cellsOf({ heapView, isSize, tables }, [from, to]) {
+  if (heapView !== 'live') return { tables, from, to };
+  return { tables: to < profile.slotCount ? heapTables('growth', isSize) : tables, from: 0, to };
+}
+
+/**
  * The weights, by node, of what a view selects.
  * @param {View} view
  */
@@ -162,10 +184,11 @@ function weigh({ event, thread, range, hiddenStates, isRelative }) {
   const [leaves, self, reached] = [0, 0, 0].map(() => new Float64Array(parentOf.length));
   const ofState = profile.states.map(() => 0);
   const isHidden = profile.states.map((state) => hiddenStates.includes(state));
+  const { tables, from, to } = cellsOf(event, range);
   let all = 0;
   let shown = 0;
   profile.cellTrace.forEach((trace, cell) => {
-    const weight = event.tables.includes(profile.traceTable[trace]) ? weightWithin(cell, range[0], range[1]) : 0;
+    const weight = tables.includes(profile.traceTable[trace]) ? weightWithin(cell, from, to) : 0;
     const node = profile.traceNode[trace];
     all += weight;
     if (!weight || node === NONE || (thread && threadOfTask[profile.traceTask[trace]] !== thread)) return;
@@ -234,11 +257,19 @@ function formatTime(ns) {
   return ns >= 1e5 || !ns ? `${(ns / 1e6).toFixed(ns >= 1e7 || !ns ? 0 : 2)} ms` : `${(ns / 1e3).toFixed(1)} µs`;
 }
 
+/** @param {number} bytes */
+function formatSize(bytes) {
+  const units = ['KiB', 'MiB', 'GiB', 'TiB'];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length);
+  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${units[power - 1]}` : `${bytes} B`;
+}
+
 /**
  * @param {number} weight
- * @param {ShownEvent} event
+ * @param {{isTime: boolean, isSize: boolean}} event
  */
 function formatAmount(weight, event) {
+  if (event.isSize) return formatSize(weight);
   return event.isTime ? formatTime(weight) : weight.toLocaleString('en');
 }
 

@@ -50,13 +50,21 @@ function barsOf(thread, [from, to], barSlots, tables = tracks.tables) {
   return bars;
 }
 
-/** Beside any part of wall time, the tracks show the other parts too. The busiest thread is first. */
+/** @param {ShownEvent} event */
+function isHeld({ heapView }) {
+  return heapView === 'live' || heapView === 'peak';
+}
+
+/**
+ * Beside any part of wall time, the tracks show the other parts too, and beside what is held, when
+ * the threads allocate. The busiest thread is first.
+ */
 function listTracks() {
   const { event } = view;
   const wall = [...clockTables, ...waitTables];
   const isPartOfWall = event.tables.every((table) => wall.includes(table));
   const busyStates = stackedStates.filter((state) => profile.states[state] !== 'idle');
-  tracks.tables = isPartOfWall ? wall : event.tables;
+  tracks.tables = isPartOfWall ? wall : isHeld(event) ? heapTables('allocated', event.isSize) : event.tables;
   tracks.threads = threads
     .map((thread) => {
       const [all, chosen] = [tracks.tables, event.tables].map((tables) => barsOf(thread, WHOLE_RANGE, profile.slotCount, tables).map(sum));
@@ -100,16 +108,35 @@ function drawTimeline() {
     const thread = tracks.threads[row];
     const bottom = (row + 1) * TRACK_HEIGHT - 1;
     context.fillStyle = themeColour(thread === view.thread ? 'accent' : view.thread ? 'faint' : 'text');
-    context.fillText(thread.label.length > room ? `${thread.label.slice(0, room - 1)}…` : thread.label, 2, bottom - TRACK_HEIGHT / 2 + 2);
+    context.fillText(cut(thread.label, room), 2, bottom - TRACK_HEIGHT / 2 + 2);
     context.fillStyle = themeColour('stripe');
     context.fillRect(left, bottom - TRACK_HEIGHT + 3, timeline.width, TRACK_HEIGHT - 3);
     context.globalAlpha = view.thread && thread !== view.thread ? 0.35 : 1;
     drawTrack(context, bars[index], bottom, full);
     context.globalAlpha = 1;
   });
-  const [from, to] = (tracks.dragged ?? view.range).map((slot) => left + (slot * (timeline.width - left)) / profile.slotCount);
-  const height = tracks.threads.length * TRACK_HEIGHT;
-  if (from === left && to === timeline.width) return;
+  drawRange(context, tracks.threads.length * TRACK_HEIGHT);
+}
+
+/** @param {number} slot */
+function xOf(slot) {
+  return labelWidth() + (slot * (timeline.width - labelWidth())) / profile.slotCount;
+}
+
+/** @param {MouseEvent} event */
+function slotAt(event) {
+  return ((timeline.locate(event).x - labelWidth()) * profile.slotCount) / (timeline.width - labelWidth());
+}
+
+/**
+ * Of what is live, only the end of the range matters.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} height
+ */
+function drawRange(context, height) {
+  const range = tracks.dragged ?? view.range;
+  const [left, from, to] = [0, isHeld(view.event) ? 0 : range[0], range[1]].map(xOf);
+  if (from === left && range[1] === profile.slotCount) return;
   context.fillStyle = themeColour('veil');
   context.fillRect(left, 0, from - left, height);
   context.fillRect(to, 0, timeline.width - to, height);
@@ -130,6 +157,7 @@ function reportOptions() {
   if (view.hiddenStates.length) return '';
   return [
     { 'wall-clock': '--wall', 'off-cpu': '--off-cpu' }[view.event.name],
+    view.event.heapView && `--heap ${view.event.heapView}${view.event.isSize ? '' : ' --heap-by count'}`,
     view.thread && `--tid ${view.thread.tid}`,
     view.range[1] - view.range[0] < profile.slotCount && `--time ${view.range.map(timeOf)}`,
     view.isRelative && '--percentage relative',
@@ -159,7 +187,10 @@ function showTimeline() {
   const count = tracks.threads.length;
   if (view.thread && tracks.threads.includes(view.thread)) timeline.reveal(tracks.threads.indexOf(view.thread));
   drawTimeline();
-  byId('range').textContent = `${count.toLocaleString('en')} thread${count === 1 ? '' : 's'} · ${from} to ${to} · ${isWhole ? 'drag to select a range' : 'click to see all again'}`;
+  const span = isHeld(view.event) && !isWhole ? `live at ${to}` : `${from} to ${to}`;
+  const ifWhole = isHeld(view.event) ? 'click the chart to see what was live then' : 'drag to select a range';
+  const ifNot = isHeld(view.event) ? 'click a track to see the end again' : 'click to see all again';
+  byId('range').textContent = `${count.toLocaleString('en')} thread${count === 1 ? '' : 's'} · ${span} · ${isWhole ? ifWhole : ifNot}`;
   byId('options').textContent = reportOptions() && `prof report ${reportOptions()}`;
   for (const box of byId('states').querySelectorAll('input')) {
     box.checked = !view.hiddenStates.includes(box.name);
@@ -177,7 +208,7 @@ function describeTrack(event) {
   const ofState = barsOf(thread, view.range, view.range[1] - view.range[0]).map(sum);
   return [
     thread.label + (thread.formerNames.length ? `, earlier ${thread.formerNames.join(', ')}` : ''),
-    ...stackedStates.filter((state) => ofState[state]).map((state) => `${view.event.isTime ? profile.states[state] : view.event.name} ${formatAmount(ofState[state], view.event)}`),
+    ...stackedStates.filter((state) => ofState[state]).map((state) => `${view.event.isTime ? profile.states[state] : profile.tables[tracks.tables[0]].name} ${formatAmount(ofState[state], view.event)}`),
   ];
 }
 
@@ -198,16 +229,19 @@ function onRelease(changes) {
   };
 }
 
-/** @param {PointerEvent} start */
-function dragRange(start) {
+/**
+ * @param {PointerEvent} start
+ * @param {number[]} ifClicked
+ */
+function dragRange(start, ifClicked = WHOLE_RANGE) {
   const SHORTEST_DRAG = 3;
-  const slotAt = (/** @type {PointerEvent} */ event) => ((timeline.locate(event).x - labelWidth()) * profile.slotCount) / (timeline.width - labelWidth());
-  const rangeTo = (/** @type {PointerEvent} */ event) => (Math.abs(event.clientX - start.clientX) < SHORTEST_DRAG ? WHOLE_RANGE : rangeBetween(slotAt(start), slotAt(event)));
+  const rangeTo = (/** @type {PointerEvent} */ event) => (Math.abs(event.clientX - start.clientX) < SHORTEST_DRAG ? ifClicked : rangeBetween(slotAt(start), slotAt(event)));
   window.onpointermove = (event) => {
     tracks.dragged = rangeTo(event);
     drawTimeline();
+    drawHeap();
   };
-  onRelease((event) => ({ range: rangeTo(event) }));
+  onRelease((event) => inRange(rangeTo(event)));
 }
 
 /** @param {PointerEvent} start */
@@ -220,7 +254,7 @@ function bindTimeline() {
   /** @param {(from: number, to: number, step: number) => number[]} moved */
   const move = (moved) => () => {
     const [from, to] = view.range;
-    navigate({ range: rangeBetween(...moved(from, to, Math.max(Math.floor((to - from) / 4), 1))) }, 'range');
+    navigate(inRange(rangeBetween(...moved(from, to, Math.max(Math.floor((to - from) / 4), 1)))), 'range');
   };
   const slide = (/** @type {number} */ sign) => move((from, to, step) => [from, to].map((slot) => slot + clamp(sign * step, -from, profile.slotCount - to)));
   bindKeys(timeline.box, {

@@ -30,10 +30,11 @@ function parseView(fragment) {
   const numbers = (/** @type {string} */ key) => text(key).match(/\d+/g)?.map(Number) ?? [];
   const [from, to] = numbers('range');
   const [fn] = numbers('sym');
+  const event = events.find(({ name }) => name === text('event')) ?? firstEvent();
   return {
-    event: events.find(({ name }) => name === text('event')) ?? firstEvent(),
+    event,
     thread: threads.find(({ tid }) => String(tid) === text('tid')),
-    range: from < to && to <= profile.slotCount ? [from, to] : WHOLE_RANGE,
+    range: from < to && to <= profile.slotCount && event.heapView !== 'peak' ? [from, to] : WHOLE_RANGE,
     hiddenStates: text('hide').split('.').filter((state) => state && profile.states.includes(state)),
     isRelative: text('percentage') ? text('percentage') === 'relative' : profile.isRelative,
     isInverted: text('inverted') === '1',
@@ -87,6 +88,16 @@ function navigate(changes, gesture = '') {
   if (formatView(view) === old) return;
   history[gesture && gesture === lastGesture ? 'replaceState' : 'pushState'](null, '', formatView(view));
   lastGesture = gesture;
+}
+
+/**
+ * The peak is one moment, so another one is shown as what was live then.
+ * @param {number[]} range
+ * @returns {Partial<View>}
+ */
+function inRange(range) {
+  const live = events.find(({ heapView, isSize }) => heapView === 'live' && isSize === view.event.isSize);
+  return live && view.event.heapView === 'peak' && range[1] - range[0] < profile.slotCount ? { range, event: live } : { range };
 }
 
 function followLocation() {

@@ -32,6 +32,14 @@ function clamp(value, low, high) {
 }
 
 /**
+ * @param {string} text
+ * @param {number} room in characters
+ */
+function cut(text, room) {
+  return text.length > room ? `${text.slice(0, room - 1)}…` : text;
+}
+
+/**
  * @param {HTMLElement} element
  * @param {Record<string, () => void>} actions by key
  */
@@ -200,9 +208,10 @@ class FunctionTable {
     for (const { fn, figures } of entries.slice(0, limit)) {
       const row = body.insertRow();
       for (const weight of figures) addShare(row, share(weight));
+      const amounts = view.event.heapView ? [figures.map((weight) => formatAmount(weight, view.event)).join(', of its own ')] : [];
       addCell(row, nameOf(fn, WIDEST_NAME));
       addCell(row, objectOf(fn), 'object');
-      row.onpointermove = (event) => showTip(event, event.pointerType === 'touch' ? [] : [nameOf(fn), objectOf(fn)]);
+      row.onpointermove = (event) => showTip(event, event.pointerType === 'touch' ? [] : [nameOf(fn), objectOf(fn), ...amounts]);
       row.onpointerleave = (event) => showTip(event, []);
     }
     if (entries.length > limit) addNote(body, `${limit.toLocaleString('en')} of ${entries.length.toLocaleString('en')} are shown. Show more`).className = 'more';

@@ -82,6 +82,10 @@ static void make_table(struct outline *self)
 					     : &model->layout->order,
 		      model->layout->options->percent_limit);
 	choose_rows(self);
+	self->columns.count = 0;
+	vector__for_each(column, &model->layout->columns)
+		if (hists__have_column(self->group.data[0], *column))
+			vector__push(&self->columns, *column);
 	outline__measure_columns(self);
 }
 
@@ -229,6 +233,7 @@ static void release(struct view *view)
 	forget_model(self);
 	vector__free(&self->thread_options.keys);
 	vector__free(&self->thread_columns);
+	vector__free(&self->columns);
 	vector__free(&self->group);
 	vector__free(&self->rows);
 	vector__free(&self->widths);

@@ -34,7 +34,7 @@ struct outline {
 	char *subject_name;
 
 	struct hist_options thread_options;
-	sort_keys thread_columns;
+	sort_keys thread_columns, columns; /* the second are the layout's, for this event */
 	struct hist_set *thread_set;
 	hists_group group;
 	struct listing listing;
@@ -63,7 +63,7 @@ static inline const struct hist_set *outline__set(const struct outline *self)
 
 static inline const sort_keys *outline__columns(const struct outline *self)
 {
-	return self->kind == THREADS ? &self->thread_columns : &self->base.model->layout->columns;
+	return self->kind == THREADS ? &self->thread_columns : &self->columns;
 }
 
 /* NULL for the root of a tree, and for a row that has no function among its keys. */

@@ -4,6 +4,7 @@
 #include "util/base/json.h"
 #include "util/data/data-source.h"
 #include "util/ui/dump.h"
+#include "util/ui/heap-records.h"
 
 static void add_access(struct json *json, const struct sample *sample, u32 fields)
 {
@@ -47,6 +48,8 @@ static void add_sample(struct json *json, const struct item *item)
 		json__splice(json, event->name.data, event->name.count);
 	if (event->fields & SCRIPT_TRACE)
 		json__printable(json, "trace", item->payload);
+	if (event->fields & SCRIPT_TRACE)
+		heap_records__add_json_of_sample(item->sample, json);
 	if (event->fields & ACCESS_FIELDS)
 		add_access(json, item->sample, event->fields);
 	if (event->fields & SCRIPT_BRANCHES)
@@ -64,6 +67,7 @@ static void add_side_band(struct json *json, const struct entry *entry)
 
 	dump__side_band(entry->event, entry->record, &text);
 	json__text(json, "text", strbuf__str(&text));
+	heap_records__add_json_of_change(entry->event, entry->record, json);
 }
 
 void item__print_json(const struct item *item, struct strbuf *out)

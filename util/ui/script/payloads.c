@@ -1,5 +1,6 @@
 #include "util/ui/script/payloads.h"
 
+#include "util/ui/heap-records.h"
 #include "util/ui/script/wait-text.h"
 
 enum {
@@ -12,6 +13,7 @@ const char *payload_texts__get(struct payload_texts *self, const struct header *
 	if (attr__is_software(&sample->event->attr, PERF_COUNT_SW_BPF_OUTPUT)) {
 		self->details.count = 0;
 		wait_text__append(sample, &self->details);
+		heap_records__describe_sample(sample, &self->details);
 		return strbuf__str(&self->details);
 	}
 	/* A payload starts with its format's id, so equal bytes give equal text. */

@@ -2,6 +2,7 @@
 #include "util/ui/script/script.h"
 
 #include "util/base/json.h"
+#include "util/data/heap.h"
 #include "util/hist/wait-parts.h"
 #include "util/ui/script/item.h"
 #include "util/ui/script/payloads.h"
@@ -58,6 +59,7 @@ static void describe_event(struct script *script, const struct event *event, siz
 		sample_types__have_stacks(event->attr.sample_type) && !options->hides_stacks;
 	u32 fields = script_fields__of(&options->fields, &event->attr,
 				       (shows_stack ? FRAME_FIELDS : 0) |
+					       (event__is_heap(event) ? SCRIPT_TRACE : 0) |
 					       (options->json ? SCRIPT_PID : 0));
 	struct shown_event *shown =
 		vector__push(&script->events, { .fields = fields, .shows_stack = shows_stack });
@@ -86,9 +88,9 @@ static void describe_events(struct script *script)
 		describe_event(script, events->data[script->events.count], width);
 }
 
-static bool shows_record(const struct script_options *options, u32 type)
+static bool shows_record(const struct script_options *options, const struct record *record)
 {
-	switch (type) {
+	switch (record->type) {
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -102,8 +104,10 @@ static bool shows_record(const struct script_options *options, u32 type)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return options->losses;
+	case PERF_RECORD_READ:
+		return options->heap_changes && record__is_heap_change(record);
 	default:
-		return type == PERF_RECORD_SAMPLE;
+		return record->type == PERF_RECORD_SAMPLE;
 	}
 }
 
@@ -154,7 +158,7 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 	struct comm_buffer buffer;
 	struct sample sample;
 
-	if (!shows_record(options, entry->record->type))
+	if (!shows_record(options, entry->record))
 		return;
 	if (is_sample)
 		entry__decode(entry, &sample);

@@ -16,7 +16,7 @@ struct script_options {
 	struct filter filter;
 	enum script_times times;
 	bool nanoseconds, json, hides_stacks, inlines, full_source_paths;
-	bool tasks, maps, switches, losses; /* side-band records to show */
+	bool tasks, maps, switches, losses, heap_changes; /* side-band records to show */
 	u64 max_frames;
 };
 

@@ -46,6 +46,7 @@ static struct error *record_command(struct flame *flame, struct invocation *invo
 	target__take_command(&live->target, invocation);
 	live->sampling.stacks.method = STACKS_UNWOUND;
 	live->sampling.off_cpu = time_view__needs_waits(flame->page.view.time_view);
+	live->sampling.heap = flame->page.view.heap.view;
 	TRY(memory_recording__make(&flame->recorded, &flame->recording, invocation));
 	flame->page.input.reader.path = flame->recorded.path;
 	return NULL;
@@ -61,6 +62,8 @@ static struct error *run(struct invocation *invocation)
 
 	if (!invocation->arguments[0] && flame.recording.live.sampling.frequency)
 		return error__usage("-F needs a command: a recording's rate is fixed");
+	if (!invocation->arguments[0] && flame.recording.live.sampling.heap_interval)
+		return error__usage("--heap-interval needs a command: a recording's is fixed");
 	if (invocation->arguments[0]) {
 		TRY(exporting__check(&flame.page, format));
 		TRY(record_command(&flame, invocation));
@@ -77,6 +80,7 @@ const struct command cmd_flame = {
 		(const struct option_group[]){
 			OWN_GROUP("Output", options),
 			EXPORTING_GROUPS(page),
+			GROUP("With --heap and a command", heap, recording.live.sampling),
 			GROUP("With --source", code, page.look),
 			{ 0 },
 		},

@@ -118,6 +118,7 @@ static struct error *start(struct top *top)
 	TRY(choose_target(top));
 	top->live.sampling.off_cpu = top->live.splits_waits =
 		time_view__needs_waits(top->view.time_view);
+	top->live.sampling.heap = top->view.heap.view;
 	top->live.terminal_is_taken = !top->watch.is_text;
 	TRY(session__open_live(&top->live, &top->symbols, &top->session));
 	TRY(layout__init(&top->layout, &top->view, &top->filter, top->session->header, "dso,sym"));
@@ -173,6 +174,8 @@ const struct command cmd_top = {
 			GROUP("What to sample", sampling, live.sampling),
 			GROUP("What to sample", level, live.sampling.levels),
 			GROUP("What to sample", copying, live.sampling),
+			GROUP("Heap", heap_view, view.heap),
+			GROUP("Heap", heap, live.sampling),
 			GROUP("Table", view, view),
 			GROUP("Table", waiting, view),
 			GROUP("Table", frame, view),

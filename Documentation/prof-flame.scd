@@ -135,6 +135,8 @@ for the whole recording.
 
 ; include heap-views
 
+; include heap-interval
+
 # FILTERS
 
 ; include filters

@@ -84,6 +84,15 @@ and inlined functions are shown only with *--inline*.
 *--idle*
 	Count the waits of idle threads with the others. See *prof-report*(1).
 
+# HEAP
+
+With *--heap*, top samples allocations as *prof record --heap* does. What is held, and
+the peak so far, do not fade. The leaks of a process that has exited do.
+
+; include heap-views
+
+; include heap-interval
+
 # FILTERS
 
 Here *--pid*, *--tid* and *--cpu* choose the target, and *--time* takes no

@@ -55,7 +55,7 @@ void interner__add_group(struct interner *interner, struct id_group *group)
 
 		list->id = slot ? slot->position - 1 : NO_ID;
 		if (slot)
-			__builtin_prefetch(&interner->items.data[list->id]);
+			prefetch(&interner->items.data[list->id]);
 	}
 	vector__for_each(list, &group->lists) {
 		if (list->id == NO_ID)
@@ -64,7 +64,7 @@ void interner__add_group(struct interner *interner, struct id_group *group)
 		const struct interned *item = &interner->items.data[list->id];
 
 		for (size_t at = 0; at < item->size + CACHE_LINE; at += CACHE_LINE)
-			__builtin_prefetch((const u8 *)item->bytes + MIN(at, item->size));
+			prefetch((const u8 *)item->bytes + MIN(at, item->size));
 	}
 	vector__for_each(list, &group->lists)
 		list->id = add(interner, group->ids.data + list->start, list->count * sizeof(u32),

@@ -143,7 +143,7 @@ void map__free(void *map);
  */
 static inline u32 hash_index__prefetch(const struct hash_index *index, u32 hash)
 {
-	__builtin_prefetch(hash_index__home(index, hash));
+	prefetch(hash_index__home(index, hash));
 	return hash;
 }
 
@@ -152,8 +152,8 @@ static inline void map__prefetch_entry_(const struct untyped_map *map, u32 hash,
 	uintptr_t end = (uintptr_t)map->entries.data +
 			hash_index__home(&map->index, hash)->position * entry_size;
 
-	__builtin_prefetch((const void *)(end - entry_size));
-	__builtin_prefetch((const void *)(end - 1));
+	prefetch((const void *)(end - entry_size));
+	prefetch((const void *)(end - 1));
 }
 
 #define map__prefetch_slot(m, key) \

@@ -67,3 +67,13 @@ static inline bool tristate__or(enum tristate value, bool otherwise)
 {
 	return value == UNDECIDED ? otherwise : value == YES;
 }
+
+/*
+ * Starts loading a cache line. To GCC the builtin has no effect, so it drops the calls of a
+ * function that does nothing else. The empty statement counts as one.
+ */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}

@@ -109,7 +109,7 @@ static inline void entries__prefetch(const entry_vector *entries, size_t index)
 	const u8 *record = (const u8 *)entries->data[MIN(index + AHEAD, entries->count - 1)].record;
 
 	for (size_t line = 0; line < 3; line++)
-		__builtin_prefetch(record + line * CACHE_LINE);
+		prefetch(record + line * CACHE_LINE);
 }
 
 /* Samples in a batch were checked on their way in, so this cannot fail. */

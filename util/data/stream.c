@@ -212,8 +212,7 @@ static void take_payload(struct stream *stream)
 static void fetch_ahead(const struct record *record)
 {
 	for (size_t line = 0; line < 2; line++)
-		__builtin_prefetch(
-			(const void *)((uintptr_t)record + FETCHED_AHEAD + line * CACHE_LINE));
+		prefetch((const void *)((uintptr_t)record + FETCHED_AHEAD + line * CACHE_LINE));
 }
 
 static struct error *take_records(struct stream *stream, record_observer *observer)

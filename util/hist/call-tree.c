@@ -122,8 +122,8 @@ static void prefetch_later(const struct call_tree *tree, const struct path_tail 
 {
 	const struct path_tail *later = tail + MIN(end - 1 - tail, (ptrdiff_t)PREFETCH_DISTANCE);
 
-	__builtin_prefetch(site_in(tree, later, depth));
-	__builtin_prefetch(&tree->hists->traces.data[later->trace]);
+	prefetch(site_in(tree, later, depth));
+	prefetch(&tree->hists->traces.data[later->trace]);
 }
 
 enum {

@@ -43,7 +43,7 @@ bool unwinding__start(struct unwinding *walk, const struct arch *arch, const str
 		return false;
 	/* Each step needs the one before, so the walk would wait for one line after another. */
 	for (size_t at = 0; at < MIN(sample->stack_size, MOST_PREFETCHED); at += CACHE_LINE)
-		__builtin_prefetch(sample->stack + at);
+		prefetch(sample->stack + at);
 	walk->arch = task_arch;
 	walk->registers.known = 0;
 	walk->sp_is_rough = false;

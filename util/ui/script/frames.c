@@ -275,7 +275,7 @@ void frame_texts__print_stack(const struct frame_texts *texts, struct named_stac
 	size_t shared_length = lengths[nr_shared];
 
 	for (size_t i = 0; i < nr_new; i++)
-		__builtin_prefetch(texts->in_stack.data[stack.data[i].frame].text);
+		prefetch(texts->in_stack.data[stack.data[i].frame].text);
 	/*
 	 * The new frames' entries hold start offsets at first, and become lengths once the end is
 	 * known.
@@ -299,7 +299,7 @@ void frame_texts__add_json_stack(const struct frame_texts *texts, struct named_s
 				 struct json *json)
 {
 	vector__for_each(at, &stack)
-		__builtin_prefetch(texts->in_stack.data[at->frame].text);
+		prefetch(texts->in_stack.data[at->frame].text);
 	vector__for_each(at, &stack) {
 		const struct cached_text *cached = &texts->in_stack.data[at->frame];
 

@@ -1,9 +1,12 @@
 #include "builtin.h"
 
+#include "util/base/file.h"
 #include "util/base/json.h"
 #include "util/event/catalog.h"
 #include "util/event/parse.h"
 #include "util/event/trial.h"
+#include "util/probe/scope.h"
+#include "util/probe/usdt.h"
 #include "util/stat/metric-events.h"
 
 #include <fnmatch.h>
@@ -17,10 +20,12 @@ static const struct {
 	[KIND_PMU] = { "pmu", "pmu", "Kernel PMU event" },
 	[KIND_VENDOR] = { "vendor", "pfm", "Vendor event" },
 	[KIND_TRACEPOINT] = { "tracepoint", "tracepoints", "Tracepoint event" },
+	[KIND_USDT] = { "sdt", "usdt", "SDT event" },
 };
 
 struct list {
 	bool names_only, no_descriptions, json;
+	u64 pid;
 	char **patterns;
 	struct evlist trial;
 	bool has_core_pmu;
@@ -36,6 +41,7 @@ static const struct option_spec options[] = {
 	SWITCH(0, "raw-dump", names_only, "print the names alone"),
 	SWITCH(0, "no-desc", no_descriptions, "leave out the descriptions of vendor events"),
 	SWITCH('j', "json", json, "print a JSON array"),
+	VALUE('p', "pid", "PID", pid, "list the USDT probes of this process"),
 	IMPLIED('d', NULL),
 	IMPLIED('v', "long-desc"),
 	LACKED('o', "output", "Redirect the output."),
@@ -58,13 +64,17 @@ static bool matches(const char *pattern, const char *name)
 						: strcasestr(name, pattern) != NULL);
 }
 
+static bool is_word_of(enum event_kind kind, const char *text)
+{
+	return text__equal(text, kinds[kind].word) || text__equal(text, kinds[kind].long_word);
+}
+
 static bool is_wanted(const struct list *list, const struct catalog_entry *entry)
 {
 	for (char **pattern = list->patterns; *pattern; pattern++) {
 		size_t kind = 0;
 
-		while (kind < COUNT_OF(kinds) && !text__equal(*pattern, kinds[kind].word) &&
-		       !text__equal(*pattern, kinds[kind].long_word))
+		while (kind < COUNT_OF(kinds) && !is_word_of(kind, *pattern))
 			kind++;
 		if (kind < COUNT_OF(kinds)
 			    ? kind == entry->kind
@@ -117,6 +127,17 @@ static void add_json_entry(struct json *json, const struct catalog_entry *entry)
 	json__end_object(json);
 }
 
+static void emit(struct list *list, const struct catalog_entry *entry)
+{
+	list->nr_shown++;
+	if (list->json)
+		add_json_entry(&list->array, entry);
+	else if (list->names_only)
+		puts(entry->name);
+	else
+		print_entry(list, entry);
+}
+
 static void show(void *context, const struct catalog_entry *entry)
 {
 	struct list *list = context;
@@ -127,13 +148,7 @@ static void show(void *context, const struct catalog_entry *entry)
 		list->nr_unavailable++;
 		return;
 	}
-	list->nr_shown++;
-	if (list->json)
-		add_json_entry(&list->array, entry);
-	else if (list->names_only)
-		puts(entry->name);
-	else
-		print_entry(list, entry);
+	emit(list, entry);
 }
 
 static bool can_derive(struct list *list, const struct metric_rule *rule)
@@ -181,12 +196,6 @@ static void show_metrics(struct list *list)
 
 static struct error *explain_emptiness(struct list *list, bool has_tracepoints)
 {
-	const char *first = *list->patterns ?: "";
-
-	if (text__equal(first, "sdt"))
-		return error__remedy(
-			error__usage("prof does not list the probes in programs"),
-			"Add one with `perf probe`, and it is a tracepoint like any other.");
 	if (!list->has_core_pmu)
 		catalog__walk_vendor(show, list);
 	return error__remedy(
@@ -197,41 +206,100 @@ static struct error *explain_emptiness(struct list *list, bool has_tracepoints)
 				: "Tracepoints are listed only for root.");
 }
 
+static struct error *show_events(struct list *list)
+{
+	SCOPED(pmu_list) pmus = { 0 };
+	AUTO(error) *no_tracepoints = tracefs__open(&list->trial.tracefs);
+
+	list->has_core_pmu = can_open(list, "cycles");
+	catalog__walk(&pmus, show, list);
+	if (list->has_core_pmu)
+		catalog__walk_vendor(show, list);
+	if (!no_tracepoints)
+		catalog__walk_tracepoints(&list->trial.tracefs, show, list);
+	show_metrics(list);
+	return list->nr_shown ? NULL : explain_emptiness(list, !no_tracepoints);
+}
+
+/* Whether the first operand, which may be NULL, asks for USDT probes. */
+static bool names_program(const char *operand)
+{
+	AUTO_FD fd = operand && strchr(operand, '/') ? file__open_regular(operand) : -1;
+
+	return fd >= 0 || (operand && is_word_of(KIND_USDT, operand));
+}
+
+static void show_notes(struct list *list, const struct probe_file *file)
+{
+	AUTO_VECTOR usdt_notes notes = { 0 };
+	SCOPED(strlist) shown = { 0 };
+	AUTO_FREE char *path = text__printable(file->path);
+
+	usdt_notes__read(&notes, binary__code(file->binary));
+	vector__for_each(note, &notes) {
+		struct usdt_argument arguments[MOST_USDT_ARGUMENTS];
+		size_t count = usdt_note__translate(note, arguments);
+		AUTO_FREE char *raw = format_new("usdt:%s:%s", note->provider, note->name),
+			       *name = text__printable(raw);
+		AUTO_FREE char *description =
+			format_new("%zu argument%s, in %s", count, text__plural(count), path);
+
+		if (strlist__contains(&shown, name))
+			continue;
+		strlist__add(&shown, name);
+		emit(list, &(struct catalog_entry){
+				   .kind = KIND_USDT, .name = name, .description = description });
+	}
+}
+
+static struct error *show_usdt(struct list *list)
+{
+	int pid = (int)list->pid;
+	AUTO(probe_scope) *scope =
+		probe_scope__new(NULL, &(int_vector){ .data = &pid, .count = !!pid });
+	AUTO_VECTOR probe_files files = { 0 };
+
+	for (char **name = list->patterns; *name; name++)
+		if (!is_word_of(KIND_USDT, *name))
+			TRY(probe_scope__files(scope, *name, &files));
+	if (!files.count && !pid)
+		return error__remedy(error__usage("USDT probes lie in programs and libraries"),
+				     "Name one, as in `prof list sdt python3`, or give -p.");
+	if (!files.count)
+		TRY(probe_scope__files(scope, NULL, &files));
+	vector__for_each(file, &files)
+		show_notes(list, *file);
+	return list->nr_shown ? NULL : error__new("there are no USDT probes in it");
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	SCOPED(list) list = { .array = { .out = &list.text, .is_spaced = true, .line_depth = 2 } };
-	SCOPED(pmu_list) pmus = { 0 };
 
 	TRY(invocation__parse(invocation, &list));
 	list.patterns = invocation->arguments;
-	list.has_core_pmu = can_open(&list, "cycles");
 
-	AUTO(error) *no_tracepoints = tracefs__open(&list.trial.tracefs);
+	bool wants_usdt = list.pid || names_program(*list.patterns);
 
 	pager__start(&list.pager);
 	json__begin_array(&list.array, NULL);
-	catalog__walk(&pmus, show, &list);
-	if (list.has_core_pmu)
-		catalog__walk_vendor(show, &list);
-	if (!no_tracepoints)
-		catalog__walk_tracepoints(&list.trial.tracefs, show, &list);
-	show_metrics(&list);
+
+	AUTO(error) *error = wants_usdt ? show_usdt(&list) : show_events(&list);
+
 	json__end_array(&list.array);
 	if (list.json)
 		puts(strbuf__str(&list.text));
 	pager__exit(&list.pager);
-
-	if (!list.nr_shown)
-		return explain_emptiness(&list, !no_tracepoints);
-	if (no_tracepoints && !*list.patterns && !list.names_only)
+	if (!error && !wants_usdt && !list.trial.tracefs.events && !*list.patterns &&
+	    !list.names_only)
 		notice("tracepoints are listed only for root");
-	return NULL;
+	return TAKE(error);
 }
 
 const struct command cmd_list = {
 	.name = "list",
 	.summary = "List the events that you can open on this machine",
-	.operands = "[hw|sw|cache|pmu|vendor|tracepoint|metric|pattern...]",
+	.operands = "[hw|sw|cache|pmu|vendor|tracepoint|metric|pattern...] | sdt file...",
 	.groups = (const struct option_group[]){ OWN_GROUP("Options", options), { 0 } },
 	.run = run,
 };

@@ -18,10 +18,11 @@ static const struct command cmd_version = { .name = "version",
 					    .run = run_version };
 
 static const struct command *const commands[] = {
-	&cmd_record, &cmd_report, &cmd_top,	&cmd_annotate,	   &cmd_stat,
-	&cmd_sched,  &cmd_lock,	  &cmd_mem,	&cmd_script,	   &cmd_flame,
-	&cmd_export, &cmd_diff,	  &cmd_archive, &cmd_buildid_list, &cmd_list,
-	&cmd_evlist, &cmd_doctor, &cmd_help,	&cmd_version,	   NULL,
+	&cmd_record, &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,
+	&cmd_sched,  &cmd_lock,	  &cmd_mem,    &cmd_probe,    &cmd_script,
+	&cmd_flame,  &cmd_export, &cmd_diff,   &cmd_archive,  &cmd_buildid_list,
+	&cmd_list,   &cmd_evlist, &cmd_doctor, &cmd_help,     &cmd_version,
+	NULL,
 };
 
 static const struct command prof = {
@@ -40,7 +41,6 @@ static const struct lacked_words lacked[] = {
 	{ "data", "`prof export` converts recordings." },
 	{ "timechart", "`prof export --format trace` makes a timeline." },
 	{ "trace", "`prof record -e 'syscalls:*'` and `prof script` show system calls." },
-	{ "probe", "Add the probe with perf; prof then records it like any tracepoint." },
 	{ "c2c", "Use perf: prof has no views of cache lines." },
 	{ "lock info, lock script", "Use `prof lock report`, or `prof script`." },
 	{ "kmem", "Use `prof record -g -e 'kmem:*'`." },

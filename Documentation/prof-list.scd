@@ -8,6 +8,8 @@ prof-list - list the events that you can open on this machine
 
 *prof list* [_options_] [*hw*|*sw*|*cache*|*pmu*|*vendor*|*tracepoint*|*metric*|_pattern_]...
 
+*prof list* [_options_] *sdt* _FILE_...
+
 # DESCRIPTION
 
 Tries the events out, and lists those that open. A pattern is part of a name, or
@@ -15,7 +17,13 @@ has shell wildcards. Tracepoints are listed for root; if tracefs is not mounted,
 prof reads it through a mount that is attached nowhere and ends with prof.
 *metric* lists what *prof stat* can derive here, with the formulas.
 
+*sdt* lists the USDT probes of programs and libraries, which are named as in
+*prof-probe*(1). Before a path, the word may be left out.
+
 # OPTIONS
+
+*-p*, *--pid* _PID_
+	List the USDT probes of all that this process has loaded.
 
 *--raw-dump*
 	Print the names alone.
@@ -54,8 +62,13 @@ Every command takes these after *-e*, separated by commas.
 *sched:sched_switch*, *sched:\**
 	Tracepoints.
 
-*mem:*_ADDRESS_[/_LENGTH_][:*rwx*]
-	A breakpoint.
+*uprobe:malloc*, *uprobe:parse%return*, *uprobe:main.c:80*, *usdt:python:gc\_\_start*, *kprobe:vfs_read*
+	Probes, for root. *prof-probe*(1) has their syntax.
+
+*mem:*_ADDRESS_[/_LENGTH_][:*rwx*], *mem:*[_FILE_:]_NAME_[/_LENGTH_][:*rwx*]
+	A hardware breakpoint, which needs no root. _NAME_ is a function or a global
+	variable of the command or of *-p*: *mem:malloc:x* counts calls, and
+	*mem:errors:w* writes. x86 has four.
 
 *duration_time*, *user_time*, *system_time*
 	For *prof stat*: the time elapsed, and the command's CPU time, in
@@ -98,4 +111,4 @@ prof record -e 'page-faults/period=1,max-stack=4/' -- ./app
 
 # SEE ALSO
 
-*prof*(1), *prof-record*(1), *prof-stat*(1)
+*prof*(1), *prof-probe*(1), *prof-record*(1), *prof-stat*(1)

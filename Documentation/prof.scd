@@ -49,6 +49,9 @@ its page.
 *prof-mem*(1)
 	See which data is accessed, and how long that takes.
 
+*prof-probe*(1)
+	Make events of functions, source lines and USDT probes.
+
 *prof-script*(1)
 	Print the samples one by one, in time order.
 

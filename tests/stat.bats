@@ -180,7 +180,7 @@ place_cpu() {
 	refuses $'cycles:x\n         ^' prof stat -e cycles:x true
 	refuses "after one colon" prof stat -e cycles:u:k true
 	refuses "is fp or no" prof record -e cs/call-graph=dwarf/ true
-	refuses "needs an address" prof stat -e mem:main true
+	refuses "needs an address" prof stat -e mem: true
 	refuses "no event or PMU 'cpus'" prof stat -e cpus/event=1/ true
 }
 

@@ -124,6 +124,10 @@ int main(int argc, char **argv)
 
 	if (argc > 2 && (puts("ready") < 0 || fflush(stdout) != 0 || getchar() < 0))
 		return EXIT_FAILURE;
+	/* A child that ends must not take its parent's probes along. */
+	for (int i = 0; i < 4; i++)
+		if (fork() == 0 || wait(NULL) < 0)
+			_exit(EXIT_SUCCESS);
 	if (fork() == 0) {
 		work(&count);
 		_exit(EXIT_SUCCESS);

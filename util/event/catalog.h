@@ -10,7 +10,8 @@ enum event_kind {
 	KIND_CACHE,
 	KIND_PMU,
 	KIND_VENDOR,
-	KIND_TRACEPOINT
+	KIND_TRACEPOINT,
+	KIND_USDT /* which only a program has */
 };
 
 struct catalog_entry {
@@ -21,7 +22,7 @@ struct catalog_entry {
 
 typedef void catalog_visitor(void *context, const struct catalog_entry *entry);
 
-/* Visits all kinds but the two below, which take longer to list. */
+/* Visits all of this machine's kinds but the two below, which take longer to list. */
 void catalog__walk(struct pmu_list *pmus, catalog_visitor *visit, void *context);
 void catalog__walk_vendor(catalog_visitor *visit, void *context);
 /* `tracefs` is open. */

@@ -52,6 +52,8 @@ void evlist__close(struct evlist *list)
 {
 	while (list->descriptors.count)
 		close(list->descriptors.data[--list->descriptors.count].fd);
+	while (list->pins.count)
+		close(list->pins.data[--list->pins.count]);
 }
 
 void evlist__exit(struct evlist *list)
@@ -60,6 +62,7 @@ void evlist__exit(struct evlist *list)
 	while (list->count)
 		evlist__remove(list, list->count - 1);
 	vector__free(&list->descriptors);
+	vector__free(&list->pins);
 	vector__free(list);
 	pmu_list__exit(&list->pmus);
 	tracefs__exit(&list->tracefs);

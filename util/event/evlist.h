@@ -54,7 +54,7 @@ struct evsel {
 	bool is_optional;    /* nobody asked for it, so it is shown only if it was counted */
 	bool is_tracker;     /* only brings side-band records, and is never paused */
 	bool is_internal;
-	bool is_probe;
+	bool is_probe, is_kernel_probe;
 	bool is_unsupported;
 	bool is_suspended; /* from the next evlist__set_enabled() on, while a copy does its work */
 	bool is_counted_elsewhere; /* and takes no samples, so opening it would waste a counter */
@@ -84,6 +84,7 @@ struct evlist {
 	struct pmu_list pmus;
 	struct tracefs tracefs;
 	VECTOR(struct descriptor) descriptors;
+	int_vector pins; /* see pins.h */
 	bool standby_is_cpu_wide;
 	bool uses_standby; /* from the next evlist__set_enabled() on */
 };

@@ -5,8 +5,9 @@
 
 /* All zeroes is none. */
 struct file_place {
-	u64 inode, offset;
-	char name[64]; /* how its name begins, without its folder, and with links followed */
+	u64 inode, offset; /* of code */
+	u64 distance;	   /* from there to what is watched, in memory */
+	char name[64];	   /* how its name begins, without its folder, and with links followed */
 };
 
 struct file_place file_place__of(int fd, u64 offset);

@@ -1,5 +1,6 @@
 #include "util/event/open.h"
 
+#include "util/event/pins.h"
 #include "util/event/trial.h"
 #include "util/task/topology.h"
 
@@ -210,6 +211,7 @@ struct error *evlist__open(struct evlist *list, const struct target *target,
 		return open_on_cpus(&opening, &cpus);
 	for (size_t i = first_thread; i < target->threads.count; i++) {
 		opening.thread = target->threads.data[i];
+		evlist__pin_probes(list, opening.thread.tid, target->is_command);
 		TRY(open_on_cpus(&opening, &cpus));
 	}
 	if (opening.has_met_barred && !list->descriptors.count && target->options->user)

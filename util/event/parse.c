@@ -166,16 +166,37 @@ static struct error *parse_terms(struct parser *parser, bool is_under_pmu, size_
 	return accept(parser, '/') ? NULL : fail(parser, parser->at, "a closing '/' is missing");
 }
 
-/* After "mem:": ADDRESS[/LENGTH][:ACCESS], with modifiers left for the caller. */
+/* Where "[FILE:]NAME" ends: before "/LENGTH", and before the last ":ACCESS". */
+static char *end_of_symbol(const char *name)
+{
+	const char *limit = name + probe_name__length(name), *end = limit;
+
+	for (const char *c = name + 1; c < limit; c++) {
+		const char *rest = c + 1 + strspn(c + 1, "rwx");
+
+		if (*c == ':' && c[-1] != ':' && rest > c + 1 &&
+		    (rest >= limit ||
+		     (*rest == ':' && rest + 1 + strspn(rest + 1, EVENT_MODIFIERS) >= limit)))
+			end = c;
+	}
+	return (char *)(end - name > 2 && end[-2] == '/' && isdigit((u8)end[-1]) ? end - 2 : end);
+}
+
+/* After "mem:": ADDRESS or NAME, and [/LENGTH][:ACCESS], with modifiers left for the caller. */
 static struct error *parse_breakpoint(struct parser *parser, struct token *modifiers)
 {
-	struct perf_event_attr *attr =
-		&evlist__add(parser->list, PERF_TYPE_BREAKPOINT, 0, "")->attr;
+	struct evsel *evsel = evlist__add(parser->list, PERF_TYPE_BREAKPOINT, 0, "");
+	struct perf_event_attr *attr = &evsel->attr;
 	char *end;
 
-	if (!isdigit((u8)*parser->at))
-		return fail(parser, parser->at, "a breakpoint needs an address");
-	attr->bp_addr = strtoull(parser->at, &end, 0);
+	if (isdigit((u8)*parser->at)) {
+		attr->bp_addr = strtoull(parser->at, &end, 0);
+	} else {
+		end = end_of_symbol(parser->at);
+		if (end == parser->at || *parser->at == ':')
+			return fail(parser, parser->at, "a breakpoint needs an address or a name");
+		evsel->probe_point = xstrndup(parser->at, (size_t)(end - parser->at));
+	}
 	if (end[0] == '/' && isdigit((u8)end[1]))
 		attr->bp_len = strtoull(end + 1, &end, 0);
 	parser->at = end;
@@ -184,10 +205,12 @@ static struct error *parse_breakpoint(struct parser *parser, struct token *modif
 			attr->bp_type |= *parser->at == 'r'   ? HW_BREAKPOINT_R
 					 : *parser->at == 'w' ? HW_BREAKPOINT_W
 							      : HW_BREAKPOINT_X;
-	attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
-	attr->bp_len = attr->bp_len
-			       ?: attr->bp_type == HW_BREAKPOINT_X ? sizeof(long)
-								   : HW_BREAKPOINT_LEN_4;
+	if (!evsel->probe_point) {
+		attr->bp_type = attr->bp_type ?: HW_BREAKPOINT_RW;
+		attr->bp_len = attr->bp_len
+				       ?: attr->bp_type == HW_BREAKPOINT_X ? sizeof(long)
+									   : HW_BREAKPOINT_LEN_4;
+	}
 	if (accept(parser, ':'))
 		*modifiers = take_until(parser, NAME_ENDS);
 	return NULL;
@@ -202,10 +225,15 @@ static struct error *add_tracepoints(struct parser *parser, struct token token, 
 
 	TRY(error__prefix(tracefs__open(tracefs), "%s", pattern));
 	tracefs__match(tracefs, pattern, &names);
-	vector__for_each(name, &names)
-		if (tracefs__id(tracefs, *name, &id))
-			evlist__add(parser->list, PERF_TYPE_TRACEPOINT, id, *name)->tracepoint =
-				xstrdup(*name);
+	vector__for_each(name, &names) {
+		if (!tracefs__id(tracefs, *name, &id))
+			continue;
+
+		struct evsel *evsel = evlist__add(parser->list, PERF_TYPE_TRACEPOINT, id, *name);
+
+		evsel->tracepoint = xstrdup(*name);
+		evsel->is_probe = tracefs__is_uprobe(tracefs, *name);
+	}
 	if (parser->list->count > nr_before)
 		return NULL;
 	if (names.count)
@@ -413,6 +441,7 @@ static void parse_probe(struct parser *parser, const char *start)
 	while (isspace((u8)whole.at[whole.length - 1]))
 		whole.length--;
 	evsel->is_probe = true;
+	evsel->is_kernel_probe = *start == 'k';
 	evsel->probe_point = token__copy(whole);
 	evsel->tracepoint = token__copy(whole);
 	parser->at = whole.at + whole.length;

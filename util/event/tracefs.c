@@ -57,6 +57,7 @@ void tracefs__exit(struct tracefs *tracefs)
 	if (tracefs->mount)
 		close(tracefs->mount);
 	free(tracefs->events);
+	strbuf__exit(&tracefs->uprobes);
 	*tracefs = (struct tracefs){ 0 };
 }
 
@@ -90,6 +91,17 @@ bool tracefs__id(const struct tracefs *tracefs, const char *name, u64 *id)
 
 	*id = (u64)file__read_number(path, 0);
 	return *id;
+}
+
+bool tracefs__is_uprobe(struct tracefs *tracefs, const char *name)
+{
+	int system_length = (int)strcspn(name, ":");
+	AUTO_FREE char *start =
+		format_new(":%.*s/%s ", system_length, name, name + system_length + 1);
+
+	if (!tracefs->uprobes.data)
+		file__read(&tracefs->uprobes, "%s/../uprobe_events", tracefs->events);
+	return strstr(strbuf__str(&tracefs->uprobes), start);
 }
 
 static struct cursor read_into(struct arena *arena, const char *path)

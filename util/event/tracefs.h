@@ -5,8 +5,9 @@
 
 /* All zeroes is one that has not been opened yet. */
 struct tracefs {
-	char *events; /* the folder's path */
-	int mount;    /* 0, or the descriptor that keeps a private mount alive */
+	char *events;	       /* the folder's path */
+	struct strbuf uprobes; /* their definitions, once they are needed */
+	int mount;	       /* 0, or the descriptor that keeps a private mount alive */
 
 	/* For the temporary probes of probe/definitions.h. The descriptors are 0 until there is
 	 * one. */
@@ -23,6 +24,8 @@ void tracefs__exit(struct tracefs *tracefs);
 void tracefs__match(const struct tracefs *tracefs, const char *pattern, struct strlist *names);
 /* False if there is no such tracepoint. */
 bool tracefs__id(const struct tracefs *tracefs, const char *name, u64 *id);
+/* Whether someone has defined it as a probe on a program. */
+bool tracefs__is_uprobe(struct tracefs *tracefs, const char *name);
 /* Appends the tracing data feature for these tracepoints. */
 void tracefs__describe(const struct tracefs *tracefs, const struct strlist *names,
 		       struct strbuf *out);

@@ -283,6 +283,10 @@ struct error *evlist__try_out(struct evlist *list, bool cpu_wide)
 		if (errnum && !trial__is_unsupported(errnum))
 			return evsel__explain(evsel, errnum, cpu_wide);
 	}
+	/* A command would inherit these, and there are only a few. */
+	vector__for_each(evsel, list)
+		if ((*evsel)->attr.type == PERF_TYPE_BREAKPOINT)
+			fd__close(&(*evsel)->trial);
 	return NULL;
 }
 

@@ -182,6 +182,17 @@ static struct flock lock_of(u32 group)
 	};
 }
 
+static struct error *open_lock(struct tracefs *tracefs)
+{
+	AUTO_FREE char *path = format_new("%s/header_page", tracefs->events);
+	int fd = tracefs->group_lock ?: open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error__system(errno, "cannot open %s", path);
+	tracefs->group_lock = fd;
+	return NULL;
+}
+
 static bool is_abandoned(const struct tracefs *tracefs, const struct installed_probe *probe)
 {
 	struct flock lock = lock_of((u32)strtoul(probe->name + strlen(TEMPORARY_GROUP), NULL, 16));
@@ -210,19 +221,24 @@ static bool remove_abandoned(void *context)
 	return is_done;
 }
 
+void temporary_probes__remove_abandoned(struct tracefs *tracefs)
+{
+	AUTO(error) *no_lock = open_lock(tracefs);
+
+	if (!no_lock)
+		remove_abandoned(tracefs);
+}
+
 static struct error *start_group(struct tracefs *tracefs)
 {
-	AUTO_FREE char *path = format_new("%s/header_page", tracefs->events);
-
+	TRY(open_lock(tracefs));
 	if (getrandom(&tracefs->group, sizeof(tracefs->group), 0) < 0)
 		return error__system(errno, "cannot get a random number");
 
 	struct flock lock = lock_of(tracefs->group);
-	AUTO_FD locked = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (locked < 0 || fcntl(locked, F_OFD_SETLK, &lock) != 0)
-		return error__system(errno, "cannot lock %s", path);
-	tracefs->group_lock = TAKE_FD(locked);
+	if (fcntl(tracefs->group_lock, F_OFD_SETLK, &lock) != 0)
+		return error__system(errno, "cannot lock a file in tracefs");
 	return cleaner__start(remove_abandoned, tracefs,
 			      (int[]){ tracefs->group_lock, tracefs->mount ?: -1 },
 			      &tracefs->cleaner);

@@ -37,6 +37,9 @@ MUST_CHECK struct error *
 probe_definition__install_temporary(const struct probe_definition *definition,
 				    struct tracefs *tracefs, char **name, u64 *id);
 
+/* Removes those whose prof and cleaner were both killed. `tracefs` is open. */
+void temporary_probes__remove_abandoned(struct tracefs *tracefs);
+
 struct installed_probe {
 	char *name;  /* "group:event" */
 	char *place; /* with its arguments */

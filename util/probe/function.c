@@ -1,62 +1,9 @@
 #include "util/probe/function.h"
 
 #include "util/base/map.h"
-#include "util/probe/name-pattern.h"
+#include "util/probe/matches.h"
 #include "util/probe/sites.h"
 #include "util/probe/source.h"
-
-struct candidate {
-	const struct probe_file *file;
-	u64 address;
-	const char *symbol;
-};
-
-/* The symbols that match best so far. */
-struct candidates {
-	struct candidate *data;
-	size_t count;
-	size_t capacity;
-	unsigned int rank;
-};
-
-/* A better match wins. Then programs go before libraries, and those before the loader's copies. */
-static unsigned int rank_of(enum name_match match, const struct probe_file *file)
-{
-	return match * 3 + (file->is_program ? 2 : !file->is_loader);
-}
-
-static void consider(struct candidates *best, const struct name_pattern *pattern,
-		     struct candidate candidate)
-{
-	enum name_match match =
-		candidate.symbol ? name_pattern__match(pattern, candidate.symbol) : MATCH_NONE;
-	unsigned int rank = rank_of(match, candidate.file);
-
-	if (!match || rank < best->rank)
-		return;
-	if (rank > best->rank)
-		best->count = 0;
-	best->rank = rank;
-	vector__push(best, candidate);
-}
-
-static void search_file(struct candidates *best, const struct name_pattern *pattern,
-			const struct probe_file *file)
-{
-	if (rank_of(MATCH_WHOLE, file) < best->rank)
-		return;
-
-	const struct symtab *symbols = binary__symbols(file->binary);
-
-	vector__for_each(symbol, symbols)
-		consider(best, pattern,
-			 (struct candidate){
-				 .file = file, .address = symbol->start, .symbol = symbol->name });
-	vector__for_each(alias, &symbols->aliases)
-		consider(best, pattern,
-			 (struct candidate){
-				 .file = file, .address = alias->start, .symbol = alias->name });
-}
 
 /* `called` is the symbol that it was asked for by, or NULL. */
 static bool add_function(struct probed_functions *functions, const struct probe_file *file,
@@ -102,7 +49,7 @@ static void list_resolvers(const struct elf_file *code, u64_vector *addresses)
 }
 
 /* The versions are the code whose addresses the resolver takes. */
-static struct error *list_versions(const struct candidate *resolver, u64_vector *addresses)
+static struct error *list_versions(const struct symbol_match *resolver, u64_vector *addresses)
 {
 	const struct elf_file *code = binary__code(resolver->file->binary);
 	const struct symbol *symbol =
@@ -136,8 +83,8 @@ static struct error *list_versions(const struct candidate *resolver, u64_vector 
 		"Name the version that runs, as a profile shows it.");
 }
 
-static struct error *add_candidates(struct probed_functions *functions,
-				    const struct candidates *best)
+static struct error *add_matches(struct probed_functions *functions,
+				 const struct symbol_matches *best)
 {
 	struct place_in_file {
 		const struct probe_file *file;
@@ -146,24 +93,24 @@ static struct error *add_candidates(struct probed_functions *functions,
 	AUTO_MAP MAP(struct place_in_file, bool) added = { 0 };
 	AUTO_VECTOR u64_vector resolvers = { 0 };
 
-	vector__for_each(candidate, best) {
+	vector__for_each(match, best) {
 		AUTO_VECTOR u64_vector addresses = { 0 };
 
-		if (candidate == best->data || candidate->file != candidate[-1].file) {
+		if (match == best->data || match->file != match[-1].file) {
 			resolvers.count = 0;
-			list_resolvers(binary__code(candidate->file->binary), &resolvers);
+			list_resolvers(binary__code(match->file->binary), &resolvers);
 		}
 		vector__for_each(resolver, &resolvers)
-			if (*resolver == candidate->address && !addresses.count)
-				TRY(list_versions(candidate, &addresses));
+			if (*resolver == match->address && !addresses.count)
+				TRY(list_versions(match, &addresses));
 		if (!addresses.count)
-			vector__push(&addresses, candidate->address);
+			vector__push(&addresses, match->address);
 		vector__for_each(address, &addresses) {
 			bool *is_added =
-				map__at(&added, { .file = candidate->file, .address = *address });
+				map__at(&added, { .file = match->file, .address = *address });
 
-			*is_added = *is_added || add_function(functions, candidate->file, *address,
-							      candidate->symbol);
+			*is_added = *is_added ||
+				    add_function(functions, match->file, *address, match->symbol);
 		}
 	}
 	return NULL;
@@ -214,7 +161,7 @@ static struct error *explain_missing(const probe_files *files, const char *name,
 struct error *probed_functions__find_in(struct probed_functions *functions,
 					const probe_files *files, const char *name, bool names_file)
 {
-	AUTO_VECTOR struct candidates best = { 0 };
+	AUTO_VECTOR struct symbol_matches best = { 0 };
 	SCOPED(name_pattern) pattern = { 0 };
 	size_t nr_before = functions->count;
 
@@ -222,20 +169,21 @@ struct error *probed_functions__find_in(struct probed_functions *functions,
 	if (!*pattern.name)
 		return error__usage("a function's name is missing");
 	vector__for_each(file, files)
-		search_file(&best, &pattern, *file);
-	TRY(add_candidates(functions, &best));
+		if (symbol_matches__may_take(&best, *file))
+			symbol_matches__search(&best, &pattern, *file,
+					       binary__symbols((*file)->binary));
+	TRY(add_matches(functions, &best));
 	return functions->count > nr_before ? NULL : explain_missing(files, name, names_file);
 }
 
 struct error *probed_functions__find(struct probed_functions *functions, struct probe_scope *scope,
 				     const char *name)
 {
-	const char *colon = name__find_colon(name);
-	AUTO_FREE char *file = colon ? xstrndup(name, (size_t)(colon - name)) : NULL;
 	AUTO_VECTOR probe_files files = { 0 };
+	const char *function;
 
-	TRY(probe_scope__files(scope, file, &files));
-	return probed_functions__find_in(functions, &files, colon ? colon + 1 : name, colon);
+	TRY(probe_scope__files_of_name(scope, name, &files, &function));
+	return probed_functions__find_in(functions, &files, function, function != name);
 }
 
 void probed_functions__exit(struct probed_functions *functions)

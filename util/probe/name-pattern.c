@@ -194,7 +194,8 @@ static bool has_parameters(const char *symbol, const char *wanted)
 
 enum name_match name_pattern__match(const struct name_pattern *pattern, const char *symbol)
 {
-	if (!strstr(symbol, pattern->word) || text__ends_with(symbol, "@plt"))
+	if (!strstr(symbol, pattern->word) || text__ends_with(symbol, "@plt") ||
+	    text__ends_with(symbol, "@got"))
 		return MATCH_NONE;
 	if (text__equal(symbol, pattern->typed))
 		return MATCH_WHOLE;

@@ -1,4 +1,5 @@
-/* Turns the events that name a probe into tracepoints, once it is known what will be watched. */
+/* Looks up the events that name a probe or a symbol, once it is known what will be watched. Probes
+ * become tracepoints, and breakpoints get a place in a file. */
 #pragma once
 
 #include "util/event/evlist.h"

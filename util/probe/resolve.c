@@ -252,11 +252,20 @@ static struct error *resolve_function(struct probe_events *events, const struct 
 	return events->count ? NULL : error__new("%s never returns", point->name);
 }
 
+static struct error *add_line_site(struct probe_events *events, const struct probe_point *point,
+				   const struct probe_file *file, const struct probe_site *site)
+{
+	const struct symbol *function = binary__function_at(file->binary, site->address);
+	AUTO_FREE char *name =
+		symbol__function_name(function && function->name ? function->name : "line");
+
+	return add_site(event_for(events, NULL, name, file), point, file, site->offset, NULL);
+}
+
 static struct error *resolve_line(struct probe_events *events, const struct probe_point *point,
 				  const probe_files *files)
 {
 	struct line_request request = { .source = point->name, .line = point->line };
-	AUTO_FREE char *name = format_new("%s:%u", point->name, point->line);
 
 	/* Programs first: a library's debug info is read only if none of them has the source. */
 	for (int is_program = 1; is_program >= 0 && !request.saw_source; is_program--) {
@@ -266,8 +275,7 @@ static struct error *resolve_line(struct probe_events *events, const struct prob
 			if ((*file)->is_program == is_program)
 				probe_file__find_line(*file, &request, &sites);
 			vector__for_each(site, &sites)
-				TRY(add_site(event_for(events, NULL, name, *file), point, *file,
-					     site->offset, NULL));
+				TRY(add_line_site(events, point, *file, site));
 		}
 	}
 	if (events->count)
@@ -278,7 +286,7 @@ static struct error *resolve_line(struct probe_events *events, const struct prob
 						point->name),
 				     "Build it with -g, or install its debug package.");
 
-	struct error *error = error__new("no code starts at %s", name);
+	struct error *error = error__new("no code starts at %s:%u", point->name, point->line);
 
 	return request.next_line ? error__remedy(error, "The next line that has code is %u.",
 						 request.next_line)
@@ -399,7 +407,7 @@ static struct error *resolve_usdt(struct probe_events *events, const struct prob
 	return text__suggest(
 		error__remedy(error__new("there is no such USDT probe in %s",
 					 point->file ?: "the program or its libraries"),
-			      "`prof list usdt:FILE` shows a file's."),
+			      "`prof list sdt FILE` shows a file's."),
 		point->name, &known);
 }
 

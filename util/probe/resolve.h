@@ -5,7 +5,7 @@
 #include "util/probe/point.h"
 
 struct probe_event {
-	char *name;	/* of its function, source file or USDT probe; printable */
+	char *name;	/* of its function or USDT probe; printable */
 	char *provider; /* of a USDT probe, else NULL */
 	char *path;	/* of the first file that it is in; NULL for the kernel */
 	struct probe_definition definition;

@@ -3,6 +3,7 @@
 #include "util/base/file.h"
 #include "util/base/in-root.h"
 #include "util/probe/libraries.h"
+#include "util/probe/name-pattern.h"
 #include "util/symbol/mapped.h"
 #include "util/task/proc.h"
 
@@ -267,4 +268,14 @@ struct error *probe_scope__files(struct probe_scope *scope, const char *name, pr
 				     "Give its path.");
 	return eaccess(name, R_OK) == 0 ? error__new("%s is no ELF file", name)
 					: error__system(errno, "cannot read %s", name);
+}
+
+struct error *probe_scope__files_of_name(struct probe_scope *scope, const char *text,
+					 probe_files *files, const char **name)
+{
+	const char *colon = name__find_colon(text);
+	AUTO_FREE char *file = colon ? xstrndup(text, (size_t)(colon - text)) : NULL;
+
+	*name = colon ? colon + 1 : text;
+	return probe_scope__files(scope, file, files);
 }

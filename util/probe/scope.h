@@ -35,3 +35,6 @@ DEFINE_AUTO(probe_scope)
  */
 MUST_CHECK struct error *probe_scope__files(struct probe_scope *scope, const char *name,
 					    probe_files *files);
+/* The same for "[FILE:]NAME". Sets `*name` to the second part. */
+MUST_CHECK struct error *probe_scope__files_of_name(struct probe_scope *scope, const char *text,
+						    probe_files *files, const char **name);

@@ -5,7 +5,6 @@
 #include "util/sampler/ptrace/escort.h"
 #include "util/task/proc.h"
 
-#include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -34,10 +33,9 @@ static u64 address_in(const struct map_record *map, const struct evsel *evsel)
 	u64 offset = evsel->place.offset - map->file_offset;
 
 	if (offset >= map->length || (map->inode && map->inode != evsel->place.inode) ||
-	    (evsel->attr.bp_type == HW_BREAKPOINT_X && !(map->protection & PROT_EXEC)) ||
-	    !file_place__is_in(&evsel->place, map->path))
+	    !(map->protection & PROT_EXEC) || !file_place__is_in(&evsel->place, map->path))
 		return 0;
-	return map->start + offset;
+	return map->start + offset + evsel->place.distance;
 }
 
 static void move(struct breakpoints *breakpoints, struct breakpoint_key key, u64 address)

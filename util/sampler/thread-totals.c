@@ -12,6 +12,7 @@
 #include "util/sampler/extension.h"
 
 #include "util/event/open.h"
+#include "util/event/pins.h"
 #include "util/event/rings.h"
 
 #define LARGEST_RING (256 * KIB)
@@ -26,7 +27,6 @@ struct thread_totals {
 	const struct event_table *events;
 	struct evlist counters; /* in the order of the user's events */
 	struct rings rings;
-	int_vector pins;
 	MAP(u64, u64) exited_by_id;
 	MAP(s32, struct started_thread) started; /* by tid */
 	bool has_lost_records;
@@ -48,25 +48,6 @@ static void copy_as_counters(struct evlist *counters, const struct evlist *event
 		attr->inherit_stat = true;
 		counter->pmu = evsel->pmu;
 		counter->filter = evsel->filter ? xstrdup(evsel->filter) : NULL;
-	}
-}
-
-/*
- * When it switches between a thread and one that it started, the kernel may swap their events and
- * mix up the counts. An event that is not inherited, on each thread, prevents that.
- */
-static void pin_events(struct thread_totals *totals, const struct target *target)
-{
-	const struct perf_event_attr pin = { .type = PERF_TYPE_SOFTWARE,
-					     .config = PERF_COUNT_SW_DUMMY,
-					     .disabled = true,
-					     .exclude_kernel = true };
-
-	vector__for_each(thread, &target->threads) {
-		int fd = perf_event_open(&pin, thread->tid, NO_CPU, -1, 0);
-
-		if (fd >= 0)
-			vector__push(&totals->pins, fd);
 	}
 }
 
@@ -119,7 +100,8 @@ static struct error *open_totals(const struct sampler_setup *setup, struct exten
 	copy_as_counters(&totals->counters, setup->events);
 	vector__for_each(evsel, setup->events)
 		(*evsel)->is_counted_elsewhere = setup->options->no_samples && !(*evsel)->attr.task;
-	pin_events(totals, &run->target);
+	vector__for_each(thread, &run->target.threads)
+		evlist__pin_thread(&totals->counters, thread->tid);
 	TRY(evlist__open(&totals->counters, &run->target, ON_EACH_CPU, 0));
 	return setup->events->data[0]->attr.inherit ? add_rings(totals, run) : NULL;
 }
@@ -232,9 +214,6 @@ static void release(struct extension *extension)
 
 	evlist__exit(&totals->counters);
 	rings__exit(&totals->rings);
-	vector__for_each(fd, &totals->pins)
-		close(*fd);
-	vector__free(&totals->pins);
 	map__free(&totals->exited_by_id);
 	map__free(&totals->started);
 	free(totals);

@@ -140,6 +140,8 @@ struct error *counting__start(struct counting *counting)
 	TRY(run__prepare(run, (struct workload_options){ .argv = run->target.options->command }));
 	TRY(events__check_limit(counting->events->count, &run->target, ON_ANY_CPU));
 	TRY(evlist__open(counting->events, &run->target, ON_ANY_CPU, 0));
+	breakpoints__exit(&counting->breakpoints);
+	breakpoints__init(&counting->breakpoints, counting->events, run);
 	counting->previous.count = 0;
 	vector__resize(&counting->previous, counting->events->descriptors.count);
 	run__enable(run);
@@ -216,6 +218,7 @@ void counting__stop(struct counting *counting, struct counts *counts)
 	if (!counting->run->target.is_command)
 		evlist__set_enabled(counting->events, false);
 	counting__read(counting, counts);
+	breakpoints__conclude(&counting->breakpoints);
 	evlist__close(counting->events);
 }
 
@@ -228,4 +231,5 @@ void counting__exit(struct counting *counting)
 	vector__free(&counting->counter_of_evsel);
 	map__free(&counting->thread_names);
 	vector__free(&counting->previous);
+	breakpoints__exit(&counting->breakpoints);
 }

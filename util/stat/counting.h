@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/event/evlist.h"
+#include "util/sampler/breakpoints.h"
 #include "util/stat/counts.h"
 #include "util/task/proc.h"
 #include "util/task/run.h"
@@ -38,6 +39,7 @@ struct counting {
 	u32_vector counter_of_evsel;
 	MAP(s32, struct thread_name) thread_names;
 	counter_values previous; /* by descriptor */
+	struct breakpoints breakpoints;
 };
 
 /* Whether each place is a sum over several CPUs, such as a core's. */

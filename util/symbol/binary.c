@@ -139,7 +139,7 @@ const struct symbol *binary__function_at(struct binary *binary, u64 address)
 	return symtab__find(&binary->functions, address);
 }
 
-const struct symbol *binary__variable_at(struct binary *binary, u64 address)
+const struct symtab *binary__variables(struct binary *binary)
 {
 	const struct symtab *functions = binary__symbols(binary);
 	struct symtab *variables = &binary->variables;
@@ -150,7 +150,12 @@ const struct symbol *binary__variable_at(struct binary *binary, u64 address)
 		plt__add_slots(binary->code, functions, variables);
 		symtab__seal(variables);
 	}
-	return symtab__find(variables, address);
+	return variables;
+}
+
+const struct symbol *binary__variable_at(struct binary *binary, u64 address)
+{
+	return symtab__find(binary__variables(binary), address);
 }
 
 bool binary__is_stripped(struct binary *binary)

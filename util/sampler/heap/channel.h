@@ -53,6 +53,8 @@ struct heap_greeting {
 struct heap_channel {
 	/* The process writes these. */
 	_Atomic u64 head; /* how many bytes it has written in all */
+	/* The head that goes with the ring's first byte. An empty ring starts over, to stay in cache. */
+	_Atomic u64 origin;
 	_Atomic u64 nr_lost;
 
 	/* prof writes these. */

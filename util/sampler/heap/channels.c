@@ -20,6 +20,7 @@ struct process {
 	u64 layout_serial;
 
 	u64 since_ns;
+	u64 used_bytes; /* of the ring */
 	bool waits_for_layout, is_damaged;
 	struct message_decoder decoder;
 	struct resident_watch resident;
@@ -50,7 +51,8 @@ static u64 now_ns(const struct channels *self)
 static bool take_messages(struct process *process, struct strbuf *messages)
 {
 	struct heap_channel *channel = process->channel;
-	u64 size = channel->head - process->tail, at = process->tail % HEAP_RING_SIZE;
+	u64 size = channel->head - process->tail;
+	u64 at = (process->tail - channel->origin) % HEAP_RING_SIZE;
 	u64 first = MIN(size, HEAP_RING_SIZE - at);
 
 	messages->count = 0;
@@ -59,6 +61,7 @@ static bool take_messages(struct process *process, struct strbuf *messages)
 	strbuf__add(messages, channel->ring + at, first);
 	strbuf__add(messages, channel->ring, size - first);
 	process->tail += size;
+	process->used_bytes = MAX(process->used_bytes, size ? at + first : 0);
 	return true;
 }
 
@@ -91,7 +94,7 @@ static void read_channel(struct channels *self, struct process *process, bool ha
 	process->is_damaged |= !message_decoder__decode(
 		decoder, cursor__over(self->messages.data, self->messages.count), records);
 	if (self->records.count && has_maps &&
-	    resident_watch__read(&process->resident, MIN(process->tail, HEAP_RING_SIZE), round))
+	    resident_watch__read(&process->resident, process->used_bytes, round))
 		process_tracking__cover(&process->tracking, &self->records,
 					process->resident.latest.library_bytes, round);
 	strbuf__add(round, self->records.data, self->records.count);
@@ -177,7 +180,7 @@ static void visit(struct channels *self, struct process *process, u64 followed_n
 {
 	bool is_alive =
 		!resident_watch__is_due(&process->resident) ||
-		resident_watch__read(&process->resident, MIN(process->tail, HEAP_RING_SIZE), round);
+		resident_watch__read(&process->resident, process->used_bytes, round);
 
 	offer_layout(self, process, followed_ns);
 	read_channel(self, process, is_alive, round);

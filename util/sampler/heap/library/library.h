@@ -40,10 +40,10 @@ void *memory__map_for_process(size_t size);
 
 extern _Atomic u8 block_filter[1 << 16];
 
-/* Blocks that lie close together share a cache line. */
+/* Blocks that lie close together share an entry, so that few entries are in use at a time. */
 static inline _Atomic u8 *blocks__filter_of(const void *block)
 {
-	return &block_filter[(u16)((u64)block >> 4 ^ (u64)block >> 20)];
+	return &block_filter[(u16)((u64)block >> 8)];
 }
 
 static inline bool blocks__may_have(const void *block)
@@ -63,18 +63,17 @@ bool blocks__remove(const void *block);
 /* Its interval is 0 until the library is ready, and for ever if prof did not start the process. */
 extern struct heap_settings settings;
 
-/* The channel's lock, held with all signals blocked. */
+/* One thread's hold on the channel's lock. */
 struct turn {
 	struct heap_channel *channel;
 	struct heap_message message; /* the thread and the time of all that is sent in this turn */
-	u64 signal_mask;
 	int errnum;
 };
 
 bool sender__init(void);
 bool sender__is_connected(void);
 u64 sender__now_ns(void);
-/* False if prof cannot be reached, and the turn has then not begun. */
+/* False if prof cannot be reached or the lock cannot be had, and the turn has then not begun. */
 bool turn__begin(struct turn *turn);
 /* False if there is no room, and prof makes none. */
 bool turn__send(struct turn *turn, enum heap_message_kind kind, const struct iovec *parts,

@@ -34,7 +34,7 @@ static u64 negated_log2(u64 value)
 	int zeroes = __builtin_clzll(value);
 	u64 mantissa = value << zeroes >> 32, result = (u64)(zeroes + 1) << 32;
 
-	for (u64 bit = BIT(31); bit > BIT(8); bit /= 2) {
+	for (u64 bit = BIT(31); bit > BIT(12); bit /= 2) {
 		u64 square = mantissa * mantissa >> 31, carry = square >> 32;
 
 		mantissa = square >> carry;

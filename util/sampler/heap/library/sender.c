@@ -3,7 +3,6 @@
 #include "util/base/clock.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 /* A prof that has not been by for this long is stopped or dead, and is not waited for. */
@@ -15,14 +14,17 @@
 struct sender {
 	pthread_mutex_t lock;
 	struct heap_channel *_Atomic channel;
-	atomic_bool has_failed;
+	atomic_bool has_failed, is_lock_abandoned;
+	_Atomic u64 nr_pauses;
 	u64 latest_ns;
+	u64 since_ns; /* tells it from a parent */
 };
 
 struct heap_settings settings;
 
 /* A forked child connects only once it has something to say, which most never have. */
 static struct sender *sender;
+static THREAD_LOCAL volatile bool is_in_turn;
 
 bool sender__init(void)
 {
@@ -114,7 +116,7 @@ static struct heap_channel *open_channel(void)
 	bool is_open = false;
 
 	if (channel != MAP_FAILED) {
-		channel->visited_ns = true_time_ns();
+		channel->visited_ns = sender->since_ns = true_time_ns();
 		madvise(channel, sizeof(*channel), MADV_DONTFORK);
 		is_open = hand_over((int)fd);
 		if (!is_open)
@@ -131,6 +133,7 @@ static bool pause_for_prof(const struct heap_channel *channel)
 
 	if (true_time_ns() - visited_ns > PATIENCE_NS)
 		return false;
+	sender->nr_pauses++;
 	syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){ .tv_nsec = PAUSE_NS },
 		NULL);
 	return true;
@@ -149,16 +152,55 @@ void turn__wait_until_read(struct turn *turn)
 	wait_for_room(turn->channel, HEAP_RING_SIZE);
 }
 
-/* A handler could otherwise come back here, or hold the thread until another has been here. */
+static s32 own_tid(void)
+{
+	static THREAD_LOCAL u64 known_since_ns;
+	static THREAD_LOCAL s32 tid;
+
+	if (known_since_ns != sender->since_ns)
+		tid = (s32)syscall(SYS_gettid);
+	known_since_ns = sender->since_ns;
+	return tid;
+}
+
+/*
+ * A signal handler may hold the lock's owner still, as a garbage collector's does, or jump away. To
+ * block signals would double the cost of a sample, so an owner that does not move is given up on.
+ */
+static bool take_lock(void)
+{
+	for (u64 nr_pauses = UINT64_MAX; pthread_mutex_trylock(&sender->lock) != 0;) {
+		struct timespec deadline;
+
+		if (sender->is_lock_abandoned || nr_pauses == sender->nr_pauses) {
+			sender->is_lock_abandoned = true;
+			return false;
+		}
+		nr_pauses = sender->nr_pauses;
+		syscall(SYS_clock_gettime, CLOCK_REALTIME, &deadline);
+		deadline.tv_sec += PATIENCE_NS / NSEC_PER_SEC;
+		if (pthread_mutex_timedlock(&sender->lock, &deadline) == 0)
+			break;
+	}
+	atomic_store_explicit(&sender->is_lock_abandoned, false, memory_order_relaxed);
+	return true;
+}
+
 bool turn__begin(struct turn *turn)
 {
-	const u64 all_signals = UINT64_MAX;
+	bool is_in_handler = is_in_turn;
 
 	if (!settings.interval || sender->has_failed)
 		return false;
 	turn->errnum = errno;
-	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_signals, &turn->signal_mask, sizeof(u64));
-	pthread_mutex_lock(&sender->lock);
+	is_in_turn = true;
+	if (is_in_handler || !take_lock()) {
+		if (sender->channel)
+			sender->channel->nr_lost++;
+		is_in_turn = is_in_handler;
+		errno = turn->errnum;
+		return false;
+	}
 
 	bool is_first = !sender->channel && !sender->has_failed;
 
@@ -178,7 +220,7 @@ bool turn__begin(struct turn *turn)
 
 	/* Its time tells which sample a reading belongs to. */
 	sender->latest_ns = MAX(now_ns, sender->latest_ns + 1);
-	turn->message = (struct heap_message){ .tid = (s32)syscall(SYS_gettid),
+	turn->message = (struct heap_message){ .tid = own_tid(),
 					       .cpu = sched_getcpu(),
 					       .time_ns = sender->latest_ns };
 	return true;
@@ -187,14 +229,15 @@ bool turn__begin(struct turn *turn)
 void turn__end(struct turn *turn)
 {
 	pthread_mutex_unlock(&sender->lock);
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &turn->signal_mask, NULL, sizeof(u64));
+	is_in_turn = false;
 	errno = turn->errnum;
 }
 
 /* Returns the new head. */
 static u64 copy_in(struct heap_channel *channel, u64 head, const void *bytes, size_t size)
 {
-	size_t at = head % HEAP_RING_SIZE, first = MIN(size, HEAP_RING_SIZE - at);
+	size_t at = (head - channel->origin) % HEAP_RING_SIZE,
+	       first = MIN(size, HEAP_RING_SIZE - at);
 
 	memcpy(channel->ring + at, bytes, first);
 	memcpy(channel->ring, (const u8 *)bytes + first, size - first);
@@ -218,6 +261,9 @@ bool turn__send(struct turn *turn, enum heap_message_kind kind, const struct iov
 		channel->nr_lost += kind == HEAP_MESSAGE_NOTE;
 		return false;
 	}
+
+	if (channel->head == channel->tail)
+		atomic_store_explicit(&channel->origin, channel->head, memory_order_relaxed);
 
 	u64 head = copy_in(channel, channel->head, &message, sizeof(message));
 

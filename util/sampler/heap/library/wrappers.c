@@ -41,16 +41,21 @@
 	X(realloc) X(posix_memalign) X(mmap) X(mmap64) X(munmap) X(mremap)
 
 #define AS_MEMBER(name, ...) void *name;
+#define DECLARE_EARLY(name, parameters, ...) static void early_##name parameters;
+#define AS_EARLY(name, ...) .name = early_##name,
 #define AS_LOOKUP(name, ...) next.name = symbols__find(RTLD_NEXT, #name);
 /* clang-format on */
 
-#define EXPORTED __attribute__((visibility("default")))
+/* A wrapper then takes one fetch of the processor's. */
+#define EXPORTED __attribute__((visibility("default"), aligned(CACHE_LINE)))
 #define COLD __attribute__((cold, noinline))
+
+RELEASERS(DECLARE_EARLY)
 
 /* The functions that the program would have called. */
 static struct {
 	WRAPPED(AS_MEMBER)
-} next;
+} next = { RELEASERS(AS_EARLY) };
 
 /* It maps memory only to hand it out again. */
 static struct address_range allocator_code;
@@ -115,29 +120,28 @@ static COLD void *find_early(void **function, const char *name)
 			       : sampled_##name arguments;                             \
 	}
 
-#define DEFINE_RELEASER(name, parameters, arguments)       \
-	EXPORTED void name parameters;                     \
-                                                           \
-	static COLD void checked_##name parameters         \
-	{                                                  \
-		drop(block);                               \
-		if (NEXT(name))                            \
-			KNOWN_NEXT(name) arguments;        \
-	}                                                  \
-                                                           \
-	void name parameters                               \
-	{                                                  \
-		if (blocks__may_have(block) || !next.name) \
-			checked_##name arguments;          \
-		else                                       \
-			KNOWN_NEXT(name) arguments;        \
+#define DEFINE_RELEASER(name, parameters, arguments)   \
+	EXPORTED void name parameters;                 \
+                                                       \
+	static void early_##name parameters            \
+	{                                              \
+		if (find_early(&next.name, #name))     \
+			KNOWN_NEXT(name) arguments;    \
+	}                                              \
+                                                       \
+	static COLD void checked_##name parameters     \
+	{                                              \
+		sampling__drop_block(block);           \
+		KNOWN_NEXT(name) arguments;            \
+	}                                              \
+                                                       \
+	void name parameters                           \
+	{                                              \
+		if (unlikely(blocks__may_have(block))) \
+			checked_##name arguments;      \
+		else                                   \
+			KNOWN_NEXT(name) arguments;    \
 	}
-
-static inline void drop(const void *block)
-{
-	if (unlikely(blocks__may_have(block)))
-		sampling__drop_block(block);
-}
 
 ALLOCATORS(DEFINE_ALLOCATOR)
 OPERATORS(DEFINE_OPERATOR)
@@ -148,7 +152,8 @@ EXPORTED int posix_memalign(void **block, size_t alignment, size_t size);
 
 void *realloc(void *block, size_t size)
 {
-	drop(block);
+	if (unlikely(blocks__may_have(block)))
+		sampling__drop_block(block);
 	return sampling__passes(size) ? KNOWN_NEXT(realloc)(block, size)
 				      : sampling__take_block(NEXT(realloc)(block, size), size);
 }

@@ -16,7 +16,7 @@ server_script() {
 		1000 7 start server
 		1000 7 allocate 1 10M leaks serves main
 		1100 7 allocate 2 6M caches main
-		1100 7 allocate 3 4M caches main
+		1100 7 allocate 3 4M new caches main
 		1200 7 allocate 4 2M churns serves main
 		1200 7 free-at-once 4
 		1300 7 allocate 5 100M spikes main
@@ -38,7 +38,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	export SERVER=$PWD/server.data BOTH=$PWD/both.data CLEAN=$PWD/clean.data
 	server_script | forge "$SERVER"
-	server_script | sed '/allocate/ { p; s/allocate [^ ]* [^ ]* [^ ]*/run serves/; }' | forge "$BOTH" 1 cpu
+	server_script | sed '/allocate/ { p; s/allocate.*/run serves main/; }' | forge "$BOTH" 1 cpu
 	server_script | grep -v leaks | forge "$CLEAN"
 }
 
@@ -146,6 +146,7 @@ held() {
 
 @test "annotate and script show the allocations" {
 	same "$(prof annotate -i "$SERVER" --heap peak --show-total-period caches | awk '$1 + 0 > 0 { print $1 }')" $((10 * MIB))
+	contains "$(prof export -q -i "$SERVER" --heap peak --format folded)" "caches;operator new $((4 * MIB))"
 	contains "$(prof annotate -i "$SERVER" leaks)" "heap-live (2 samples), heap-peak (1 sample)"
 	contains "$(prof script -i "$SERVER" -G)" "1.300000:  104857600 heap: id=5 size=104857600"
 	lacks "$(prof script -i "$SERVER")" freed

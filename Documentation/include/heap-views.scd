@@ -1,6 +1,7 @@
 *--heap* *live*|*peak*|*allocated*|*temporary*
 	For a recording made with *prof record --heap*: show only this view of the heap.
-	An allocation is the Self of the function that called the allocator.
+	An allocation is the Self of the function that called *malloc*, *new*, *mmap* or
+	Rust's allocator. *--hide* passes a wrapper's on to its callers.
 
 	*live* is what is held at the end, so leaks lead it. A process that has exited
 	counts with what it held then. With *--time*, it is what was held at the end of

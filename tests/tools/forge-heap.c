@@ -34,6 +34,10 @@ FUNCTION(churns)
 FUNCTION(caches)
 FUNCTION(serves)
 
+/* operator new, as if it were linked statically. */
+static void new (void) __asm__("_Znwm");
+FUNCTION(new)
+
 struct forger {
 	struct header header;
 	struct event *heap, *clock;
@@ -73,7 +77,7 @@ static u64 address_of(const char *name)
 	} functions[] = {
 		{ .name = "leaks", .code = leaks },   { .name = "spikes", .code = spikes },
 		{ .name = "churns", .code = churns }, { .name = "caches", .code = caches },
-		{ .name = "serves", .code = serves },
+		{ .name = "serves", .code = serves }, { .name = "new", .code = new },
 	};
 
 	array__for_each(function, functions)

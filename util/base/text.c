@@ -149,7 +149,7 @@ void text__append_size(struct strbuf *out, u64 bytes)
 	}
 	for (; value >= KIB && unit[1]; unit++)
 		value /= KIB;
-	strbuf__printf(out, "%.1f %ciB", value, *unit);
+	strbuf__printf(out, "%.*f %ciB", bytes < KIB * MIB ? 1 : 2, value, *unit);
 }
 
 void strlist__add(struct strlist *list, const char *text)

@@ -1,6 +1,7 @@
 #include "util/hist/hists.h"
 
 #include "util/hist/idle.h"
+#include "util/symbol/allocators.h"
 
 /* A one-entry cache for each site, whose context is nearly always the same as last time. */
 struct recent_row {
@@ -131,6 +132,42 @@ static u32 waiting_site(const struct hist_set *set, const struct stack_path *pat
 	return path->own_site;
 }
 
+static bool is_in_allocator(const struct hist_set *set, u32 site)
+{
+	return name__is_of_allocator(names__function_at(set->names, site)->name);
+}
+
+/* An allocation is billed to the caller of `new`, whether or not that is in a shared library. */
+static u32 allocating_site(const struct hist_set *set, const struct stack_path *path)
+{
+	struct id_list sites = interner__ids(&set->paths->sites, path->path);
+
+	for (size_t i = 0; i < sites.count; i++) {
+		const struct function *function = names__function_at(set->names, sites.data[i]);
+
+		if (!function->is_inlined && !function->is_mark &&
+		    !is_in_allocator(set, sites.data[i]))
+			return sites.data[i];
+	}
+	return path->own_site;
+}
+
+/* The id among the names of the frame whose instruction a tally falls on. */
+static u32 own_frame_of(const struct builder *builder, const struct tally_key *key)
+{
+	const struct hist_input *input = builder->input;
+	struct id_list frames = interner__ids(&input->profile->stacks, key->stack);
+	size_t depth = 0;
+
+	while (key->heap_table && depth + 1 < frames.count &&
+	       is_in_allocator(
+		       builder->set,
+		       names__frame(input->names, input->frame_ids->data[frames.data[depth]])
+			       ->own_site))
+		depth++;
+	return input->frame_ids->data[frames.data[depth]];
+}
+
 static struct context context_of(struct builder *builder, const struct tally_key *key,
 				 const struct stack_path *path)
 {
@@ -192,18 +229,15 @@ static u32 add_tally(struct builder *builder, u32 tally, u32 *table)
 	if (event__is_off_cpu(event_of(builder, key)) &&
 	    object__is_kernel(names__function_at(set->names, trace.own_site)->object))
 		trace.own_site = waiting_site(set, path);
+	if (key->heap_table && is_in_allocator(set, trace.own_site))
+		trace.own_site = allocating_site(set, path);
 
 	u32 id = map__intern(&hists->traces, trace);
 
 	weight__add(&hists->traces.data[id].value, weight);
 	weight_matrix__add(&hists->trace_weights, set->layout, id, &profile->extra_weights, tally);
-	if (set->options->instructions) {
-		u32 own_frame = interner__ids(&profile->stacks, key->stack).data[0];
-
-		weight__add(
-			map__at(&hists->instructions, builder->input->frame_ids->data[own_frame]),
-			weight);
-	}
+	if (set->options->instructions)
+		weight__add(map__at(&hists->instructions, own_frame_of(builder, key)), weight);
 	return id;
 }
 

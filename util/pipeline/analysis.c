@@ -29,7 +29,8 @@ static bool looks_at_callers(const struct analysis_options *options)
 {
 	const struct hist_options *hists = &options->hists;
 
-	return hists->children || hists->graphs || has_patterns(&hists->paths) || options->stacks;
+	return hists->children || hists->graphs || has_patterns(&hists->paths) || options->stacks ||
+	       options->heap.count;
 }
 
 static bool are_rows_tasks(const struct hist_options *hists)

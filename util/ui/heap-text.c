@@ -13,11 +13,16 @@ static void add_error(const struct heap_amount *amount, enum heap_unit unit, str
 	strbuf__printf(out, " +-%.*f%%", error < 9.95, error);
 }
 
+static bool is_after_exit(const struct heap_summary *heap)
+{
+	return heap->has_exits && !heap->is_cut_short;
+}
+
 void heap_text__add_total(const struct heap_summary *heap, enum heap_view view, struct strbuf *out)
 {
 	const struct heap_amount *amount = &heap->of_view[view];
 
-	if (view == HEAP_PEAK || (view == HEAP_LIVE && heap->is_cut_short)) {
+	if (view == HEAP_PEAK || (view == HEAP_LIVE && !is_after_exit(heap))) {
 		strbuf__puts(out, view == HEAP_PEAK ? "Peak at " : "Live at ");
 		strbuf__seconds(out, view == HEAP_PEAK ? heap->peak_ns : heap->last_ns, 0);
 	} else {
@@ -49,7 +54,7 @@ struct explained {
 /* What a process holds when it ends says nothing of its size, so then the peaks are compared. */
 static struct explained explain(const struct heap_summary *heap, enum heap_view view)
 {
-	bool is_peak = view != HEAP_LIVE || (heap->has_exits && !heap->is_cut_short);
+	bool is_peak = view != HEAP_LIVE || is_after_exit(heap);
 
 	return (struct explained){
 		.held = &heap->of_view[is_peak ? HEAP_PEAK : HEAP_LIVE],

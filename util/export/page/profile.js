@@ -261,7 +261,7 @@ function formatTime(ns) {
 function formatSize(bytes) {
   const units = ['KiB', 'MiB', 'GiB', 'TiB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length);
-  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${units[power - 1]}` : `${bytes} B`;
+  return power ? `${(bytes / 1024 ** power).toFixed(power < 3 ? 1 : 2)} ${units[power - 1]}` : `${bytes} B`;
 }
 
 /**

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
 from overhead import OVERHEADS
-from rows import BOUNDS, LADDERS, RACES, SIZES, Bound, Race
+from rows import BOUNDS, HEAP_SIZES, HEAP_VIEWS, LADDERS, RACES, SIZES, Bound, Race
 from table import Cells, print_table, verdict
 from waits import WAIT_OVERHEADS
 from workspace import WORK, find_peers, make_inputs, prepare
@@ -140,6 +140,13 @@ def run_own(command: str) -> Cost:
     return run_repeatedly(command.replace("TOOL", "./prof"))
 
 
+def run_heap_view(name: str) -> Iterator[Cells]:
+    """No peer reads these. A finer sampling finds more distinct stacks too, so memory is not judged."""
+    costs = {size: run_own(f"TOOL {HEAP_VIEWS[name].replace('SIZE', size)}") for size in HEAP_SIZES}
+    more_time = costs["tenfold"].seconds / costs["usual"].seconds
+    yield [name, *map(show, costs.values()), f"{more_time:.1f}x", verdict(time=more_time <= TENFOLD_TIME)]
+
+
 def run_bound(bound: Bound) -> Iterator[Cells]:
     own, baseline = run_own(bound.command), run_own(bound.baseline)
     ratio = own.seconds / baseline.seconds
@@ -189,10 +196,12 @@ def compare_with_peers(pattern: str) -> bool:
     races = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern))
     ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS, pattern))
     bounds = (functools.partial(run_bound, bound) for bound in BOUNDS if re.search(pattern, bound.name))
+    heap_views = (functools.partial(run_heap_view, name) for name in HEAP_VIEWS if re.search(pattern, f"heap views: {name}"))
     overheads = (functools.partial(run_overhead, name) for name in ALL_OVERHEADS if re.search(pattern, name))
     all_ran = [
         print_table(["Job", "prof", "perf", "Newest perf", "Speed-up", "At least", "Result"], races),
         print_table(["Job", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),
+        print_table(["Heap view", "Tiny", "Usual", "Tenfold", "Tenfold's time", "Result"], heap_views),
         print_table(["Job", "prof", "Baseline", "Time taken", "At most", "Result"], bounds),
         print_table(["Overhead", "Measured", "Target", "Result"], overheads),
     ]

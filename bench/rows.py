@@ -39,6 +39,9 @@ TWO_CLOCKS = "-e cpu-clock,task-clock -F 20000"
 STACKS = "-e cpu-clock -F 20000 -g"
 SCHED_RECORD = "unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; perf sched record -o OUT -- perf bench sched pipe -l {}'"
 SIZES = {"tiny": 0.005, "usual": 2, "tenfold": 20}  # seconds at 20 kHz
+# The mean bytes between samples, for about 200, 20,000 and 200,000 of them.
+HEAP_SIZES = {"tiny": "4M", "usual": "32K", "tenfold": "2K"}
+COMPILE = "g++ -std=c++17 -O1 -S -o /dev/null large.cc"
 
 INPUTS = {
     "tiny.data": f"{PERF_RECORD} -e cpu-clock:u ./split 0.05",
@@ -66,6 +69,8 @@ for size, seconds in SIZES.items():
     INPUTS[f"{size}-zstd.data"] = f"{PERF_RECORD} {STACKS} -z ./words {seconds}"
     INPUTS[f"{size}-pipe.data"] = f"perf record -q --no-bpf-event -o - {STACKS} ./words {seconds} >OUT"
     INPUTS[f"{size}-sched.data"] = SCHED_RECORD.format(int(seconds * 5000))
+for size, interval in HEAP_SIZES.items():
+    INPUTS[f"{size}-heap.data"] = f"./prof record -q -o OUT --heap --heap-interval {interval} {COMPILE}"
 
 QUICK_RECORD = "TOOL record --no-bpf-event -B -N"
 # With no options for the layout, prof would print less than perf.
@@ -157,6 +162,18 @@ LADDERS = [
     alike("evlist", WITH_STACKS),
     Race("sizes: archive", f"TOOL archive {WITH_STACKS} -o archived", peer_command="TOOL archive SIZE-stacks.data"),
 ]
+
+HEAP_INPUT = "-i SIZE-heap.data"
+HEAP_VIEWS = {
+    "report": f"report --stdio {HEAP_INPUT}",
+    **{f"report --heap {view}": f"report --stdio --heap {view} {HEAP_INPUT}" for view in ("live", "peak", "allocated", "temporary")},
+    "live at --time": f"report --stdio --heap live --time 50% {HEAP_INPUT}",
+    "annotate": f"annotate --stdio {HEAP_INPUT} xmalloc",
+    "diff": "diff SIZE-heap.data SIZE-heap.data",
+    "script": f"script --show-heap-events {HEAP_INPUT}",
+    "flame": f"flame -o flame.html {HEAP_INPUT}",
+    **{f"export {name}": f"export --format {name} --heap allocated -o /dev/null {HEAP_INPUT}" for name in FORMATS},
+}
 
 LARGE = {
     "flat": f"{FLAT_REPORT} flat.data",

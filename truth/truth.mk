@@ -6,7 +6,7 @@
 if_installed = $(if $(shell command -v $(1)),$(2))
 
 truth-programs: $(PROGRAM) $(addprefix build/workloads/,callers stacks no-perf-events contended relay) \
-		$(addprefix build/truth/,parts callers-fp cpu-time)
+		$(addprefix build/truth/,parts callers-fp cpu-time planted)
 	@$(MAKE) -s build/truth $(call if_installed,musl-gcc,build/truth/callers-musl) \
 		$(call if_installed,go,build/truth/callers-go) \
 		$(if $(wildcard build/javas/11/bin/javac),build/truth/Parts.class)
@@ -24,6 +24,9 @@ build/truth: | $(AFTER_SETUP)
 
 build/truth/parts: truth/workloads/parts.c tests/workloads/work.h | build/truth
 	@gcc $(WORKLOAD_FLAGS) -fno-ipa-cp -I. -o $@ $<
+
+build/truth/planted: truth/workloads/planted.c | build/truth
+	@gcc $(WORKLOAD_FLAGS) -fno-ipa-cp -o $@ $<
 
 # Static, since perf often fails to unwind through a library that the parent process had too.
 build/truth/cpu-time: truth/workloads/cpu-time.c | build/truth

@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+import heap
 import waiting
 from cases import CASES, QUICK_TARGETS, Account, Case, Targets
 from measure import Failed
@@ -29,6 +30,7 @@ from workspace import ROOT, provide_python, provide_runtime
 PAGE = ROOT / "Documentation/accuracy.md"
 PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "truth/workloads/*.js", "bench/workloads/*", "tests/workloads/contended.*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay"))]
 TITLES = ["Workload", "As", "Error", "Whole", "Wrong", "Named", "Hottest", "Covered", "Sampled", "perf: error", "Whole", "Wrong", "Covered", "Result"]
+FIGURE_TABLES = [(waiting.TITLES, waiting.ROWS), (heap.TITLES, heap.ROWS)]
 
 
 def prepare(folder: Path, prof: Path) -> None:
@@ -139,13 +141,16 @@ def main() -> int:
     parser.add_argument("--publish", action="store_true", help=f"write the table into {PAGE.name}")
     options = parser.parse_args()
     rows = [(case, account) for case in CASES for account in case.accounts if re.search(options.only, f"{case.name} as {account.value}") and (case.is_quick or not options.quick)]
-    wait_rows = [row for row in waiting.ROWS if re.search(options.only, f"waiting: {row.name} as {row.account.value}") and not options.quick]
-    if not rows and not wait_rows:
+    figure_tables = [
+        (titles, [row for row in all_rows if re.search(options.only, f"{titles[0].lower()}: {row.name} as {row.account.value}") and not options.quick], io.StringIO())
+        for titles, all_rows in FIGURE_TABLES
+    ]
+    if not rows and not any(chosen for _, chosen, _ in figure_tables):
         parser.error(f"no row matches '{options.only}'")
     if options.publish and (options.only or options.quick):
         parser.error("only the whole table can be published")
 
-    table, wait_table = io.StringIO(), io.StringIO()
+    table = io.StringIO()
     with tempfile.TemporaryDirectory(prefix="prof-truth-") as folder, contextlib.ExitStack() as cleanup:
         prepare(Path(folder), options.prof)
         pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
@@ -153,10 +158,12 @@ def main() -> int:
         check = Check(Path(folder), pool, options.quick)
         all_ran = print_table(TITLES, [check.start_row(case, account) for case, account in rows], copy=table)
         wait_check = waiting.WaitCheck(Path(folder), why_not_as)
-        all_ran &= print_table(waiting.TITLES, [functools.partial(wait_check.judge, row) for row in wait_rows], copy=wait_table)
+        for titles, chosen, copy in figure_tables:
+            all_ran &= print_table(titles, [functools.partial(wait_check.judge, row) for row in chosen], copy=copy)
     if options.publish:
         publish(TITLES[0], table.getvalue())
-        publish(waiting.TITLES[0], wait_table.getvalue())
+        for titles, _, copy in figure_tables:
+            publish(titles[0], copy.getvalue())
     return 0 if all_ran and not check.has_missed and not wait_check.has_missed else 1
 
 

@@ -11,6 +11,7 @@ struct extension {
 	const struct extension_type *type;
 	const extension_list *all; /* those of the run; set once it is open */
 	u64 poll_ns; /* how often it must see new records; 0 if once a round will do */
+	int steps;   /* a BPF array through which its records get their readings, or 0 */
 	u64 late_ns; /* how long after their time it may append records */
 };
 

@@ -5,7 +5,6 @@
 #include "util/runtime/runtime.h"
 #include "util/sampler/bpf/loading.h"
 #include "util/sampler/bpf/program.h"
-#include "util/sampler/bpf/wait-extension.h"
 #include "util/task/proc.h"
 
 enum {
@@ -95,6 +94,15 @@ static bool seems_to_be_node(const struct target *target)
 	       runtime__owns_file(&runtime_node, lbasename(target->options->command[0]));
 }
 
+/* -1 if there are none. A run has waits or system calls, and never both. */
+static int find_steps(const struct extension *extension)
+{
+	vector__for_each(other, extension->all)
+		if ((*other)->steps)
+			return (*other)->steps;
+	return -1;
+}
+
 /*
  * While a program is attached, the kernel drops the samples that fall into other tracing programs.
  * So where the whole system is watched, it is attached only once there is a use for it.
@@ -105,8 +113,7 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 	struct bpf_extension *self = (struct bpf_extension *)extension;
 	const struct target *target = &setup->run->target;
 	struct reader_settings settings = choose_settings(setup, rings);
-	int wait_steps =
-		wait_extension__steps(extension__find_other(extension, &wait_extension_type));
+	int wait_steps = find_steps(extension);
 	struct event *event;
 
 	self->reader = bpf_reader__new(&settings, &self->outputs, wait_steps);

@@ -28,6 +28,25 @@ bool bpf_object__load_with(struct bpf_object *object, const void *settings, size
 	       bpf_object__load(object) == 0;
 }
 
+void bpf_object__size_by_cpus(struct bpf_object *object, const char *map)
+{
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, map),
+				 (u32)libbpf_num_possible_cpus());
+}
+
+bool bpf_object__set_entry(const struct bpf_object *object, const char *map, u32 key,
+			   const void *value)
+{
+	return bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, map), &key, value,
+				   BPF_ANY) == 0;
+}
+
+void bpf_map__list_ids(int map, int_vector *ids)
+{
+	for (s32 id; bpf_map_get_next_key(map, ids->count ? vector__last(ids) : NULL, &id) == 0;)
+		vector__push(ids, id);
+}
+
 bool bpf_programs__set(int programs, u32 index, const struct bpf_program *program)
 {
 	int fd = bpf_program__fd(program);
@@ -40,6 +59,7 @@ void bpf_outputs__open(int_vector *outputs, struct event_table *events, struct e
 {
 	struct perf_event_attr attr = event->attr;
 
+	attr.disabled = attr.enable_on_exec = attr.inherit = false;
 	attr.use_clockid = true;
 	attr.clockid = events->data[0]->attr.clockid;
 	vector__for_each(ring, rings) {

@@ -13,6 +13,12 @@ struct stat bpf__pid_namespace(void);
 
 /* Loads an object whose programs read `settings` from the section .rodata.settings. */
 bool bpf_object__load_with(struct bpf_object *object, const void *settings, size_t size);
+/* Before loading: gives a map an entry for each CPU that there may be. */
+void bpf_object__size_by_cpus(struct bpf_object *object, const char *map);
+bool bpf_object__set_entry(const struct bpf_object *object, const char *map, u32 key,
+			   const void *value);
+/* Appends the keys of a map whose keys are ids of tasks. */
+void bpf_map__list_ids(int map, int_vector *ids);
 /* Puts a program into an array for tail calls. */
 bool bpf_programs__set(int programs, u32 index, const struct bpf_program *program);
 

@@ -15,7 +15,6 @@
 #define SUM_DELAY_NS NSEC_PER_MSEC
 
 enum {
-	MOST_RESCANS = 4,
 	/* Of a stack from a tracepoint: BPF's own, and those between it and the function. */
 	MOST_TRACING_FRAMES = 6,
 	LARGEST_TRACED_FUNCTION = 16 * KIB,
@@ -48,12 +47,6 @@ static struct wait_extension *self_of(struct extension *extension)
 	return (struct wait_extension *)extension;
 }
 
-int wait_extension__steps(const struct extension *extension)
-{
-	return extension ? wait_program__steps(((const struct wait_extension *)extension)->program)
-			 : -1;
-}
-
 u64 wait_extension__last_flood_ns(const struct extension *extension)
 {
 	return extension ? ((const struct wait_extension *)extension)->last_flood_ns : 0;
@@ -69,18 +62,13 @@ static u64 choose_short_ns(const struct sampling_options *options)
 
 static struct wait_settings choose_settings(const struct sampler_setup *setup)
 {
-	const struct target *target = &setup->run->target;
-
 	return (struct wait_settings){
-		.namespace_inode = bpf__pid_namespace().st_ino,
+		.watch = watch_settings__choose(setup),
 		.short_ns = choose_short_ns(setup->options),
 		.futex_call = SYS_futex,
 		.semop_call = SYS_semop,
 		.semtimedop_call = SYS_semtimedop,
 		.page_shift = (u32)__builtin_ctz((u32)getpagesize()),
-		.watches_all = target->is_cpu_wide && !setup->filter->by_task,
-		.only_in_cgroup = target->cgroup >= 0,
-		.follows_children = !target->options->no_inherit && !target->options->tids.count,
 	};
 }
 
@@ -125,7 +113,9 @@ static struct error *open_extension(const struct sampler_setup *setup, struct ex
 	struct wait_extension *self = NEW(struct wait_extension);
 
 	*self = (struct wait_extension){
-		.base = { .type = &wait_extension_type, .late_ns = SETTLED_NS + SCAN_NS },
+		.base = { .type = &wait_extension_type,
+			  .steps = wait_program__steps(program),
+			  .late_ns = SETTLED_NS + SCAN_NS },
 		.program = program,
 		.stack_attr = list->data[sampler]->attr,
 		.events = &setup->header->events,
@@ -156,19 +146,6 @@ static struct perf_event_attr attr_of_form(const struct perf_event_attr *model, 
 	return attr;
 }
 
-/* A thread that starts before its parent is watched has to be found. */
-static void watch_threads(const struct wait_extension *self, struct target *target)
-{
-	size_t nr_watched = 0;
-
-	for (int i = 0; i <= MOST_RESCANS && nr_watched < target->threads.count; i++) {
-		while (nr_watched < target->threads.count)
-			wait_program__watch(self->program, target->threads.data[nr_watched++]);
-		if (!target->is_command && i < MOST_RESCANS)
-			target__find_new_threads(target);
-	}
-}
-
 static struct error *on_open(struct extension *extension, const struct sampler_setup *setup,
 			     struct rings *rings)
 {
@@ -182,7 +159,7 @@ static struct error *on_open(struct extension *extension, const struct sampler_s
 		bpf_outputs__open(&self->outputs[form], events, self->forms[form], rings);
 		wait_program__connect(self->program, form, &self->outputs[form]);
 	}
-	watch_threads(self, &setup->run->target);
+	target__watch_threads(&setup->run->target, wait_program__watch, self->program);
 	self->is_enabled = run__starts_at_exec(setup->run);
 	if (self->is_enabled)
 		wait_program__enable_at_exec(self->program, setup->run->workload.pid);

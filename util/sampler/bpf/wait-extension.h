@@ -3,7 +3,5 @@
 
 #include "util/sampler/extension.h"
 
-/* The array of programs through which notes get their readings; -1 if `extension` is NULL. */
-int wait_extension__steps(const struct extension *extension);
 /* When it last saw a flood; 0 if never, or if `extension` is NULL. */
 u64 wait_extension__last_flood_ns(const struct extension *extension);

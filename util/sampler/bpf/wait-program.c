@@ -55,28 +55,17 @@ static int map_named(const struct wait_program *program, const char *name)
 	return bpf_object__find_map_fd_by_name(program->object, name);
 }
 
-static bool set_entry(const struct wait_program *program, const char *map, u32 key,
-		      const void *value)
-{
-	return bpf_map_update_elem(map_named(program, map), &key, value, BPF_ANY) == 0;
-}
-
 static bool load(struct wait_program *program, const struct wait_settings *settings,
 		 const struct target *target)
 {
 	struct bpf_object *object = program->object;
-	u32 nr_cpus = (u32)libbpf_num_possible_cpus(), yes = true;
 
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "watched_cpus"), nr_cpus);
 	array__for_each(name, output_maps)
-		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, *name), nr_cpus);
-	if (!bpf_object__load_with(object, settings, sizeof(*settings)))
+		bpf_object__size_by_cpus(object, *name);
+	if (!bpf_object__load_to_watch(object, settings, sizeof(*settings), target))
 		return false;
 	program->threads = map_named(program, "threads");
-	vector__for_each(cpu, &target->cpus)
-		set_entry(program, "watched_cpus", (u32)*cpu, &yes);
-	return (!settings->only_in_cgroup || set_entry(program, "cgroup", 0, &target->cgroup)) &&
-	       bpf_programs__set(wait_program__steps(program), STEP_WRITE_NOTE,
+	return bpf_programs__set(wait_program__steps(program), STEP_WRITE_NOTE,
 				 program_named(program, "after_readings"));
 }
 
@@ -145,16 +134,16 @@ struct traced_functions wait_program__traced_functions(const struct wait_program
 	return functions;
 }
 
-void wait_program__watch(const struct wait_program *program, struct target_thread thread)
+void wait_program__watch(void *program, struct target_thread thread)
 {
-	bpf_map_update_elem(program->threads, &thread.tid,
+	bpf_map_update_elem(((struct wait_program *)program)->threads, &thread.tid,
 			    &(struct watched_thread){ .pid = thread.pid }, BPF_NOEXIST);
 }
 
 static void set_control(const struct wait_program *program, struct wait_control control)
 {
 	control.has_late_stacks = program->has_scheduler_exit;
-	set_entry(program, ".data.control", 0, &control);
+	bpf_object__set_entry(program->object, ".data.control", 0, &control);
 }
 
 void wait_program__enable_at_exec(const struct wait_program *program, s32 tid)
@@ -168,9 +157,7 @@ void wait_program__enable(const struct wait_program *program)
 	struct watched_thread thread;
 	u64 now_ns = clock__now_ns();
 
-	for (s32 tid; bpf_map_get_next_key(program->threads,
-					   tids.count ? vector__last(&tids) : NULL, &tid) == 0;)
-		vector__push(&tids, tid);
+	bpf_map__list_ids(program->threads, &tids);
 	vector__for_each(tid, &tids)
 		if (bpf_map_lookup_elem(program->threads, tid, &thread) == 0)
 			bpf_map_update_elem(

@@ -20,7 +20,7 @@ void wait_program__connect(const struct wait_program *program, enum note_form fo
 int wait_program__steps(const struct wait_program *program);
 struct traced_functions wait_program__traced_functions(const struct wait_program *program);
 
-void wait_program__watch(const struct wait_program *program, struct target_thread thread);
+thread_watcher wait_program__watch;
 void wait_program__enable_at_exec(const struct wait_program *program, s32 tid);
 /* Each watched thread counts as waiting from now on, until it is seen to run. */
 void wait_program__enable(const struct wait_program *program);

@@ -29,7 +29,6 @@ enum {
 	/* So many waits in a burst are no flood yet. */
 	THREAD_BURST = 8,
 	CPU_BURST = 100,
-	DEEPEST_NAMESPACE = 8,
 };
 
 /* The kernel's own numbers. */
@@ -94,24 +93,6 @@ struct vm_area_struct {
 	struct file *vm_file;
 };
 
-struct ns_common {
-	unsigned int inum;
-};
-
-struct pid_namespace {
-	struct ns_common ns;
-};
-
-struct upid {
-	int nr;
-	struct pid_namespace *ns;
-};
-
-struct pid {
-	unsigned int level;
-	struct upid numbers[1];
-};
-
 struct task_struct {
 	/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the kernel's */
 	unsigned int __state, flags;
@@ -145,15 +126,15 @@ DEFINE_MAP(cpus, BPF_MAP_TYPE_PERCPU_ARRAY, u32, struct cpu_state, 1, 0);
 DEFINE_MAP(threads, BPF_MAP_TYPE_HASH, s32, struct watched_thread, MOST_WATCHED_THREADS,
 	   BPF_F_NO_PREALLOC);
 DEFINE_MAP(steps, BPF_MAP_TYPE_PROG_ARRAY, u32, u32, NR_NOTE_STEPS, 0);
-DEFINE_MAP(cgroup, BPF_MAP_TYPE_CGROUP_ARRAY, u32, u32, 1, 0);
 /* The loader sizes these by the number of CPUs. */
-DEFINE_MAP(watched_cpus, BPF_MAP_TYPE_ARRAY, u32, u32, 1, 0);
 DEFINE_MAP(without_stack, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
 DEFINE_MAP(with_kernel_stack, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
 DEFINE_MAP(with_stack, BPF_MAP_TYPE_PERF_EVENT_ARRAY, u32, u32, 1, 0);
 
 const volatile struct wait_settings settings SEC(".rodata.settings");
 volatile struct wait_control control SEC(".data.control");
+
+#include "util/sampler/bpf/watching.bpf.h"
 
 typedef struct bpf_raw_tracepoint_args tracepoint;
 
@@ -162,48 +143,6 @@ static struct cpu_state *this_cpu(void)
 	u32 only = 0;
 
 	return bpf_map_lookup_elem(&cpus, &only);
-}
-
-static __noinline s32 id_in_namespace(struct task_struct *task)
-{
-	struct pid *ids = BPF_CORE_READ(task, thread_pid);
-	u32 level = BPF_CORE_READ(ids, level);
-
-	for (u32 i = 1; i <= level && i < DEEPEST_NAMESPACE; i++) {
-		struct upid *id =
-			(void *)&ids->numbers[0] + (u64)i * bpf_core_type_size(struct upid);
-
-		if (BPF_CORE_READ(id, ns, ns.inum) == settings.namespace_inode)
-			return BPF_CORE_READ(id, nr);
-	}
-	return 0;
-}
-
-/* As prof knows it; 0 for the idle task and outside prof's pid namespace. */
-static s32 tid_of(struct task_struct *task)
-{
-	return settings.namespace_inode ? id_in_namespace(task) : BPF_CORE_READ(task, pid);
-}
-
-static s32 pid_of(struct task_struct *task)
-{
-	return settings.namespace_inode ? id_in_namespace(BPF_CORE_READ(task, group_leader))
-					: BPF_CORE_READ(task, tgid);
-}
-
-/* These two spare the reads of memory at each switch. */
-static s32 current_tid(void)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	return settings.namespace_inode ? id_in_namespace(task) : task->pid;
-}
-
-static s32 current_pid(void)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	return settings.namespace_inode ? pid_of(task) : task->tgid;
 }
 
 static struct watched_thread *find_thread(s32 tid)
@@ -503,21 +442,13 @@ static void end_wait(void *context, struct cpu_state *cpu, s32 tid, struct watch
 	thread->waker.kind = WAKER_UNKNOWN;
 }
 
-static bool is_watched_here(void)
-{
-	u32 cpu = bpf_get_smp_processor_id();
-	const u32 *is_watched = bpf_map_lookup_elem(&watched_cpus, &cpu);
-
-	return is_watched && *is_watched &&
-	       (!settings.only_in_cgroup || bpf_current_task_under_cgroup(&cgroup, 0) == 1);
-}
-
 /* NULL unless the current thread's waits are to be noted. */
 static struct watched_thread *find_leaving(struct task_struct *task, s32 tid)
 {
 	struct watched_thread *thread = find_thread(tid);
 
-	if ((!thread && !settings.watches_all) || !is_watched_here())
+	if ((!thread && !settings.watch.watches_all) || !is_on_watched_cpu() ||
+	    !is_in_watched_cgroup())
 		return NULL;
 	if (thread || !tid || (task->flags & PF_EXITING))
 		return thread;
@@ -682,7 +613,7 @@ static void identify_waker(const struct cpu_state *cpu, struct task_struct *woke
 		return;
 	waker->pid = current_pid();
 	waker->tid = current_tid();
-	if (settings.watches_all || (task->flags & PF_EXITING) || find_thread(waker->tid))
+	if (settings.watch.watches_all || (task->flags & PF_EXITING) || find_thread(waker->tid))
 		return;
 	waker->is_outsider = true;
 	bpf_get_current_comm(waker->comm, sizeof(waker->comm));
@@ -750,7 +681,7 @@ int on_fork(tracepoint *context)
 {
 	struct task_struct *child = (struct task_struct *)context->args[1];
 
-	if (settings.follows_children && find_thread(current_tid()))
+	if (settings.watch.follows_children && find_thread(current_tid()))
 		watch_thread(child, tid_of(child), true);
 	return 0;
 }
@@ -766,7 +697,7 @@ int on_exec(tracepoint *context)
 		control.starting_tid = 0;
 		control.is_enabled = true;
 	}
-	if (!settings.namespace_inode && old_tid != tid &&
+	if (!settings.watch.namespace_inode && old_tid != tid &&
 	    bpf_map_delete_elem(&threads, &old_tid) == 0)
 		watch_thread(task, tid, false);
 	return 0;

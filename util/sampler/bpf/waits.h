@@ -1,14 +1,14 @@
 /* What waits.bpf.c and its loader agree on. */
 #pragma once
 
+#include "util/sampler/bpf/watching.h"
 #include "util/sampler/wait-note.h"
 
 struct wait_settings {
-	u64 namespace_inode; /* prof's pid namespace; 0 for the first one */
-	u64 short_ns;	     /* in a flood, shorter waits are summed. At most SUM_SPAN_NS */
+	struct watch_settings watch;
+	u64 short_ns; /* in a flood, shorter waits are summed. At most SUM_SPAN_NS */
 	u32 futex_call, semop_call, semtimedop_call;
 	u32 page_shift;
-	u32 watches_all, only_in_cgroup, follows_children;
 };
 
 /* It changes while the programs run. */
@@ -74,8 +74,4 @@ enum note_step {
 	STEP_TAKE_READINGS,
 	STEP_WRITE_NOTE,
 	NR_NOTE_STEPS
-};
-
-enum {
-	MOST_WATCHED_THREADS = 128 * 1024
 };

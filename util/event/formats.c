@@ -142,6 +142,69 @@ void formats__print(struct formats *formats, const struct sample *sample, struct
 					    ?: formats->text.buffer);
 }
 
+/* Readers of JSON keep only 53 bits of a number. */
+static void add_number(struct json *json, const char *key, const struct payload_field *field,
+		       bool is_pointer, const struct sample *sample)
+{
+	s64 value = payload_field__number(field, sample);
+	bool is_negative = field->is_signed && value < 0;
+
+	if (field->is_signed && field->size < sizeof(u32))
+		value = field->size == sizeof(u16) ? (int16_t)value : (int8_t)value;
+	if (is_pointer || (!is_negative && (u64)value >= BIT(53)))
+		json__address(json, key, (u64)value);
+	else
+		json__int(json, key, value);
+}
+
+static void add_field(struct json *json, const char *key, const struct tep_format_field *field,
+		      const struct sample *sample)
+{
+	struct payload_field described = describe(field);
+	struct cursor bytes = payload_field__text(&described, sample);
+	bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) ||
+			!described.size || described.size > sizeof(u64) ||
+			!powerof2(described.size);
+
+	if (is_array && (field->flags & TEP_FIELD_IS_STRING) && strstr(field->type, "char") &&
+	    !strstr(field->type, "unsigned")) {
+		AUTO_FREE char *text = xstrndup((const char *)bytes.at, cursor__left(&bytes));
+
+		json__text(json, key, text);
+	} else if (is_array) {
+		struct payload_field item = { .size = 1, .is_signed = described.is_signed };
+
+		if (field->elementsize && field->elementsize <= sizeof(u64) &&
+		    powerof2(field->elementsize))
+			item.size = field->elementsize;
+		json__begin_array(json, key);
+		for (const u8 *at; (at = cursor__bytes(&bytes, item.size));) {
+			item.offset = (u32)(at - sample->raw);
+			add_number(json, NULL, &item, field->flags & TEP_FIELD_IS_POINTER, sample);
+		}
+		json__end_array(json);
+	} else {
+		add_number(json, key, &described, field->flags & TEP_FIELD_IS_POINTER, sample);
+	}
+}
+
+void formats__add_json(struct formats *formats, const struct sample *sample, const char *key,
+		       struct json *json)
+{
+	static const char word[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+	const struct tep_event *format = format_of(formats, sample->event);
+
+	if (!format || !lie_within(format->format.fields, sample))
+		return;
+	json__begin_object(json, key);
+	for (const struct tep_format_field *field = format->format.fields; field;
+	     field = field->next)
+		if (field->name && field->type && !field->name[strspn(field->name, word)])
+			add_field(json, field->name, field, sample);
+	json__end_object(json);
+}
+
 static void give_up(int signal_number)
 {
 	_exit(EXIT_FAILURE);

@@ -1,6 +1,7 @@
 /* The layout of tracepoints' payloads, from the formats in a recording, through libtraceevent. */
 #pragma once
 
+#include "util/base/json.h"
 #include "util/data/header.h"
 #include "util/data/sample.h"
 
@@ -60,3 +61,6 @@ static inline struct cursor payload_field__text(const struct payload_field *fiel
 
 /* Appends the payload as its format words it, as printable text. */
 void formats__print(struct formats *formats, const struct sample *sample, struct strbuf *out);
+/* Adds an object with a member for each of the payload's own fields, if its format is known. */
+void formats__add_json(struct formats *formats, const struct sample *sample, const char *key,
+		       struct json *json);

@@ -149,7 +149,7 @@ static void list_moments(struct export *export)
 				  .id = export->set->trace_of_tally.data[trace_of_tally.count] }));
 	vector__for_each(moment, &analysis->profile.timeline) {
 		u32 tally = moment->tally;
-		bool is_wait = event__is_off_cpu(
+		bool is_wait = event__has_durations(
 			analysis->session->header->events
 				.data[analysis->profile.tallies.data[tally].key.event]);
 		u64 lead_ns = is_wait ? moment->period : 0; /* a wait is recorded when it ends */

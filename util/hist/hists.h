@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/data/syscall.h"
 #include "util/hist/paths.h"
 #include "util/hist/sort.h"
 #include "util/hist/tables.h"
@@ -160,5 +161,6 @@ static inline bool hists__count_bytes(const struct hists *hists)
 /* Whether its periods are nanoseconds. */
 static inline bool hists__count_time(const struct hists *hists)
 {
-	return attr__is_clock(&hists->info->event->attr) || event__is_off_cpu(hists->info->event);
+	return attr__is_clock(&hists->info->event->attr) ||
+	       event__has_durations(hists->info->event);
 }

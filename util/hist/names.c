@@ -1,6 +1,7 @@
 #include "util/hist/names.h"
 
 #include "util/symbol/resolve.h"
+#include "util/syscall/signature.h"
 
 static u32 add_function(struct names *names, struct function function, u32 path)
 {
@@ -21,6 +22,20 @@ static u32 add_function(struct names *names, struct function function, u32 path)
 	    (function.object == known->object && function.load > known->load))
 		*known = function;
 	return id;
+}
+
+static u32 add_syscall(struct names *names, struct object *object, u32 id, u32 path)
+{
+	SCOPED(strbuf) name = { 0 };
+
+	strbuf__puts(&name, "sys_");
+	syscall__append_name(id, &name);
+	return add_function(names,
+			    (struct function){ .object = object,
+					       .name = strbuf__str(&name),
+					       .load = MARK_SYSCALL,
+					       .is_named = true },
+			    path);
 }
 
 static u32 add_real_function(struct names *names, struct object *object, const struct place *place,
@@ -48,6 +63,8 @@ static u32 add_real_function(struct names *names, struct object *object, const s
 
 	if (function.is_mark && place->load == MARK_LABEL)
 		function.name = interner__str(&names->strings, (u32)place->offset);
+	if (function.is_mark && place->load == MARK_SYSCALL)
+		return add_syscall(names, object, (u32)place->offset, path);
 	if (!function.name) {
 		snprintf(address, sizeof(address), "0x%016" PRIx64, function.start);
 		function.name = !function.is_mark ? address

@@ -1,5 +1,6 @@
 #include "util/hist/quality.h"
 
+#include "util/data/syscall.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/entry-points.h"
 
@@ -110,7 +111,7 @@ void quality__add_outlines(struct quality *quality, const stack_outlines *outlin
 		add_leaf(quality, &frames->data[outline->key.leaf], weight);
 		add_stack(quality, &outline->key, frames, weight);
 		add_script(quality, outline->key.script, weight);
-		quality->has_waits |= event__is_off_cpu(
+		quality->has_waits |= event__has_durations(
 			machine->objects->header->events.data[outline->key.event]);
 	}
 	vector__for_each(entry, &quality->objects)

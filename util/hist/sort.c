@@ -3,6 +3,7 @@
 #include "util/base/choice.h"
 #include "util/event/formats.h"
 #include "util/hist/memory-keys.h"
+#include "util/hist/syscall-keys.h"
 #include "util/hist/tables.h"
 #include "util/runtime/runtime.h"
 #include "util/sched/histogram.h"
@@ -201,6 +202,8 @@ static u64 object_value(struct key_source *source, const struct context *context
 	const struct function *function = names__function_at(source->names, site);
 	bool is_unsampled_time = function->is_mark && function->load >= MARK_UNSAMPLED;
 
+	if (function->object->id == UNKNOWN_KERNEL_OBJECT && function->load == MARK_SYSCALL)
+		return interner__add_str(source->strings, KERNEL_NAME);
 	return interner__add_str(source->strings,
 				 is_unsampled_time ? function->name : function->object->name);
 }
@@ -561,7 +564,7 @@ static const struct sort_key general_keys[] = {
 	{ 0 },
 };
 
-static const struct sort_key *const key_tables[] = { general_keys, memory_keys };
+static const struct sort_key *const key_tables[] = { general_keys, memory_keys, syscall_keys };
 
 #define for_each_key(key)                   \
 	array__for_each(table_, key_tables) \

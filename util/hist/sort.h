@@ -113,7 +113,7 @@ struct sort_key {
 		*bucket; /* for MEASURE_P99: the same value, rounded as a histogram does */
 
 	enum place_detail needs_details;
-	bool needs_waits, needs_wakers, needs_heap;
+	bool needs_waits, needs_wakers, needs_syscalls, needs_heap;
 	u64 needs_sample_type; /* any of these bits */
 	bool is_of_task;       /* it tells nothing apart but tasks and times */
 	bool is_for_branches;  /* reads the branch's target or flags */

@@ -1,6 +1,7 @@
 #include "util/ui/layout.h"
 
 #include "util/data/heap.h"
+#include "util/data/syscall.h"
 #include "util/hist/wait-parts.h"
 #include "util/pipeline/critical-path.h"
 
@@ -160,6 +161,12 @@ static struct error *choose_keys(struct layout *layout, const struct event_table
 				"Record with --off-cpu.");
 		if ((*key)->needs_heap && !event_table__find_heap(events))
 			return error__prefix(lacks_heap(), "the key %s", (*key)->name);
+		if ((*key)->needs_syscalls && !event_table__has_syscalls(events))
+			return error__remedy(
+				error__new(
+					"the key %s is for system calls, and the recording has none",
+					(*key)->name),
+				"Record with `prof trace record`.");
 		if ((*key)->needs_wakers) {
 			TRY(event_table__check_wakers(events));
 			layout->analysis.time_view = layout->analysis.time_view ?: OFF_CPU;

@@ -279,7 +279,7 @@ static void add_heading(const struct table *table, struct strbuf *out)
 							      : "Event count (approx.)",
 		       sum.period);
 	if (group->count == 1 && (table->layout->options->time_view >= OFF_CPU ||
-				  event__is_off_cpu(group->data[0]->info->event)))
+				  event__has_durations(group->data[0]->info->event)))
 		strbuf__printf(out, "# Time, summed over threads: %.3f s\n",
 			       (double)sum.period / NSEC_PER_SEC);
 	vector__for_each(hists, group)

@@ -185,7 +185,7 @@ static bool may_have_called(struct stepper *stepper, const struct location *call
 {
 	const struct location *at = &stepper->at;
 	struct object *object = caller->span->object;
-	struct call_key key = {
+	struct checked_call key = {
 		.return_offset = caller->frame.pc - caller->span->bias,
 		.callee_offset = at->span->object == object
 					 ? at->frame.pc - !at->frame.is_exact - at->span->bias

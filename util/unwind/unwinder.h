@@ -47,7 +47,7 @@ bool unwinding__start(struct unwinding *walk, const struct arch *arch, const str
 /* Appends the frames as a callchain's user part. */
 void unwinding__add_to_chain(const struct unwinding *walk, u64_vector *chain);
 
-struct call_key {
+struct checked_call {
 	u64 return_offset, callee_offset;
 	u64 object;
 };
@@ -61,7 +61,7 @@ struct unwinder {
 	struct cfi_store *store;
 	/* The store's answers, kept here to spare its locks. */
 	MAP(struct rule_query, const struct cfi_rule *) rules;
-	MAP(struct call_key, bool) calls;
+	MAP(struct checked_call, bool) calls;
 	struct recent_rule
 		*recent; /* by a few bits of the offset: quicker still. NULL until needed */
 };

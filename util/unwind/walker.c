@@ -1,5 +1,6 @@
 #include "util/unwind/walker.h"
 
+#include "util/data/syscall.h"
 #include "util/symbol/object-jit.h"
 #include "util/symbol/object-script.h"
 
@@ -56,6 +57,12 @@ static u64 context_of(const struct sample *sample)
 
 struct frame frame__of_sample(const struct task_view *task, const struct sample *sample)
 {
+	struct syscall call;
+
+	if (unlikely(syscall__decode(&call, sample)))
+		return (struct frame){ .offset = syscall_record__id(&call.record),
+				       .object = UNKNOWN_KERNEL_OBJECT,
+				       .load = MARK_SYSCALL };
 	if (unlikely(sample__stack_state(sample) == STACK_MISSED))
 		return (struct frame){ .object = UNKNOWN_USER_OBJECT, .load = MARK_MISSED };
 	return frame_in_context(task, sample->ip, context_of(sample));

@@ -23,6 +23,7 @@ enum frame_mark {
 	MARK_MISSED,
 	MARK_NO_SCRIPT, /* all of a stack, in a view of script frames alone */
 	MARK_LABEL,	/* see names__label() */
+	MARK_SYSCALL,	/* the call that a sample is of; its offset is the syscall_record__id() */
 	MARK_UNSAMPLED, /* plus an enum time_kind */
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/ui/script/frames.h"
+#include "util/ui/script/payloads.h"
 
 struct shown_event {
 	u32 fields;
@@ -20,6 +21,7 @@ struct item {
 
 	const struct sample *sample; /* NULL for any other record, which has none of the rest */
 	const char *payload;
+	struct payload_texts *payloads; /* for its fields */
 	struct named_stack stack;
 	struct printed_stack *previous_stack;
 	size_t *widest_source; /* perf pads each data source to the widest one before it */

@@ -46,8 +46,11 @@ static void add_sample(struct json *json, const struct item *item)
 		json__int(json, "period", (s64)item->sample->period);
 	if (event->fields & SCRIPT_EVENT)
 		json__splice(json, event->name.data, event->name.count);
-	if (event->fields & SCRIPT_TRACE)
+	if (event->fields & SCRIPT_TRACE) {
 		json__printable(json, "trace", item->payload);
+		payload_texts__add_fields(item->payloads, item->texts->sequence->session->header,
+					  item->sample, json);
+	}
 	if (event->fields & SCRIPT_TRACE)
 		heap_records__add_json_of_sample(item->sample, json);
 	if (event->fields & ACCESS_FIELDS)

@@ -1,5 +1,6 @@
 #include "util/ui/script/payloads.h"
 
+#include "util/syscall/text.h"
 #include "util/ui/heap-records.h"
 #include "util/ui/script/wait-text.h"
 
@@ -7,11 +8,23 @@ enum {
 	MOST_KEPT_PAYLOADS = 2048
 };
 
+static void append_syscall(const struct sample *sample, struct strbuf *out)
+{
+	struct syscall call;
+
+	if (!syscall__decode(&call, sample))
+		return;
+	syscall__append_call(&call, out);
+	strbuf__puts(out, " = ");
+	syscall__append_result(&call, out);
+}
+
 const char *payload_texts__get(struct payload_texts *self, const struct header *header,
 			       const struct sample *sample)
 {
 	if (attr__is_software(&sample->event->attr, PERF_COUNT_SW_BPF_OUTPUT)) {
 		self->details.count = 0;
+		append_syscall(sample, &self->details);
 		wait_text__append(sample, &self->details);
 		heap_records__describe_sample(sample, &self->details);
 		return strbuf__str(&self->details);
@@ -34,6 +47,21 @@ const char *payload_texts__get(struct payload_texts *self, const struct header *
 		strbuf__putc(&self->texts, '\0');
 	}
 	return self->texts.data + self->starts.data[id];
+}
+
+void payload_texts__add_fields(struct payload_texts *self, const struct header *header,
+			       const struct sample *sample, struct json *json)
+{
+	struct syscall call;
+
+	if (syscall__decode(&call, sample)) {
+		json__begin_object(json, "fields");
+		syscall__add_json(&call, json, &self->details);
+		json__end_object(json);
+	} else if (sample->event->attr.type == PERF_TYPE_TRACEPOINT) {
+		self->formats = self->formats ?: formats__new(header);
+		formats__add_json(self->formats, sample, "fields", json);
+	}
 }
 
 void payload_texts__exit(struct payload_texts *self)

@@ -18,4 +18,7 @@ struct payload_texts {
 /* The text is printable, and valid until the next call. */
 const char *payload_texts__get(struct payload_texts *self, const struct header *header,
 			       const struct sample *sample);
+/* Adds the member `fields`, for a tracepoint or a system call. It may overwrite that text. */
+void payload_texts__add_fields(struct payload_texts *self, const struct header *header,
+			       const struct sample *sample, struct json *json);
 void payload_texts__exit(struct payload_texts *self);

@@ -3,9 +3,9 @@
 
 #include "util/base/json.h"
 #include "util/data/heap.h"
+#include "util/data/syscall.h"
 #include "util/hist/wait-parts.h"
 #include "util/ui/script/item.h"
-#include "util/ui/script/payloads.h"
 
 /* Formatted text waits in memory until it is written, so only so many pieces are made at once. */
 enum {
@@ -57,10 +57,11 @@ static void describe_event(struct script *script, const struct event *event, siz
 	const struct script_options *options = script->options;
 	bool shows_stack =
 		sample_types__have_stacks(event->attr.sample_type) && !options->hides_stacks;
-	u32 fields = script_fields__of(&options->fields, &event->attr,
-				       (shows_stack ? FRAME_FIELDS : 0) |
-					       (event__is_heap(event) ? SCRIPT_TRACE : 0) |
-					       (options->json ? SCRIPT_PID : 0));
+	u32 fields = script_fields__of(
+		&options->fields, &event->attr,
+		(shows_stack ? FRAME_FIELDS : 0) |
+			(event__is_heap(event) || event__has_syscalls(event) ? SCRIPT_TRACE : 0) |
+			(options->json ? SCRIPT_PID : 0));
 	struct shown_event *shown =
 		vector__push(&script->events, { .fields = fields, .shows_stack = shows_stack });
 
@@ -191,6 +192,7 @@ static void print_entry(struct script *script, size_t index, size_t worker, stru
 				   ? payload_texts__get(&script->payloads.data[worker],
 							session->header, &sample)
 				   : NULL,
+		.payloads = &script->payloads.data[worker],
 		.stack = stack,
 		.previous_stack = &piece->previous_stack,
 		.widest_source = &script->widest_source,

@@ -18,11 +18,11 @@ static const struct command cmd_version = { .name = "version",
 					    .run = run_version };
 
 static const struct command *const commands[] = {
-	&cmd_record, &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,
-	&cmd_sched,  &cmd_lock,	  &cmd_mem,    &cmd_probe,    &cmd_script,
-	&cmd_flame,  &cmd_export, &cmd_diff,   &cmd_archive,  &cmd_buildid_list,
-	&cmd_list,   &cmd_evlist, &cmd_doctor, &cmd_help,     &cmd_version,
-	NULL,
+	&cmd_record,	   &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,
+	&cmd_sched,	   &cmd_lock,	&cmd_trace,  &cmd_mem,	    &cmd_probe,
+	&cmd_script,	   &cmd_flame,	&cmd_export, &cmd_diff,	    &cmd_archive,
+	&cmd_buildid_list, &cmd_list,	&cmd_evlist, &cmd_doctor,   &cmd_help,
+	&cmd_version,	   NULL,
 };
 
 static const struct command prof = {
@@ -40,7 +40,6 @@ static const struct lacked_words lacked[] = {
 	  "prof keeps no cache: names are stored in each recording, and `prof archive` stores more." },
 	{ "data", "`prof export` converts recordings." },
 	{ "timechart", "`prof export --format trace` makes a timeline." },
-	{ "trace", "`prof record -e 'syscalls:*'` and `prof script` show system calls." },
 	{ "c2c", "Use perf: prof has no views of cache lines." },
 	{ "lock info, lock script", "Use `prof lock report`, or `prof script`." },
 	{ "kmem", "Use `prof record -g -e 'kmem:*'`." },
@@ -152,9 +151,20 @@ static const char *bring_subcommand_forward(struct invocation *invocation)
 	return NULL;
 }
 
+/* As `trace` does, unless it is `trace record`. */
+static bool runs_itself(const struct invocation *invocation)
+{
+	const char *word = invocation->arguments[1] ?: "";
+
+	for (const struct command *const *sub = invocation->command->subcommands; *sub; sub++)
+		if (text__equal(last_word((*sub)->name), word))
+			return false;
+	return invocation->command->run;
+}
+
 static struct error *dispatch(struct invocation *invocation)
 {
-	while (invocation->command->subcommands) {
+	while (invocation->command->subcommands && !runs_itself(invocation)) {
 		const char *word = *++invocation->arguments;
 
 		if (!word || text__equal(word, "-h") || text__equal(word, "--help")) {

@@ -43,6 +43,9 @@ its page.
 *prof-sched*(1)
 	See where threads wait, and why.
 
+*prof-trace*(1)
+	Show system calls with their arguments and times, or sum them up.
+
 *prof-lock*(1)
 	See which locks are contended, and what their holders do.
 

@@ -12,6 +12,7 @@ build/generated/%.bpf.o: util/sampler/bpf/%.bpf.c Makefile | build/libraries-fou
 	@$(BPF_CC) $(BPF_FLAGS) -O2 -g -fdebug-compilation-dir=. -MMD -MP -c -o $@ $<
 
 $(call objects,util/sampler/bpf/program.c): build/generated/reader.bpf.o build/generated/reader-v8.bpf.o
+$(call objects,util/sampler/bpf/syscall-program.c): build/generated/syscalls.bpf.o
 $(call objects,util/sampler/bpf/wait-program.c): build/generated/waits.bpf.o
 $(call objects,util/sampler/bpf/function-program.c): build/generated/functions.bpf.o
 

@@ -1,0 +1,37 @@
+/* One line of `trace`: a call, or another event between the calls. */
+#pragma once
+
+#include "util/pipeline/syscalls.h"
+#include "util/ui/script/frames.h"
+#include "util/ui/script/payloads.h"
+
+enum line_kind {
+	LINE_OF_CALL,
+	LINE_OF_EVENT,
+	LINE_OF_LOSS
+};
+
+struct trace_line {
+	enum line_kind kind;
+	u32 entry; /* in the sequence's batch; NO_ID for a call that has none */
+	u64 time_ns;
+	struct task_syscall of; /* its `call` is set only for a call */
+};
+
+struct line_style {
+	const struct sequence *sequence;
+	const struct frame_texts *frames;
+	bool is_json;
+	u64 origin_ns; /* of the times in text */
+};
+
+/* Each thread has its own. All zeroes is ready. */
+struct line_scratch {
+	struct payload_texts payloads;
+	struct printed_stack stack;
+	struct strbuf text;
+};
+
+void trace_line__append(const struct trace_line *line, const struct line_style *style,
+			struct line_scratch *scratch, struct strbuf *out);
+void line_scratch__exit(struct line_scratch *scratch);

@@ -3,7 +3,7 @@ load terminal
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data
-	prof record -q -o "$SPLIT" -e cpu-clock:u -g -F 4000 "$BIN/split" 0.6
+	record_split "$SPLIT" 0.6
 	prof record -q -o "$KINDS" -e cpu-clock:u,page-faults/period=1/u sh -c "$BIN/split 0.1; $BIN/two-kinds 0.1"
 }
 

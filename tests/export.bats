@@ -5,7 +5,7 @@ load hostile
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data KINDS=$BATS_FILE_TMPDIR/kinds.data HOSTILE=$BATS_FILE_TMPDIR/hostile.data
-	prof record -q -g -e cpu-clock:u -F 4000 -o "$SPLIT" "$BIN/split" 0.4
+	record_split "$SPLIT" 0.4
 	prof record -q -g -e cpu-clock:u,page-faults/period=10/u -o "$KINDS" "$BIN/two-kinds" 0.1
 	record_hostile "$HOSTILE"
 }

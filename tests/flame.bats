@@ -7,7 +7,7 @@ LONG_NAME='shop::Basket<std::vector<std::vector<long, std::allocator<long> >, st
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	export SPLIT=$PWD/split.data HOSTILE=$PWD/hostile.data STATES=$PWD/states.data KINDS=$PWD/kinds.data SEEN=$PWD/seen
-	prof record -q -g -e cpu-clock:u -F 4000 -o "$SPLIT" "$BIN/split" 0.4
+	record_split "$SPLIT" 0.4
 	record_hostile "$HOSTILE"
 	hash chromium node python3 2>/dev/null || return 0
 

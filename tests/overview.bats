@@ -3,7 +3,7 @@ load common
 
 setup_file() {
 	export SPLIT=$BATS_FILE_TMPDIR/split.data
-	prof record -q -o "$SPLIT" -e cpu-clock:u -g -F 4000 "$BIN/split" 0.3
+	record_split "$SPLIT" 0.3
 }
 
 @test "the hottest function comes first, with the paths to it in their true shares" {

@@ -154,7 +154,7 @@ pythons() {
 	same "$(prof record -q -g --jit -- /usr/bin/python3 -c 'print(1)')" 1
 	same "$(prof record -q -g -- /usr/bin/python3 -c "$show")" "$(/usr/bin/python3 -c "$show")"
 	prof record -q -g --no-jit -- /usr/bin/python3 "$FRAMES" kinds
-	lacks "$(prof report -q)" under_sorted
+	lacks "$(prof report -q --children)" under_sorted
 }
 
 @test "a Python in a container with its own pids and files is read" {
@@ -182,7 +182,7 @@ pythons() {
 	chmod +x future
 	run prof record -g -e cpu-clock -- ./future "$FRAMES" kinds
 	contains "$output" "version"
-	lacks "$(prof report -q)" under_sorted
+	lacks "$(prof report -q --children)" under_sorted
 }
 
 @test "stacks that end for lack of frame pointers are not blamed on Python's functions" {

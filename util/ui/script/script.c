@@ -214,7 +214,7 @@ static void prefetch_stack(const struct sequence *sequence, size_t index)
 		sequence__stack(sequence, MIN(index + STACKS_AHEAD, sequence->entries.count - 1));
 
 	for (size_t i = 0; i < stack.count - stack.nr_shared; i += CACHE_LINE / sizeof(*stack.data))
-		__builtin_prefetch(&stack.data[i]);
+		prefetch(&stack.data[i]);
 }
 
 static void make_piece(void *context, size_t task, size_t worker)

@@ -69,8 +69,8 @@ the kernel's return probes.
 
 # ARGUMENTS
 
-[_NAME_=]_SOURCE_[:_TYPE_] adds a field, which *prof script* shows and *--filter*
-tests. _SOURCE_ is *$arg1* to *$arg9* for whole numbers and pointers at an entry
+Each [_NAME_=]_SOURCE_[:_TYPE_] adds a field, which *prof script* shows and
+*--filter* tests. _SOURCE_ is *$arg1* to *$arg9* for whole numbers and pointers at an entry
 or a USDT probe, *$retval*, a register such as *%di*, or memory such as
 *+8($arg1)*. _TYPE_ is *s32*, *u64*, *x64*, *string* or another of the kernel's.
 

@@ -32,8 +32,8 @@ A duration after *>* is only a part: the call began before the tracing did, or
 had not returned when the tracing ended or its thread was killed. The result is
 then *?*. So to see where a process hangs, attach and press Ctrl-C.
 
-*trace record* stores the calls as a profile whose weight is their time. *trace
--i* prints them, *prof report -s syscall*, *errno* or *path* ranks them, and with
+*trace record* stores the calls as a profile whose weight is their time.
+*trace -i* prints them, *prof report -s syscall*, *errno* or *path* ranks them, and with
 *-g* *prof flame* draws them under their callers. *trace -i* also reads what
 *perf trace record* makes.
 

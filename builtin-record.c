@@ -85,11 +85,15 @@ static const struct option_spec long_run_options[] = {
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(recording_settings) settings = { 0 };
+	SCOPED(recording_settings) settings = { .recorder.compression_level = -1 };
 
 	TRY(invocation__parse(invocation, &settings));
+	/* Allocations repeat their stacks, and take a fifth of the room. */
+	if (settings.recorder.compression_level < 0)
+		settings.recorder.compression_level = settings.live.sampling.heap;
 	target__take_command(&settings.live.target, invocation);
-	target__default_to_system(&settings.live.target);
+	if (!settings.live.sampling.heap)
+		target__default_to_system(&settings.live.target);
 	return recording__make(&settings, invocation);
 }
 

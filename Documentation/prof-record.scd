@@ -155,6 +155,7 @@ With no command and none of these, the whole system is recorded.
 *--heap*
 	Sample the program's allocations instead, with their stacks: see *THE HEAP*.
 	With *-e*, *-F*, *-c* or *--off-cpu*, the recording holds those samples too.
+	It implies *-g*, and *-z* unless that is given as *-z0*.
 
 ; include heap-interval
 

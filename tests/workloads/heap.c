@@ -224,6 +224,17 @@ static void await_input(void)
 		;
 }
 
+FUNCTION void hold_for_a_while(void)
+{
+	void *block = leak_in_parent();
+
+	leak_mmap();
+	free_at_once();
+	await_input();
+	free(block);
+	leak_malloc(1000);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -241,6 +252,8 @@ int main(int argc, char **argv)
 		threads(number);
 	else if (!strcmp(mode, "processes"))
 		processes(argv[0]);
+	else if (!strcmp(mode, "holding"))
+		hold_for_a_while();
 	else if (!strcmp(mode, "churn"))
 		churn(number, 1000);
 	else if (!strcmp(mode, "flood"))

@@ -150,6 +150,8 @@ static void begin_segment(struct record_output *output)
 {
 	segment_list__begin_next(&output->segments, output->setup.machine,
 				 output->setup.header->events.data[0]);
+	if (output->setup.on_segment)
+		output->setup.on_segment(output->setup.context, record_output__segment(output));
 }
 
 static struct error *switch_files(struct record_output *output)

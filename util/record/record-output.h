@@ -38,6 +38,9 @@ struct record_output_setup {
 	const struct machine *machine;
 	struct naming_options naming;
 	struct recording_summary summary; /* what is the same for every file */
+	/* Called for each segment but the first, to add to what it begins with. May be NULL. */
+	void (*on_segment)(void *context, struct run_segment *segment);
+	void *context;
 };
 
 struct record_output;

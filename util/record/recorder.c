@@ -2,6 +2,7 @@
 
 #include "util/base/clock.h"
 #include "util/data/wait.h"
+#include "util/record/held-allocations.h"
 #include "util/record/held-symbols.h"
 #include "util/record/synth-machine.h"
 #include "util/symbol/object-script.h"
@@ -21,6 +22,8 @@ struct recorder {
 	struct record_output *output;
 	struct walker walker;
 	struct held_symbols held_symbols;
+	bool carries_heap; /* from segment to segment */
+	struct held_allocations held_allocations;
 	u64 nr_rounds, next_round_ns;
 };
 
@@ -35,6 +38,8 @@ static void describe_clock(struct header *header, clockid_t clock)
 	feature_set__add(&header->features, FEATURE_CLOCK_DATA);
 }
 
+static void carry_heap(void *context, struct run_segment *segment);
+
 struct error *recorder__open(const struct recorder_options *options,
 			     const struct sampling_options *sampling, struct live *live,
 			     struct pool *pool, struct recorder **opened)
@@ -46,6 +51,7 @@ struct error *recorder__open(const struct recorder_options *options,
 		.live = live,
 		.header = live__header(live),
 		.machine = live__machine(live),
+		.carries_heap = sampling->heap && (options->overwrites || options->rotation.is_wanted),
 	};
 	walker__init(&recorder->walker, arch__host(), live__cfi(live));
 
@@ -57,6 +63,8 @@ struct error *recorder__open(const struct recorder_options *options,
 		.naming = { .objects = recorder->machine->objects, .pool = pool },
 		.summary = { .has_stacks = sampling->stacks.method != STACKS_NONE,
 			     .is_sampled = first->freq || first->sample_period > 1 },
+		.on_segment = recorder->carries_heap ? carry_heap : NULL,
+		.context = recorder,
 	};
 
 	if (sampling->branch_filter)
@@ -74,6 +82,7 @@ void recorder__delete(struct recorder *recorder)
 	record_output__delete(recorder->output);
 	walker__exit(&recorder->walker);
 	held_symbols__exit(&recorder->held_symbols);
+	held_allocations__exit(&recorder->held_allocations);
 	free(recorder);
 }
 
@@ -147,6 +156,27 @@ static void add_sample(struct recorder *recorder, const struct entry *entry, boo
 	strbuf__add(out, entry->record, entry->record->size);
 }
 
+static void carry_heap(void *context, struct run_segment *segment)
+{
+	struct recorder *recorder = context;
+	SCOPED(strbuf) carried = { 0 };
+
+	held_allocations__carry(&recorder->held_allocations, &carried);
+	records__for_each(record, &carried, 0) {
+		struct sample sample;
+
+		sample__decode(&sample, recorder->held_allocations.event, record);
+
+		struct task_view task = machine__view(recorder->machine, sample.pid, sample.tid, sample.time_ns);
+
+		sampled_addresses__add_sample(&segment->addresses, &recorder->walker, &task, &sample);
+		describe_script_functions(recorder, &sample, &segment->synthesized);
+		strbuf__add(&segment->synthesized, record, record->size);
+	}
+	/* Only a file's first segment has its beginning written. */
+	map__free(&segment->script_functions);
+}
+
 /* A task's last time is known only after its end, which may have been in the segment before. */
 static void add_coverage(struct recorder *recorder, const struct entry *entry, struct strbuf *out)
 {
@@ -212,6 +242,8 @@ static struct error *add_batch(struct recorder *recorder, struct batch *batch)
 		if (record_output__is_full(output))
 			break;
 		quality->records += !entry__is_repeat(entry, ordered);
+		if (recorder->carries_heap)
+			held_allocations__add(&recorder->held_allocations, entry);
 		if (record__is_coverage(entry->record))
 			add_coverage(recorder, entry, out);
 		if (entry->record->type == PERF_RECORD_SAMPLE)

@@ -3,13 +3,17 @@
 .PHONY: bench
 
 bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work ping-pong) \
-		$(addprefix build/bench/,words large replay)
+		$(addprefix build/bench/,words large replay malloc-loop)
 	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)')
 
 build/bench/replay: $(BUILD)/bench/replay.o $(BUILD)/core.a
 	@echo "  LINK  $@"
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
+
+build/bench/malloc-loop: bench/workloads/malloc-loop.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	gcc -O2 -g -o $@ $<
 
 build/bench/words: bench/workloads/words.rs | $(AFTER_SETUP)
 	@mkdir -p $(@D)

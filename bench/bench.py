@@ -17,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from heap import HEAP_OVERHEADS
 from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
 from overhead import OVERHEADS
 from rows import BOUNDS, HEAP_SIZES, HEAP_VIEWS, LADDERS, RACES, SIZES, Bound, Race
@@ -24,7 +25,7 @@ from table import Cells, print_table, verdict
 from waits import WAIT_OVERHEADS
 from workspace import WORK, find_peers, make_inputs, prepare
 
-ALL_OVERHEADS = OVERHEADS | WAIT_OVERHEADS
+ALL_OVERHEADS = OVERHEADS | WAIT_OVERHEADS | HEAP_OVERHEADS
 TOO_SHORT_TO_JUDGE_S = 0.01
 TENFOLD_TIME, TENFOLD_MEMORY = 12, 2
 NOISE_SHARE, NOISE_S = 0.05, 0.0003

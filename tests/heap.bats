@@ -19,7 +19,7 @@ stacks_of() {
 }
 
 library() {
-	compgen -G "/usr/lib/*/$1" || skip "needs $1"
+	compgen -G "/usr/lib/*/$1"
 }
 
 # await_go COMMAND...: starts it, and lets it come as far as "ready". go lets it go on.
@@ -48,8 +48,9 @@ go() {
 }
 
 @test "jemalloc and tcmalloc give the same figures, and their own mappings are not counted again" {
+	jemalloc=$(library libjemalloc.so.2) && tcmalloc=$(library libtcmalloc_minimal.so.4) || skip "needs jemalloc and tcmalloc"
 	g++ -std=c++17 -O2 -o new "$ROOT/tests/workloads/heap.cc"
-	for allocator in '' "$(library libjemalloc.so.2)" "$(library libtcmalloc_minimal.so.4)"; do
+	for allocator in '' "$jemalloc" "$tcmalloc"; do
 		prof record -q "${ALL[@]}" sh -c "LD_PRELOAD=\$LD_PRELOAD:$allocator; $BIN/heap family && ./new"
 		same "$(bytes live 'leak_|free_' -c heap)" "$FAMILY"
 		same "$(bytes live 'new' -c new)" leak_new=9072
@@ -116,7 +117,7 @@ go() {
 	END
 	for barrier in env "$BIN/no-perf-events"; do
 		as_user "$barrier" prof record -q --heap /usr/bin/python3 leaks.py
-		same "$(stacks_of inner | grep -cE ';<module>;outer;.*inner 1200000[0-9][0-9]$')" 1
+		same "$(stacks_of inner | grep -cE ';<module> .leaks.py.;outer;inner 1200000[0-9][0-9]$')" 1
 	done
 }
 
@@ -131,7 +132,7 @@ go() {
 	prof record -q "${ALL[@]}" -e cpu-clock sh -c "$BIN/heap family; $BIN/split 0.1"
 	same "$(prof evlist | xargs)" "cpu-clock heap"
 	same "$(bytes live . -c heap)" "$FAMILY"
-	between "$(figure sample comm split -e cpu-clock)" 10 1000
+	between "$(prof script -F comm,event -G | grep -c 'split.*cpu-clock')" 10 1000
 }
 
 @test "a killed program leaves its profile" {
@@ -170,7 +171,7 @@ go() {
 
 @test "the kernel's figure for resident memory is stored" {
 	await_go "$BIN/prof" record -q --heap /usr/bin/python3 -c 'import sys; kept = b"x" * 50_000_000; print("ready", flush=True); sys.stdin.read()'
-	is_stored() { prof script --show-heap-events 2>/dev/null | grep -qE 'resident.* 5[0-9]\.[0-9] M'; }
+	is_stored() { prof script --show-heap-events 2>/dev/null | grep -qE 'resident anonymous=5[0-9]{7} '; }
 	eventually is_stored
 	go
 	wait "$job"

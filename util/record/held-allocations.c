@@ -46,9 +46,9 @@ void held_allocations__add(struct held_allocations *held, const struct entry *en
 	allocations_by_id *allocations = map__at(&held->by_pid, sample.pid);
 
 	held->event = entry->event;
-	*map__at(allocations, allocation.id) = (struct held_allocation){
-		.record = xmemdup(record, record->size, record->size), .bytes = allocation.bytes
-	};
+	*map__at(allocations, allocation.id) =
+		(struct held_allocation){ .record = xmemdup(record, record->size, record->size),
+					  .bytes = allocation.bytes };
 }
 
 /* Its thread may be gone, so it goes to the first one. */
@@ -60,7 +60,8 @@ static void carry(const struct event *event, const struct held_allocation *held,
 
 	sample__decode(&sample, event, held->record);
 	heap_allocation__decode(&allocation, &sample);
-	allocation.size = MAX((u64)((unsigned __int128)allocation.size * held->bytes / allocation.bytes), 1);
+	allocation.size =
+		MAX((u64)((unsigned __int128)allocation.size * held->bytes / allocation.bytes), 1);
 	allocation.bytes = held->bytes;
 	allocation.flags |= HEAP_IS_CARRIED;
 	sample.tid = sample.pid;

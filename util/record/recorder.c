@@ -51,7 +51,8 @@ struct error *recorder__open(const struct recorder_options *options,
 		.live = live,
 		.header = live__header(live),
 		.machine = live__machine(live),
-		.carries_heap = sampling->heap && (options->overwrites || options->rotation.is_wanted),
+		.carries_heap =
+			sampling->heap && (options->overwrites || options->rotation.is_wanted),
 	};
 	walker__init(&recorder->walker, arch__host(), live__cfi(live));
 
@@ -167,9 +168,11 @@ static void carry_heap(void *context, struct run_segment *segment)
 
 		sample__decode(&sample, recorder->held_allocations.event, record);
 
-		struct task_view task = machine__view(recorder->machine, sample.pid, sample.tid, sample.time_ns);
+		struct task_view task =
+			machine__view(recorder->machine, sample.pid, sample.tid, sample.time_ns);
 
-		sampled_addresses__add_sample(&segment->addresses, &recorder->walker, &task, &sample);
+		sampled_addresses__add_sample(&segment->addresses, &recorder->walker, &task,
+					      &sample);
 		describe_script_functions(recorder, &sample, &segment->synthesized);
 		strbuf__add(&segment->synthesized, record, record->size);
 	}

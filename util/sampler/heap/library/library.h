@@ -111,8 +111,10 @@ static inline bool sampling__passes(size_t size)
 	return true;
 }
 
-/* For an allocation that did not pass. Returns the block, which may be NULL. */
-void *sampling__take_block(void *block, size_t size);
+/* For an allocation that did not pass, before it is made. The note says whether it is sampled. */
+struct heap_note sampling__choose(enum heap_note_kind kind, size_t size);
+/* After it. Returns the block, which may be NULL. */
+void *sampling__take_block(struct heap_note note, void *block);
 /* For a block that blocks__may_have(), before it is freed. */
 void sampling__drop_block(const void *block);
 void sampling__take_mapping(enum heap_note_kind kind, const void *start, size_t size);
@@ -126,10 +128,17 @@ void wrappers__init(void);
 
 /* The loaded segment that holds an address. */
 struct address_range symbols__find_segment(const void *address);
-/* As dlsym(). */
-void *symbols__find(void *scope, const char *name);
-/* Whether the program itself has a function of this name, which then comes before the wrapper. */
-bool symbols__is_overridden(const char *name);
+
+/* In the order of lookup, and relative to this library. */
+enum symbol_place {
+	SYMBOL_BEFORE = 1 << 0,
+	SYMBOL_AFTER = 1 << 1,
+};
+
+/* Where other objects define it; 0 if none does. */
+enum symbol_place symbols__find(const char *name);
+/* The definition that a wrapper hides, or NULL. */
+void *symbols__next(const char *name);
 /* Stops exporting the wrappers that have nothing to wrap. */
 void symbols__withdraw_idle(void);
 

@@ -15,7 +15,7 @@ THREAD_LOCAL u64 bytes_left;
 static THREAD_LOCAL struct {
 	u64 random;
 	u64 ahead_until_ns;
-	u64 last_sampled, left_after_it;
+	u64 last_placed, left_after_it;
 } thread;
 
 /* SplitMix64. */
@@ -67,23 +67,32 @@ static u16 choose_thinning(size_t size, u64 now_ns)
 	return (u16)MIN(halvings - MIN(halvings, spared), MOST_HEAP_THINNING);
 }
 
-/* Counts the note's bytes, and says in it whether they are sampled. */
-static void choose(struct heap_note *note)
+struct heap_note sampling__choose(enum heap_note_kind kind, size_t size)
 {
+	struct heap_note note = { .kind = kind, .size = size };
+
+	if (!settings.interval)
+		return note;
+
 	u64 now_ns = sender__now_ns();
 
 	/* This sets threads and forked children apart. */
 	thread.random ^= now_ns + (u64)&thread;
 	bytes_left = bytes_left ?: draw_distance();
-	if (sampling__passes(note->size))
-		return;
+	if (sampling__passes(size))
+		return note;
 	bytes_left = draw_distance();
-	thread.last_sampled = note->address;
-	thread.left_after_it = bytes_left;
-	note->thinning = choose_thinning(note->size, now_ns);
-	note->is_sampled = note->address && next_random() % BIT(note->thinning) == 0;
-	if (note->is_sampled)
+	note.thinning = choose_thinning(size, now_ns);
+	note.is_sampled = next_random() % BIT(note.thinning) == 0;
+	if (note.is_sampled)
 		thread.ahead_until_ns = MAX(thread.ahead_until_ns, now_ns) + FLOOD_STEP_NS;
+	return note;
+}
+
+static void place(struct heap_note *note, const void *start)
+{
+	note->address = thread.last_placed = (u64)start;
+	thread.left_after_it = bytes_left;
 }
 
 static bool send_note(struct turn *turn, const struct heap_note *note)
@@ -91,17 +100,12 @@ static bool send_note(struct turn *turn, const struct heap_note *note)
 	return note->is_sampled ? stacks__send(turn, note) : turn__send_note(turn, note);
 }
 
-void *sampling__take_block(void *block, size_t size)
+void *sampling__take_block(struct heap_note note, void *block)
 {
-	struct heap_note note = { .kind = HEAP_NOTE_ALLOCATED,
-				  .address = (u64)block,
-				  .size = size };
 	struct turn turn;
 
-	if (!settings.interval)
-		return block;
-	choose(&note);
-	if (!note.is_sampled || !turn__begin(&turn))
+	place(&note, block);
+	if (!block || !note.is_sampled || !turn__begin(&turn))
 		return block;
 	if (blocks__add(block) && !send_note(&turn, &note))
 		blocks__remove(block);
@@ -114,7 +118,7 @@ static struct heap_note note_of_release(enum heap_note_kind kind, const void *st
 	return (struct heap_note){
 		.kind = kind,
 		.is_at_once =
-			(u64)start == thread.last_sampled && bytes_left == thread.left_after_it,
+			(u64)start == thread.last_placed && bytes_left == thread.left_after_it,
 		.address = (u64)start,
 		.size = size,
 	};
@@ -146,11 +150,9 @@ static void note_mapping(const struct heap_note *note)
 
 void sampling__take_mapping(enum heap_note_kind kind, const void *start, size_t size)
 {
-	struct heap_note note = { .kind = kind, .address = (u64)start, .size = size };
+	struct heap_note note = sampling__choose(kind, size);
 
-	if (!settings.interval)
-		return;
-	choose(&note);
+	place(&note, start);
 	note_mapping(&note);
 }
 

@@ -25,12 +25,11 @@ static bool decode_settings(const char *text, struct heap_settings *decoded)
 
 static void announce(const struct heap_settings *decoded)
 {
-	bool is_go = symbols__find(RTLD_DEFAULT, "_cgo_topofstack");
-	struct heap_note note = { .kind = is_go || symbols__is_overridden("malloc")
+	bool is_go = symbols__find("_cgo_topofstack");
+	struct heap_note note = { .kind = is_go || (symbols__find("malloc") & SYMBOL_BEFORE)
 						  ? HEAP_NOTE_OWN_ALLOCATOR
 						  : HEAP_NOTE_STARTED };
-	bool runs_scripts = symbols__find(RTLD_DEFAULT, "Py_GetVersion") ||
-			    symbols__find(RTLD_DEFAULT, "v8dbg_SmiTag");
+	bool runs_scripts = symbols__find("Py_GetVersion") || symbols__find("v8dbg_SmiTag");
 	struct turn turn;
 
 	settings = *decoded;

@@ -1,14 +1,17 @@
-/* Questions to the dynamic linker. They are asked only while the library starts. */
+/*
+ * What the loaded objects define. A dlsym() that fails would call the program's allocator before
+ * that is ready, so their tables are read first. It all happens while the library starts.
+ */
 #include "util/sampler/heap/library/library.h"
 
-struct search {
+struct segment_search {
 	const void *address;
 	struct address_range found;
 };
 
-static int look_at_object(struct dl_phdr_info *object, size_t size, void *context)
+static int look_for_segment(struct dl_phdr_info *object, size_t size, void *context)
 {
-	struct search *search = context;
+	struct segment_search *search = context;
 
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
@@ -23,44 +26,106 @@ static int look_at_object(struct dl_phdr_info *object, size_t size, void *contex
 
 struct address_range symbols__find_segment(const void *address)
 {
-	struct search search = { .address = address };
+	struct segment_search search = { .address = address };
 
-	dl_iterate_phdr(look_at_object, &search);
+	dl_iterate_phdr(look_for_segment, &search);
 	return search.found;
 }
 
-/* It leaves no error behind. The first call takes the message, and the second frees it. */
-void *symbols__find(void *scope, const char *name)
-{
-	void *symbol = dlsym(scope, name);
+struct symbol_table {
+	Elf64_Sym *symbols;
+	const char *names;
+	const u32 *hash, *gnu_hash; /* either may be NULL */
+};
 
-	while (!symbol && dlerror())
-		;
-	return symbol;
+/* glibc has relocated most objects' entries, and musl none. */
+static struct symbol_table table_of(u64 base, const Elf64_Dyn *entry)
+{
+	struct symbol_table table = { 0 };
+
+	for (; entry->d_tag != DT_NULL; entry++) {
+		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
+
+		if (entry->d_tag == DT_SYMTAB)
+			table.symbols = address;
+		else if (entry->d_tag == DT_STRTAB)
+			table.names = address;
+		else if (entry->d_tag == DT_HASH)
+			table.hash = address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			table.gnu_hash = address;
+	}
+	return table;
 }
 
-#pragma weak dladdr1
-
-/* A program that takes a function's address may have a stub for it, which is no definition. */
-bool symbols__is_overridden(const char *name)
+static bool is_definition(const struct symbol_table *table, u32 index, const char *name)
 {
-	const ElfW(Sym) *symbol = NULL;
-	Dl_info found;
+	const Elf64_Sym *symbol = &table->symbols[index];
 
-	return dladdr1 &&
-	       dladdr1(dlsym(RTLD_DEFAULT, name), &found, (void **)&symbol, RTLD_DL_SYMENT) &&
-	       found.dli_fbase != &__ehdr_start && symbol && symbol->st_shndx != SHN_UNDEF;
+	return symbol->st_shndx != SHN_UNDEF && strcmp(table->names + symbol->st_name, name) == 0;
 }
 
-/* glibc has relocated these entries, and musl has not. */
-static void *find_own_table(s64 tag)
+/* Four counts and a Bloom filter come before the buckets. A chain ends at an odd entry. */
+static bool is_in_gnu_hash(const struct symbol_table *table, const char *name)
 {
-	const Elf64_Dyn *entry = _DYNAMIC;
-	u64 base = (u64)&__ehdr_start;
+	u32 nr_buckets = table->gnu_hash[0], first = table->gnu_hash[1], hash = 5381;
+	const u32 *buckets = table->gnu_hash + 4 + 2 * (size_t)table->gnu_hash[2];
 
-	while (entry->d_tag != tag)
-		entry++;
-	return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (u8)*at;
+	for (u32 index = nr_buckets ? buckets[hash % nr_buckets] : 0; index; index++) {
+		if (is_definition(table, index, name))
+			return true;
+		if (buckets[nr_buckets + index - first] % 2)
+			break;
+	}
+	return false;
+}
+
+static bool defines(struct symbol_table table, const char *name)
+{
+	if (table.gnu_hash)
+		return is_in_gnu_hash(&table, name);
+	for (u32 index = 0; table.hash && index < table.hash[1]; index++)
+		if (is_definition(&table, index, name))
+			return true;
+	return false;
+}
+
+struct name_search {
+	const char *name;
+	enum symbol_place place, found;
+};
+
+static int look_for_name(struct dl_phdr_info *object, size_t size, void *context)
+{
+	struct name_search *search = context;
+
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const Elf64_Dyn *dynamic =
+			(void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+
+		if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
+			continue;
+		if (dynamic == _DYNAMIC)
+			search->place = SYMBOL_AFTER;
+		else if (defines(table_of(object->dlpi_addr, dynamic), search->name))
+			search->found |= search->place;
+	}
+	return 0;
+}
+
+enum symbol_place symbols__find(const char *name)
+{
+	struct name_search search = { .name = name, .place = SYMBOL_BEFORE };
+
+	dl_iterate_phdr(look_for_name, &search);
+	return search.found;
+}
+
+void *symbols__next(const char *name)
+{
+	return symbols__find(name) & SYMBOL_AFTER ? dlsym(RTLD_NEXT, name) : NULL;
 }
 
 /*
@@ -69,17 +134,16 @@ static void *find_own_table(s64 tag)
  */
 void symbols__withdraw_idle(void)
 {
-	Elf64_Sym *symbols = find_own_table(DT_SYMTAB);
-	const char *names = find_own_table(DT_STRTAB);
-	u32 count = ((const u32 *)find_own_table(DT_HASH))[1];
 	void *start = (void *)&__ehdr_start;
-	size_t size = (size_t)((u8 *)(symbols + count) - (u8 *)start);
+	struct symbol_table own = table_of((u64)start, _DYNAMIC);
+	Elf64_Sym *end = own.symbols + own.hash[1];
+	size_t size = (size_t)((u8 *)end - (u8 *)start);
 
 	if (mprotect(start, size, PROT_READ | PROT_WRITE) != 0)
 		return;
-	for (Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
+	for (Elf64_Sym *symbol = own.symbols; symbol < end; symbol++) {
 		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF ||
-		    symbols__find(RTLD_NEXT, names + symbol->st_name))
+		    (symbols__find(own.names + symbol->st_name) & SYMBOL_AFTER))
 			continue;
 		symbol->st_shndx = SHN_UNDEF;
 		symbol->st_value = 0;

@@ -43,7 +43,9 @@
 #define AS_MEMBER(name, ...) void *name;
 #define DECLARE_EARLY(name, parameters, ...) static void early_##name parameters;
 #define AS_EARLY(name, ...) .name = early_##name,
-#define AS_LOOKUP(name, ...) next.name = symbols__find(RTLD_NEXT, #name);
+#define AS_FLAG(name, ...) bool name;
+#define AS_CHECK(name, ...) is_allocator.name = address_range__has(allocator_code, next.name);
+#define AS_LOOKUP(name, ...) next.name = symbols__next(#name);
 /* clang-format on */
 
 /* A wrapper then takes one fetch of the processor's. */
@@ -57,17 +59,20 @@ static struct {
 	WRAPPED(AS_MEMBER)
 } next = { RELEASERS(AS_EARLY) };
 
-/* It maps memory only to hand it out again. */
+/* Empty for the C library's. Its own calls of the wrappers serve one that is counted already. */
 static struct address_range allocator_code;
-/* jemalloc and tcmalloc have an operator new of their own. Any other gets its memory from malloc.
- */
-static bool new_is_allocator;
+/* jemalloc and tcmalloc have some of their own. Any other gets its memory from malloc(). */
+static struct {
+	OPERATORS(AS_FLAG)
+} is_allocator;
 
 void wrappers__init(void)
 {
 	WRAPPED(AS_LOOKUP)
 	allocator_code = symbols__find_segment(next.malloc);
-	new_is_allocator = address_range__has(allocator_code, next._Znwm);
+	if (address_range__has(allocator_code, symbols__next("getpid")))
+		allocator_code = (struct address_range){ 0 };
+	OPERATORS(AS_CHECK)
 }
 
 /* For a call that comes before the library's start. Before glibc 2.34, dlsym() calls calloc(). */
@@ -87,37 +92,51 @@ static COLD void *find_early(void **function, const char *name)
 #define KNOWN_NEXT(name) ((typeof(name) *)next.name)
 #define NEXT(name) ((typeof(name) *)(next.name ?: find_early(&next.name, #name)))
 
-#define DEFINE_ALLOCATOR(name, parameters, arguments, bytes)                                \
+#define CALLER __builtin_return_address(0)
+#define IS_CALLED_BY_ALLOCATOR() address_range__has(allocator_code, CALLER)
+
+static struct heap_note choose(size_t size, const void *caller)
+{
+	struct heap_note note = sampling__choose(HEAP_NOTE_ALLOCATED, size);
+
+	note.is_sampled &= !address_range__has(allocator_code, caller);
+	return note;
+}
+
+/* The wrappers jump to their cold parts, which so have the same caller. */
+#define DEFINE_ALLOCATOR(name, parameters, arguments, bytes)                                       \
+	EXPORTED void *name parameters;                                                            \
+                                                                                                   \
+	static COLD void *sampled_##name parameters                                                \
+	{                                                                                          \
+		struct heap_note note = choose(bytes, CALLER);                                     \
+                                                                                                   \
+		return NEXT(name) ? sampling__take_block(note, KNOWN_NEXT(name) arguments) : NULL; \
+	}                                                                                          \
+                                                                                                   \
+	void *name parameters                                                                      \
+	{                                                                                          \
+		return sampling__passes(bytes) ? KNOWN_NEXT(name) arguments                        \
+					       : sampled_##name arguments;                         \
+	}
+
+/* Where malloc() will take the sample, this stays on the stack: prof drops all frames up to it. */
+#define DEFINE_OPERATOR(name, parameters, arguments)                                        \
 	EXPORTED void *name parameters;                                                     \
                                                                                             \
 	static COLD void *sampled_##name parameters                                         \
 	{                                                                                   \
-		return NEXT(name) ? sampling__take_block(KNOWN_NEXT(name) arguments, bytes) \
-				  : NULL;                                                   \
+		struct heap_note note =                                                     \
+			is_allocator.name ? choose(size, CALLER) : (struct heap_note){ 0 }; \
+                                                                                            \
+		return sampling__take_block(note, NEXT(name) arguments);                    \
 	}                                                                                   \
                                                                                             \
 	void *name parameters                                                               \
 	{                                                                                   \
-		return sampling__passes(bytes) ? KNOWN_NEXT(name) arguments                 \
-					       : sampled_##name arguments;                  \
-	}
-
-/* Where malloc() will take the sample, this stays on the stack: prof drops all frames up to it. */
-#define DEFINE_OPERATOR(name, parameters, arguments)                                   \
-	EXPORTED void *name parameters;                                                \
-                                                                                       \
-	static COLD void *sampled_##name parameters                                    \
-	{                                                                              \
-		void *block = NEXT(name) arguments;                                    \
-                                                                                       \
-		return new_is_allocator ? sampling__take_block(block, size) : block;   \
-	}                                                                              \
-                                                                                       \
-	void *name parameters                                                          \
-	{                                                                              \
-		return (new_is_allocator ? sampling__passes(size) : size < bytes_left) \
-			       ? KNOWN_NEXT(name) arguments                            \
-			       : sampled_##name arguments;                             \
+		return (is_allocator.name ? sampling__passes(size) : size < bytes_left)     \
+			       ? KNOWN_NEXT(name) arguments                                 \
+			       : sampled_##name arguments;                                  \
 	}
 
 #define DEFINE_RELEASER(name, parameters, arguments)   \
@@ -154,8 +173,12 @@ void *realloc(void *block, size_t size)
 {
 	if (unlikely(blocks__may_have(block)))
 		sampling__drop_block(block);
-	return sampling__passes(size) ? KNOWN_NEXT(realloc)(block, size)
-				      : sampling__take_block(NEXT(realloc)(block, size), size);
+	if (sampling__passes(size))
+		return KNOWN_NEXT(realloc)(block, size);
+
+	struct heap_note note = choose(size, CALLER);
+
+	return sampling__take_block(note, NEXT(realloc)(block, size));
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size)
@@ -163,13 +186,12 @@ int posix_memalign(void **block, size_t alignment, size_t size)
 	if (sampling__passes(size))
 		return KNOWN_NEXT(posix_memalign)(block, alignment, size);
 
+	struct heap_note note = choose(size, CALLER);
 	int errnum = NEXT(posix_memalign)(block, alignment, size);
 
-	sampling__take_block(errnum ? NULL : *block, size);
+	sampling__take_block(note, errnum ? NULL : *block);
 	return errnum;
 }
-
-#define IS_CALLED_BY_ALLOCATOR() address_range__has(allocator_code, __builtin_return_address(0))
 
 /* Memory that cannot be written is only reserved. */
 static void *note_map(void *start, size_t size, int protection, int flags)

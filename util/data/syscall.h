@@ -6,6 +6,9 @@
 #include "util/data/syscall-record.h"
 
 #define SYSCALLS_EVENT "syscalls"
+/* What perf records instead, and prof where it cannot use BPF. */
+#define SYSCALL_ENTRY_EVENT "raw_syscalls:sys_enter"
+#define SYSCALL_EXIT_EVENT "raw_syscalls:sys_exit"
 
 static inline bool event__has_syscalls(const struct event *event)
 {

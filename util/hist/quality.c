@@ -111,9 +111,10 @@ void quality__add_outlines(struct quality *quality, const stack_outlines *outlin
 		add_leaf(quality, &frames->data[outline->key.leaf], weight);
 		add_stack(quality, &outline->key, frames, weight);
 		add_script(quality, outline->key.script, weight);
-		quality->has_waits |= event__has_durations(
+		quality->has_waits |= event__is_off_cpu(
 			machine->objects->header->events.data[outline->key.event]);
 	}
+	quality->has_syscalls = event_table__has_syscalls(&machine->objects->header->events);
 	vector__for_each(entry, &quality->objects)
 		entry->value.runtime = runtimes__find_maker(machine, entry->value.object);
 }

@@ -9,9 +9,6 @@
 #include "util/event/formats.h"
 #include "util/pipeline/session.h"
 
-#define SYSCALL_ENTRY_EVENT "raw_syscalls:sys_enter"
-#define SYSCALL_EXIT_EVENT "raw_syscalls:sys_exit"
-
 struct task_syscall {
 	struct syscall call;
 	s32 pid, tid, cpu;

@@ -9,7 +9,7 @@ enum {
 	USUAL_SAMPLES_HELD = 32,
 	FEWEST_SAMPLES_HELD = 4,
 	/* They come in bursts, so their copies are small. A deeper stack comes as a reading. */
-	SYSCALLS_HELD = 2048,
+	SYSCALLS_HELD = 4096,
 	MOST_EXPECTED_RATE = 25000,
 	SMALLEST_UNWOUND_STACK = 8 * KIB,
 	/* The samples a second, of all CPUs together, that prof can finish. */
@@ -64,18 +64,17 @@ static u64 samples_per_second(const struct sizing *sizing)
 	return highest;
 }
 
-static bool has_syscalls(const struct sizing *sizing)
+static bool has_event(const struct sizing *sizing, const char *name)
 {
 	vector__for_each(evsel, sizing->list)
-		if (text__equal((*evsel)->name, SYSCALLS_EVENT) ||
-		    text__after((*evsel)->name, "raw_syscalls:"))
+		if (text__equal((*evsel)->name, name))
 			return true;
 	return false;
 }
 
 static u64 samples_to_hold(const struct sizing *sizing, u64 fewest)
 {
-	if (has_syscalls(sizing))
+	if (has_event(sizing, SYSCALLS_EVENT))
 		return SYSCALLS_HELD;
 	return MAX(samples_per_second(sizing) * RING_MS / 1000, fewest);
 }
@@ -151,7 +150,7 @@ static size_t choose_ring(const struct sizing *sizing)
 	u64 wanted = MAX(2 * samples_to_hold(sizing, USUAL_SAMPLES_HELD) * sample_size,
 			 is_busy(sizing) ? BUSY_RING : PLAIN_RING);
 
-	if (has_syscalls(sizing))
+	if (has_event(sizing, SYSCALLS_EVENT) || has_event(sizing, SYSCALL_EXIT_EVENT))
 		wanted = sizing->largest_ring;
 	return ring_for(options->ring_size ?: MIN(wanted, sizing->largest_ring));
 }

@@ -244,10 +244,10 @@ static size_t add_parameter(struct signature *signature, const char *declared, s
 					 .size = size_of_type(type, word_size),
 					 .constants = rule ? rule->constants : NULL };
 	snprintf(parameter->name, sizeof(parameter->name), "%s", name);
-	slot += parameter->size > word_size ? 2 : 1;
+	parameter->takes_two_slots = parameter->size > word_size && slot + 1 < NR_SYSCALL_ARGUMENTS;
 	if (parameter->form == FORM_TIME)
 		parameter->size = 2 * (text__ends_with(signature->name, "64") ? 8 : word_size);
-	return slot;
+	return slot + 1 + parameter->takes_two_slots;
 }
 
 static void add_unknown_parameters(struct signature *signature)

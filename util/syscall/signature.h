@@ -29,7 +29,8 @@ enum value_form {
 struct parameter {
 	char name[24];
 	u8 form;
-	u8 slot; /* 64 bits take the next one too where registers have 32 */
+	u8 slot;
+	bool takes_two_slots; /* 64 bits, where registers have 32 */
 	u8 size; /* in bytes, and for FORM_TIME of the struct */
 	const struct constant *constants;
 };

@@ -261,11 +261,9 @@ static u64 read_argument(const struct syscall_record *record, const struct param
 
 	if (is_descriptor(parameter) || (parameter->form == FORM_SIGNED && !is_wide))
 		return (u64)(s64)(s32)*at;
-	if (record->abi != ABI_I386)
-		return is_wide ? *at : (u32)*at;
-	return is_wide && parameter->form != FORM_TIME && parameter->slot + 1 < NR_SYSCALL_ARGUMENTS
-		       ? (u32)at[0] | at[1] << 32
-		       : (u32)*at;
+	if (parameter->takes_two_slots)
+		return (u32)at[0] | at[1] << 32;
+	return is_wide ? *at : (u32)*at;
 }
 
 static struct value argument_of(const struct syscall *call, const struct signature *signature,

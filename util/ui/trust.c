@@ -261,7 +261,7 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
 
-	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits &&
+	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits && !quality->has_syscalls &&
 	    !quality->shown_heap.view)
 		strlist__add(
 			advice,
@@ -270,7 +270,8 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 		heap_text__advise(&quality->heap, quality->shown_heap, quality->lost, advice);
 	add_finding(
 		&list, quality->lost, quality->records + quality->lost,
-		"records were lost, as they came faster than they were read: lower -F, or raise -m");
+		"records were lost, as they came faster than they were read: %s, or raise -m",
+		quality->has_syscalls ? "trace fewer calls with -e or --duration" : "lower -F");
 	find_in_time(&quality->coverage, &list);
 	find_in_stacks(quality, &list);
 	find_in_scripts(quality, &list);

@@ -44,7 +44,7 @@ static struct named_stack stack_of(const struct trace_line *line, const struct l
 	size_t nr_skipped = stack.count && event__has_syscalls(entry->event);
 
 	return (struct named_stack){ .data = nr_skipped ? stack.data + 1 : stack.data,
-				     .count = stack.count - nr_skipped };
+				     .count = MIN(stack.count - nr_skipped, style->most_frames ?: SIZE_MAX) };
 }
 
 static void append_start(const struct trace_line *line, const struct line_style *style,
@@ -104,11 +104,7 @@ static void append_text(const struct trace_line *line, const struct line_style *
 		strbuf__putc(out, ')');
 	}
 	strbuf__putc(out, '\n');
-
-	struct named_stack stack = stack_of(line, style);
-
-	if (stack.count)
-		frame_texts__print_stack(style->frames, stack, &scratch->stack, out);
+	stack_texts__append(style->stacks, stack_of(line, style), out);
 }
 
 static void add_task(const struct trace_line *line, const struct line_style *style,
@@ -150,7 +146,7 @@ static void append_json(const struct trace_line *line, const struct line_style *
 	}
 	if (stack.count) {
 		json__begin_array(&json, "stack");
-		frame_texts__add_json_stack(style->frames, stack, &json);
+		frame_texts__add_json_stack(style->json_frames, stack, &json);
 		json__end_array(&json);
 	}
 	json__end_line(&json);
@@ -165,6 +161,5 @@ void trace_line__append(const struct trace_line *line, const struct line_style *
 void line_scratch__exit(struct line_scratch *scratch)
 {
 	payload_texts__exit(&scratch->payloads);
-	vector__free(&scratch->stack.outer_lengths);
 	strbuf__exit(&scratch->text);
 }

@@ -4,6 +4,7 @@
 #include "util/pipeline/syscalls.h"
 #include "util/ui/script/frames.h"
 #include "util/ui/script/payloads.h"
+#include "util/ui/trace/stacks.h"
 
 enum line_kind {
 	LINE_OF_CALL,
@@ -20,7 +21,9 @@ struct trace_line {
 
 struct line_style {
 	const struct sequence *sequence;
-	const struct frame_texts *frames;
+	const struct stack_texts *stacks;
+	const struct frame_texts *json_frames;
+	size_t most_frames; /* 0 is no limit */
 	bool is_json;
 	u64 origin_ns; /* of the times in text */
 };
@@ -28,7 +31,6 @@ struct line_style {
 /* Each thread has its own. All zeroes is ready. */
 struct line_scratch {
 	struct payload_texts payloads;
-	struct printed_stack stack;
 	struct strbuf text;
 };
 

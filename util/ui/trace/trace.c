@@ -25,8 +25,9 @@ struct trace {
 	MAP(u32, bool) is_selected; /* by syscall_record__id() */
 	VECTOR(bool) is_event_shown;
 
-	struct script_options stack_style;
-	struct frame_texts frames;
+	struct stack_texts stacks;
+	struct script_options json_style;
+	struct frame_texts json_frames;
 	struct line_style style;
 	bool has_origin;
 	VECTOR(struct trace_line) lines;
@@ -41,7 +42,8 @@ static void trace__exit(struct trace *trace)
 		line_scratch__exit(&piece->scratch);
 	}
 	vector__free(&trace->lines);
-	frame_texts__exit(&trace->frames);
+	stack_texts__exit(&trace->stacks);
+	frame_texts__exit(&trace->json_frames);
 	vector__free(&trace->is_event_shown);
 	map__free(&trace->is_selected);
 	syscall_summary__exit(&trace->summary);
@@ -184,7 +186,10 @@ static void print_batch(struct trace *trace)
 {
 	const entry_vector *entries = &trace->sequence.entries;
 
-	frame_texts__update(&trace->frames);
+	if (trace->options->json)
+		frame_texts__update(&trace->json_frames);
+	else
+		stack_texts__update(&trace->stacks, &trace->sequence.names);
 	for (u32 i = 0; i < entries->count && !has_enough_lines(trace); i++) {
 		entries__prefetch(entries, i);
 		take_entry(trace, i);
@@ -241,16 +246,16 @@ static void prepare(struct trace *trace, struct session *session)
 			       .frames = has_stacks ? WHOLE_STACKS : NO_FRAMES,
 			       /* One more, for the frame that stands for the call. */
 			       .max_frames = options->most_frames ? options->most_frames + 1 : 0,
-			       .details = DETAIL_INLINES | (options->json ? DETAIL_LINES : 0) });
+			       .details = DETAIL_INLINES | DETAIL_LINES });
 	trace->reader.session = session;
-	trace->stack_style.json = options->json;
-	trace->frames = (struct frame_texts){ .options = &trace->stack_style,
+	trace->json_style.json = true;
+	trace->json_frames = (struct frame_texts){ .options = &trace->json_style,
 					      .sequence = &trace->sequence,
 					      .fields = FRAME_FIELDS,
 					      .are_in_stacks = true };
 	trace->style =
 		(struct line_style){ .sequence = &trace->sequence,
-				     .frames = &trace->frames,
+				     .stacks = &trace->stacks, .json_frames = &trace->json_frames, .most_frames = options->most_frames,
 				     .is_json = options->json,
 				     .origin_ns =
 					     options->absolute_times ? 0 : options->origin_ns };

@@ -50,6 +50,16 @@ static struct error *add_events(void *settings, const char *argument)
 	return NULL;
 }
 
+static struct error *add_faults(void *settings, const char *argument)
+{
+	static const char *const events[] = { "major-faults", "minor-faults",
+					      "major-faults,minor-faults" };
+	size_t choice;
+
+	TRY(choice__find("kind of fault", "maj min all", argument, &choice));
+	return add_events(settings, events[choice]);
+}
+
 static struct error *set_filter(void *settings, const char *argument)
 {
 	struct trace_command *trace = settings;
@@ -85,7 +95,8 @@ static const struct option_spec choosing_options[] = {
 	      "only these calls, as in 'open*,close' or '!futex'; also events"),
 	WHOLE(0, "expr", "CALLS", add_events, NULL),
 	WHOLE(0, "filter", "FILTER", set_filter, "a filter for the tracepoints just named"),
-	SWITCH(0, "syscalls", adds_calls, "all calls, even if -e names only other events"),
+	WHOLE('F', "pf", "KIND", add_faults, "page faults too: maj, min or all"),
+	SWITCH(0, "syscalls", adds_calls, "all calls, even if only other events are named"),
 	CUSTOM(0, "duration", "MS", tracing.filter.longer_than_ns, set_duration,
 	       "only calls that take longer"),
 	SWITCH(0, "failure", tracing.filter.only_failures, "only calls that fail"),
@@ -96,20 +107,19 @@ static const struct option_spec choosing_options[] = {
 static const struct option_spec showing_options[] = {
 	SWITCH('s', "summary", only_summary, "only a table of calls, errors and times"),
 	SWITCH('S', "with-summary", with_summary, "the lines, and then that table"),
-	CUSTOM(0, "summary-mode", "MODE", view.summary_mode, set_summary_mode,
+	CUSTOM(0, "summary-mode", "MODE", tracing.summary_mode, set_summary_mode,
 	       "a table for each: thread, process or total"),
 	SWITCH('j', "json", view.json, "a JSON object for each line, and an array for the table"),
 	VALUE('o', "output", "FILE", path, "write there; - for standard output"),
 	SWITCH('T', "time", view.absolute_times, "times by the clock, not since the start"),
 	VALUE(0, "max-events", "N", view.most_lines, "stop after N lines"),
 	VALUE(0, "max-stack", "N", view.most_frames, "at most N frames of each stack; implies -g"),
-	VALUE(0, "filter-pids", "PIDS", view.hidden_pids, "leave these processes out"),
+	VALUE(0, "filter-pids", "PIDS", tracing.hidden_pids, "leave these processes out"),
 	VALUE('i', "input", "FILE", input.reader.path, "read a recording instead; - for a pipe"),
 	SWITCH('f', "force", input.reader.force, "read it even if it is another user's"),
 	QUIET("print no advice"),
 	SWITCH('v', "verbose", input.symbols.verbose, "list each file that is tried for names"),
 	IMPLIED(0, "comm errno-summary sort-events libtraceevent_print force-btf bpf-summary"),
-	LACKED('F', "pf", "Use -e major-faults or -e page-faults, with -g for where."),
 	LACKED(0, "min-stack", "Filter the output of -g --json."),
 	LACKED(0, "kernel-syscall-graph",
 	       "`prof record --off-cpu` shows where in the kernel calls wait."),
@@ -131,7 +141,6 @@ static void trace_command__exit(struct trace_command *trace)
 		free(other->list);
 	vector__free(&trace->others);
 	strlist__exit(&trace->view.events);
-	vector__free(&trace->view.hidden_pids);
 	syscall_tracing__exit(&trace->tracing);
 	recording_settings__exit(&trace->recording);
 }
@@ -151,6 +160,13 @@ static struct error *explain_unknown(struct error *error, const char *name)
 	return syscalls__suggest(error__usage("there is no system call or event '%s'", name), name);
 }
 
+static bool is_fault(const struct perf_event_attr *attr)
+{
+	return attr__is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       attr__is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       attr__is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 static struct error *add_other_events(struct trace_command *trace)
 {
 	struct evlist *events = &trace->recording.live.events;
@@ -167,6 +183,8 @@ static struct error *add_other_events(struct trace_command *trace)
 		if (evsel->attr.type == PERF_TYPE_SOFTWARE && !attr__is_clock(&evsel->attr) &&
 		    !evsel->has_own_period)
 			evsel->attr.sample_period = evsel->has_own_period = true;
+		if (is_fault(&evsel->attr))
+			evsel->attr.sample_type |= PERF_SAMPLE_ADDR;
 	}
 	return NULL;
 }
@@ -236,8 +254,8 @@ static struct error *trace_live(struct trace_command *trace, struct invocation *
 	TRY(session__open_live(live, &trace->input.symbols, &trace->session));
 	TRY(open_output(trace));
 	trace->session->machine->keeps_dead_threads = trace->view.prints_summary;
-	vector__push(&trace->view.hidden_pids, getpid());
-	number__sort_list(&trace->view.hidden_pids);
+	vector__push(&trace->tracing.hidden_pids, getpid());
+	number__sort_list(&trace->tracing.hidden_pids);
 	if (live->target.pids.count || live->target.tids.count || !live->target.command)
 		trace->view.origin_ns = clock__now_ns();
 	TRY(live__start(trace->session->live));

@@ -63,8 +63,11 @@ These are for *record* too. With no target, the whole system is traced.
 *--filter* _FILTER_
 	A filter for the tracepoints just named.
 
+*-F*, *--pf* *maj*|*min*|*all*
+	Page faults, as events with their addresses.
+
 *--syscalls*
-	All calls, even if *-e* names only events.
+	All calls, even if only events are named.
 
 *--duration* _MS_
 	Only calls that take longer. It applies to the summary too.
@@ -138,7 +141,8 @@ These are for *record* too. With no target, the whole system is traced.
 # LIMITS
 
 Lines that come faster than they can be written are lost, and a line says how
-many. With *-g* that can happen in any burst of thousands of calls.
+many. With *-g* that can happen in any burst of thousands of calls. Java's frames
+are read a moment after the call, so those that end with the JVM lack them.
 
 While prof runs, every system call on the machine passes through its BPF
 programs. Calls that the vDSO answers and the operations of io_uring are no

@@ -42,6 +42,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 		fill(payload, COUNT_OF(payload), seed);
 		text.count = 0;
 		formats__print(formats, &sample, &text);
+		formats__add_json(formats, &sample, NULL, &(struct json){ .out = &text });
 	}
 	return 0;
 }

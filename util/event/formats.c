@@ -184,7 +184,9 @@ static void add_field(struct json *json, const char *key, const struct tep_forma
 		}
 		json__end_array(json);
 	} else {
-		add_number(json, key, &described, field->flags & TEP_FIELD_IS_POINTER, sample);
+		add_number(json, key, &described,
+			   (field->flags & TEP_FIELD_IS_POINTER) || text__after(key, "__probe_"),
+			   sample);
 	}
 }
 

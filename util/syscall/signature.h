@@ -31,7 +31,7 @@ struct parameter {
 	u8 form;
 	u8 slot;
 	bool takes_two_slots; /* 64 bits, where registers have 32 */
-	u8 size; /* in bytes, and for FORM_TIME of the struct */
+	u8 size;	      /* in bytes, and for FORM_TIME of the struct */
 	const struct constant *constants;
 };
 

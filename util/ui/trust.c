@@ -261,17 +261,16 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 {
 	AUTO_VECTOR findings list = { 0 };
 
-	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits && !quality->has_syscalls &&
-	    !quality->shown_heap.view)
+	if (quality->all.samples && quality->all.samples < ENOUGH_SAMPLES && !quality->has_waits &&
+	    !quality->has_syscalls && !quality->shown_heap.view)
 		strlist__add(
 			advice,
 			"too few samples to mean much: record for longer, or at a higher rate");
 	if (quality->shown_heap.view)
 		heap_text__advise(&quality->heap, quality->shown_heap, quality->lost, advice);
-	add_finding(
-		&list, quality->lost, quality->records + quality->lost,
-		"records were lost, as they came faster than they were read: %s, or raise -m",
-		quality->has_syscalls ? "trace fewer calls with -e or --duration" : "lower -F");
+	add_finding(&list, quality->lost, quality->records + quality->lost,
+		    "records were lost, as they came faster than they were read: %s, or raise -m",
+		    quality->has_syscalls ? "trace fewer calls with -e or --duration" : "lower -F");
 	find_in_time(&quality->coverage, &list);
 	find_in_stacks(quality, &list);
 	find_in_scripts(quality, &list);

@@ -10,7 +10,9 @@
 #include <bpf/bpf.h>
 
 enum {
-	IP_FIELD = 1 /* of a sample, after its identifier */
+	IP_FIELD = 1, /* of a sample, after its identifier */
+	/* A build starts more processes than the kernel's sums have room for. */
+	EXITS_PER_SWEEP = 256,
 };
 
 struct syscall_extension {
@@ -23,6 +25,7 @@ struct syscall_extension {
 	int_vector outputs;
 	bool is_enabled;
 	u64 disabled_ns;
+	u32 nr_exits; /* since the sums were last swept */
 	struct strbuf pending, path;
 };
 
@@ -149,6 +152,7 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 	struct syscall call;
 
 	records__for_each(record, round, start) {
+		self->nr_exits += record->type == PERF_RECORD_EXIT;
 		if (record->type != PERF_RECORD_SAMPLE ||
 		    event_table__of(self->events, record) != self->event ||
 		    !sample__decode(&sample, self->event, record) ||
@@ -162,6 +166,10 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 	}
 	strbuf__add(round, self->pending.data, self->pending.count);
 	self->pending.count = 0;
+	if (self->tracing->sums && self->nr_exits >= EXITS_PER_SWEEP) {
+		syscall_program__take_sums(self->program, true, self->tracing);
+		self->nr_exits = 0;
+	}
 }
 
 static void finish(struct extension *extension, struct strbuf *round)
@@ -169,7 +177,7 @@ static void finish(struct extension *extension, struct strbuf *round)
 	struct syscall_extension *self = self_of(extension);
 	struct syscall_losses losses = syscall_program__losses(self->program);
 
-	syscall_program__add_sums(self->program, &self->tracing->summed);
+	syscall_program__take_sums(self->program, false, self->tracing);
 	self->tracing->nr_uncounted = losses.uncounted;
 	/* The kernel reports a loss only with the next record that fits. */
 	if (losses.unwritten > self->rings->nr_lost)
@@ -225,5 +233,6 @@ void syscall_tracing__exit(struct syscall_tracing *tracing)
 	if (tracing->extension)
 		release(tracing->extension);
 	syscall_selection__exit(&tracing->selection);
+	vector__free(&tracing->hidden_pids);
 	call_table__exit(&tracing->summed);
 }

@@ -8,8 +8,13 @@
 #include "util/syscall/signature.h"
 
 #include <bpf/bpf.h>
+#include <sched.h>
 
 EMBED(syscalls_object, "build/generated/syscalls.bpf.o");
+
+enum {
+	MOST_TRIES = 100
+};
 
 static const struct {
 	const char *program, *tracepoint;
@@ -188,8 +193,14 @@ void syscall_program__connect(const struct syscall_program *program, const int_v
 
 void syscall_program__watch(void *program, struct target_thread thread)
 {
-	bpf_map_update_elem(((struct syscall_program *)program)->threads, &thread.tid,
-			    &(struct copying_thread){ .thread.pid = thread.pid }, BPF_NOEXIST);
+	const struct copying_thread blank = { .thread.pid = thread.pid };
+
+	/* The kernel refills its store of entries in the background. */
+	for (int i = 0;
+	     i < MOST_TRIES && bpf_map_update_elem(((struct syscall_program *)program)->threads,
+						   &thread.tid, &blank, BPF_NOEXIST) == -ENOMEM;
+	     i++)
+		sched_yield();
 }
 
 static void store_control(const struct syscall_program *program)
@@ -240,9 +251,28 @@ void syscall_program__visit_open_calls(const struct syscall_program *program,
 			visit(context, *tid, &own);
 }
 
-void syscall_program__add_sums(const struct syscall_program *program, struct call_table *table)
+void syscall_program__take_sums(const struct syscall_program *program, bool only_of_ended,
+				struct syscall_tracing *tracing)
 {
-	call_table__add_map(table, bpf_map__fd(map_named(program, "sums")));
+	int map = bpf_map__fd(map_named(program, "sums"));
+	AUTO_VECTOR VECTOR(struct call_sums_key) keys = { 0 };
+	AUTO_VECTOR int_vector living = { 0 };
+	struct call_sums sums;
+
+	for (struct call_sums_key key;
+	     bpf_map_get_next_key(map, keys.count ? vector__last(&keys) : NULL, &key) == 0;)
+		vector__push(&keys, key);
+	if (only_of_ended)
+		bpf_map__list_ids(program->threads, &living);
+	number__sort_list(&living);
+	vector__for_each(key, &keys) {
+		if (number__in_list(&living, key->calls.tid) ||
+		    bpf_map_lookup_and_delete_elem(map, key, &sums) != 0 ||
+		    number__in_list(&tracing->hidden_pids, key->calls.pid))
+			continue;
+		key->calls = syscall_tracing__row_of(tracing, key->calls);
+		call_table__add_sums(&tracing->summed, key, &sums);
+	}
 }
 
 /* The kernel skips a program that a preempted thread is running on the same CPU. */

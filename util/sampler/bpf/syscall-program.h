@@ -26,5 +26,7 @@ typedef void open_call_visitor(void *context, s32 tid, struct copying_thread *th
 /* Once it is disabled: visits each thread that was in a call then. */
 void syscall_program__visit_open_calls(const struct syscall_program *program,
 				       open_call_visitor *visit, void *context);
-void syscall_program__add_sums(const struct syscall_program *program, struct call_table *table);
+/* Moves the sums into `tracing`. While it is enabled, only those of ended threads stand still. */
+void syscall_program__take_sums(const struct syscall_program *program, bool only_of_ended,
+				struct syscall_tracing *tracing);
 struct syscall_losses syscall_program__losses(const struct syscall_program *program);

@@ -44,7 +44,8 @@ static struct named_stack stack_of(const struct trace_line *line, const struct l
 	size_t nr_skipped = stack.count && event__has_syscalls(entry->event);
 
 	return (struct named_stack){ .data = nr_skipped ? stack.data + 1 : stack.data,
-				     .count = MIN(stack.count - nr_skipped, style->most_frames ?: SIZE_MAX) };
+				     .count = MIN(stack.count - nr_skipped,
+						  style->most_frames ?: SIZE_MAX) };
 }
 
 static void append_start(const struct trace_line *line, const struct line_style *style,
@@ -78,12 +79,29 @@ static void append_start(const struct trace_line *line, const struct line_style 
 	strbuf__putc(out, ' ');
 }
 
+static void append_event(const struct entry *entry, const struct line_style *style,
+			 struct line_scratch *scratch, struct strbuf *out)
+{
+	struct sample sample;
+
+	entry__decode(entry, &sample);
+
+	const char *payload =
+		payload_texts__get(&scratch->payloads, style->sequence->session->header, &sample);
+
+	text__append_printable(out, sample.event->name);
+	/* A probe's format brings its own brackets. */
+	if (*payload)
+		strbuf__printf(out, *payload == '(' ? "%s" : "(%s)", payload);
+	else if (sample.address)
+		strbuf__printf(out, "(addr: %#" PRIx64 ")", sample.address);
+}
+
 static void append_text(const struct trace_line *line, const struct line_style *style,
 			struct line_scratch *scratch, struct strbuf *out)
 {
 	const struct entry *entry = entry_of(line, style);
 	size_t result_at = out->count + RESULT_COLUMN;
-	struct sample sample;
 
 	append_start(line, style, out);
 	if (line->kind == LINE_OF_LOSS) {
@@ -96,12 +114,7 @@ static void append_text(const struct trace_line *line, const struct line_style *
 		strbuf__puts(out, " = ");
 		syscall__append_result(&line->of.call, out);
 	} else {
-		entry__decode(entry, &sample);
-		text__append_printable(out, sample.event->name);
-		strbuf__putc(out, '(');
-		strbuf__puts(out, payload_texts__get(&scratch->payloads,
-						     style->sequence->session->header, &sample));
-		strbuf__putc(out, ')');
+		append_event(entry, style, scratch, out);
 	}
 	strbuf__putc(out, '\n');
 	stack_texts__append(style->stacks, stack_of(line, style), out);
@@ -141,6 +154,8 @@ static void append_json(const struct trace_line *line, const struct line_style *
 	} else if (line->kind == LINE_OF_EVENT) {
 		entry__decode(entry, &sample);
 		json__text(&json, "event", sample.event->name);
+		if (sample.address)
+			json__address(&json, "addr", sample.address);
 		payload_texts__add_fields(&scratch->payloads, style->sequence->session->header,
 					  &sample, &json);
 	}

@@ -17,15 +17,31 @@ struct row_key {
 	u32 name; /* so that a process's calls of one name share a row, whatever their ABI */
 };
 
+struct totals {
+	u64 calls, errors, time_ns;
+};
+
+struct source {
+	const struct call_row *calls;
+	bool are_unfinished;
+};
+
+/* Histograms are large and there may be many rows, so each is merged only when it is printed. */
+struct listed_row {
+	VECTOR(struct source) sources;
+	u64 time_ns;
+};
+
 struct row {
+	struct row_key key;
 	struct call_row ended, unfinished;
 };
 
 struct table {
 	const struct machine *machine;
 	struct interner names;
-	MAP(struct row_key, struct row) rows;
-	MAP(struct task_id, struct row) tasks;
+	MAP(struct row_key, struct listed_row) rows;
+	MAP(struct task_id, struct totals) tasks;
 };
 
 typedef typeof(*((struct table *)NULL)->rows.data) keyed_row;
@@ -33,10 +49,11 @@ typedef typeof(*((struct table *)NULL)->rows.data) keyed_row;
 void syscall_summary__add(struct syscall_summary *summary, const struct task_syscall *call)
 {
 	const struct syscall_record *record = &call->call.record;
-	struct call_key key = { .pid = call->pid,
-				.tid = call->tid,
-				.callee = syscall_record__id(record),
-				.errnum = syscall_record__errno(record) };
+	struct call_key key = syscall_tracing__row_of(
+		summary->tracing, (struct call_key){ .pid = call->pid,
+						     .tid = call->tid,
+						     .callee = syscall_record__id(record),
+						     .errnum = syscall_record__errno(record) });
 	struct call_time time = { .ns = record->duration_ns, .new_ns = record->duration_ns };
 
 	if (record->flags & SYSCALL_ONLY_BEGINS)
@@ -64,43 +81,45 @@ static void row__exit(struct row *row)
 static void table__exit(struct table *table)
 {
 	vector__for_each(row, &table->rows)
-		row__exit(&row->value);
-	vector__for_each(task, &table->tasks)
-		row__exit(&task->value);
+		vector__free(&row->value.sources);
 	map__free(&table->rows);
 	map__free(&table->tasks);
 	interner__exit(&table->names);
 }
 
-static void add_rows(struct table *table, const struct call_table *calls, enum summary_mode mode,
-		     bool are_unfinished)
+static void add_rows(struct table *table, const struct call_table *calls, bool are_unfinished)
 {
 	SCOPED(strbuf) name = { 0 };
 
 	vector__for_each(source, &calls->rows) {
-		struct task_id task = { .pid = mode == SUMMARY_OF_ALL ? NO_TASK : source->key.pid,
-					.tid = mode == SUMMARY_BY_THREAD ? source->key.tid
-									 : NO_TASK };
+		struct task_id task = { .pid = source->key.pid, .tid = source->key.tid };
 
 		name.count = 0;
 		syscall__append_name(source->key.callee, &name);
 
-		struct row *rows[] = {
+		struct listed_row *row =
 			map__at(&table->rows,
 				{ .task = task,
-				  .name = interner__add_str(&table->names, strbuf__str(&name)) }),
-			map__at(&table->tasks, task)
-		};
+				  .name = interner__add_str(&table->names, strbuf__str(&name)) });
+		struct totals *totals = map__at(&table->tasks, task);
 
-		array__for_each(row, rows)
-			call_row__merge(are_unfinished ? &(*row)->unfinished : &(*row)->ended,
-					&source->value);
+		vector__push(&row->sources,
+			     { .calls = &source->value, .are_unfinished = are_unfinished });
+		row->time_ns += source->value.total_ns;
+		totals->time_ns += source->value.total_ns;
+		totals->errors += source->value.errors;
+		totals->calls += are_unfinished ? 0 : source->value.calls;
 	}
 }
 
-static u64 time_of(const struct row *row)
+static struct row merge(const keyed_row *listed)
 {
-	return row->ended.total_ns + row->unfinished.total_ns;
+	struct row row = { .key = listed->key };
+
+	vector__for_each(source, &listed->value.sources)
+		call_row__merge(source->are_unfinished ? &row.unfinished : &row.ended,
+				source->calls);
+	return row;
 }
 
 /* Idle threads spend the most time in calls, so tasks go by how many they make. */
@@ -110,11 +129,11 @@ static int compare_rows(const void *first, const void *second, void *context)
 			*b = *(const keyed_row *const *)second;
 	const struct table *table = context;
 
-	return COMPARE(map__find(&table->tasks, b->key.task)->ended.calls,
-		       map__find(&table->tasks, a->key.task)->ended.calls)
+	return COMPARE(map__find(&table->tasks, b->key.task)->calls,
+		       map__find(&table->tasks, a->key.task)->calls)
 		       ?: COMPARE(a->key.task.pid, b->key.task.pid)
 		       ?: COMPARE(a->key.task.tid, b->key.task.tid)
-		       ?: COMPARE(time_of(&b->value), time_of(&a->value))
+		       ?: COMPARE(b->value.time_ns, a->value.time_ns)
 		       ?: strcmp(interner__str(&table->names, a->key.name),
 				 interner__str(&table->names, b->key.name));
 }
@@ -149,7 +168,7 @@ static void list_errors(const struct call_row *row, error_counts *errors)
 	vector__sort_by(errors, rank);
 }
 
-static void add_json(const struct table *table, const keyed_row *row, struct json *json)
+static void add_json(const struct table *table, const struct row *row, struct json *json)
 {
 	AUTO_VECTOR error_counts errors = { 0 };
 	SCOPED(strbuf) name = { 0 };
@@ -160,18 +179,18 @@ static void add_json(const struct table *table, const keyed_row *row, struct jso
 	json__id(json, "tid", row->key.task.tid);
 	json__text(json, "comm", name_of_task(table, row->key.task, &buffer));
 	json__literal(json, "syscall", interner__str(&table->names, row->key.name));
-	call_row__add_json(&row->value.ended, json);
-	json__int(json, "errors", (s64)row->value.ended.errors);
+	call_row__add_json(&row->ended, json);
+	json__int(json, "errors", (s64)row->ended.errors);
 	json__begin_object(json, "errnos");
-	list_errors(&row->value.ended, &errors);
+	list_errors(&row->ended, &errors);
 	vector__for_each(error, &errors) {
 		name.count = 0;
 		errno__append_name(error->errnum, &name);
 		json__int(json, strbuf__str(&name), (s64)error->count);
 	}
 	json__end_object(json);
-	json__int(json, "unfinished", (s64)row->value.unfinished.calls);
-	json__int(json, "unfinished_ns", (s64)row->value.unfinished.total_ns);
+	json__int(json, "unfinished", (s64)row->unfinished.calls);
+	json__int(json, "unfinished_ns", (s64)row->unfinished.total_ns);
 	json__end_object(json);
 }
 
@@ -214,14 +233,13 @@ static void add_remarks(const struct row *row, struct strbuf *out)
 	}
 	if (!row->unfinished.calls)
 		return;
-	strbuf__printf(out, "%s%" PRIu64 " more unfinished after ", separator,
-		       row->unfinished.calls);
+	strbuf__printf(out, "%s%" PRIu64 " unfinished after ", separator, row->unfinished.calls);
 	text__append_duration(out, row->unfinished.total_ns);
 }
 
 static void add_heading(const struct table *table, struct task_id task, struct strbuf *out)
 {
-	const struct row *sum = map__find(&table->tasks, task);
+	const struct totals *sum = map__find(&table->tasks, task);
 	struct comm_buffer buffer;
 
 	strbuf__printf(out, "\n%s", name_of_task(table, task, &buffer) ?: "All threads");
@@ -230,52 +248,55 @@ static void add_heading(const struct table *table, struct task_id task, struct s
 	else if (task.pid != NO_TASK)
 		strbuf__printf(out, " (%d)", task.pid);
 	strbuf__puts(out, ": ");
-	text__append_grouped(out, sum->ended.calls);
-	strbuf__printf(out, " call%s, ", text__plural(sum->ended.calls));
-	text__append_grouped(out, sum->ended.errors);
+	text__append_grouped(out, sum->calls);
+	strbuf__printf(out, " call%s, ", text__plural(sum->calls));
+	text__append_grouped(out, sum->errors);
 	strbuf__puts(out, " failed, ");
-	text__append_duration(out, time_of(sum));
+	text__append_duration(out, sum->time_ns);
 	strbuf__printf(out, "\n  %-*s %*s %*s %*s %*s %*s %*s\n", NAME_WIDTH, "Syscall",
 		       COUNT_WIDTH, "Calls", COUNT_WIDTH, "Errors", TIME_WIDTH, "Total", TIME_WIDTH,
 		       "p50", TIME_WIDTH, "p99", TIME_WIDTH, "Longest");
 }
 
-static void add_text(const struct table *table, const keyed_row *row, const keyed_row *previous,
+static void add_text(const struct table *table, const struct row *row, const keyed_row *previous,
 		     struct strbuf *out)
 {
 	if (!previous || memcmp(&previous->key.task, &row->key.task, sizeof(row->key.task)) != 0)
 		add_heading(table, row->key.task, out);
 	strbuf__printf(out, "  %-*s", NAME_WIDTH, interner__str(&table->names, row->key.name));
-	add_count(row->value.ended.calls, out);
-	add_count(row->value.ended.errors, out);
-	add_times(&row->value.ended, out);
-	add_remarks(&row->value, out);
+	add_count(row->ended.calls, out);
+	add_count(row->ended.errors, out);
+	add_times(&row->ended, out);
+	add_remarks(row, out);
 	strbuf__putc(out, '\n');
 }
 
-void syscall_summary__print(const struct syscall_summary *summary, enum summary_mode mode,
-			    bool as_json, const struct machine *machine, FILE *out)
+void syscall_summary__print(const struct syscall_summary *summary, bool as_json,
+			    const struct machine *machine, FILE *out)
 {
 	SCOPED(table) table = { .machine = machine };
 	AUTO_VECTOR VECTOR(const keyed_row *) order = { 0 };
 	SCOPED(strbuf) text = { 0 };
 	struct json json = { .out = &text, .is_spaced = true, .line_depth = 1 };
 
-	add_rows(&table, &summary->ended, mode, false);
-	add_rows(&table, &summary->unfinished, mode, true);
+	add_rows(&table, &summary->tracing->summed, false);
+	add_rows(&table, &summary->ended, false);
+	add_rows(&table, &summary->unfinished, true);
 	vector__for_each(row, &table.rows)
 		vector__push(&order, row);
 	vector__sort(&order, compare_rows, &table);
-	if (as_json) {
+	if (as_json)
 		json__begin_array(&json, NULL);
-		vector__for_each(row, &order)
-			add_json(&table, *row, &json);
-		json__end_array(&json);
-		strbuf__putc(&text, '\n');
-	} else {
-		vector__for_each(row, &order)
-			add_text(&table, *row, row > order.data ? row[-1] : NULL, &text);
-		strbuf__puts(&text, order.count ? "" : "No system calls were seen.\n");
+	vector__for_each(listed, &order) {
+		SCOPED(row) row = merge(*listed);
+
+		if (as_json)
+			add_json(&table, &row, &json);
+		else
+			add_text(&table, &row, listed > order.data ? listed[-1] : NULL, &text);
 	}
+	if (as_json)
+		json__end_array(&json);
+	strbuf__puts(&text, as_json ? "\n" : order.count ? "" : "No system calls were seen.\n");
 	strbuf__flush(&text, out);
 }

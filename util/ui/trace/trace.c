@@ -62,7 +62,7 @@ static bool wants_task(const struct trace_options *options, const struct task_sy
 
 	return filter__covers_cpu(tasks, of->cpu) &&
 	       filter__wants_task(tasks, of->pid, of->tid, "") &&
-	       !number__in_list(&options->hidden_pids, of->pid);
+	       !number__in_list(&options->tracing->hidden_pids, of->pid);
 }
 
 static bool is_selected(struct trace *trace, const struct syscall_record *call)
@@ -250,12 +250,14 @@ static void prepare(struct trace *trace, struct session *session)
 	trace->reader.session = session;
 	trace->json_style.json = true;
 	trace->json_frames = (struct frame_texts){ .options = &trace->json_style,
-					      .sequence = &trace->sequence,
-					      .fields = FRAME_FIELDS,
-					      .are_in_stacks = true };
+						   .sequence = &trace->sequence,
+						   .fields = FRAME_FIELDS,
+						   .are_in_stacks = true };
 	trace->style =
 		(struct line_style){ .sequence = &trace->sequence,
-				     .stacks = &trace->stacks, .json_frames = &trace->json_frames, .most_frames = options->most_frames,
+				     .stacks = &trace->stacks,
+				     .json_frames = &trace->json_frames,
+				     .most_frames = options->most_frames,
 				     .is_json = options->json,
 				     .origin_ns =
 					     options->absolute_times ? 0 : options->origin_ns };
@@ -264,7 +266,7 @@ static void prepare(struct trace *trace, struct session *session)
 
 struct error *trace__print(struct session *session, const struct trace_options *options)
 {
-	SCOPED(trace) trace = { .options = options };
+	SCOPED(trace) trace = { .options = options, .summary.tracing = options->tracing };
 
 	prepare(&trace, session);
 	if (!session->live)
@@ -277,12 +279,9 @@ struct error *trace__print(struct session *session, const struct trace_options *
 		while (session__next(session))
 			;
 	}
-	vector__for_each(row, &options->tracing->summed.rows)
-		if (!number__in_list(&options->hidden_pids, row->key.pid))
-			call_row__merge(map__at(&trace.summary.ended.rows, row->key), &row->value);
 	if (options->prints_summary)
-		syscall_summary__print(&trace.summary, options->summary_mode, options->json,
-				       session->machine, options->out);
+		syscall_summary__print(&trace.summary, options->json, session->machine,
+				       options->out);
 	if (fflush(options->out) != 0 || ferror(options->out))
 		return error__system(errno, "cannot write the output");
 	tell_of_losses(&trace);

@@ -1,7 +1,6 @@
 /* A session's system calls as they come, and their summary. */
 #pragma once
 
-#include "util/sampler/syscall-tracing.h"
 #include "util/ui/trace/summary.h"
 
 struct trace_options {
@@ -11,9 +10,7 @@ struct trace_options {
 	bool shows_all_events;
 	struct strlist events; /* else patterns for the other events to show */
 	struct filter tasks;   /* which to show */
-	int_vector hidden_pids;
 	bool prints_lines, prints_summary;
-	enum summary_mode summary_mode;
 	bool json, absolute_times;
 	u64 origin_ns; /* of other times; 0 for the first call's */
 	u64 most_lines, most_frames;

@@ -4,7 +4,7 @@
 
 bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work ping-pong) \
 		$(addprefix build/bench/,words large replay malloc-loop)
-	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)')
+	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)') $(if $(PUBLISH),--publish)
 
 build/bench/replay: $(BUILD)/bench/replay.o $(BUILD)/core.a
 	@echo "  LINK  $@"

@@ -8,22 +8,23 @@ import argparse
 import contextlib
 import dataclasses
 import functools
+import io
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from allocating import HEAP_OVERHEADS
 from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
 from overhead import OVERHEADS
 from rows import BOUNDS, HEAP_SIZES, HEAP_VIEWS, LADDERS, RACES, SIZES, Bound, Race
-from table import Cells, print_table, verdict
+from table import Cells, print_table, publish_figures, verdict
 from waits import WAIT_OVERHEADS
-from workspace import WORK, find_peers, make_inputs, prepare
+from workspace import ROOT, WORK, find_peers, make_inputs, prepare
 
 ALL_OVERHEADS = OVERHEADS | WAIT_OVERHEADS | HEAP_OVERHEADS
 TOO_SHORT_TO_JUDGE_S = 0.01
@@ -190,21 +191,32 @@ def compare_builds(pattern: str, other: Path) -> bool:
     return print_table(["Job", "prof", other.name, "Time taken", "Result"], rematches) and not slower
 
 
-def compare_with_peers(pattern: str) -> bool:
+def compare_with_peers(pattern: str, publishes: bool) -> bool:
     """Returns whether every row ran."""
     peers = find_peers()
     prepare()
-    races = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern))
+    races = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern) if not race.name.startswith("shape:"))
+    shapes = (functools.partial(run_race, race, peers) for race in wanted(RACES, pattern) if race.name.startswith("shape:"))
     ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS, pattern))
     bounds = (functools.partial(run_bound, bound) for bound in BOUNDS if re.search(pattern, bound.name))
     heap_views = (functools.partial(run_heap_view, name) for name in HEAP_VIEWS if re.search(pattern, f"heap views: {name}"))
     overheads = (functools.partial(run_overhead, name) for name in ALL_OVERHEADS if re.search(pattern, name))
+    race_titles = ["prof", "perf", "Newest perf", "Speed-up", "At least", "Result"]
+
+    def run_table(titles: Cells, jobs: Iterable[Callable[[], Iterator[Cells]]]) -> bool:
+        table = io.StringIO()
+        all_ran = print_table(titles, jobs, copy=table)
+        if publishes and table.getvalue():
+            publish_figures(ROOT / "Documentation/benchmarks.md", table.getvalue())
+        return all_ran
+
     all_ran = [
-        print_table(["Job", "prof", "perf", "Newest perf", "Speed-up", "At least", "Result"], races),
-        print_table(["Job", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),
-        print_table(["Heap view", "Tiny", "Usual", "Tenfold", "Tenfold's time", "Result"], heap_views),
-        print_table(["Job", "prof", "Baseline", "Time taken", "At most", "Result"], bounds),
-        print_table(["Overhead", "Measured", "Target", "Result"], overheads),
+        run_table(["Job", *race_titles], races),
+        run_table(["Input", *race_titles], shapes),
+        run_table(["Command", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),
+        run_table(["Heap view", "Tiny", "Usual", "Tenfold", "Tenfold's time", "Result"], heap_views),
+        run_table(["Comparison", "prof", "Baseline", "Time taken", "At most", "Result"], bounds),
+        run_table(["Overhead", "Measured", "Target", "Result"], overheads),
     ]
     return all(all_ran)
 
@@ -213,10 +225,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a regular expression for the names of rows")
     parser.add_argument("--against", type=Path, help="another build of prof")
+    parser.add_argument("--publish", action="store_true", help="write the figures into benchmarks.md")
     options = parser.parse_args()
     if options.against and not options.against.is_file():
         parser.error(f"there is no file {options.against}")
-    succeeded = compare_builds(options.only, options.against) if options.against else compare_with_peers(options.only)
+    succeeded = compare_builds(options.only, options.against) if options.against else compare_with_peers(options.only, options.publish)
     if os.geteuid() != 0:
         print("\nThe rows that need root were left out.")
     return 0 if succeeded else 1

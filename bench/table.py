@@ -1,12 +1,15 @@
 """Markdown tables of results."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TextIO
 
 from measure import Failed
 
 Cells = list[str]
+JUDGING_TITLES = ("At least", "At most", "Target", "Result")
 
 
 def verdict(**targets_met: bool) -> str:
@@ -34,3 +37,22 @@ def print_table(titles: Cells, jobs: Iterable[Callable[[], Iterator[Cells]]], co
             print_row([f"**failed**: `{failure}`".replace("|", "\\|")])
             all_ran = False
     return all_ran
+
+
+def publish_figures(page: Path, table: str) -> None:
+    """Puts a printed table's rows into the page's table with the same first title, without targets and verdicts."""
+    titles, _, *rows = [line[2:-2].split(" | ") for line in table.splitlines()]
+    width = len([title for title in titles if title not in JUDGING_TITLES])
+
+    def merged(old: re.Match[str]) -> str:
+        lines = {line.split(" | ")[0][2:]: line for line in old[0].splitlines()}
+        for name, *cells in rows:
+            name = re.sub(r"^(shape|sizes): ", "", name)
+            if not name.startswith("**failed**"):
+                lines[name] = f"| {' | '.join([name, *cells][:width])} |"
+        return "".join(f"{line}\n" for line in lines.values())
+
+    text, count = re.subn(rf"^\| {titles[0]} \|.*\n(\|.*\n)*", merged, page.read_text(), flags=re.MULTILINE)
+    if not count:
+        sys.exit(f"{page} has no table '{titles[0]}'")
+    page.write_text(text)

@@ -64,7 +64,7 @@ static u64 script_walk__recall(struct script_walk *walk, u64 key)
 	const struct reader *reader = (struct reader *)walk;
 
 	return !reader->is_forgetful &&
-	       python__name_frame(&reader->process, &(struct raw_frame){ .key = key },
+	       python__name_frame(&reader->process, &(struct raw_frame){ .id = key },
 				  &(struct script_frame){ 0 });
 }
 

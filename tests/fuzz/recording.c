@@ -11,12 +11,13 @@ static const struct {
 	{ &cmd_report, "report --stdio --group -s pid,cpu,dso,sym,srcline -g caller" },
 	{ &cmd_report, "report --stdio -b" },
 	{ &cmd_report, "report --stdio --wall --time 10%-90%" },
+	{ &cmd_report, "report --stdio --heap peak --time 10%-90% --comms heap -s time,sym" },
 	{ &cmd_report, "report --stats --tasks" },
 	{ &cmd_report, "report --quality" },
 	{ &cmd_report, "report -D --mmaps" },
 	{ &cmd_script, "script" },
 	{ &cmd_script, "script --show-task-events --show-mmap-events --show-switch-events" },
-	{ &cmd_script, "script --json -F +srcline,+addr" },
+	{ &cmd_script, "script --json -F +srcline,+addr --show-heap-events" },
 	{ &cmd_evlist, "evlist -v" },
 	{ &cmd_buildid_list, "buildid-list" },
 	{ &cmd_archive, "archive -o /dev/null" },
@@ -33,7 +34,7 @@ static const struct {
 	{ &cmd_flame, "flame -o -" },
 };
 
-_Static_assert(COUNT_OF(uses) == 24, "make-seeds makes this many sizes of each recording");
+_Static_assert(COUNT_OF(uses) == 25, "make-seeds makes this many sizes of each recording");
 
 static const struct command *find_command(const struct command *command, const char *name)
 {

@@ -99,7 +99,8 @@ check_arguments() {
 
 @test "the sums of ended processes are kept while more start" {
 	needs_bpf
-	same "$(sums -e execve sh -c 'for i in $(seq 300); do /bin/true; done')" "execve 302 0"
+	seq 300 >numbers
+	same "$(sums -e execve xargs -a numbers -n 1 /bin/true)" "execve 301 0"
 }
 
 @test "the summary's times are those of the lines" {
@@ -137,7 +138,7 @@ check_arguments() {
 	needs_bpf
 	mkfifo requests commands acks
 	exec 7<>requests 8<>commands 9<>acks
-	start sh -c 'exec "$0" served <requests >answers' "$BIN/syscalls"
+	start sh -c "exec '$BIN/syscalls' served <requests >answers"
 	eventually is_called "$pid" syscalls
 	eventually is_asleep "$pid"
 	same "$(calls '[.syscall, .args.fd_path, .result, .began_earlier]' -p "$pid" true)" "[\"read\",\"$(pwd -P)/requests\",null,true]"
@@ -207,6 +208,7 @@ check_arguments() {
 	with_tracefs perf record -q -B -N --no-bpf-event -m 1024 -e raw_syscalls:sys_enter,raw_syscalls:sys_exit "$BIN/syscalls" counted 1000
 	same "$(sums -i perf.data -e getppid,chdir)" "$expected"
 	same "$(sums -i perf.data -e 'clone*' | awk '{ calls += $2 } END { print calls }')" 2
+	same "$(calls '.duration_ns > 0' --no-bpf -e execve "$BIN/syscalls" spawns | xargs)" "false true true"
 	run with_tracefs setpriv --bounding-set -bpf,-sys_admin prof trace -e '*sleep' --duration 29.9 "$BIN/syscalls" slow
 	contains "$output" "paths are not shown"
 	contains "$output" "clock_nanosleep(which_clock: CLOCK_REALTIME"

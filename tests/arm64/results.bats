@@ -114,3 +114,12 @@ from() {
 	same "$(cat "$RESULTS/user/calls.txt")" ""
 	between "$(nr_samples -i "$RESULTS/user/calls")" 20 100000
 }
+
+@test "system calls have arm64's numbers and flags, there and here" {
+	cd "$RESULTS/root"
+	same "$(jq -c 'map([.syscall, .calls, .errors]) | sort' sums.json)" '[["chdir",30,30],["getppid",300,0]]'
+	contains "$(<trace.txt)" 'openat(dfd: AT_FDCWD, filename: ".", flags: O_RDONLY|O_DIRECTORY) = 3</results/root>'
+	contains "$(<trace.txt)" 'syscall_999(arg0: 0x1, arg1: 0x2, arg2: 0x3, arg3: 0x4, arg4: 0x5, arg5: 0x6)'
+	contains "$(<trace-attached.txt)" clock_nanosleep
+	[[ $(prof trace -f -i calls.data -e clock_nanosleep | xargs) == *"rqtp: 0.030000000 s"*take_nap*main* ]]
+}

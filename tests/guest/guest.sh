@@ -26,6 +26,15 @@ start_up() {
 	chmod 1777 /tmp
 }
 
+trace_calls() {
+	keep trace prof trace syscalls files
+	keep trace-sums prof trace -s --summary-mode total --json -o sums.json -e getppid,chdir syscalls counted 100
+	keep trace-record prof trace record -g -o calls.data syscalls slow
+	sleep 60 &
+	keep trace-attached prof trace -p $! -- sleep 1
+	kill $!
+}
+
 shut_down() {
 	dmesg -n 1
 	tar -cz -C /results . | base64 | sed 's/^/results: /'

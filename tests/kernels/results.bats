@@ -48,3 +48,15 @@ load ../common
 	contains "$(<barred/python.txt)" ptrace
 	contains "$(<barred/stat.txt)" "perf_event_paranoid is 3"
 }
+
+@test "system calls are traced: by BPF on Linux 6.1, and by tracepoints before" {
+	cd "$RESULTS/root"
+	same "$(jq -c 'map([.syscall, .calls, .errors]) | sort' sums.json)" '[["chdir",30,30],["getppid",300,0]]'
+	contains "$(prof trace -f -i calls.data -e clock_nanosleep)" take_nap
+	if [[ $(<release) == 6.* ]]; then
+		contains "$(<trace.txt)" 'close(fd: 3</results/root/made (deleted)>)'
+		contains "$(<trace-attached.txt)" clock_nanosleep
+	else
+		contains "$(<trace.txt)" "paths are not shown"
+	fi
+}

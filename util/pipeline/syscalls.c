@@ -102,6 +102,16 @@ static bool leave(struct entered_syscall *thread, u64 time_ns, struct task_sysca
 	return true;
 }
 
+/* A thread that is not its process's first takes that one's id in an exec. */
+static struct entered_syscall *find_exec(struct syscall_reader *reader, s32 pid)
+{
+	vector__for_each(thread, &reader->threads)
+		if (thread->value.entered.pid == pid && open_call__is_open(&thread->value.open) &&
+		    role_of(&thread->value.entered) == ROLE_EXECS)
+			return &thread->value;
+	return NULL;
+}
+
 static bool take_exit(struct syscall_reader *reader, const struct entry *entry,
 		      const struct sample *sample, struct task_syscall *ended)
 {
@@ -114,6 +124,9 @@ static bool take_exit(struct syscall_reader *reader, const struct entry *entry,
 		record->flags = SYSCALL_LACKS_ENTRY;
 		if (!result && role_of(ended) == ROLE_FORKS)
 			return false;
+		if (!result && role_of(ended) == ROLE_EXECS &&
+		    leave(find_exec(reader, sample->pid), sample->time_ns, ended))
+			ended->tid = sample->tid;
 	}
 	record->result = syscall_abi__result(record->abi, result);
 	return true;

@@ -114,7 +114,12 @@ static __always_inline void *room_for(struct copying_thread *own, u32 size)
 	u64 used = own->thread.record.copies_size;
 
 	asm volatile("" : "+r"(used));
-	return used <= COPIES_CAPACITY - size ? own->copies + used : NULL;
+
+	void *room = used <= COPIES_CAPACITY - size ? own->copies + used : NULL;
+
+	/* Or the compiler would test the size again in its place, which Linux 6.1 cannot follow. */
+	asm volatile("" : "+r"(room));
+	return room;
 }
 
 static __always_inline struct copying begin_copy(struct copying_thread *own)

@@ -8,7 +8,8 @@
 
 void bpf__prepare_library(void)
 {
-	libbpf_set_print(NULL);
+	if (!getenv("LIBBPF_LOG_LEVEL"))
+		libbpf_set_print(NULL);
 	libbpf_set_memlock_rlim(0);
 }
 

@@ -170,7 +170,7 @@ struct error *syscall_program__new(const struct syscall_settings *settings,
 		return error__remedy(
 			error__system(errno,
 				      "the kernel refuses prof's BPF programs for system calls"),
-			"--no-bpf traces without them, but cannot show paths.");
+			"--no-bpf traces without them, but cannot show paths. LIBBPF_LOG_LEVEL=warn shows the kernel's reason.");
 	*made = TAKE(program);
 	return NULL;
 }

@@ -94,6 +94,10 @@ and *line* with *-F +srcline*. Addresses are hexadecimal strings, because JSON's
 numbers cannot hold them. A stack that is not whole ends in a frame that says so,
 which the text format leaves out.
 
+With *trace*, a tracepoint or a probe also has *fields*: an object with a member
+for each field of its format. Pointers, and unsigned numbers from 2^53 on, are
+hexadecimal strings. A system call's are those of *prof trace --json*.
+
 Any other record has its name as *type*, and perf's line for it as *text*.
 An allocation also has *id* and *size*, and a heap event has *change* and its numbers.
 

@@ -19,6 +19,9 @@
 
 	*trace*: a tracepoint's payload, as *prof script* prints it.
 
+	*syscall*, *errno*, *path*: for *prof trace record*, the call, its error, and
+	the file that it names or has open.
+
 	*parent*: see *--parent*.
 
 	*state*: *running*, *runnable*, *blocked* or *idle*, after *prof record --off-cpu*.

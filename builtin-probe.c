@@ -175,8 +175,8 @@ static struct error *add_probe(struct probe_command *command, const char *text,
 static void take_back(struct probe_command *command, const struct strlist *added)
 {
 	SCOPED(installed_probes) probes = { 0 };
-	AUTO(error) *unreadable = installed_probes__read(&probes, &command->tracefs);
 
+	error__delete(installed_probes__read(&probes, &command->tracefs));
 	vector__for_each(probe, &probes)
 		if (strlist__contains(added, probe->name))
 			error__delete(installed_probe__remove(probe, &command->tracefs));

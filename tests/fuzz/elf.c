@@ -1,6 +1,9 @@
-/* A binary: its symbols, stubs, Go tables, lines, inlined calls and call frame information. */
+/* A binary: its symbols, stubs, Go tables, lines, inlined calls, call frame information, and places
+ * for probes. */
 #include "fuzz.h"
 
+#include "util/probe/source.h"
+#include "util/probe/usdt.h"
 #include "util/symbol/code.h"
 #include "util/symbol/resolve.h"
 #include "util/unwind/cfi.h"
@@ -56,6 +59,24 @@ static void name(struct object *object, place_vector *places)
 	}
 }
 
+static void find_probes(struct binary *binary)
+{
+	struct probe_file file = { .path = "/input", .binary = binary }, *only = &file;
+	SCOPED(probed_functions) functions = { 0 };
+	AUTO_VECTOR probe_sites sites = { 0 };
+	AUTO_VECTOR usdt_notes notes = { 0 };
+	struct usdt_argument arguments[MOST_USDT_ARGUMENTS];
+
+	error__delete(probed_functions__find_in(
+		&functions, &(probe_files){ .data = &only, .count = 1 }, "*a*", true));
+	probe_file__has_inlined_copies(&file, "burn");
+	probe_file__find_line(&file, &(struct line_request){ .source = "split.c", .line = 20 },
+			      &sites);
+	usdt_notes__read(&notes, binary__code(binary));
+	vector__for_each(note, &notes)
+		usdt_note__translate(note, arguments);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
 	/* From the heap, where the sanitizer sees a read past the end. */
@@ -80,5 +101,6 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	}
 	unwind(object, &places);
 	name(object, &places);
+	find_probes(object->binary);
 	return 0;
 }

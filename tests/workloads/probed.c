@@ -11,6 +11,7 @@
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT: <sys/sdt.h> asks for this name */
 #include <sys/sdt.h>
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): it is built by GCC */
 #define FUNCTION __attribute__((noipa)) static
 
 unsigned short probed_turn_semaphore __attribute__((section(".probes")));

@@ -207,9 +207,9 @@ static bool remove_abandoned(void *context)
 {
 	struct tracefs *tracefs = context;
 	SCOPED(installed_probes) probes = { 0 };
-	AUTO(error) *unreadable = installed_probes__read(&probes, tracefs);
 	bool is_done = true;
 
+	error__delete(installed_probes__read(&probes, tracefs));
 	vector__for_each(probe, &probes) {
 		if (!installed_probe__is_temporary(probe) || !is_abandoned(tracefs, probe))
 			continue;

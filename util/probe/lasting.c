@@ -141,8 +141,9 @@ static void describe_in_file(char *place, bool is_return, struct probe_scope *sc
 	*colon = '\0';
 
 	/* Such a path meant something only to the process that added the probe. */
-	AUTO(error) *missing =
-		text__after(place, "/proc/") ? NULL : probe_scope__files(scope, place, &files);
+	if (!text__after(place, "/proc/"))
+		error__delete(probe_scope__files(scope, place, &files));
+
 	const struct probe_file *file = files.count ? files.data[0] : NULL;
 	const struct symbol *function =
 		file && elf_file__address_of(binary__code(file->binary), offset, &address)

@@ -11,8 +11,11 @@
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT: <sys/sdt.h> asks for this name */
 #include <sys/sdt.h>
 
-/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): it is built by GCC */
+#if __has_attribute(noipa)
 #define FUNCTION __attribute__((noipa)) static
+#else
+#define FUNCTION __attribute__((noinline)) static
+#endif
 
 unsigned short probed_turn_semaphore __attribute__((section(".probes")));
 static volatile long sink;

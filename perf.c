@@ -18,11 +18,11 @@ static const struct command cmd_version = { .name = "version",
 					    .run = run_version };
 
 static const struct command *const commands[] = {
-	&cmd_record,	   &cmd_report, &cmd_top,    &cmd_annotate, &cmd_stat,
-	&cmd_sched,	   &cmd_lock,	&cmd_trace,  &cmd_mem,	    &cmd_probe,
-	&cmd_script,	   &cmd_flame,	&cmd_export, &cmd_diff,	    &cmd_archive,
-	&cmd_buildid_list, &cmd_list,	&cmd_evlist, &cmd_doctor,   &cmd_help,
-	&cmd_version,	   NULL,
+	&cmd_record,  &cmd_report,	 &cmd_top,   &cmd_annotate, &cmd_stat,
+	&cmd_sched,   &cmd_lock,	 &cmd_trace, &cmd_latency,  &cmd_mem,
+	&cmd_probe,   &cmd_script,	 &cmd_flame, &cmd_export,   &cmd_diff,
+	&cmd_archive, &cmd_buildid_list, &cmd_list,  &cmd_evlist,   &cmd_doctor,
+	&cmd_help,    &cmd_version,	 NULL,
 };
 
 static const struct command prof = {

@@ -46,6 +46,9 @@ its page.
 *prof-trace*(1)
 	Show system calls with their arguments and times, or sum them up.
 
+*prof-latency*(1)
+	Count and time the calls of functions, and see what the slow ones do.
+
 *prof-lock*(1)
 	See which locks are contended, and what their holders do.
 

@@ -55,15 +55,15 @@ static const struct instruction *skip_bad_for_probe(const struct body *body,
 /* The jump back to `start` that follows the call of Go's morestack, if the code leads to one. */
 static const struct instruction *find_restart(const struct body *body, u64 address, u64 start)
 {
-	bool has_called = false;
+	size_t nr_calls = 0; /* a panic's call, which never returns, may lie just before it */
 
 	for (const struct instruction *at; (at = body__instruction_at(body, address));
 	     address = at->end) {
 		if (at->effects.control == CONTROL_JUMP)
-			return has_called && at->effects.target == start ? at : NULL;
+			return nr_calls == 1 && at->effects.target == start ? at : NULL;
 		if (at->effects.control == CONTROL_BRANCH || at->effects.control == CONTROL_RETURN)
 			break;
-		has_called |= at->effects.control == CONTROL_CALL;
+		nr_calls += at->effects.control == CONTROL_CALL;
 	}
 	return NULL;
 }

@@ -91,7 +91,8 @@ The other formats keep the counts.
 the types of any other events. With *--heap peak* the last two are of the peak, and with
 *--heap temporary* the first two are of temporary allocations. *trace* has the heap
 over time, as a counter in each process. A format that holds one event takes another
-event's samples if there are any, and otherwise the first view that is not empty.
+event's samples if there are any, and otherwise *live*, or *peak* if less than a tenth
+of that is left.
 
 ; include heap-views
 

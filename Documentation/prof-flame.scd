@@ -97,7 +97,8 @@ share of a CPU that the thread used.
 A heap profile has a chart of what is held over time, with a band for each of the five
 functions that held the most, and a red line at the peak. Each view is an event, in
 bytes and as a count. For *heap-live* and *heap-peak*, click the chart to see what was
-held at that moment; the tracks then show when each thread allocates.
+held at that moment; the tracks then show when each thread allocates. With no other
+event the page opens on *heap-live*, or on *heap-peak* if less than a tenth of that is left.
 
 ## Graph
 

@@ -76,7 +76,8 @@ the exit status is 1.
 With no view, a heap profile has a table for each of the four, after those of other
 events. Each says its total, with the 95% interval that sampling leaves. The summary
 adds how much of the anonymous resident memory the heap explains: for *live* at that
-moment, and otherwise, or once a process has exited, peak against peak.
+moment, and otherwise, or once a process has exited, peak against peak. In the browser,
+*Tab* goes through the views, and Bytes and Allocations include a function's callees.
 
 ; include heap-views
 

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154 # bats sets $stderr
 load common
 load page
+load terminal
 
 MIB=$((1 << 20))
 
@@ -118,7 +119,8 @@ held() {
 }
 
 @test "no leak is a result in every view" {
-	contains "$(prof report -i "$CLEAN" --heap live 2>&1)" "# Live at the end: no samples"
+	run -0 prof report -i "$CLEAN" --heap live
+	contains "$output" "# Live at the end: no samples"
 	for format in folded pprof firefox speedscope callgrind trace; do
 		prof export -q -i "$CLEAN" --heap live --format $format -o $format
 	done
@@ -132,6 +134,9 @@ held() {
 	contains "$(prof report -i "$SERVER" --heap peak 2>&1)" "; 80% of peak resident memory explained"
 	contains "$(prof report -i "$SERVER" --heap live --time 1.95 2>&1)" "; 75% of resident memory explained"
 	contains "$(prof report -i "$SERVER" --heap live --time 1.45 2>&1)" "130.0 MiB of resident memory is in no sampled allocation"
+	server_script | sed 's/[12]0M leaks/1M leaks/' | forge perf.data
+	contains "$(prof report --heap live 2>&1)" "most of the peak of 111.0 MiB was freed before the end"
+	contains "$(prof report 2>&1)" "; 111.0 MiB peak "
 	contains "$(prof report -i "$SERVER" --quality)" "Temporary: 4.0 MiB"
 
 	# 400 samples of small allocations have a standard error of 5%.
@@ -240,6 +245,41 @@ run_of() {
 	same "$(seen heights | xargs)" "1 2 12 2 4 3"
 	TABLE=cpu-clock agrees_with_own_command cpu "$BOTH"
 	agrees_with_own_command with-cpu "$BOTH"
+}
+
+@test "the browser goes through the views, and only the heap's have sizes" {
+	open prof report -i "$BOTH"
+	shows '^ Functions.* cpu-clock'
+	shows 'Self +Command'
+	press Tab
+	shows '^ Functions.* heap-live'
+	shows '30.0 MiB +2 .* leaks'
+	press Tab
+	shows '100.0 MiB +1 .* spikes'
+	quits q
+}
+
+has_refreshes() {
+	(($(grep -c '^10000|.* leak_in_parent$' output) >= $1))
+}
+
+@test "in top, what is held does not fade, and goes when it is freed" {
+	mkfifo input
+	start_job sh -c 'exec "$@" <input >output' - prof top --heap live --heap-interval 1 --stdio -d 0.05 --call-graph none --field-separator "|" --fields bytes,sym -- "$BIN/heap" holding
+	exec 7>input
+	eventually has_refreshes 5
+	exec 7>&-
+	wait "$job"
+	last=$(sed -n '/the target has exited/,$p' output)
+	contains "$last" "$MIB|[.] leak_mmap"
+	contains "$last" "1000|[.] leak_malloc"
+	lacks "$last" leak_in_parent
+}
+
+@test "flame records a command's heap" {
+	prof flame -q --heap live --heap-interval 1 -o flame.svg -- "$BIN/heap" leak $((3 * MIB))
+	contains "$(<flame.svg)" "leak_malloc (3.0 MiB"
+	refuses "needs a command" prof flame -i "$SERVER" --heap-interval 1K
 }
 
 @test "memory follows what is held, not the length of the run" {

@@ -198,7 +198,8 @@ static struct error *choose_table(struct export *export, const char *event)
 		       : error__new("there are no samples, or none pass the filters");
 }
 
-/* A view that was asked for is shown even if it is empty: that nothing leaked is a result. */
+/* Unless another event has samples. A view is shown even if it is empty: that nothing leaked is a
+ * result. */
 static bool choose_heap_table(struct export *export)
 {
 	const struct heap_tables *tables = &export->analysis->options->heap;
@@ -209,7 +210,7 @@ static bool choose_heap_table(struct export *export)
 			return false;
 	export->table = first + (u32)heap_tables__first(tables, export->heap);
 	export->table_was_chosen = true;
-	return tables->chosen.view || export__hists(export, export->table)->shown.samples;
+	return true;
 }
 
 struct error *export__prepare(struct export *export, const char *event)

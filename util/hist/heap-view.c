@@ -49,16 +49,14 @@ void heap_tables__add_views(struct heap_tables *tables, enum heap_unit unit)
 
 size_t heap_tables__first(const struct heap_tables *tables, const struct heap_summary *summary)
 {
-	for (enum heap_view view = HEAP_LIVE; view <= HEAP_TEMPORARY; view++) {
-		size_t position = heap_tables__find(
-			tables, (struct heap_table){ .view = view, .unit = tables->chosen.unit });
+	struct heap_table first = tables->chosen,
+			  peak = { .view = HEAP_PEAK, .unit = tables->chosen.unit };
 
-		if (position < tables->count &&
-		    (tables->chosen.view ? view == tables->chosen.view
-					 : summary->of_view[view].samples))
-			return position;
-	}
-	return 0;
+	if (!first.view && heap_summary__has_little_left(summary) &&
+	    heap_tables__find(tables, peak) < tables->count)
+		first = peak;
+	first.view = first.view ?: HEAP_LIVE;
+	return heap_tables__find(tables, first);
 }
 
 void heap_amount__add(struct heap_amount *sum, const struct heap_amount *more)

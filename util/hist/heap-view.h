@@ -76,5 +76,12 @@ struct heap_summary {
 	u64 slot_ns; /* a timeline's moments are multiples of this, and stand for as long */
 };
 
-/* The position of the chosen table, or else of the first view in that unit that has samples. */
+/* As it is when a program frees its memory before it ends. */
+static inline bool heap_summary__has_little_left(const struct heap_summary *summary)
+{
+	return summary->of_view[HEAP_LIVE].of[HEAP_BYTES] <
+	       summary->of_view[HEAP_PEAK].of[HEAP_BYTES] / 10;
+}
+
+/* The position of the chosen table, or else of what is live, or of the peak if little is. */
 size_t heap_tables__first(const struct heap_tables *tables, const struct heap_summary *summary);

@@ -156,7 +156,7 @@ void quality__set_heap(struct quality *quality, const struct heap_summary *summa
 {
 	size_t first = heap_tables__first(tables, summary), fullest = first;
 
-	for (size_t i = 0; !tables->chosen.view && i < tables->count; i++)
+	for (size_t i = 0; i < tables->count; i++)
 		if (summary->of_view[tables->data[i].view].samples >
 		    summary->of_view[tables->data[fullest].view].samples)
 			fullest = i;

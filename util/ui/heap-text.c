@@ -108,8 +108,12 @@ void heap_text__advise(const struct heap_summary *heap, struct heap_table shown,
 		strlist__add(
 			advice,
 			"an allocation whose free was lost looks like a leak: raise --heap-interval to lose none");
-	if (heap_amount__error_percent(&heap->of_view[shown.view], shown.unit) >=
-	    LARGE_ERROR_PERCENT)
+	if (shown.view == HEAP_LIVE && is_after_exit(heap) && heap_summary__has_little_left(heap))
+		add_advice(
+			advice, "most of the peak of ", heap->of_view[HEAP_PEAK].of[HEAP_BYTES],
+			" was freed before the end, as Python and destructors do: --heap peak, or --time 90%, shows what was held earlier");
+	else if (heap_amount__error_percent(&heap->of_view[shown.view], shown.unit) >=
+		 LARGE_ERROR_PERCENT)
 		add_advice(
 			advice,
 			"too few allocations were sampled to mean much: record with a --heap-interval below ",

@@ -63,6 +63,21 @@ static void choose_rows(struct outline *self)
 			vector__push(&self->rows, *row);
 }
 
+/* The heap's own columns would leave no room for names, and its Bytes say what Children does. */
+static void choose_columns(struct outline *self)
+{
+	const struct layout *layout = self->base.model->layout;
+	const struct hists *hists = self->group.data[0];
+	bool makes_room = hists->info->heap.view && layout__is_overview(layout);
+
+	self->columns.count = 0;
+	vector__for_each(column, &layout->columns)
+		if (hists__have_column(hists, *column) &&
+		    !(makes_room && ((*column)->measure == MEASURE_CHILDREN ||
+				     *column == sort_key__named("dso"))))
+			vector__push(&self->columns, *column);
+}
+
 static void make_table(struct outline *self)
 {
 	const struct model *model = self->base.model;
@@ -82,10 +97,7 @@ static void make_table(struct outline *self)
 					     : &model->layout->order,
 		      model->layout->options->percent_limit);
 	choose_rows(self);
-	self->columns.count = 0;
-	vector__for_each(column, &model->layout->columns)
-		if (hists__have_column(self->group.data[0], *column))
-			vector__push(&self->columns, *column);
+	choose_columns(self);
 	outline__measure_columns(self);
 }
 

@@ -60,3 +60,13 @@ load ../common
 		contains "$(<trace.txt)" "paths are not shown"
 	fi
 }
+
+@test "probes count exactly, in the kernel too, and are gone after kill -9" {
+	cd "$RESULTS/root"
+	same "$(cut -d , -f 1 uprobes.txt | xargs)" "60 60 60"
+	same "$(awk -F , '/wait4/ { print $1 }' kprobes.txt | xargs)" "5 5"
+	contains "$(<kprobes.txt)" kprobe:__x64_sys_getpid
+	same "$(figure sample sym vfs_write -i kprobe.data)" 7
+	contains "$(<lasting.txt)" "probe:vfs_write__return (on vfs_write%return with arg1)"
+	same "$(<leftovers.txt)" ""
+}

@@ -35,7 +35,8 @@ then *?*. So to see where a process hangs, attach and press Ctrl-C.
 *trace record* stores the calls as a profile whose weight is their time.
 *trace -i* prints them, *prof report -s syscall*, *errno* or *path* ranks them, and with
 *-g* *prof flame* draws them under their callers. *trace -i* also reads what
-*perf trace record* makes.
+*perf trace record* makes. A recording holds paths and programs' arguments, which
+may be secret.
 
 # THE SUMMARY
 
@@ -53,7 +54,7 @@ These are for *record* too. With no target, the whole system is traced.
 
 ; include target
 
-*-e*, *--event* _CALLS_
+*-e*, *--event* _CALLS_; *--expr* _CALLS_
 	Only these calls: names and patterns, such as 'open\*,close', or *file* for
 	all that take a path. A *!* leaves out the call after it, or at the start all
 	of the list. Any other item is an event, such as a tracepoint or a probe (see
@@ -102,7 +103,7 @@ These are for *record* too. With no target, the whole system is traced.
 
 *-j*, *--json*
 	Print an object on each line. Its *type* is *syscall*, *event* or *lost*. A
-	call has *time_ns*, *comm*, *pid*, *tid*, *syscall*, *args*, *result*,
+	call has *time_ns*, *comm*, *pid*, *tid*, *cpu*, *syscall*, *args*, *result*,
 	*duration_ns*, and where they apply *errno*, *result_path*, *began_earlier*,
 	*unfinished* and *stack*. In *args*, a descriptor *fd* also has *fd_path*. An
 	event has *event* and *fields*.
@@ -117,6 +118,9 @@ These are for *record* too. With no target, the whole system is traced.
 
 *-T*, *--time*
 	Show the monotonic clock's time, not that since the start.
+
+*--show-cpu*
+	Show the CPU that each call ended on.
 
 *--max-events* _N_
 	Stop after _N_ lines.
@@ -135,8 +139,10 @@ These are for *record* too. With no target, the whole system is traced.
 *-z*, *--compression-level*[=_N_]
 	For *record*: compress with zstd.
 
-*-q*, *--quiet*; *-v*, *--verbose*
-	Print no advice; or list the files that are tried for names.
+*-q*, *--quiet*
+	Print no advice.
+
+; include symbols
 
 # LIMITS
 

@@ -113,6 +113,9 @@ Other outputs take the place of the name, even if it is a link to a file.
 	The pager for text on a terminal, *less* by default. An empty value turns
 	it off, as *--no-pager* does.
 
+*LIBBPF_LOG_LEVEL*
+	If it is set, libbpf tells why the kernel refuses a BPF program.
+
 *NO_COLOR*
 	If it is not empty, no colour is used.
 

@@ -31,7 +31,7 @@ check_option() {
 			((++count))
 		done
 	done
-	((count > 500))' - record stat script list evlist sched\ {timehist,latency,map} report top annotate diff buildid-list
+	((count > 500))' - record stat script list evlist sched\ {timehist,latency,map} report top annotate diff buildid-list trace
 	same "$output" ""
 }
 

@@ -32,9 +32,12 @@ static const struct {
 	{ &cmd_export, "export -o - --format trace" },
 	{ &cmd_export, "export -o - --format speedscope" },
 	{ &cmd_flame, "flame -o -" },
+	{ &cmd_trace, "trace -S" },
+	{ &cmd_trace, "trace -S --json" },
+	{ &cmd_report, "report --stdio -s syscall,errno,path" },
 };
 
-_Static_assert(COUNT_OF(uses) == 25, "make-seeds makes this many sizes of each recording");
+_Static_assert(COUNT_OF(uses) == 28, "make-seeds makes this many sizes of each recording");
 
 static const struct command *find_command(const struct command *command, const char *name)
 {

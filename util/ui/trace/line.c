@@ -25,6 +25,12 @@ static const char *comm_of(const struct trace_line *line, const struct line_styl
 	return machine__comm(machine, task_view__comm(&task, line->of.tid), buffer);
 }
 
+/* A call that has not returned is on none. */
+static s32 cpu_of(const struct trace_line *line)
+{
+	return line->of.call.record.flags & SYSCALL_UNFINISHED ? NO_CPU : line->of.cpu;
+}
+
 static bool has_replaced_program(const struct syscall_record *call)
 {
 	return syscall_record__has_result(call) && !call->result &&
@@ -73,6 +79,8 @@ static void append_start(const struct trace_line *line, const struct line_style 
 	}
 	if (line->kind == LINE_OF_LOSS)
 		return;
+	if (style->shows_cpus && cpu_of(line) != NO_CPU)
+		strbuf__printf(out, "[%03d] ", line->of.cpu);
 	strbuf__puts(out, comm_of(line, style, &buffer));
 	strbuf__putc(out, '/');
 	strbuf__decimal(out, line->of.tid, 0, ' ');
@@ -128,6 +136,7 @@ static void add_task(const struct trace_line *line, const struct line_style *sty
 	json__printable(json, "comm", comm_of(line, style, &buffer));
 	json__int(json, "pid", line->of.pid);
 	json__int(json, "tid", line->of.tid);
+	json__id(json, "cpu", cpu_of(line));
 }
 
 static void append_json(const struct trace_line *line, const struct line_style *style,

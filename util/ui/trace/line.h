@@ -16,7 +16,7 @@ struct trace_line {
 	enum line_kind kind;
 	u32 entry; /* in the sequence's batch; NO_ID for a call that has none */
 	u64 time_ns;
-	struct task_syscall of; /* its `call` is set only for a call */
+	struct task_syscall of; /* its `call` is all zeroes unless it is of a call */
 };
 
 struct line_style {
@@ -24,7 +24,7 @@ struct line_style {
 	const struct stack_texts *stacks;
 	const struct frame_texts *json_frames;
 	size_t most_frames; /* 0 is no limit */
-	bool is_json;
+	bool is_json, shows_cpus;
 	u64 origin_ns; /* of the times in text */
 };
 

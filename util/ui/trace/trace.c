@@ -259,6 +259,7 @@ static void prepare(struct trace *trace, struct session *session)
 				     .json_frames = &trace->json_frames,
 				     .most_frames = options->most_frames,
 				     .is_json = options->json,
+				     .shows_cpus = options->shows_cpus,
 				     .origin_ns =
 					     options->absolute_times ? 0 : options->origin_ns };
 	trace->has_origin = options->absolute_times || options->origin_ns;

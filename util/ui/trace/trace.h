@@ -11,7 +11,7 @@ struct trace_options {
 	struct strlist events; /* else patterns for the other events to show */
 	struct filter tasks;   /* which to show */
 	bool prints_lines, prints_summary;
-	bool json, absolute_times;
+	bool json, absolute_times, shows_cpus;
 	u64 origin_ns; /* of other times; 0 for the first call's */
 	u64 most_lines, most_frames;
 	FILE *out;

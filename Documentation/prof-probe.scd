@@ -64,8 +64,9 @@ The kernel's return probes rewrite the return address, which crashes Go, aborts
 exceptions and cuts stacks. prof probes the function's own return instructions
 instead, also those in its _.cold_ part. A call that ends by jumping to another
 function fires at that jump, with the field *tail_jump* set and a *$retval* of 0.
-A call that an exception or *longjmp* ends does not fire. Kernel functions use
-the kernel's return probes.
+A call that an exception or *longjmp* ends does not fire. Assembly that
+several functions share, as *memcpy* and *mempcpy* do, fires for all of them.
+Kernel functions use the kernel's return probes.
 
 # ARGUMENTS
 
@@ -73,6 +74,7 @@ Each [_NAME_=]_SOURCE_[:_TYPE_] adds a field, which *prof script* shows and
 *--filter* tests. _SOURCE_ is *$arg1* to *$arg9* for whole numbers and pointers at an entry
 or a USDT probe, *$retval*, a register such as *%di*, or memory such as
 *+8($arg1)*. _TYPE_ is *s32*, *u64*, *x64*, *string* or another of the kernel's.
+Variables are not looked up by name.
 
 # OPTIONS
 
@@ -115,6 +117,21 @@ under *kill -9*, and a process called *probe-cleaner* then removes the event's
 definition from tracefs. If that is killed too, as with its whole container, the
 definition stays, without effect, until the next run with a probe or the next
 *prof probe --del*.
+
+# LIMITS
+
+A hit takes from under one to some ten microseconds, depending on the
+instruction, and the kernel takes some 60 ms to close each event. With *-g*,
+Python and JavaScript show only their native frames. A function that starts
+with a loop fires at each turn, which prof says.
+
+When a child ends, the kernel can take its parent's probes away with it. From
+Linux 6.12 prof prevents that. Before, it sets a command's probes in every
+process that maps the file, which slows those too, and with *-p* a child that
+starts threads or children of its own may lose hits.
+
+A return event that *prof probe* adds misses conditional jumps to other
+functions, which prof says too. An event with several places needs Linux 5.4.
 
 # EXAMPLES
 

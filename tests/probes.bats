@@ -100,8 +100,10 @@ count_attached() {
 		"30 4 30 5"
 }
 
-@test "top takes a probe" {
+@test "top and trace take probes" {
 	needs_uprobes
+	# shellcheck disable=SC2016 # prof reads it
+	same "$(prof trace -e 'uprobe:tail n=$arg1:s64' "$BIN/probed" 2 2>&1 | grep -c 'uprobe:tail(.* n=1$')" 3
 	contains "$(prof top --stdio -d 60 -e uprobe:by_table "$BIN/probed" 50)" "100.00%"
 }
 

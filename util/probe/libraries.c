@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <glob.h>
 #include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -89,11 +90,26 @@ static void list_library_folders(struct strlist *folders)
 	strlist__add(folders, "/usr/local/lib");
 }
 
-char *library__locate(const char *name)
+/* As a JVM's bin/java has lib/server/libjvm.so. */
+static void list_own_folders(const char *program, struct strlist *folders)
+{
+	AUTO_FREE char *pattern =
+		format_new("%.*s../lib/{,*/}", (int)(lbasename(program) - program), program);
+	glob_t found = { 0 };
+
+	glob(pattern, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		strlist__add(folders, found.gl_pathv[i]);
+	globfree(&found);
+}
+
+char *library__locate(const char *name, const char *program)
 {
 	SCOPED(strlist) folders = { 0 };
 
 	list_library_folders(&folders);
+	if (program)
+		list_own_folders(program, &folders);
 	vector__for_each(folder, &folders) {
 		SCOPED(strlist) files = { 0 };
 

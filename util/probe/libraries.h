@@ -8,8 +8,11 @@
 
 /* The file that exec would map for a command: the interpreter's, for a script. */
 char *program__locate(const char *command);
-/* A library in the folders that the loader searches, by a name such as "libc" or "libz.so.1". */
-char *library__locate(const char *name);
+/*
+ * A library by a name such as "libc" or "libz.so.1": in the folders that the loader searches, or
+ * else among those that come with `program`, which may be NULL.
+ */
+char *library__locate(const char *name, const char *program);
 
 /* Adds the paths of the libraries that a program starts with. Its own loader is asked. */
 void program__list_libraries(const struct elf_file *program, const char *path,

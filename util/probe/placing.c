@@ -28,6 +28,17 @@ static char *name_of_match(const struct probe_point *point, const struct probe_e
 			  event->name, point->is_return ? "%return" : "");
 }
 
+/* They are shown as its fields. */
+static void drop_arguments_from_name(struct evsel *evsel, const struct probe_point *point)
+{
+	AUTO_FREE char *first =
+		point->arguments.count ? format_new(" %s", point->arguments.data[0]) : NULL;
+	char *at = first ? strstr(evsel->name, first) : NULL;
+
+	if (at)
+		*at = '\0';
+}
+
 static struct error *install(struct evlist *list, struct evsel *evsel,
 			     const struct probe_event *event)
 {
@@ -51,6 +62,7 @@ static struct error *place_probe(struct evlist *list, size_t index, const char *
 	TRY(probe_point__parse_event(&point, text));
 	TRY(probes__check_kernel(&list->tracefs, point.kind == POINT_KERNEL_FUNCTION));
 	TRY(probe_events__resolve(&events, &point, scope));
+	drop_arguments_from_name(list->data[index], &point);
 	for (size_t i = 1; i < events.count; i++)
 		duplicate(list, index);
 	vector__for_each(event, &events) {

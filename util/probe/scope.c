@@ -240,7 +240,8 @@ static void find_by_short_name(struct probe_scope *scope, const char *name, prob
 	if (files->count)
 		return;
 
-	AUTO_FREE char *path = program__locate(name) ?: library__locate(name);
+	const char *program = scope->command && scope->own.count ? scope->own.data[0]->path : NULL;
+	AUTO_FREE char *path = program__locate(name) ?: library__locate(name, program);
 
 	if (path)
 		find_by_path(scope, path, files);

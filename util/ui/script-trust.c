@@ -44,7 +44,7 @@ static void add_failures(struct script_remarks *remarks, const struct quality *q
 			"a debugger or Yama forbids ptrace, which at scope 1 reaches only a command that prof launches: record as root",
 		[SCRIPT_CHANGING] = "the frames were changing at that instant",
 		[SCRIPT_NOT_STOPPED] =
-			"without BPF, prof reads them only at user-mode samples of time, in threads that it can stop: give -p or a command, or run as root",
+			"without BPF, prof reads them only at user-mode samples of time, in threads that it can stop: give -p or a command, or run as root. Tracepoints and probes never have them",
 		[SCRIPT_CODE_GONE] =
 			"their code was gone when prof came to read it: the process had ended, or had freed it",
 	};

@@ -30,7 +30,8 @@ that is read or written is never copied.
 
 A duration after *>* is only a part: the call began before the tracing did, or
 had not returned when the tracing ended or its thread was killed. The result is
-then *?*. So to see where a process hangs, attach and press Ctrl-C.
+then *?*. What a call that began earlier refers to is read at its end.
+To see where a process hangs, attach and press Ctrl-C.
 
 *trace record* stores the calls as a profile whose weight is their time.
 *trace -i* prints them, *prof report -s syscall*, *errno* or *path* ranks them, and with

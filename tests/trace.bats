@@ -195,6 +195,8 @@ check_arguments() {
 	run prof trace -e sched:sched_process_exec "$BIN/syscalls" slow
 	[[ ${#lines[@]} == 1 && $output == *"sched:sched_process_exec(filename=$BIN/syscalls pid="* ]]
 
+	same "$(calls .fields.ret -e raw_syscalls:sys_exit --filter 'id == 999' "$BIN/syscalls" files)" -38
+
 	prof record -q -e raw_syscalls:sys_enter --filter 'id == 999' -e sched:sched_process_exec "$BIN/syscalls" files
 	same "$(prof script --json | jq -c '.pid as $pid | .fields | if .id then . else [.filename, .pid == $pid] end')" \
 		"[\"$BIN/syscalls\",true]"$'\n{"id":999,"args":[1,2,3,4,5,6]}'

@@ -2,6 +2,15 @@
 
 #include "util/syscall/signature.h"
 
+static enum syscall_source source_of(const struct event *event, const struct event_table *events)
+{
+	if (event_table__has_syscalls(events))
+		return event__has_syscalls(event) ? SOURCE_CALLS : SOURCE_NONE;
+	if (text__after(event->name, SYSCALL_ENTRY_EVENT))
+		return SOURCE_ENTRIES;
+	return text__after(event->name, SYSCALL_EXIT_EVENT) ? SOURCE_EXITS : SOURCE_NONE;
+}
+
 static void describe_events(struct syscall_reader *reader)
 {
 	const struct header *header = reader->session->header;
@@ -10,11 +19,7 @@ static void describe_events(struct syscall_reader *reader)
 	while (reader->events.count < header->events.count) {
 		const struct event *event = header->events.data[reader->events.count];
 		struct syscall_event *described = vector__push(
-			&reader->events,
-			{ .source = event__has_syscalls(event)			    ? SOURCE_CALLS
-				    : text__after(event->name, SYSCALL_ENTRY_EVENT) ? SOURCE_ENTRIES
-				    : text__after(event->name, SYSCALL_EXIT_EVENT)  ? SOURCE_EXITS
-										   : SOURCE_NONE });
+			&reader->events, { .source = source_of(event, &header->events) });
 
 		if (described->source < SOURCE_ENTRIES)
 			continue;

@@ -133,7 +133,7 @@ static void add_call(struct trace *trace, struct trace_line *line)
 	const struct trace_options *options = trace->options;
 	const struct syscall_record *call = &line->of.call.record;
 
-	if (!options->shows_calls || !wants_task(options, &line->of) || !is_selected(trace, call) ||
+	if (!wants_task(options, &line->of) || !is_selected(trace, call) ||
 	    !syscall_filter__keeps(options->tracing->filter, call))
 		return;
 	if (options->prints_summary &&
@@ -169,7 +169,8 @@ static void take_entry(struct trace *trace, u32 index)
 						      .time_ns = entry->when });
 	} else if (entry->record->type != PERF_RECORD_SAMPLE) {
 		return;
-	} else if (!syscall_reader__source(&trace->reader, entry->counted)) {
+	} else if (!trace->options->shows_calls ||
+		   !syscall_reader__source(&trace->reader, entry->counted)) {
 		if (is_event_shown(trace, entry->counted))
 			add_event(trace, entry, &line);
 	} else if (syscall_reader__take(&trace->reader, entry, &line.of)) {

@@ -86,6 +86,13 @@ Samples pass through 4 MiB of shared memory in each process, so a program that i
 killed leaves all of them. If that fills, the program waits for prof. It does not
 wait for one that has been stopped or dead for a second, and samples are then lost.
 
+With *-p*, root attaches through probes instead, from Linux 5.17 on. That works for
+static and set-user-ID programs too, and loads nothing into them. But each call of
+the allocator traps, which costs 1 to 20 µs, so a program that allocates much runs
+many times slower. It sees only what is allocated from then on, has no JavaScript
+frames, and follows no new children: *--children-too* takes those that run. Before
+Linux 6.10, removing the probes takes some seconds.
+
 While recording is paused, allocations are left out, but frees still count. So
 *-D* shows what leaks after a program has warmed up. Each file of
 *--switch-output* or *--overwrite* also has what is still held from before.

@@ -214,3 +214,40 @@ go() {
 	run -0 as_user env XDG_CACHE_HOME="$PWD/open" prof record --heap true
 	lacks "$output" "$PWD"
 }
+
+# attached COMMAND...: records all that it does after it has said "ready".
+attached() {
+	rm -f input output perf.data
+	await_go env AWAIT_INPUT=1 "$@"
+	start_job "$BIN/prof" record -q "${ALL[@]}" -p "$job" 2>notices 7>&-
+	is_attached() { prof script --show-heap-events 2>/dev/null | grep -q resident; }
+	eventually is_attached
+	go
+	wait "$job"
+}
+
+@test "root attaches to a running program through probes, also to a static one, and says what that costs" {
+	needs_bpf
+	gcc -O2 -static -pthread -D_GNU_SOURCE -o static "$ROOT/tests/workloads/heap.c"
+	for program in "$BIN/heap" ./static; do
+		attached "$program" family
+		same "$(bytes live .)" "$FAMILY"
+		same "$(bytes temporary free_)" free_at_once=5000
+		contains "$(stacks_of leak_calloc)" ";main;family;leak_calloc 2000"
+	done
+	contains "$(<notices)" "traps each call of the allocator"
+}
+
+@test "probes follow tcmalloc's threads, and read Python's frames" {
+	needs_bpf
+	tcmalloc=$(library libtcmalloc_minimal.so.4) || skip "needs jemalloc and tcmalloc"
+	attached LD_PRELOAD="$tcmalloc" "$BIN/heap" threads 200
+	same "$(bytes live 'exchange|leak_')" "exchange=6400 leak_malloc=4444"
+	attached /usr/bin/python3 -c $'import sys\ndef inner(): return bytes(5_000_000)\nprint("ready", flush=True); sys.stdin.read(); inner()'
+	same "$(bytes allocated '^inner')" inner=5000033
+}
+
+@test "an ordinary user is told that attaching needs root" {
+	start_threads 1
+	refuses "Those need root" as_user prof record --heap -p "$pid"
+}

@@ -15,5 +15,6 @@ $(call objects,util/sampler/bpf/program.c): build/generated/reader.bpf.o build/g
 $(call objects,util/sampler/bpf/syscall-program.c): build/generated/syscalls.bpf.o
 $(call objects,util/sampler/bpf/wait-program.c): build/generated/waits.bpf.o
 $(call objects,util/sampler/bpf/function-program.c): build/generated/functions.bpf.o
+$(call objects,util/sampler/heap/probes.c): build/generated/heap.bpf.o
 
 -include $(wildcard build/generated/*.bpf.d)

@@ -94,27 +94,12 @@ struct loop {
 	u64 address, end;
 };
 
-static bool script_walk__read(struct script_walk *walk, u64 address, void *buffer, u32 size)
-{
-	return bpf_probe_read_user(buffer, size, (const void *)address) == 0;
-}
+#include "util/sampler/bpf/script-io.bpf.h"
 
 static bool script_walk__emit(void *output, const struct reading *reading, u32 size)
 {
 	return bpf_perf_event_output(output, &outputs, BPF_F_CURRENT_CPU, (void *)reading, size) ==
 	       0;
-}
-
-static u64 script_walk__recall(struct script_walk *walk, u64 key)
-{
-	const u64 *value = bpf_map_lookup_elem(&notes, &key);
-
-	return value ? *value : 0;
-}
-
-static void script_walk__remember(struct script_walk *walk, u64 key, u64 value)
-{
-	bpf_map_update_elem(&notes, &key, &value, BPF_ANY);
 }
 
 /*
@@ -152,12 +137,6 @@ static long note_map_end(struct task_struct *task, struct vm_area_struct *map, u
 {
 	*end = BPF_CORE_READ(map, vm_end);
 	return 0;
-}
-
-static u64 thread_pointer_of(struct task_struct *task)
-{
-	return bpf_core_field_exists(task->thread.fsbase) ? BPF_CORE_READ(task, thread.fsbase)
-							  : BPF_CORE_READ(task, thread.uw.tp_value);
 }
 
 /* A number that a fork keeps and an exec changes. */

@@ -47,33 +47,33 @@ static __noinline s32 id_in_namespace(struct task_struct *task)
 }
 
 /* As prof knows it; 0 for the idle task and outside prof's pid namespace. */
-static s32 tid_of(struct task_struct *task)
+static inline s32 tid_of(struct task_struct *task)
 {
 	return settings.watch.namespace_inode ? id_in_namespace(task) : BPF_CORE_READ(task, pid);
 }
 
-static s32 pid_of(struct task_struct *task)
+static inline s32 pid_of(struct task_struct *task)
 {
 	return settings.watch.namespace_inode ? id_in_namespace(BPF_CORE_READ(task, group_leader))
 					      : BPF_CORE_READ(task, tgid);
 }
 
 /* These two spare the reads of memory. */
-static s32 current_tid(void)
+static inline s32 current_tid(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	return settings.watch.namespace_inode ? id_in_namespace(task) : task->pid;
 }
 
-static s32 current_pid(void)
+static inline s32 current_pid(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	return settings.watch.namespace_inode ? pid_of(task) : task->tgid;
 }
 
-static bool is_on_watched_cpu(void)
+static inline bool is_on_watched_cpu(void)
 {
 	u32 cpu = bpf_get_smp_processor_id();
 	const u32 *is_watched = bpf_map_lookup_elem(&watched_cpus, &cpu);
@@ -81,7 +81,7 @@ static bool is_on_watched_cpu(void)
 	return is_watched && *is_watched;
 }
 
-static bool is_in_watched_cgroup(void)
+static inline bool is_in_watched_cgroup(void)
 {
 	return !settings.watch.only_in_cgroup || bpf_current_task_under_cgroup(&cgroup, 0) == 1;
 }

@@ -53,7 +53,8 @@ struct heap_greeting {
 struct heap_channel {
 	/* The process writes these. */
 	_Atomic u64 head; /* how many bytes it has written in all */
-	/* The head that goes with the ring's first byte. An empty ring starts over, to stay in cache. */
+	/* The head that goes with the ring's first byte. An empty ring starts over, to stay in
+	 * cache. */
 	_Atomic u64 origin;
 	_Atomic u64 nr_lost;
 
@@ -65,19 +66,6 @@ struct heap_channel {
 	struct script_layout layout; /* its serial is 0 if there is none */
 
 	_Alignas(CACHE_LINE) u8 ring[HEAP_RING_SIZE]; /* messages, which wrap around its end */
-};
-
-enum heap_message_kind {
-	/* A struct heap_note. If it is sampled, the registers and then the stack follow. */
-	HEAP_MESSAGE_NOTE,
-	HEAP_MESSAGE_READING, /* a struct reading and its bytes, for the next note */
-};
-
-struct heap_message {
-	u32 kind;
-	u32 size; /* of what follows */
-	s32 tid, cpu;
-	u64 time_ns;
 };
 
 /* The registers that survive a call, by perf's numbers, and the places of three among them. */

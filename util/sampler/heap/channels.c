@@ -178,9 +178,8 @@ static void offer_layout(struct channels *self, struct process *process, u64 fol
 static void visit(struct channels *self, struct process *process, u64 followed_ns,
 		  struct strbuf *round)
 {
-	bool is_alive =
-		!resident_watch__is_due(&process->resident) ||
-		resident_watch__read(&process->resident, process->used_bytes, round);
+	bool is_alive = !resident_watch__is_due(&process->resident) ||
+			resident_watch__read(&process->resident, process->used_bytes, round);
 
 	offer_layout(self, process, followed_ns);
 	read_channel(self, process, is_alive, round);
@@ -208,7 +207,7 @@ static void drain(struct heap_source *source, u64 followed_ns, struct strbuf *ro
 	self->drained_ns = start_ns;
 }
 
-static void read_frames(struct heap_source *source, s32 pid, const struct script_layout *layout)
+static bool read_frames(struct heap_source *source, s32 pid, const struct script_layout *layout)
 {
 	struct channels *self = (struct channels *)source;
 	LOCK(&self->lock);
@@ -217,6 +216,7 @@ static void read_frames(struct heap_source *source, s32 pid, const struct script
 		*map__at(&self->layouts, pid) = *layout;
 	else
 		map__remove(&self->layouts, pid);
+	return true;
 }
 
 static void release(struct heap_source *source)

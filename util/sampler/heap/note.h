@@ -39,3 +39,17 @@ struct heap_note {
 	 */
 	u64 own_code_start, own_code_end;
 };
+
+/* How notes travel from their source to prof. */
+enum heap_message_kind {
+	/* A struct heap_note. If it is sampled, the registers and then the stack follow. */
+	HEAP_MESSAGE_NOTE,
+	HEAP_MESSAGE_READING, /* a struct reading and its bytes, for the next note */
+};
+
+struct heap_message {
+	u32 kind;
+	u32 size; /* of what follows */
+	s32 tid, cpu;
+	u64 time_ns;
+};

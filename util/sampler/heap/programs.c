@@ -49,6 +49,17 @@ static bool is_static(const struct elf_file *file)
 	return !has_dynamic_name(file, DT_SONAME, "");
 }
 
+struct error *heap_program__check_code(const struct elf_file *file)
+{
+	if (elf_file__has_section(file, ".go.buildinfo") ||
+	    elf_file__has_section(file, ".gopclntab"))
+		return error__remedy(error__new("it is a Go program, which manages its own heap"),
+				     "Use Go's runtime/pprof.");
+	if (file->arch != arch__host())
+		return error__new("it is a 32-bit program, or one for another architecture");
+	return NULL;
+}
+
 static struct error *check_file(const char *path)
 {
 	AUTO(elf_file) *file = elf_file__open(path, ELF_COPIED);
@@ -60,12 +71,7 @@ static struct error *check_file(const char *path)
 			"Profile a copy without those. " USE_PROBES);
 	if (!file)
 		return NULL;
-	if (elf_file__has_section(file, ".go.buildinfo") ||
-	    elf_file__has_section(file, ".gopclntab"))
-		return error__remedy(error__new("it is a Go program, which manages its own heap"),
-				     "Use Go's runtime/pprof.");
-	if (file->arch != arch__host())
-		return error__new("it is a 32-bit program, or one for another architecture");
+	TRY(heap_program__check_code(file));
 	if (is_static(file))
 		return error__remedy(
 			error__new("it is linked statically, so no library can be loaded into it"),

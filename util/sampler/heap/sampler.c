@@ -90,10 +90,9 @@ static bool read_frames(struct sampler *sampler, s32 pid, const struct script_la
 {
 	struct heap_sampler *self = self_of(sampler);
 
-	self->source->type->read_frames(self->source, pid, layout);
 	if (self->other && self->other->type->read_frames)
 		self->other->type->read_frames(self->other, pid, layout);
-	return true;
+	return self->source->type->read_frames(self->source, pid, layout);
 }
 
 static void read_deep_stack(struct sampler *sampler, s32 pid, s32 tid)
@@ -157,7 +156,8 @@ static struct error *open_sampler(const struct sampler_setup *setup, struct samp
 	if (self->other)
 		self->type.capabilities = self->other->type->capabilities;
 	feature_set__add(&setup->header->features, FEATURE_EVENT_DESC);
-	return heap_channels_type.open(setup, self->other, &self->source);
+	return (setup->run->target.is_command ? heap_channels_type : heap_probes_type)
+		.open(setup, self->other, &self->source);
 }
 
 const struct sampler_type heap_sampler_type = {

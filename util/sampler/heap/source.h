@@ -16,9 +16,9 @@ struct heap_source_type {
 	/* `followed_ns` is the sampler's. */
 	void (*drain)(struct heap_source *source, u64 followed_ns, struct strbuf *round);
 	/* As the sampler's, and from the same thread. */
-	void (*read_frames)(struct heap_source *source, s32 pid,
+	bool (*read_frames)(struct heap_source *source, s32 pid,
 			    const struct script_layout *layout);
 	void (*release)(struct heap_source *source);
 };
 
-extern const struct heap_source_type heap_channels_type;
+extern const struct heap_source_type heap_channels_type, heap_probes_type;

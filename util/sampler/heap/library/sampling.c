@@ -1,10 +1,8 @@
-/*
- * Chooses the samples. Each byte has the same chance, so the distances between samples follow an
- * exponential distribution, and no pattern in the program can fall into step with them.
- */
+/* Chooses the samples, and sends the notes. */
 #include "util/sampler/heap/library/library.h"
 
-#define LN_2 0xb17217f8 /* times 2^32 */
+#include "util/sampler/heap/distance.h"
+
 /* A thread is in a flood once it is this far ahead of taking one sample in each step. */
 #define FLOOD_STEP_NS (50 * NSEC_PER_USEC)
 #define FLOOD_LEAD_NS (250 * NSEC_PER_MSEC)
@@ -26,31 +24,6 @@ static u64 next_random(void)
 	value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
 	value = (value ^ value >> 27) * 0x94d049bb133111eb;
 	return value ^ value >> 31;
-}
-
-/* Of value / 2^64, negated, and times 2^32. Each squaring of the mantissa gives one bit. */
-static u64 negated_log2(u64 value)
-{
-	int zeroes = __builtin_clzll(value);
-	u64 mantissa = value << zeroes >> 32, result = (u64)(zeroes + 1) << 32;
-
-	for (u64 bit = BIT(31); bit > BIT(12); bit /= 2) {
-		u64 square = mantissa * mantissa >> 31, carry = square >> 32;
-
-		mantissa = square >> carry;
-		result -= bit * carry;
-	}
-	return result;
-}
-
-static u64 draw_distance(void)
-{
-	if (settings.interval == 1)
-		return 1;
-
-	unsigned __int128 share = (unsigned __int128)negated_log2(next_random() | 1) * LN_2 >> 32;
-
-	return (u64)(share * settings.interval >> 32) + 1;
 }
 
 /* A larger allocation is thinned less, as if the interval had grown. */
@@ -78,10 +51,10 @@ struct heap_note sampling__choose(enum heap_note_kind kind, size_t size)
 
 	/* This sets threads and forked children apart. */
 	thread.random ^= now_ns + (u64)&thread;
-	bytes_left = bytes_left ?: draw_distance();
+	bytes_left = bytes_left ?: heap__draw_distance(settings.interval, next_random());
 	if (sampling__passes(size))
 		return note;
-	bytes_left = draw_distance();
+	bytes_left = heap__draw_distance(settings.interval, next_random());
 	note.thinning = choose_thinning(size, now_ns);
 	note.is_sampled = next_random() % BIT(note.thinning) == 0;
 	if (note.is_sampled)

@@ -108,6 +108,8 @@ static struct error *add_recording(struct diff *diff, enum side side, const char
 
 	diff->input.reader.path = path;
 	TRY(input__open_session(&diff->input, &diff->filter, &session));
+	if (!diff->event && !diff->comparison.event)
+		view_options__suit_recording(&diff->view, session->header);
 	/* The peak grows both with what leaks and with what is needed. */
 	if (!diff->view.heap.view && !diff->event && !diff->comparison.event &&
 	    has_only_heap(&session->header->events))

@@ -196,6 +196,7 @@ static struct error *show_profile(struct report *report)
 {
 	SCOPED(layout) layout = { 0 };
 
+	view_options__suit_recording(&report->view, report->session->header);
 	if (!report->view.memory_mode)
 		view_options__choose_overview(&report->view, &report->filter,
 					      !wants_browser(report));

@@ -69,8 +69,9 @@ counts, and use *prof record* for the time.
 
 With *--slower-than*, prof also writes a profile of what threads did during the
 slow calls alone, on and off the CPU, with whole stacks. It is like one from
-*prof record --off-cpu*. *prof report --wall* and *prof flame --wall* show all of its
-time, and *prof diff* compares it with another, such as that of *--slower-than 0*.
+*prof record --off-cpu*, but *report*, *flame*, *export* and *diff* take it with *--wall*
+by default. To see how the slow calls differ from the rest, compare it with the
+profile of *--slower-than 0*.
 
 prof says how much of the slow calls' time the profile has. A goroutine that is
 parked has no thread, so that time is missing.
@@ -114,7 +115,7 @@ prof latency handle_request -- ./server
 prof latency -p 1234 --duration 10 'Store::fetch' libc:fsync
 prof latency --json main.serve -- ./service | jq '.[].p99_ns'
 prof latency handle_request --slower-than p99 -p 1234
-prof flame --wall
+prof flame
 ```
 
 # SEE ALSO

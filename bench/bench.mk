@@ -3,7 +3,7 @@
 .PHONY: bench
 
 bench: $(PROGRAM) $(addprefix build/workloads/,threads split stacks fixed-work ping-pong) \
-		$(addprefix build/bench/,words large replay malloc-loop)
+		$(addprefix build/bench/,words large replay malloc-loop call-shapes)
 	python3 -B bench/bench.py '$(ONLY)' $(if $(AGAINST),--against '$(AGAINST)') $(if $(PUBLISH),--publish)
 
 build/bench/replay: $(BUILD)/bench/replay.o $(BUILD)/core.a
@@ -11,7 +11,7 @@ build/bench/replay: $(BUILD)/bench/replay.o $(BUILD)/core.a
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
 
-build/bench/malloc-loop: bench/workloads/malloc-loop.c | $(AFTER_SETUP)
+build/bench/malloc-loop build/bench/call-shapes: build/bench/%: bench/workloads/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	gcc -O2 -g -o $@ $<
 

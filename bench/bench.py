@@ -23,11 +23,12 @@ from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_
 from overhead import OVERHEADS
 from rows import BOUNDS, HEAP_SIZES, HEAP_VIEWS, LADDERS, RACES, SIZES, Bound, Race
 from table import Cells, print_table, publish_figures, verdict
+from timing import TIMING_OVERHEADS
 from tracing import TRACE_OVERHEADS
 from waits import WAIT_OVERHEADS
 from workspace import ROOT, WORK, find_peers, make_inputs, prepare
 
-ALL_OVERHEADS = OVERHEADS | TRACE_OVERHEADS | WAIT_OVERHEADS | HEAP_OVERHEADS
+ALL_OVERHEADS = OVERHEADS | TRACE_OVERHEADS | TIMING_OVERHEADS | WAIT_OVERHEADS | HEAP_OVERHEADS
 TOO_SHORT_TO_JUDGE_S = 0.01
 TENFOLD_TIME, TENFOLD_MEMORY = 12, 2
 NOISE_SHARE, NOISE_S = 0.05, 0.0003

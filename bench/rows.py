@@ -33,7 +33,7 @@ class Bound:
     limit: float = 0  # at most this many times as long
 
 
-BUILT = ["workloads/threads", "workloads/split", "workloads/stacks", "workloads/fixed-work", "workloads/ping-pong", "bench/words", "bench/malloc-loop", "bench/large"]
+BUILT = ["workloads/threads", "workloads/split", "workloads/stacks", "workloads/fixed-work", "workloads/ping-pong", "bench/words", "bench/malloc-loop", "bench/call-shapes", "bench/large"]
 PERF_RECORD = "perf record -q --no-bpf-event -o OUT"
 TWO_CLOCKS = "-e cpu-clock,task-clock -F 20000"
 STACKS = "-e cpu-clock -F 20000 -g"

@@ -167,7 +167,7 @@ counts_odd_functions() {
 
 # In nanoseconds, on and off the CPU.
 time_in() {
-	prof export -f --wall --format folded | awk -v name="$1" 'index($0, ";" name ";") || index($0, ";" name " ") { sum += $NF } END { printf "%.0f\n", sum }'
+	prof export -f --format folded | awk -v name="$1" 'index($0, ";" name ";") || index($0, ";" name " ") { sum += $NF } END { printf "%.0f\n", sum }'
 }
 
 profiles_slow_calls() {
@@ -176,8 +176,8 @@ profiles_slow_calls() {
 	# All is of that one call, and a sample stands for a millisecond.
 	between "$(time_in main)" 25e6 "$(jq '.[0].max_ns + 3e6' json)"
 	latency handle_request --slower-than 25ms -o cpu.data -- "$BIN/timed" slow-cpu 100
-	contains "$(prof diff -f --wall perf.data cpu.data)" rebuild_cache
-	prof flame -f -q --wall -i cpu.data -o slow.svg
+	contains "$(prof diff -f perf.data cpu.data)" rebuild_cache
+	prof flame -f -q -i cpu.data -o slow.svg
 	contains "$(<slow.svg)" rebuild_cache
 	rm slow.svg
 }

@@ -5,7 +5,7 @@
 # A row whose compiler is missing is skipped.
 if_installed = $(if $(shell command -v $(1)),$(2))
 
-truth-programs: $(PROGRAM) $(addprefix build/workloads/,callers stacks no-perf-events contended relay) \
+truth-programs: $(PROGRAM) $(addprefix build/workloads/,callers stacks no-perf-events contended relay timed) \
 		$(addprefix build/truth/,parts callers-fp cpu-time planted)
 	@$(MAKE) -s build/truth $(call if_installed,musl-gcc,build/truth/callers-musl) \
 		$(call if_installed,go,build/truth/callers-go) \

@@ -19,6 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import heap
+import latency
 import waiting
 from cases import CASES, QUICK_TARGETS, Account, Case, Targets
 from measure import Failed
@@ -28,9 +29,9 @@ from table import Cells, print_table, verdict
 from workspace import ROOT, provide_python, provide_runtime
 
 PAGE = ROOT / "Documentation/accuracy.md"
-PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "truth/workloads/*.js", "bench/workloads/*", "tests/workloads/contended.*", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay"))]
+PROGRAMS = ["build/truth/*", "truth/workloads/*.py", "truth/workloads/*.js", "bench/workloads/*", "tests/workloads/contended.*", "tests/workloads/timed.go", *(f"build/workloads/{name}" for name in ("callers", "stacks", "no-perf-events", "contended", "relay", "timed"))]
 TITLES = ["Workload", "As", "Error", "Whole", "Wrong", "Named", "Hottest", "Covered", "Sampled", "perf: error", "Whole", "Wrong", "Covered", "Result"]
-FIGURE_TABLES = [(waiting.TITLES, waiting.ROWS), (heap.TITLES, heap.ROWS)]
+FIGURE_TABLES = [(waiting.TITLES, waiting.ROWS), (heap.TITLES, heap.ROWS), (latency.TITLES, latency.ROWS)]
 
 
 def prepare(folder: Path, prof: Path) -> None:

@@ -95,6 +95,8 @@ struct error *exporting__run(struct exporting *settings, const struct export_for
 	settings->view.graph.style = GRAPH_NONE;
 	TRY(exporting__check(settings, format));
 	TRY(input__open_session(&settings->input, &settings->filter, &session));
+	if (!settings->event)
+		view_options__suit_recording(&settings->view, session->header);
 	TRY(layout__init(&layout, &settings->view, &settings->filter, session->header, ""));
 	TRY(create_output(settings, format, session, &output));
 	ask(settings, format, &layout.analysis);

@@ -59,6 +59,7 @@ enum feature {
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_PROF_NAMES = 240,
+	FEATURE_PROF_SLOW_CALLS = 241,
 };
 
 static inline bool feature_set__has(const struct feature_set *set, unsigned int bit)

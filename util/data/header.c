@@ -306,6 +306,7 @@ static const struct codec codecs[NR_FEATURE_BITS] = {
 	[FEATURE_COMPRESSED] = FIELD(plain, compression),
 	[FEATURE_CLOCK_DATA] = FIELD(plain, clock),
 	[FEATURE_PROF_NAMES] = FIELD(bytes, names),
+	[FEATURE_PROF_SLOW_CALLS] = CODEC(plain),
 };
 
 bool header__decode_feature(struct header *header, unsigned int feature, struct cursor payload)

@@ -264,6 +264,7 @@ struct error *slow_profile__write(const char *whole_path, const struct function_
 
 	AUTO(writer) *writer = writer__new(output, reader__header(reader), 0);
 
+	feature_set__add(&reader__header(reader)->features, FEATURE_PROF_SLOW_CALLS);
 	cutter.clock = reader__header(reader)->events.data[0];
 	cutter.out = writer__records(writer);
 	TRY(writer__begin(writer));

@@ -198,7 +198,6 @@ static void tell_of_profile(const struct latency *latency)
 	if (call_plan__has_go(&latency->plan) &&
 	    percent(on_cpu_ns + profile->waited_ns, profile->calls_ns) < 80)
 		hint("the rest is mostly time in which a goroutine was parked or queued, and so had no thread to sample");
-	hint("`prof report --wall -i %s` shows both", path);
 }
 
 void latency__print_notices(const struct latency *latency)

@@ -47,6 +47,15 @@ struct layout {
 
 /* Catches mistakes in the options before any work is done. */
 MUST_CHECK struct error *view_options__check(const struct view_options *options);
+/* A slow call's time on the CPU alone would mislead, so its waits are shown too, unless asked not
+ * to. */
+static inline void view_options__suit_recording(struct view_options *options,
+						const struct header *header)
+{
+	if (!options->time_view && header__has(header, FEATURE_PROF_SLOW_CALLS))
+		options->time_view = WALL_CLOCK;
+}
+
 /* `usual_sort` is the list of keys if none is given. The options and the filter must outlive it. */
 MUST_CHECK struct error *layout__init(struct layout *layout, const struct view_options *options,
 				      const struct filter *filter, const struct header *header,

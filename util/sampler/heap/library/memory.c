@@ -15,7 +15,7 @@ static size_t nr_regions;
 void *memory__map(size_t size)
 {
 	void *start = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
 
 	return start == MAP_FAILED ? NULL : start;
 }

@@ -112,7 +112,7 @@ static struct heap_channel *open_channel(void)
 		return NULL;
 
 	struct heap_channel *channel = (struct heap_channel *)syscall(
-		SYS_mmap, NULL, sizeof(*channel), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		SYS_mmap, NULL, sizeof(*channel), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0L);
 	bool is_open = false;
 
 	if (channel != MAP_FAILED) {

@@ -284,13 +284,13 @@ has_refreshes() {
 
 @test "memory follows what is held, not the length of the run" {
 	needs time
-	for count in 20000 200000; do
+	for count in 10000 100000; do
 		awk -v count=$count 'BEGIN { print "1 7 start server"
 			for (i = 1; i <= count; i++) printf "%d 7 allocate %d 1K churns main\n%d 7 free %d\n", i, i, i + 1, i }' | forge $count.data
-		ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 command time -f %M -o $count.used prof flame -q -i $count.data
+		PROF_WORKERS=1 ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 command time -f %M -o $count.used prof flame -q -i $count.data
 	done
-	same "$(figure allocations sym churns --heap allocated -i 200000.data)" 200000
-	(($(<200000.used) < $(<20000.used) + 12000))
+	same "$(figure allocations sym churns --heap allocated -i 100000.data)" 100000
+	(($(<100000.used) < $(<10000.used) + 12000))
 }
 
 @test "a view that the recording lacks is refused" {

@@ -117,7 +117,7 @@ go() {
 	END
 	for barrier in env "$BIN/no-perf-events"; do
 		as_user "$barrier" prof record -q --heap /usr/bin/python3 leaks.py
-		same "$(stacks_of inner | grep -cE ';<module> .leaks.py.;outer;inner 1200000[0-9][0-9]$')" 1
+		same "$(stacks_of '.*' | grep -E ' [0-9]{8,}$' | sed 's/ (leaks.py)//')" "python3;<module>;outer;inner 120000066"
 	done
 }
 
@@ -250,4 +250,24 @@ attached() {
 @test "an ordinary user is told that attaching needs root" {
 	start_threads 1
 	refuses "Those need root" as_user prof record --heap -p "$pid"
+}
+
+@test "once prof has gone, another user who takes its socket's name gets nothing" {
+	needs_root
+	variables=$(prof record -q --heap sh -c 'env | grep -E "^(PROF_HEAP|LD_PRELOAD)="')
+	cat >listen.py <<-END
+		import socket, sys
+		letters = sys.argv[1].partition("PROF_HEAP=")[2][:16]
+		name = int.from_bytes(bytes.fromhex("".join(f"{ord(letter) - 97:x}" for letter in letters)), sys.byteorder)
+		server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+		server.bind(f"\0prof-heap-{str(name)[::-1]}")
+		server.listen()
+		print("ready", flush=True)
+		print("got", len(server.accept()[0].recv(999)))
+	END
+	await_go "${AS_USER[@]}" /usr/bin/python3 listen.py "$variables"
+	# shellcheck disable=SC2086 # there are two
+	env $variables "$BIN/heap" family
+	wait "$job"
+	contains "$(<output)" "got 0"
 }

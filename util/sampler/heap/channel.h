@@ -20,6 +20,7 @@ struct heap_settings {
 	u64 name; /* of prof's socket, which anyone can see */
 	u64 key;  /* shows that a process descends from the command */
 	u64 interval;
+	u32 uid; /* prof's */
 	u8 clock;
 	u8 thins_floods;
 	u8 waits_for_layout; /* if it is an interpreter, so that no sample lacks script frames */
@@ -47,6 +48,7 @@ struct heap_greeting {
 	u64 waits_for_layout;
 };
 
+#define HEAP_CHANNEL_NAME "prof-heap"
 #define HEAP_RING_SIZE (4 * MIB)
 #define DEEPEST_HEAP_STACK (2 * MIB)
 

@@ -31,7 +31,7 @@ struct channels {
 	struct heap_source base;
 	struct heap_listener listener;
 	struct event *notes, *readings;
-	bool tracks_maps, tracks_tasks;
+	bool tracks_maps, tracks_tasks, has_drained, has_met_any;
 	s32 command_pid;
 	u64 drained_ns;
 	MAP(s32, struct process) processes;
@@ -78,9 +78,7 @@ static void add_loss(const struct channels *self, const struct process *process,
 		count);
 }
 
-/* `has_maps` is false once they are no longer those that the messages refer to. */
-static void read_channel(struct channels *self, struct process *process, bool has_maps,
-			 struct strbuf *round)
+static void read_channel(struct channels *self, struct process *process, struct strbuf *round)
 {
 	struct message_decoder *decoder = &process->decoder;
 	struct strbuf *records = self->tracks_maps ? &self->records : round;
@@ -93,7 +91,7 @@ static void read_channel(struct channels *self, struct process *process, bool ha
 	decoder->now_ns = now_ns(self);
 	process->is_damaged |= !message_decoder__decode(
 		decoder, cursor__over(self->messages.data, self->messages.count), records);
-	if (self->records.count && has_maps &&
+	if (self->records.count &&
 	    resident_watch__read(&process->resident, process->used_bytes, round))
 		process_tracking__cover(&process->tracking, &self->records,
 					process->resident.latest.library_bytes, round);
@@ -126,8 +124,9 @@ static void add_process(struct channels *self, const struct new_channel *new, st
 	struct process *process = map__at(&self->processes, new->pid);
 	bool is_exec = process->channel || new->pid == self->command_pid;
 
+	self->has_met_any = true;
 	if (process->channel) {
-		read_channel(self, process, false, round);
+		read_channel(self, process, round);
 		close_process(process);
 	}
 	*process = (struct process){
@@ -144,6 +143,7 @@ static void add_process(struct channels *self, const struct new_channel *new, st
 		.tracking = { .notes = self->notes,
 			      .ids = &self->ids,
 			      .pid = new->pid,
+			      .channel_inode = new->inode,
 			      .tells_of_tasks = self->tracks_tasks },
 	};
 	process->since_ns = message_decoder__time(&process->decoder, new->greeting.time_ns);
@@ -182,7 +182,7 @@ static void visit(struct channels *self, struct process *process, u64 followed_n
 			resident_watch__read(&process->resident, process->used_bytes, round);
 
 	offer_layout(self, process, followed_ns);
-	read_channel(self, process, is_alive, round);
+	read_channel(self, process, round);
 	if (is_alive)
 		return;
 	process_tracking__end(&process->tracking, now_ns(self), round);
@@ -205,6 +205,7 @@ static void drain(struct heap_source *source, u64 followed_ns, struct strbuf *ro
 	if (source->ends_round || self->listener.pending.count || self->tracks_maps)
 		source->poll_ns = HURRIED_POLL_NS;
 	self->drained_ns = start_ns;
+	self->has_drained = true;
 }
 
 static bool read_frames(struct heap_source *source, s32 pid, const struct script_layout *layout)
@@ -223,6 +224,9 @@ static void release(struct heap_source *source)
 {
 	struct channels *self = (struct channels *)source;
 
+	/* Where tasks are tracked by others, each program that stays silent is named. */
+	if (self->tracks_tasks && self->has_drained && !self->has_met_any)
+		notice("the library for --heap did not start in the command, so the profile is empty");
 	heap_listener__exit(&self->listener);
 	vector__for_each(entry, &self->processes)
 		close_process(&entry->value);

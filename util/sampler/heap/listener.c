@@ -27,7 +27,7 @@ struct error *heap_listener__init(struct heap_listener *listener,
 }
 
 /* NULL unless the memory can never shrink, which would crash its reader. */
-static struct heap_channel *map_channel(int memory)
+static struct heap_channel *map_channel(int memory, u64 *inode)
 {
 	int seals = fcntl(memory, F_GET_SEALS);
 	struct stat status;
@@ -39,6 +39,7 @@ static struct heap_channel *map_channel(int memory)
 	void *channel = mmap(NULL, sizeof(struct heap_channel), PROT_READ | PROT_WRITE, MAP_SHARED,
 			     memory, 0);
 
+	*inode = status.st_ino;
 	return channel == MAP_FAILED ? NULL : channel;
 }
 
@@ -76,7 +77,7 @@ static bool receive(int connection, u64 key, struct new_channel *found)
 		    0) {
 		/* gVisor tells the caller's own. */
 		found->pid = peer.pid == getpid() ? (s32)found->greeting.pid : peer.pid;
-		found->channel = found->pid > 0 ? map_channel(memory) : NULL;
+		found->channel = found->pid > 0 ? map_channel(memory, &found->inode) : NULL;
 	}
 	return true;
 }

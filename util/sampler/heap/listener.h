@@ -14,6 +14,7 @@ struct heap_listener {
 struct new_channel {
 	s32 pid; /* as the kernel tells it */
 	struct heap_greeting greeting;
+	u64 inode;
 	struct heap_channel *channel; /* for heap_channel__unmap() */
 };
 

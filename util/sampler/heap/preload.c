@@ -140,6 +140,7 @@ struct error *heap_library__prepare(const struct sampling_options *options, cons
 		.name = random[0],
 		.key = random[1],
 		.interval = sampling__heap_interval(options),
+		.uid = geteuid(),
 		.clock = (u8)clock,
 		.thins_floods = !options->heap_interval,
 		.waits_for_layout = sampling__reads_scripts(options),

@@ -1,5 +1,7 @@
 #include "util/sampler/heap/tracking.h"
 
+#include "util/base/file.h"
+#include "util/sampler/heap/channel.h"
 #include "util/sampler/heap/notes.h"
 #include "util/task/proc.h"
 #include "util/task/synth.h"
@@ -59,6 +61,32 @@ static void name_thread(struct process_tracking *tracking, s32 tid,
 		&(struct comm_record){ .pid = tracking->pid, .tid = tid, .name = status.name }, 0);
 }
 
+static bool has_channel(const struct process_tracking *tracking)
+{
+	SCOPED(strbuf) contents = { 0 };
+	struct map_record map = { 0 };
+
+	file__read(&contents, PROC_PATH "/%d/maps", tracking->pid);
+	for (char *text = strbuf__str(&contents); proc__parse_map(&text, &map);)
+		if (map.inode == tracking->channel_inode && strstr(map.path, HEAP_CHANNEL_NAME))
+			return true;
+	return false;
+}
+
+static void cover_maps(struct process_tracking *tracking, const struct sample *sample,
+		       const struct map_reporter *reporter)
+{
+	struct strbuf *out = reporter->builder.out;
+	size_t start = out->count;
+
+	if (tracking->is_replaced)
+		return;
+	map_watch__cover(&tracking->maps, sample, tracking->library_bytes, reporter);
+	tracking->is_replaced = out->count > start && !has_channel(tracking);
+	if (tracking->is_replaced)
+		out->count = start;
+}
+
 void process_tracking__cover(struct process_tracking *tracking, const struct strbuf *records,
 			     u64 library_bytes, struct strbuf *out)
 {
@@ -78,7 +106,7 @@ void process_tracking__cover(struct process_tracking *tracking, const struct str
 		if (tracking->tells_of_tasks && !map__find(&tracking->threads, sample.tid))
 			name_thread(tracking, sample.tid, &reporter.builder);
 		sample.tid = tracking->pid; /* the thread may be gone */
-		map_watch__cover(&tracking->maps, &sample, library_bytes, &reporter);
+		cover_maps(tracking, &sample, &reporter);
 	}
 }
 

@@ -3,15 +3,17 @@
 
 #include "util/sampler/ptrace/map-watch.h"
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct process_tracking {
 	const struct event *notes;
 	struct map_ids *ids;
 	s32 pid;
+	u64 channel_inode;
 	bool tells_of_tasks; /* and not only of maps */
 
 	struct map_watch maps;
 	u64 library_bytes;
+	bool is_replaced; /* by an exec, so the maps that /proc shows are another program's */
 	MAP(s32, bool) threads;
 };
 

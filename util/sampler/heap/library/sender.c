@@ -59,13 +59,23 @@ static long make_shared_memory(void)
 	if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < sizeof(struct heap_channel))
 		return -1;
 
-	long fd = syscall(SYS_memfd_create, "prof-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	long fd = syscall(SYS_memfd_create, HEAP_CHANNEL_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	if (fd < 0 || (syscall(SYS_ftruncate, fd, sizeof(struct heap_channel)) == 0 &&
 		       syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0))
 		return fd;
 	syscall(SYS_close, fd);
 	return -1;
+}
+
+/* Once prof has gone, anyone can take its socket's name, and would get copies of the stack. */
+static bool is_trusted(long connection)
+{
+	struct ucred peer;
+
+	return syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer,
+		       &(socklen_t){ sizeof(peer) }) == 0 &&
+	       (peer.uid == settings.uid || peer.uid == syscall(SYS_geteuid));
 }
 
 static bool hand_over(int memory)
@@ -97,7 +107,7 @@ static bool hand_over(int memory)
 		return false;
 	memcpy(CMSG_DATA(&control.header), &memory, sizeof(memory));
 
-	bool is_sent = syscall(SYS_connect, fd, &address, size) == 0 &&
+	bool is_sent = syscall(SYS_connect, fd, &address, size) == 0 && is_trusted(fd) &&
 		       syscall(SYS_sendmsg, fd, &message, MSG_NOSIGNAL) > 0;
 
 	syscall(SYS_close, fd);

@@ -38,13 +38,21 @@ struct symbol_table {
 	const u32 *hash, *gnu_hash; /* either may be NULL */
 };
 
-/* glibc has relocated most objects' entries, and musl none. */
+static u64 distance(u64 a, u64 b)
+{
+	return MAX(a, b) - MIN(a, b);
+}
+
+/* glibc has relocated most objects' entries, and musl none. The tables lie near them. */
 static struct symbol_table table_of(u64 base, const Elf64_Dyn *entry)
 {
 	struct symbol_table table = { 0 };
 
 	for (; entry->d_tag != DT_NULL; entry++) {
-		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
+		u64 given = entry->d_un.d_ptr;
+		bool is_relocated =
+			distance(given, (u64)entry) < distance(base + given, (u64)entry);
+		void *address = (void *)(is_relocated ? given : base + given);
 
 		if (entry->d_tag == DT_SYMTAB)
 			table.symbols = address;

@@ -70,3 +70,11 @@ load ../common
 	contains "$(<lasting.txt)" "probe:vfs_write__return (on vfs_write%return with arg1)"
 	same "$(<leftovers.txt)" ""
 }
+
+@test "latency counts exactly and profiles the slow call, for root and users" {
+	cd "$RESULTS"
+	for who in root user; do
+		same "$(grep -oP '"calls": \K[0-9]+' "$who/latency.txt" | xargs)" "200 200"
+		between "$(children wait_for_backend -i "$who/slow.data")" 90 100
+	done
+}

@@ -65,6 +65,11 @@ half of it is in the times, as is the whole cost of any probed calls within a ca
 prof subtracts nothing. For functions that take only a few microseconds, trust the
 counts, and use *prof record* for the time.
 
+On x86 a uprobe is cheap on a push or a jump, and several times as dear elsewhere.
+prof moves its probes to those where only a few trivial instructions lie between.
+A return that follows a call, a loop or an access to the heap stays dear, and
+costs more than a return probe would.
+
 # THE SLOW CALLS
 
 With *--slower-than*, prof also writes a profile of what threads did during the
@@ -76,7 +81,7 @@ profile of *--slower-than 0*.
 prof says how much of the slow calls' time the profile has. A goroutine that is
 parked has no thread, so that time is missing.
 
-The whole run is recorded in memory until the end, which takes about 1 MB for a
+The whole run is recorded in memory until the end, which takes about 3 MB for a
 minute of a busy thread. Of each function, at least the slowest 500,000 calls are
 kept.
 

@@ -23,6 +23,7 @@ struct slow_thread {
 	intervals slow;
 	bool has_goroutines; /* then its intervals are known only roughly */
 	u64 sampled_ns, waited_ns;
+	u64 last_sample_ns;
 };
 
 struct cutter {
@@ -131,6 +132,15 @@ static void add_turns(struct cutter *cutter, const struct goroutine_turns *turns
 		intervals__merge(&thread->value.slow);
 }
 
+/* Without root, a preempted thread's wait has the stack of its last sample, which may be outside.
+ */
+static bool has_foreign_stack(const struct cutter *cutter, const struct slow_thread *thread,
+			      const struct sample *sample, const struct interval *part)
+{
+	return cutter->clock->attr.exclude_kernel && !event__is_blocked(sample->event) &&
+	       thread->last_sample_ns < vector__find_range(&thread->slow, part->start)->start;
+}
+
 static void add_wait(struct cutter *cutter, struct slow_thread *thread, const struct sample *sample)
 {
 	const struct wait whole = wait__decode(sample);
@@ -145,14 +155,20 @@ static void add_wait(struct cutter *cutter, struct slow_thread *thread, const st
 			(double)(part->end - part->start) / (double)(extent.end - extent.start);
 		u64 part_ns = (u64)llround(share * (double)sample->period);
 		struct wait wait = whole;
+		struct sample own = *sample;
+		u16 misc = sample->record->misc;
 
 		wait.since_ns = part->start;
 		wait.end_ns = part->end;
 		wait.start_ns = part->end - MIN(part_ns, part->end - part->start);
 		wait.nr_ended =
 			wait__is_sum(&whole) ? (u32)lround(share * whole.nr_ended) : whole.nr_ended;
+		if (has_foreign_stack(cutter, thread, sample, part)) {
+			own.ip = own.chain_length = 0;
+			misc = PERF_RECORD_MISC_USER | STACK_MISSED << STACK_STATE_SHIFT;
+		}
 		if (wait.start_ns < wait.end_ns)
-			wait__encode(&wait, *sample, sample->record->misc, cutter->out);
+			wait__encode(&wait, own, misc, cutter->out);
 		thread->waited_ns += wait.end_ns - wait.start_ns;
 	}
 }
@@ -173,6 +189,7 @@ static void add_sample(struct cutter *cutter, const struct entry *entry)
 	} else if (thread && vector__find_range(&thread->slow, sample.time_ns)) {
 		strbuf__add(cutter->out, entry->record, entry->record->size);
 		thread->sampled_ns += is_wakeup ? 0 : sample.period;
+		thread->last_sample_ns = sample.time_ns;
 	}
 }
 

@@ -6,8 +6,8 @@ enum {
 	LONGEST_BAR = 40,
 	MOST_BITS = 63,
 	MOST_NAMES_LISTED = 4,
-	/* From here on, the probes' cost is a notable share of the times. */
-	NOTABLE_COST_PERCENT = 20,
+	/* A call that takes less than so many times the probes' cost is distorted by them. */
+	FEWEST_COSTS = 5,
 };
 
 /* For several in one message. */
@@ -168,8 +168,7 @@ static void tell_of_function(const struct latency *latency, size_t function)
 			       ? "there are too few breakpoints to follow it: root can"
 			       : "prof cannot tell which");
 	if (row->durations.count &&
-	    percent(cost_of(latency, function), histogram__quantile(&row->durations, 0.5)) >=
-		    NOTABLE_COST_PERCENT)
+	    cost_of(latency, function) * FEWEST_COSTS > histogram__quantile(&row->durations, 0.5))
 		hint("%s is so quick that the probes' cost is much of its time; `prof record` does not distort it",
 		     timed->name);
 	if (latency->times.slow.data[function].is_partial)

@@ -17,6 +17,26 @@ records_and_reports() {
 	contains "$("$@" report --stdio)" heavy
 }
 
+# runs_every_command PROF
+runs_every_command() {
+	local command
+	local -A arguments=(
+		[annotate]="-i perf.data --by-line burn" [archive]="-o archive.data" [diff]="perf.data perf.data"
+		[export]="--format pprof" [help]=record [latency]="heavy -- $BIN/split 0.01"
+		[lock]="contention -- $BIN/contended mutex 2" [mem]="record -o mem.data true" [probe]="-x $BIN/split -F"
+		[record]="--heap --heap-interval 1 -F 4000 -- env $BIN/split 0.05" [sched]="record -o sched.data true" [stat]=true
+		[top]="-d 0.05 $BIN/split 0.05" [trace]="-s true")
+	needs_bpf
+	for command in record $(commands | grep -vx record); do
+		# shellcheck disable=SC2086 # there are several
+		"$1" "$command" ${arguments[$command]-} &>"$command.out" || fail "$command: $(<"$command.out")" || return
+	done
+	contains "$(<report.out)" heap-allocated
+	contains "$(<report.out)" burn
+	contains "$(<trace.out)" execve
+	contains "$(<latency.out)" heavy
+}
+
 in_bash() {
 	# shellcheck disable=SC2016
 	bash -c 'source "$0"; COMP_LINE=$1 COMP_POINT=${#1}; _prof; echo "${COMPREPLY[*]}"' \
@@ -94,6 +114,7 @@ in_zsh() {
 	dpkg-deb -x prof_*.deb tree
 	[[ -f tree/usr/share/man/man1/prof-record.1.gz && -f tree/usr/share/zsh/vendor-completions/_prof ]]
 	records_and_reports tree/usr/bin/prof
+	runs_every_command tree/usr/bin/prof
 }
 
 needs_static() {
@@ -111,6 +132,12 @@ needs_static() {
 	unshare -m sh -ec 'mount --rbind /proc empty/proc; mount --rbind /sys empty/sys
 		chroot empty /prof record -q -g -e cpu-clock:u /split 0.1; chroot empty /prof report' >report
 	contains "$(cat report)" heavy
+}
+
+@test "the installed and the static prof run every command" {
+	runs_every_command "$STAGE/opt/prof/bin/prof"
+	needs_static
+	runs_every_command "$STATIC"
 }
 
 @test "the static binary loads no library, and says which one it lacks" {

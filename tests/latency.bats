@@ -138,29 +138,32 @@ counts_odd_functions() {
 	for_each_account counts_odd_functions
 }
 
-@test "root follows children that start the program anew, and a user hears that they are missed" {
-	needs_root
-	needs_breakpoints
-	as=()
+meets_children() {
 	latency "$BIN/timed:leaf" -- sh -c '"$0" plain 10; "$0" plain 20; true' "$BIN/timed"
-	same "$(calls)" 30
-	as=("${AS_USER[@]}")
-	latency "$BIN/timed:leaf" -- sh -c '"$0" plain 10; "$0" plain 20; true' "$BIN/timed"
-	contains "$(<said)" "breakpoints missed"
+	if (($("${as[@]}" id -u) == 0)); then
+		same "$(calls)" 30
+	else
+		contains "$(<said)" "breakpoints missed"
+	fi
 }
 
-@test "breakpoints are in place from a library's first call" {
-	needs_breakpoints
-	as=("${AS_USER[@]}")
+@test "root follows children that start the program anew, and a user hears that they are missed" {
+	for_each_account meets_children
+}
+
+meets_library() {
 	latency libm:cbrt -- env "$BIN/timed" dlopen 50
 	same "$(calls)" 50
 	lacks "$(<said)" missed
 }
 
+@test "probes are in place from a library's first call" {
+	for_each_account meets_library
+}
+
 @test "root needs no BPF" {
 	needs_root
-	as=(setpriv --bounding-set=-bpf,-sys_admin,-net_admin)
-	with_tracefs "${as[@]}" prof latency --json descend leaf -- "$BIN/timed" recursion 2 >json
+	with_tracefs setpriv --bounding-set=-bpf,-sys_admin,-net_admin prof latency --json descend leaf -- "$BIN/timed" recursion 2 >json
 	same "$(calls)" "10 0"
 	holds '.[0].p50_ns >= 2e6 and .[1].p50_ns == null'
 }

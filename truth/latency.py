@@ -14,7 +14,7 @@ Measure = Callable[[Shell], Iterator[Figure]]
 def counts(functions: dict[str, int], command: str, build: str = "") -> Measure:
     def measure(shell: Shell) -> Iterator[Figure]:
         rows = json.loads(shell(f"{build}\n../prof latency --json {' '.join(functions)} -- {command}"))
-        shares = [100 * row["calls"] / functions[row["function"]] for row in rows]
+        shares: list[float] = [100 * row["calls"] / functions[row["function"]] for row in rows]
         yield Figure("Of the true count", max(shares, key=lambda share: abs(share - 100)), lowest=100, highest=100)
 
     return measure

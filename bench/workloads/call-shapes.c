@@ -5,7 +5,12 @@
 #include <string.h>
 #include <time.h>
 
-#define PROBED __attribute__((noipa))
+/* The compiler may assume nothing of its callers. */
+#ifdef __clang__
+#define PROBED static __attribute__((noinline, used))
+#else
+#define PROBED static __attribute__((noipa, used))
+#endif
 
 static long table[64];
 

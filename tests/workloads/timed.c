@@ -9,7 +9,12 @@
 #include <setjmp.h>
 #include <sys/wait.h>
 
-#define PROBED __attribute__((noinline, noclone))
+/* The compiler may assume nothing of its callers. */
+#ifdef __clang__
+#define PROBED static __attribute__((noinline, used))
+#else
+#define PROBED static __attribute__((noipa, used))
+#endif
 
 enum {
 	DEPTH = 5,
@@ -95,7 +100,7 @@ PROBED void count_down(volatile int *left)
 }
 
 /* It has a copy of its own too. */
-void half_inlined(volatile int *total)
+static void half_inlined(volatile int *total)
 {
 	*total += 1;
 }

@@ -200,6 +200,20 @@ const struct site_role *site_roles__find(const struct site_roles *roles, size_t 
 	return NULL;
 }
 
+struct error *site_group__install(const site_group *sites, struct tracefs *tracefs,
+				  struct perf_event_attr *attr)
+{
+	SCOPED(probe_definition) definition = { 0 };
+	AUTO_FREE char *name = NULL;
+	u64 id;
+
+	vector__for_each(site, sites)
+		probe_definition__add(&definition, site->value->file, site->value->offset, "");
+	TRY(probe_definition__install_temporary(&definition, tracefs, &name, &id));
+	*attr = (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id };
+	return NULL;
+}
+
 size_t call_plan__count_sites_of(const struct call_plan *plan, size_t function)
 {
 	size_t count = 0;

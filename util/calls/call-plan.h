@@ -8,7 +8,9 @@
 
 #include "util/base/map.h"
 #include "util/calls/site-roles.h"
+#include "util/data/format.h"
 #include "util/probe/cheap-sites.h"
+#include "util/probe/definitions.h"
 
 enum jump_end {
 	JUMP_TO_UNKNOWN,
@@ -35,6 +37,9 @@ struct planned_site {
 	struct site_roles roles;
 };
 
+/* The sites of one event, by place_in_page(). */
+typedef MAP(u32, const struct planned_site *) site_group;
+
 /* All zeroes is empty. */
 struct call_plan {
 	VECTOR(struct timed_function) functions;
@@ -57,3 +62,6 @@ void call_plan__exit(struct call_plan *plan);
 
 /* The first that a site plays for a function, or NULL. */
 const struct site_role *site_roles__find(const struct site_roles *roles, size_t function);
+/* Defines a temporary uprobe at the sites, and gives its event. */
+MUST_CHECK struct error *site_group__install(const site_group *sites, struct tracefs *tracefs,
+					     struct perf_event_attr *attr);

@@ -17,6 +17,7 @@ enum role_kind {
 enum {
 	MOST_ROLES = 8,
 	MOST_TIMED_FUNCTIONS = 1024,
+	SMALLEST_PAGE = 4096,
 	GO_STACK_TOP_OFFSET = 8, /* in a goroutine's `g` */
 };
 
@@ -36,11 +37,17 @@ struct site_role {
 	s32 frame_size;
 };
 
-/* It has no padding. Entries come first. */
+/* Entries come first. */
 struct site_roles {
 	struct site_role items[MOST_ROLES];
 	u32 count;
 };
+
+/* Tells apart the sites of one event. It is the same for a site's address and its offset. */
+static inline u32 place_in_page(u64 address)
+{
+	return address % SMALLEST_PAGE;
+}
 
 /* A thread at a site. */
 struct site_hit {

@@ -7,48 +7,49 @@
 
 /* Choosing the events. */
 
-static struct evsel *add_event(struct function_probes *probes, struct evlist *list,
-			       struct perf_event_attr attr, const struct call_plan *plan,
-			       const struct site_roles *roles)
+static struct evsel *add_evsel(struct probe_event *event, struct evlist *list,
+			       struct perf_event_attr attr)
 {
-	AUTO_FREE char *name =
-		format_new("a probe of %s", plan->functions.data[roles->items[0].function].name);
-	struct evsel *evsel = evlist__add(list, attr.type, attr.config, name);
+	struct evsel *evsel = evlist__add(list, attr.type, attr.config, "the functions' probes");
 
 	evsel->attr = attr;
 	evsel->is_internal = evsel->has_own_period = evsel->has_own_levels = true;
 	evsel->stacks = OWN_NO_STACKS;
 	evsel->is_probe = attr.type == PERF_TYPE_TRACEPOINT;
-	attr__ask_for_hits(&evsel->attr, roles);
-	vector__push(&probes->events, { .evsel = evsel, .roles = *roles });
+	vector__for_each(site, &event->sites)
+		attr__ask_for_hits(&evsel->attr, &site->value->roles);
+	event->evsel = evsel;
 	return evsel;
 }
 
-/* Closing an event takes the kernel long, so the sites that play the same roles share one. */
+/* To the first event from `first` on that can tell it from its other sites, or else to a new one.
+ */
+static struct probe_event *add_site(struct function_probes *probes, const struct planned_site *site,
+				    size_t first)
+{
+	size_t index = first;
+
+	while (index < probes->events.count &&
+	       map__find(&probes->events.data[index].sites, place_in_page(site->offset)))
+		index++;
+	vector__resize(&probes->events, MAX(probes->events.count, index + 1));
+	*map__at(&probes->events.data[index].sites, place_in_page(site->offset)) = site;
+	return &probes->events.data[index];
+}
+
+/* Closing an event takes the kernel a tenth of a second, so each gets as many sites as it can. */
 static struct error *add_uprobes(struct function_probes *probes, const struct call_plan *plan,
 				 struct evlist *list)
 {
-	AUTO_MAP MAP(struct site_roles, struct probe_definition) definitions = { 0 };
-	struct error *error = NULL;
-	u64 id;
-
 	vector__for_each(site, &plan->sites)
-		probe_definition__add(map__at(&definitions, site->roles), site->file, site->offset,
-				      "");
-	vector__for_each(entry, &definitions) {
-		AUTO_FREE char *name = NULL;
+		add_site(probes, site, 0);
+	vector__for_each(event, &probes->events) {
+		struct perf_event_attr attr;
 
-		error = error
-				?: probe_definition__install_temporary(&entry->value,
-								       &list->tracefs, &name, &id);
-		if (!error)
-			add_event(probes, list,
-				  (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
-							    .config = id },
-				  plan, &entry->key);
-		probe_definition__exit(&entry->value);
+		TRY(site_group__install(&event->sites, &list->tracefs, &attr));
+		add_evsel(event, list, attr);
 	}
-	return error;
+	return NULL;
 }
 
 static struct error *explain_lack_of_room(const struct call_plan *plan, size_t nr_free)
@@ -88,8 +89,9 @@ static struct error *add_breakpoints(struct function_probes *probes, struct call
 	if (!call_plan__choose_sites(plan, nr_free))
 		return explain_lack_of_room(plan, nr_free);
 	vector__for_each(site, &plan->sites)
-		add_event(probes, list, attr__of_code_breakpoint(), plan, &site->roles)->place =
-			file_place__of(site->file->fd, site->offset);
+		add_evsel(add_site(probes, site, probes->events.count), list,
+			  attr__of_code_breakpoint())
+			->place = file_place__of(site->file->fd, site->offset);
 	probes->uses_breakpoints = true;
 	probes->cost = probe_cost__of_breakpoints();
 	return NULL;
@@ -137,7 +139,7 @@ static struct error *attach_program(struct function_probes *probes, const struct
 	vector__for_each(event, &probes->events) {
 		AUTO_FD anchor = open_anchor(list, event->evsel);
 
-		if (anchor < 0 || !function_program__attach(probes->program, anchor, &event->roles))
+		if (anchor < 0 || !function_program__attach(probes->program, anchor, &event->sites))
 			return error__system(errno, "cannot attach a BPF program to %s",
 					     event->evsel->name);
 	}
@@ -226,20 +228,21 @@ static void on_count(struct observer *observer, const struct sample *sample, str
 		sample->event->is_internal && sample->event->index < probes->by_index.count
 			? probes->by_index.data[sample->event->index]
 			: NULL;
+	const struct planned_site *const *site =
+		event ? map__find(&event->sites, place_in_page(sample->ip)) : NULL;
 
-	if (!event || probes->program)
+	if (!site || probes->program)
 		return;
 
 	struct site_hit hit = site_hit__decode(sample);
 
-	/* At a uprobe's site it need not be on top of the stack, which is all that the sample has.
-	 */
+	/* The sample has only the top of the stack, and a uprobe's site may lie deeper. */
 	if (!probes->uses_breakpoints)
 		hit.return_address = 0;
 	else if (is_elsewhere(probes, &event->evsel->place, sample) ||
-		 (hit.goroutine && is_repeat(probes, &event->roles, sample, hit.goroutine)))
+		 (hit.goroutine && is_repeat(probes, &(*site)->roles, sample, hit.goroutine)))
 		return;
-	function_times__add_hit(probes->times, &event->roles, hit, probes->resumed_ns);
+	function_times__add_hit(probes->times, &(*site)->roles, hit, probes->resumed_ns);
 }
 
 static void on_record(struct observer *observer, const struct entry *entry, struct strbuf *out)
@@ -283,6 +286,8 @@ void function_probes__finish(struct function_probes *probes)
 void function_probes__exit(struct function_probes *probes)
 {
 	function_program__delete(probes->program);
+	vector__for_each(event, &probes->events)
+		map__free(&event->sites);
 	vector__free(&probes->events);
 	vector__free(&probes->by_index);
 	map__free(&probes->last_go_hits);

@@ -14,7 +14,7 @@
 
 struct probe_event {
 	const struct evsel *evsel;
-	struct site_roles roles;
+	site_group sites;
 };
 
 /* All zeroes is none. It must not move. */

@@ -26,7 +26,7 @@ void attr__ask_for_hits(struct perf_event_attr *attr, const struct site_roles *r
 
 	attr->sample_period = 1;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
-	attr->sample_regs_user = registers->stack_pointer | registers->return_address;
+	attr->sample_regs_user |= registers->stack_pointer | registers->return_address;
 	for (const struct site_role *role = roles->items; role < roles->items + roles->count;
 	     role++) {
 		attr->sample_regs_user |=

@@ -3,7 +3,6 @@
 #include "util/base/clock.h"
 #include "util/event/evlist.h"
 #include "util/live/hit-samples.h"
-#include "util/probe/definitions.h"
 
 #include <link.h>
 
@@ -12,16 +11,23 @@ enum {
 	CALLS_PER_ROUND = 10
 };
 
+#ifdef __x86_64__
 void stepped_stand_in(void), emulated_stand_in(void);
 
-#if defined(__x86_64__)
-#define STAND_INS "stepped_stand_in: ret; emulated_stand_in: push %rax; pop %rax; ret;"
-#else
-#define STAND_INS "stepped_stand_in: emulated_stand_in: ret;"
-#endif
-
-__asm__(".pushsection .text; .balign 16; .hidden stepped_stand_in, emulated_stand_in;" STAND_INS
+__asm__(".pushsection .text; .hidden stepped_stand_in, emulated_stand_in;"
+	"stepped_stand_in: ret;"
+	"emulated_stand_in: push %rax; pop %rax; ret;"
 	".popsection");
+#else
+static __attribute__((noinline)) void stepped_stand_in(void)
+{
+	static volatile int calls;
+
+	calls++;
+}
+
+#define emulated_stand_in stepped_stand_in
+#endif
 
 /* Noise only adds time, so the fastest round counts. */
 static u64 time_call(void (*function)(void))
@@ -76,31 +82,25 @@ static int find_offset(struct dl_phdr_info *object, size_t size, void *context)
 	return 1;
 }
 
-static void add_stand_in(struct probe_definition *definition, void (*code)(void))
+static struct planned_site plan_stand_in(void (*code)(void), u16 function)
 {
-	u64 place = (uintptr_t)code;
+	static const struct probe_file own_file = { .path = "", .open_path = "/proc/self/exe" };
+	struct planned_site site = {
+		.file = &own_file,
+		.offset = (uintptr_t)code,
+		.roles = { .count = 1, .items[0] = { .function = function, .kind = ROLE_ENTRY } }
+	};
 
-	dl_iterate_phdr(find_offset, &place);
-	probe_definition__add(definition,
-			      &(struct probe_file){ .path = "", .open_path = "/proc/self/exe" },
-			      place, "");
+	dl_iterate_phdr(find_offset, &site.offset);
+	return site;
 }
 
-static int open_stand_ins(struct tracefs *tracefs)
+static int open_stand_ins(struct tracefs *tracefs, const site_group *sites)
 {
-	SCOPED(probe_definition) definition = { 0 };
-	AUTO_FREE char *name = NULL;
-	u64 id;
+	struct perf_event_attr attr;
+	AUTO(error) *error = site_group__install(sites, tracefs, &attr);
 
-	add_stand_in(&definition, stepped_stand_in);
-	if (arch__host() == &arch_x86_64)
-		add_stand_in(&definition, emulated_stand_in);
-
-	AUTO(error) *error = probe_definition__install_temporary(&definition, tracefs, &name, &id);
-
-	return error ? -1
-		     : open_on_self((struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
-							      .config = id });
+	return error ? -1 : open_on_self(attr);
 }
 
 static void let_program_run(const struct function_program *program, bool runs)
@@ -114,13 +114,17 @@ static void let_program_run(const struct function_program *program, bool runs)
 struct probe_cost probe_cost__of_uprobes(struct tracefs *tracefs, struct function_program *program,
 					 u16 function)
 {
-	const struct site_roles roles = {
-		.count = 1, .items[0] = { .function = function, .kind = ROLE_ENTRY }
-	};
-	AUTO_FD uprobe = open_stand_ins(tracefs);
+	const struct planned_site stand_ins[] = { plan_stand_in(stepped_stand_in, function),
+						  plan_stand_in(emulated_stand_in, function) };
+	AUTO_MAP site_group sites = { 0 };
 	struct probe_cost cost = { 0 };
 
-	if (uprobe < 0 || (program && !function_program__attach(program, uprobe, &roles)))
+	array__for_each(site, stand_ins)
+		*map__at(&sites, place_in_page(site->offset)) = site;
+
+	AUTO_FD uprobe = open_stand_ins(tracefs, &sites);
+
+	if (uprobe < 0 || (program && !function_program__attach(program, uprobe, &sites)))
 		return cost;
 	let_program_run(program, true);
 	cost.emulated_ns = time_call(emulated_stand_in);

@@ -121,15 +121,17 @@ void function_program__delete(struct function_program *program)
 	free(program);
 }
 
-bool function_program__attach(struct function_program *program, int event,
-			      const struct site_roles *roles)
+bool function_program__attach(struct function_program *program, int event, const site_group *sites)
 {
-	u32 index = program->nr_probes++;
+	u32 first_key = program->nr_probes++ * SMALLEST_PAGE;
 	struct bpf_link_create_opts options = { .sz = sizeof(options),
-						.perf_event.bpf_cookie = index };
+						.perf_event.bpf_cookie = first_key };
 
-	return bpf_object__set_entry(program->object, "sites", index, roles) &&
-	       *vector__push(&program->links, bpf_link_create(code_named(program, "on_site"), event,
+	vector__for_each(site, sites)
+		if (!bpf_object__set_entry(program->object, "sites", first_key + site->key,
+					   &site->value->roles))
+			return false;
+	return *vector__push(&program->links, bpf_link_create(code_named(program, "on_site"), event,
 							      BPF_PERF_EVENT, &options)) >= 0;
 }
 

@@ -1,6 +1,7 @@
 /* The BPF program that times functions, loaded. It runs at the uprobes that it is attached to. */
 #pragma once
 
+#include "util/calls/call-plan.h"
 #include "util/calls/function-times.h"
 #include "util/sampler/sampler.h"
 
@@ -16,8 +17,7 @@ void function_program__delete(struct function_program *program);
 
 /* `event` is a uprobe's descriptor, which may then be closed. The program stays until it is
  * deleted. */
-bool function_program__attach(struct function_program *program, int event,
-			      const struct site_roles *roles);
+bool function_program__attach(struct function_program *program, int event, const site_group *sites);
 /* Besides the target's, it takes the calls of the present thread, for as long as this says. */
 void function_program__watch_self(const struct function_program *program, bool watches);
 void function_program__set_enabled(const struct function_program *program, bool enabled);

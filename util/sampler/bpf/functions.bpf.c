@@ -5,7 +5,7 @@
 #include "util/sampler/bpf/functions.h"
 
 enum {
-	MOST_PROBES = 8 * MOST_TIMED_FUNCTIONS,
+	MOST_SITES = 64 * MOST_TIMED_FUNCTIONS,
 	MOST_PLACES = 128 * 1024,
 	MOST_TOTALS = 32 * 1024,
 };
@@ -14,11 +14,13 @@ enum {
 enum {
 	X86_R14 = 1,
 	X86_BP = 4,
+	X86_IP = 16,
 	X86_FLAGS = 18,
 	X86_SP = 19,
 	ARM64_X28 = 28,
 	ARM64_LR = 30,
 	ARM64_SP = 31,
+	ARM64_PC = 32,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -41,8 +43,8 @@ DEFINE_MAP(totals, BPF_MAP_TYPE_LRU_HASH, struct call_place, u64, MOST_TOTALS, 0
 /* The probes may be hit by others too, such as prof itself. A command counts from its exec. */
 DEFINE_MAP(threads, BPF_MAP_TYPE_HASH, s32, enum thread_watch, MOST_WATCHED_THREADS,
 	   BPF_F_NO_PREALLOC);
-/* By the probe's cookie. */
-DEFINE_MAP(sites, BPF_MAP_TYPE_ARRAY, u32, struct site_roles, MOST_PROBES, 0);
+/* By the sum of the probe's cookie and place_in_page(). */
+DEFINE_MAP(sites, BPF_MAP_TYPE_HASH, u32, struct site_roles, MOST_SITES, BPF_F_NO_PREALLOC);
 /* The loader sizes the rest. */
 DEFINE_MAP(counts, BPF_MAP_TYPE_PERCPU_ARRAY, u32, struct function_counts, 1, 0);
 DEFINE_MAP(floors, BPF_MAP_TYPE_ARRAY, u32, u64, 1, 0);
@@ -184,27 +186,31 @@ static __always_inline void read_goroutine(struct site_hit *hit, u64 goroutine, 
 SEC("uprobe")
 int on_site(saved_registers registers)
 {
-	u32 index = (u32)bpf_get_attach_cookie((void *)registers);
-	const struct site_roles *roles = bpf_map_lookup_elem(&sites, &index);
 	u64 ids = bpf_get_current_pid_tgid();
 	struct site_hit hit = { .pid = ids >> 32, .tid = (u32)ids };
-	u64 goroutine;
+	u64 address, goroutine;
 
-	if (!roles || !control.resumed_ns || !is_on_watched_cpu() ||
+	if (!control.resumed_ns || !is_on_watched_cpu() ||
 	    !(settings.watch.watches_all ? is_in_watched_cgroup() : is_watched(current_tid())))
 		return 0;
 	if (settings.is_arm64) {
+		address = registers[ARM64_PC];
 		hit.stack_pointer = registers[ARM64_SP];
 		hit.return_address = (u32)registers[ARM64_LR];
 		goroutine = registers[ARM64_X28];
 		asm volatile("# arm64"); /* each branch must keep its own constant offsets */
 	} else {
+		address = registers[X86_IP];
 		hit.stack_pointer = registers[X86_SP];
 		hit.frame_pointer = registers[X86_BP];
 		hit.flags = registers[X86_FLAGS];
 		goroutine = registers[X86_R14];
 	}
-	for (u32 i = 0; i < MOST_ROLES && i < roles->count; i++) {
+
+	u32 key = (u32)bpf_get_attach_cookie((void *)registers) + place_in_page(address);
+	const struct site_roles *roles = bpf_map_lookup_elem(&sites, &key);
+
+	for (u32 i = 0; roles && i < MOST_ROLES && i < roles->count; i++) {
 		const struct site_role *role = &roles->items[i];
 		u64 stack = site_role__entry_stack(role, &hit);
 

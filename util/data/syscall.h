@@ -56,6 +56,8 @@ struct copied {
 /* Steps over the next copy. False if there is none. */
 static inline bool copies__next(struct cursor *copies, struct copied *copy)
 {
+	if (!cursor__left(copies))
+		return false;
 	cursor__copy(copies, &copy->header, sizeof(copy->header));
 	copy->bytes = cursor__split(copies, copy->header.size);
 	return !copies->overrun;

@@ -266,17 +266,16 @@ static u64 read_argument(const struct syscall_record *record, const struct param
 	return is_wide ? *at : (u32)*at;
 }
 
-static struct value argument_of(const struct syscall *call, const struct signature *signature,
-				size_t index)
+static void read_value(struct value *value, const struct syscall *call,
+		       const struct signature *signature, size_t index)
 {
 	const struct parameter *parameter = &signature->parameters[index];
-	struct value value = { .signature = signature,
-			       .parameter = parameter,
-			       .number = read_argument(&call->record, parameter) };
 
-	value.has_copy = parameter->form >= FORM_DESCRIPTOR &&
-			 syscall__find_copy(call, parameter->slot, &value.copy);
-	return value;
+	value->signature = signature;
+	value->parameter = parameter;
+	value->number = read_argument(&call->record, parameter);
+	value->has_copy = parameter->form >= FORM_DESCRIPTOR &&
+			  syscall__find_copy(call, parameter->slot, &value->copy);
 }
 
 static const struct signature *signature_of(const struct syscall *call)
@@ -302,8 +301,9 @@ void syscall__append_call(const struct syscall *call, struct strbuf *out)
 	if (call->record.flags & SYSCALL_LACKS_ENTRY)
 		strbuf__puts(out, CUT_MARK);
 	for (size_t i = 0; i < count; i++) {
-		struct value value = argument_of(call, signature, i);
+		struct value value;
 
+		read_value(&value, call, signature, i);
 		if (i)
 			strbuf__puts(out, ", ");
 		strbuf__puts(out, value.parameter->name);
@@ -349,7 +349,10 @@ bool syscall__find_file(const struct syscall *call, struct copied *file)
 	bool is_found = false;
 
 	for (size_t i = 0; i < count_shown(call, signature); i++) {
-		struct value value = argument_of(call, signature, i);
+		struct value value;
+
+		read_value(&value, call, signature, i);
+
 		bool is_path = value.has_copy && value.parameter->form == FORM_PATH &&
 			       cursor__left(&value.copy.bytes) && *value.copy.bytes.at;
 
@@ -439,8 +442,9 @@ void syscall__add_json(const struct syscall *call, struct json *json, struct str
 	add_scratch(json, "syscall", scratch);
 	json__begin_object(json, "args");
 	for (size_t i = 0; i < count_shown(call, signature); i++) {
-		struct value value = argument_of(call, signature, i);
+		struct value value;
 
+		read_value(&value, call, signature, i);
 		add_value(&value, json, scratch);
 	}
 	json__end_object(json);

@@ -5,7 +5,7 @@
 ARM64 := build/arm64
 ARM64_ROOT := build/arm64-root
 ARM64_CC := clang --target=aarch64-linux-gnu --sysroot=$(ARM64_ROOT)
-ARM64_WORKLOADS := $(addprefix $(ARM64)/workloads/,split stacks interrupted split-signed calls no-perf-events in-kernel syscalls)
+ARM64_WORKLOADS := $(addprefix $(ARM64)/workloads/,split stacks interrupted split-signed calls no-perf-events in-kernel syscalls heap)
 
 $(ARM64_ROOT)/kernel: tests/arm64/fetch | $(AFTER_SETUP)
 	@echo "  FETCH $(@D)"

@@ -123,3 +123,11 @@ from() {
 	contains "$(<trace-attached.txt)" clock_nanosleep
 	[[ $(prof trace -f -i calls.data -e clock_nanosleep | xargs) == *"rqtp: 0.030000000 s"*take_nap*main* ]]
 }
+
+@test "heap profiles have exact sizes and whole stacks" {
+	report=$(<"$RESULTS/root/heap.report.txt")
+	contains "$report" ";main;family;leak_calloc 2000"
+	contains "$report" ";main;family;leak_mmap 1048576"
+	lacks "$report" free_at_once
+	same "$(grep -cE '(;main;stacks|;recurse_in_thread)(;recurse){101};leak_malloc 7777$' <<<"$report")" 2
+}

@@ -35,6 +35,11 @@ trace_calls() {
 	kill $!
 }
 
+record_heap() {
+	keep heap prof record --heap --heap-interval 1 -o heap.data sh -c 'heap family; heap stacks 100'
+	keep heap.report prof export -i heap.data --heap live --format folded -o -
+}
+
 shut_down() {
 	dmesg -n 1
 	tar -cz -C /results . | base64 | sed 's/^/results: /'

@@ -1,5 +1,6 @@
 #include "util/hist/quality.h"
 
+#include "util/data/heap.h"
 #include "util/data/syscall.h"
 #include "util/runtime/runtime.h"
 #include "util/symbol/entry-points.h"
@@ -114,6 +115,8 @@ void quality__add_outlines(struct quality *quality, const stack_outlines *outlin
 		quality->has_waits |= event__is_off_cpu(
 			machine->objects->header->events.data[outline->key.event]);
 	}
+	quality->has_only_heap = machine->objects->header->events.count &&
+				 event__is_heap(machine->objects->header->events.data[0]);
 	quality->has_syscalls = event_table__has_syscalls(&machine->objects->header->events);
 	vector__for_each(entry, &quality->objects)
 		entry->value.runtime = runtimes__find_maker(machine, entry->value.object);

@@ -59,6 +59,7 @@ struct quality {
 	u64 records, lost; /* of all kinds, as the kernel does not say which it lost */
 	u64 throttles;
 	bool has_waits, has_syscalls; /* which are measured, not sampled */
+	bool has_only_heap;
 	struct coverage coverage;
 	struct heap_summary heap;
 	struct heap_table shown_heap; /* whose error matters most */

@@ -265,12 +265,16 @@ void trust__advise(const struct quality *quality, struct strlist *advice)
 	    !quality->has_syscalls && !quality->shown_heap.view)
 		strlist__add(
 			advice,
-			"too few samples to mean much: record for longer, or at a higher rate");
+			quality->has_only_heap
+				? "too few samples to mean much: lower --heap-interval"
+				: "too few samples to mean much: record for longer, or at a higher rate");
 	if (quality->shown_heap.view)
 		heap_text__advise(&quality->heap, quality->shown_heap, quality->lost, advice);
 	add_finding(&list, quality->lost, quality->records + quality->lost,
-		    "records were lost, as they came faster than they were read: %s, or raise -m",
-		    quality->has_syscalls ? "trace fewer calls with -e or --duration" : "lower -F");
+		    "records were lost, as they came faster than they were read: %s",
+		    quality->has_only_heap  ? "raise --heap-interval"
+		    : quality->has_syscalls ? "trace fewer calls with -e or --duration, or raise -m"
+					    : "lower -F, or raise -m");
 	find_in_time(&quality->coverage, &list);
 	find_in_stacks(quality, &list);
 	find_in_scripts(quality, &list);

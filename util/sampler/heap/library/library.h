@@ -62,6 +62,8 @@ bool blocks__remove(const void *block);
 
 /* Its interval is 0 until the library is ready, and for ever if prof did not start the process. */
 extern struct heap_settings settings;
+/* Until then, a glibc before 2.31 has not found the vDSO, and would crash in its clock. */
+extern bool has_started;
 
 /* One thread's hold on the channel's lock. */
 struct turn {

@@ -3,6 +3,7 @@
 #include "util/base/clock.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/resource.h>
 
 /* A prof that has not been by for this long is stopped or dead, and is not waited for. */
@@ -11,16 +12,23 @@
 /* Samples leave this much for frees, as a free that is lost looks like a leak. */
 #define RESERVE (HEAP_RING_SIZE / 4)
 
+enum {
+	UNLOCKED,
+	LOCKED,
+	LOCKED_WITH_WAITERS
+};
+
 struct sender {
-	pthread_mutex_t lock;
+	_Atomic u32 lock; /* a futex: before glibc 2.34, not every program has mutexes */
 	struct heap_channel *_Atomic channel;
 	atomic_bool has_failed, is_lock_abandoned;
-	_Atomic u64 nr_pauses;
+	_Atomic u64 nr_moves; /* of the lock's owners */
 	u64 latest_ns;
 	u64 since_ns; /* tells it from a parent */
 };
 
 struct heap_settings settings;
+bool has_started;
 
 /* A forked child connects only once it has something to say, which most never have. */
 static struct sender *sender;
@@ -36,18 +44,18 @@ bool sender__is_connected(void)
 	return settings.interval && sender->channel;
 }
 
-u64 sender__now_ns(void)
-{
-	return clock__read_ns(settings.clock);
-}
-
 /* Not through the C library, where another preloaded one may fake the time. */
-static u64 true_time_ns(void)
+static u64 ask_kernel_for_time(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
-	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+	syscall(SYS_clock_gettime, clock, &now);
 	return timespec__ns(now);
+}
+
+u64 sender__now_ns(void)
+{
+	return has_started ? clock__read_ns(settings.clock) : ask_kernel_for_time(settings.clock);
 }
 
 /* The seals let prof map it without fear that it shrinks. Returns a descriptor, or -1. */
@@ -126,7 +134,7 @@ static struct heap_channel *open_channel(void)
 	bool is_open = false;
 
 	if (channel != MAP_FAILED) {
-		channel->visited_ns = sender->since_ns = true_time_ns();
+		channel->visited_ns = sender->since_ns = ask_kernel_for_time(CLOCK_MONOTONIC);
 		madvise(channel, sizeof(*channel), MADV_DONTFORK);
 		is_open = hand_over((int)fd);
 		if (!is_open)
@@ -141,9 +149,9 @@ static bool pause_for_prof(const struct heap_channel *channel)
 {
 	u64 visited_ns = channel->visited_ns;
 
-	if (true_time_ns() - visited_ns > PATIENCE_NS)
+	if (ask_kernel_for_time(CLOCK_MONOTONIC) - visited_ns > PATIENCE_NS)
 		return false;
-	sender->nr_pauses++;
+	sender->nr_moves++;
 	syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){ .tv_nsec = PAUSE_NS },
 		NULL);
 	return true;
@@ -179,19 +187,20 @@ static s32 own_tid(void)
  */
 static bool take_lock(void)
 {
-	for (u64 nr_pauses = UINT64_MAX; pthread_mutex_trylock(&sender->lock) != 0;) {
-		struct timespec deadline;
+	const struct timespec patience = { .tv_sec = PATIENCE_NS / NSEC_PER_SEC };
+	bool is_taken = atomic_compare_exchange_strong(&sender->lock, &(u32){ UNLOCKED }, LOCKED);
 
-		if (sender->is_lock_abandoned || nr_pauses == sender->nr_pauses) {
-			sender->is_lock_abandoned = true;
+	while (!is_taken && atomic_exchange(&sender->lock, LOCKED_WITH_WAITERS) != UNLOCKED) {
+		u64 nr_moves = sender->nr_moves;
+
+		if (sender->is_lock_abandoned)
 			return false;
-		}
-		nr_pauses = sender->nr_pauses;
-		syscall(SYS_clock_gettime, CLOCK_REALTIME, &deadline);
-		deadline.tv_sec += PATIENCE_NS / NSEC_PER_SEC;
-		if (pthread_mutex_timedlock(&sender->lock, &deadline) == 0)
-			break;
+		if (syscall(SYS_futex, &sender->lock, FUTEX_WAIT_PRIVATE, LOCKED_WITH_WAITERS,
+			    &patience) != 0 &&
+		    errno == ETIMEDOUT && nr_moves == sender->nr_moves)
+			sender->is_lock_abandoned = true;
 	}
+	sender->nr_moves++;
 	atomic_store_explicit(&sender->is_lock_abandoned, false, memory_order_relaxed);
 	return true;
 }
@@ -231,14 +240,15 @@ bool turn__begin(struct turn *turn)
 	/* Its time tells which sample a reading belongs to. */
 	sender->latest_ns = MAX(now_ns, sender->latest_ns + 1);
 	turn->message = (struct heap_message){ .tid = own_tid(),
-					       .cpu = sched_getcpu(),
+					       .cpu = has_started ? sched_getcpu() : 0,
 					       .time_ns = sender->latest_ns };
 	return true;
 }
 
 void turn__end(struct turn *turn)
 {
-	pthread_mutex_unlock(&sender->lock);
+	if (atomic_exchange(&sender->lock, UNLOCKED) == LOCKED_WITH_WAITERS)
+		syscall(SYS_futex, &sender->lock, FUTEX_WAKE_PRIVATE, 1);
 	is_in_turn = false;
 	errno = turn->errnum;
 }

@@ -54,6 +54,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
 	if (decode_settings(find_settings(), &decoded) && sender__init() && blocks__init() &&
 	    scripts__init())
 		announce(&decoded);
+	has_started = true;
 	errno = errnum;
 }
 

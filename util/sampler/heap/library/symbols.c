@@ -74,7 +74,7 @@ static bool is_definition(const struct symbol_table *table, u32 index, const cha
 }
 
 /* Four counts and a Bloom filter come before the buckets. A chain ends at an odd entry. */
-static bool is_in_gnu_hash(const struct symbol_table *table, const char *name)
+static u32 find_by_gnu_hash(const struct symbol_table *table, const char *name)
 {
 	u32 nr_buckets = table->gnu_hash[0], first = table->gnu_hash[1], hash = 5381;
 	const u32 *buckets = table->gnu_hash + 4 + 2 * (size_t)table->gnu_hash[2];
@@ -83,26 +83,28 @@ static bool is_in_gnu_hash(const struct symbol_table *table, const char *name)
 		hash = hash * 33 + (u8)*at;
 	for (u32 index = nr_buckets ? buckets[hash % nr_buckets] : 0; index; index++) {
 		if (is_definition(table, index, name))
-			return true;
+			return index;
 		if (buckets[nr_buckets + index - first] % 2)
 			break;
 	}
-	return false;
+	return 0;
 }
 
-static bool defines(struct symbol_table table, const char *name)
+/* NULL if there is none. */
+static const Elf64_Sym *find_definition(struct symbol_table table, const char *name)
 {
-	if (table.gnu_hash)
-		return is_in_gnu_hash(&table, name);
-	for (u32 index = 0; table.hash && index < table.hash[1]; index++)
+	u32 found = table.gnu_hash ? find_by_gnu_hash(&table, name) : 0;
+
+	for (u32 index = 1; !table.gnu_hash && table.hash && index < table.hash[1]; index++)
 		if (is_definition(&table, index, name))
-			return true;
-	return false;
+			found = index;
+	return found ? &table.symbols[found] : NULL;
 }
 
 struct name_search {
 	const char *name;
 	enum symbol_place place, found;
+	void *next;
 };
 
 static int look_for_name(struct dl_phdr_info *object, size_t size, void *context)
@@ -115,25 +117,44 @@ static int look_for_name(struct dl_phdr_info *object, size_t size, void *context
 
 		if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
 			continue;
-		if (dynamic == _DYNAMIC)
+		if (dynamic == _DYNAMIC) {
 			search->place = SYMBOL_AFTER;
-		else if (defines(table_of(object->dlpi_addr, dynamic), search->name))
-			search->found |= search->place;
+			continue;
+		}
+
+		const Elf64_Sym *symbol =
+			find_definition(table_of(object->dlpi_addr, dynamic), search->name);
+
+		if (!symbol)
+			continue;
+		search->found |= search->place;
+		if (search->place == SYMBOL_AFTER && !search->next)
+			search->next = (void *)(object->dlpi_addr + symbol->st_value);
 	}
 	return 0;
 }
 
-enum symbol_place symbols__find(const char *name)
+static struct name_search search_for(const char *name)
 {
 	struct name_search search = { .name = name, .place = SYMBOL_BEFORE };
 
 	dl_iterate_phdr(look_for_name, &search);
-	return search.found;
+	return search;
 }
 
+enum symbol_place symbols__find(const char *name)
+{
+	return search_for(name).found;
+}
+
+#pragma weak dlsym
+
+/* dlsym() knows of versions and indirect functions. Before glibc 2.34, not every program has it. */
 void *symbols__next(const char *name)
 {
-	return symbols__find(name) & SYMBOL_AFTER ? dlsym(RTLD_NEXT, name) : NULL;
+	void *next = search_for(name).next;
+
+	return next && dlsym ? dlsym(RTLD_NEXT, name) : next;
 }
 
 /*

@@ -83,7 +83,7 @@ static COLD void *find_early(void **function, const char *name)
 	if (is_finding)
 		return NULL;
 	is_finding = true;
-	*function = dlsym(RTLD_NEXT, name);
+	*function = symbols__next(name);
 	is_finding = false;
 	return *function;
 }

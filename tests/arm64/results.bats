@@ -125,7 +125,7 @@ from() {
 }
 
 @test "heap profiles have exact sizes and whole stacks" {
-	report=$(<"$RESULTS/root/heap.report.txt")
+	report=$(cat "$RESULTS"/root/heap-*.report.txt)
 	contains "$report" ";main;family;leak_calloc 2000"
 	contains "$report" ";main;family;leak_mmap 1048576"
 	lacks "$report" free_at_once

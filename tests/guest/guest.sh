@@ -36,8 +36,10 @@ trace_calls() {
 }
 
 record_heap() {
-	keep heap prof record --heap --heap-interval 1 -o heap.data sh -c 'heap family; heap stacks 100'
-	keep heap.report prof export -i heap.data --heap live --format folded -o -
+	for mode in family stacks; do
+		keep heap-$mode prof record --heap --heap-interval 1 -o heap-$mode.data heap $mode 100
+		keep heap-$mode.report prof export -i heap-$mode.data --heap live --format folded -o -
+	done
 }
 
 shut_down() {

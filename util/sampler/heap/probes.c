@@ -211,7 +211,7 @@ static struct error *open_probes(const struct sampler_setup *setup, const struct
 	self->readings->attr.exclude_kernel = true;
 	vector__for_each(pid, &setup->run->target.pids)
 		TRY(error__prefix(attach(self, *pid), "--heap cannot see into process %d", *pid));
-	notice("--heap with -p traps each call of the allocator, at 1 to 20 µs a call, where a command that prof starts pays 1 ns. It sees only what is allocated from now on");
+	notice("--heap with -p traps each call of the allocator, which costs 1 to 20 microseconds each: thousands of times more than in a command that prof starts. It sees only what is allocated from now on");
 	return NULL;
 }
 

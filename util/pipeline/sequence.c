@@ -129,6 +129,19 @@ bool sequence__next(struct sequence *sequence)
 	return true;
 }
 
+void sequence__sweep(struct sequence *sequence)
+{
+	struct session *session = sequence->session;
+	AUTO_FREE bool *is_used = NEW_ARRAY(bool, session->objects->objects.count);
+
+	vector__for_each(frame, &sequence->names.frames)
+		is_used[frame->key.object] = true;
+	if (!live__sweep(session->live, is_used))
+		return;
+	vector__for_each(walker, &sequence->walkers)
+		unwinder__exit(&walker->unwinder);
+}
+
 void sequence__exit(struct sequence *sequence)
 {
 	vector__for_each(chunk, &sequence->chunks) {

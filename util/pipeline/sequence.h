@@ -63,6 +63,8 @@ static inline void sequence__init(struct sequence *sequence, struct session *ses
 
 /* Moves on to the next batch. False after the last. */
 bool sequence__next(struct sequence *sequence);
+/* Between the batches of a live session: lets go of code that is neither mapped nor named. */
+void sequence__sweep(struct sequence *sequence);
 void sequence__exit(struct sequence *sequence);
 
 static inline size_t sequence__nr_chunks(const struct sequence *sequence)

@@ -11,6 +11,10 @@ enum {
 	PIECE_LINES = 512
 };
 
+enum {
+	BATCHES_PER_SWEEP = 50
+};
+
 /* Pieces that are written to at once must not share a cache line. */
 struct piece {
 	_Alignas(CACHE_LINE) struct strbuf text;
@@ -273,8 +277,11 @@ struct error *trace__print(struct session *session, const struct trace_options *
 	prepare(&trace, session);
 	if (!session->live)
 		TRY(check_events(&trace));
-	while (goes_on(&trace) && sequence__next(&trace.sequence))
+	for (u64 nr_batches = 1; goes_on(&trace) && sequence__next(&trace.sequence); nr_batches++) {
 		print_batch(&trace);
+		if (session->live && nr_batches % BATCHES_PER_SWEEP == 0)
+			sequence__sweep(&trace.sequence);
+	}
 	print_unfinished(&trace);
 	if (session->live) {
 		live__stop(session->live);

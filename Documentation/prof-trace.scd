@@ -28,10 +28,10 @@ call, up to 1 KB each. A descriptor has what it was open to at that instant: a
 path from the process's own root, a pipe, or a connection's two ends. The data
 that is read or written is never copied.
 
-A duration after *>* is only a part: the call began before the tracing did, or
-had not returned when the tracing ended or its thread was killed. The result is
-then *?*. What a call that began earlier refers to is read at its end.
-To see where a process hangs, attach and press Ctrl-C.
+A duration after *>* is only a part. Either the call began before the tracing
+did, and what it refers to is read at its end; or it had not returned when the
+tracing ended or its thread was killed, and its result is *?*. To see where a
+process hangs, attach and press Ctrl-C.
 
 *trace record* stores the calls as a profile whose weight is their time.
 *trace -i* prints them, *prof report -s syscall*, *errno* or *path* ranks them, and with

@@ -168,16 +168,11 @@ meets_library() {
 	holds '.[0].p50_ns >= 2e6 and .[1].p50_ns == null'
 }
 
-# In nanoseconds, on and off the CPU.
-time_in() {
-	prof export -f --format folded | awk -v name="$1" 'index($0, ";" name ";") || index($0, ";" name " ") { sum += $NF } END { printf "%.0f\n", sum }'
-}
-
 profiles_slow_calls() {
 	latency handle_request --slower-than p99 -- "$BIN/timed" slow-wait 100
 	contains "$(<said)" "profile of 1 slow call to perf.data"
 	# All is of that one call, and a sample stands for a millisecond.
-	between "$(time_in main)" 25e6 "$(jq '.[0].max_ns + 3e6' json)"
+	between "$(prof export -f --format folded | awk '{ ns += $NF } END { printf "%.0f", ns }')" 25e6 "$(jq '.[0].max_ns + 3e6' json)"
 	latency handle_request --slower-than 25ms -o cpu.data -- "$BIN/timed" slow-cpu 100
 	contains "$(prof diff -f perf.data cpu.data)" rebuild_cache
 	prof flame -f -q -i cpu.data -o slow.svg

@@ -2,7 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/calls/call-table.h"
-#include "util/calls/pairing.h"
+#include "util/calls/function-times.h"
 
 static struct call_event at(u64 position, u64 time_ns)
 {
@@ -84,6 +84,66 @@ static void sums_from_the_kernel_give_the_same_row(void **state)
 	assert_int_equal(histogram__count_with_bits(&b->durations, 4), 8);
 }
 
+static struct slow_calls slowest(const char *asked, u64 nr_calls)
+{
+	struct slowness slowness;
+	struct slow_calls slow = { 0 };
+
+	assert_null(slowness__parse(&slowness, asked));
+	slow.floor_ns = slowness.ns;
+	for (u64 i = 0; i < nr_calls; i++)
+		slow_calls__add(&slow, &(struct call_span){ .start_ns = i,
+							    .end_ns = i + i * 7 % nr_calls });
+	slow_calls__select(&slow, &slowness, nr_calls);
+	free(TAKE(slow.spans.data));
+	return slow;
+}
+
+static void the_slowest_calls_are_kept_however_many_there_are(void **state)
+{
+	struct slow_calls few = slowest("p99.9", 2000), many = slowest("p99", 1100000),
+			  all = slowest("1ns", 1100000);
+
+	assert_int_equal(few.spans.count, 2);
+	assert_int_equal(many.spans.count, 11000);
+	assert_int_equal(many.floor_ns, 1100000 - 11000);
+	assert_false(many.is_partial);
+	assert_true(all.is_partial);
+}
+
+static void pass(struct function_times *times, enum role_kind kind, u64 stack_pointer, u64 time_ns)
+{
+	const struct site_roles roles = { .count = 1,
+					  .items[0] = { .kind = (u8)kind, .is_go = true } };
+
+	function_times__add_hit(times, &roles,
+				(struct site_hit){ .pid = 1,
+						   .tid = (u32)time_ns,
+						   .goroutine = 5,
+						   .stack_pointer = stack_pointer,
+						   .time_ns = time_ns },
+				0);
+}
+
+static void a_goroutine_keeps_its_calls_when_its_stack_moves(void **state)
+{
+	SCOPED(function_times) times;
+
+	function_times__init(&times, 1, (struct slowness){ 0 });
+	pass(&times, ROLE_ENTRY, 0x10f00, 10);
+	pass(&times, ROLE_ENTRY, 0x10700, 20);
+	pass(&times, ROLE_RETURN, 0x51700, 30);
+	pass(&times, ROLE_RETURN, 0x51f00, 100);
+	function_times__finish(&times);
+
+	const struct call_row *row = function_times__row(&times, 0);
+
+	assert_int_equal(row->calls, 2);
+	assert_int_equal(histogram__quantile(&row->durations, 0.5), 10);
+	assert_int_equal(row->durations.largest, 90);
+	assert_int_equal(row->total_ns, 90);
+}
+
 static void durations_have_three_digits(void **state)
 {
 	SCOPED(strbuf) text = { 0 };
@@ -98,4 +158,6 @@ static void durations_have_three_digits(void **state)
 }
 
 RUN_TESTS(TEST(recursion_counts_no_time_twice), TEST(a_call_that_never_returns_disturbs_no_other),
-	  TEST(sums_from_the_kernel_give_the_same_row), TEST(durations_have_three_digits))
+	  TEST(sums_from_the_kernel_give_the_same_row),
+	  TEST(the_slowest_calls_are_kept_however_many_there_are),
+	  TEST(a_goroutine_keeps_its_calls_when_its_stack_moves), TEST(durations_have_three_digits))

@@ -78,7 +78,7 @@ struct {
 DEFINE_MAP(blocks, BPF_MAP_TYPE_HASH, struct block, u8, MOST_BLOCKS, BPF_F_NO_PREALLOC);
 DEFINE_MAP(layouts, BPF_MAP_TYPE_HASH, s32, struct script_layout, 32768, BPF_F_NO_PREALLOC);
 DEFINE_MAP(notes, BPF_MAP_TYPE_LRU_HASH, u64, u64, 32768, 0);
-/* The loader sizes it by the number of CPUs. */
+/* The spare ones, and then one for each CPU. The loader sizes it. */
 DEFINE_MAP(workspaces, BPF_MAP_TYPE_ARRAY, u32, struct workspace, 1, 0);
 
 struct {
@@ -211,14 +211,25 @@ static __always_inline bool write_sample(struct workspace *space, struct thread 
 				  BPF_RB_NO_WAKEUP) == 0;
 }
 
+static __noinline struct workspace *take_workspace(void)
+{
+	for (u32 i = 0; i <= NR_SPARE_WORKSPACES; i++) {
+		u32 index = i ? i - 1 : NR_SPARE_WORKSPACES + bpf_get_smp_processor_id();
+		struct workspace *space = bpf_map_lookup_elem(&workspaces, &index);
+
+		if (space && !__sync_lock_test_and_set(&space->is_taken, true))
+			return space;
+	}
+	return NULL;
+}
+
 /* Samples leave a quarter of the ring for frees, as a free that is lost looks like a leak. */
 static __always_inline bool send_sample(struct thread *thread)
 {
-	u32 cpu = bpf_get_smp_processor_id();
-	struct workspace *space = bpf_map_lookup_elem(&workspaces, &cpu);
+	bool has_room = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < RING_SIZE / 4 * 3;
+	struct workspace *space = has_room ? take_workspace() : NULL;
 
-	if (!space || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_SIZE / 4 * 3 ||
-	    __sync_lock_test_and_set(&space->is_taken, true))
+	if (!space)
 		return false;
 
 	bool is_written = write_sample(space, thread);

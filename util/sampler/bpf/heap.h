@@ -23,6 +23,7 @@ enum heap_probe {
 enum {
 	MOST_SAVED_WORDS = 33,
 	MOST_HEAP_REGISTERS = 14,
+	NR_SPARE_WORKSPACES = 8, /* for threads that find their CPU's taken by a preempted one */
 };
 
 /* Places among the registers that the kernel saves. */

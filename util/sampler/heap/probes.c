@@ -155,7 +155,8 @@ static bool load(struct probes *self, u64 interval)
 		return false;
 	self->program = bpf_object__find_program_by_name(self->object, "on_probe");
 	uprobe_links__prepare(self->program);
-	bpf_object__size_by_cpus(self->object, "workspaces");
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(self->object, "workspaces"),
+				 NR_SPARE_WORKSPACES + (u32)libbpf_num_possible_cpus());
 	if (!bpf_object__load_with(self->object, &settings, sizeof(settings)))
 		return false;
 

@@ -1,6 +1,6 @@
 # `make` builds ./prof. README.md lists the other targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build/default
 PROGRAM ?= prof
 

@@ -19,7 +19,7 @@ struct process {
 	u32 layout_version;
 	u64 layout_serial;
 
-	u64 since_ns;
+	u64 met_ns;	/* which may be rounds after the time in its greeting */
 	u64 used_bytes; /* of the ring */
 	bool waits_for_layout, is_damaged;
 	struct message_decoder decoder;
@@ -131,6 +131,7 @@ static void add_process(struct channels *self, const struct new_channel *new, st
 	}
 	*process = (struct process){
 		.channel = new->channel,
+		.met_ns = now_ns(self),
 		.waits_for_layout = new->greeting.waits_for_layout,
 		.decoder = { .notes = self->notes,
 			     .readings = self->readings,
@@ -146,9 +147,11 @@ static void add_process(struct channels *self, const struct new_channel *new, st
 			      .channel_inode = new->inode,
 			      .tells_of_tasks = self->tracks_tasks },
 	};
-	process->since_ns = message_decoder__time(&process->decoder, new->greeting.time_ns);
 	if (self->tracks_maps)
-		process_tracking__begin(&process->tracking, process->since_ns, is_exec, round);
+		process_tracking__begin(
+			&process->tracking,
+			message_decoder__time(&process->decoder, new->greeting.time_ns), is_exec,
+			round);
 	new->channel->is_known = !process->waits_for_layout;
 }
 
@@ -157,7 +160,7 @@ static void offer_layout(struct channels *self, struct process *process, u64 fol
 {
 	struct heap_channel *channel = process->channel;
 
-	if (followed_ns < process->since_ns) {
+	if (followed_ns < process->met_ns) {
 		self->base.ends_round |= process->waits_for_layout;
 		return;
 	}

@@ -42,8 +42,8 @@ def compare(title: str, work: str, most: float) -> Iterator[Figure]:
         print("jemalloc is left out: it needs `make setup bench`", file=sys.stderr)
         return
     by_prof, by_jemalloc = slowdowns(f"{plain} {work}", f"{plain} {PROF} {work}", f"{profiling} {work}", rounds=3)
-    yield median_of("the same over jemalloc", by_prof, "%")
-    yield median_of("the same under jemalloc's own profiler", by_jemalloc, "%")
+    yield median_of(f"slowdown of {title} over jemalloc, under record --heap", by_prof, "%")
+    yield median_of(f"slowdown of {title} under jemalloc's own profiler", by_jemalloc, "%")
 
 
 def malloc_loop() -> Iterator[Figure]:

@@ -40,10 +40,11 @@ sampled_ms() {
 	for perf in $(perfs); do
 		contains "$("$perf" script -F ip,sym 2>&1)" heavy
 	done
-	blocked prof record -q --call-graph dwarf "$BIN/split" 0.1
-	between "$(children main)" 85 100
-	blocked prof record -q --call-graph fp "$BIN/split" 0.1
-	between "$(children main)" 85 100
+	# Of the samples: on a busy machine, some of so short a run's time is in rows without stacks.
+	for method in dwarf fp; do
+		blocked prof record -q --call-graph $method "$BIN/split" 0.1
+		between "$(children main --focus '^burn$' --percentage relative)" 99 100
+	done
 }
 
 @test "children are followed through exec, and time asleep is not sampled" {

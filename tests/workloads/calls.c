@@ -33,8 +33,8 @@ static void reads(void)
 {
 	int zero = open("/dev/zero", O_RDONLY);
 
-	for_cpu_seconds(0.05) check(read(zero, buffer, SIZE) == SIZE, "read");
-	for_cpu_seconds(0.05) check(getrandom(buffer, SIZE, 0) == SIZE, "getrandom");
+	for_cpu_seconds(0.15) check(read(zero, buffer, SIZE) == SIZE, "read");
+	for_cpu_seconds(0.15) check(getrandom(buffer, SIZE, 0) == SIZE, "getrandom");
 }
 
 static void signal_soon(int number)

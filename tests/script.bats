@@ -3,7 +3,7 @@
 load common
 load forge
 
-record_split() {
+record_briefly() {
 	prof record -q -e cpu-clock:u "$@" "$BIN/split" 0.1
 }
 
@@ -52,7 +52,12 @@ record_split() {
 @test "tracepoints' payloads and side-band records are the newest perf's" {
 	needs_tracepoint sched/sched_switch
 	needs_newest_perf
-	prof record -q -e sched:sched_switch,sched:sched_process_exec --switch-events "$BIN/sleeper" naps
+	# Any task may be the next to run, and only prof escapes control characters in its name.
+	record_plain_names() {
+		prof record -q -e sched:sched_switch,sched:sched_process_exec --switch-events "$BIN/sleeper" naps
+		[[ $(prof script) != *\\x* ]]
+	}
+	eventually record_plain_names
 	contains "$(prof script)" "sched:sched_process_exec: filename=$BIN/sleeper"
 	timed() { grep -v ' 0.000000: '; } # the rest describes what was there before, and is no task's
 	for option in --ns --show-{task,mmap,switch}-events; do
@@ -74,7 +79,7 @@ record_split() {
 
 @test "JSON has every sample, in time order, with its stack" {
 	needs jq
-	record_split -g
+	record_briefly -g
 	prof script --json -F +srcline >lines
 	same "$(jq -s length lines)" "$(nr_samples)"
 	same "$(jq -s 'map(.time_ns) | . == sort' lines)" true
@@ -93,7 +98,7 @@ record_split() {
 }
 
 @test "filters keep the samples that report counts" {
-	record_split -g
+	record_briefly -g
 	for filter in "--comms split" "--dsos split" "--focus ^main" "--time 20%-60%" "--comms other"; do
 		read -ra filter <<<"$filter"
 		same "$(prof script -F tid "${filter[@]}" | wc -l)" "$(figure sample comm split --no-children "${filter[@]}")"
@@ -104,7 +109,7 @@ record_split() {
 
 @test "relative times count from the lines that are shown" {
 	needs jq
-	record_split -F 20000
+	record_briefly -F 20000
 	times() { prof script --json -F time --time 50%-100% "$@" | jq -cs 'map(.time_ns)'; }
 	same "$(times --reltime)" "$(times | jq -c '.[0] as $first | map(. - $first)')"
 	same "$(times --deltatime | jq add)" "$(times --reltime | jq last)"
@@ -115,7 +120,7 @@ record_split() {
 	prof script -D --header >dump
 	contains "$(<dump)" "# group: {cpu-clock,faults}"
 	same "$(grep -A2 -m1 'event: cpu-clock' dump | grep -c ', value ')" 2
-	record_split
+	record_briefly
 	same "$(prof script -D | grep -c PERF_RECORD_SAMPLE)" "$(nr_samples)"
 	contains "$(prof script -F +srcline --full-source-path)" "tests/workloads/"
 	lacks "$(prof script -F ip,srcline)" "tests/workloads/"
@@ -140,14 +145,14 @@ record_split() {
 }
 
 @test "a closed pipe ends it quietly" {
-	record_split -g -F 10000
+	record_briefly -g -F 10000
 	run -0 --separate-stderr sh -c 'prof script | head -1'
 	same "$stderr" ""
 	contains "$output" split
 }
 
 @test "fields that make no sense are refused" {
-	record_split
+	record_briefly
 	refuses "Did you mean 'period'?" prof script -F perod
 	refuses "Add the field ip" prof script -F sym
 	refuses "prof report -b" prof script -F brstacksym

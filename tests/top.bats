@@ -42,10 +42,11 @@ last_rows() {
 @test "a frozen screen stays, and w saves it for report" {
 	start "$BIN/split" 60
 	target=$pid
-	open prof top -g -d 0.1 -p "$target"
-	shows ' light$'
+	open prof top -g --children -d 0.1 -F 4000 -p "$target"
+	eventually has_seen 100
 	press f
 	shows FROZEN
+	shows ' heavy$'
 	seen=$(samples_seen) heavy=$(share ' heavy$')
 	press w
 	shows 'Saved'

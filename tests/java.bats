@@ -46,7 +46,7 @@ has_no_wrong_stack() {
 	has_no_wrong_stack
 	has_stack 'JavaMain;.*;Parts.main;Parts.turn;Parts.calls_from_turn;Parts.(left|right)_from_calls'
 	has_stack 'Parts.native_from_turn;.*Deflater.deflateBytesBytes;Java_java_util_zip_Deflater_deflateBytesBytes;'
-	has_stack 'Parts.copy_from_turn;[a-z_]*arraycopy '
+	has_stack 'Parts.copy_from_turn;[a-z_]*arraycopy[a-z0-9_]* '
 	# Nothing in a name differs from run to run.
 	has_stack 'Parts.lambdas_from_turn;Parts[$][$]Lambda.applyAsLong[; ]'
 	same "$(grep -E 'Lambda[^;]*0x' stacks)" ""

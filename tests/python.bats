@@ -124,7 +124,7 @@ pythons() {
 
 @test "names last in a pipe, in each rotated file, and when the recorder is killed" {
 	needs_bpf
-	contains "$(prof record -q -g -o - -- /usr/bin/python3 "$FRAMES" kinds | prof report -q -i -)" under_sorted
+	contains "$(prof record -q -g -o - -- /usr/bin/python3 "$FRAMES" kinds | prof report -q --children -i -)" under_sorted
 	start /usr/bin/python3 "$FRAMES" forever >ready
 	eventually test -s ready
 	start_job prof record -q -g -p "$pid" --switch-output
@@ -134,7 +134,7 @@ pythons() {
 	eventually eval 'prof script -F ip,sym | grep -q forever'
 	kill -KILL "$job"
 	for file in perf.data perf.data.2*; do
-		contains "$(prof report -q -i "$file")" forever
+		contains "$(prof report -q --children -i "$file")" forever
 		for perf in $(perfs); do
 			[[ $file == perf.data ]] || same "$($perf script -i "$file" -G -F tid | wc -l)" "$(nr_samples -i "$file")"
 		done

@@ -42,6 +42,8 @@ with_steal() {
 	between "$(figure overhead dso "$KERNEL_ROW")" 70 80
 	between "$(quality 'time covered')" 20 30
 	contains "$(prof export -f --format folded)" "system-time;$KERNEL_ROW "
+	prof flame -f -o flame.html
+	contains "$(grep -oP '"objects":\[("[^"]*",?)*\]' flame.html)" "$KERNEL_ROW"
 	prof flame -f -o flame.svg
 	contains "$(<flame.svg)" "$KERNEL_ROW"
 	contains "$(prof diff -f perf.data perf.data)" "$KERNEL_ROW"

@@ -92,7 +92,7 @@ static const char *kind_of(const struct function *function)
 static void add_functions(const struct export *export, struct json *json)
 {
 	const struct names *names = export->names;
-	AUTO_MAP MAP(const struct object *, bool) objects = { 0 };
+	SCOPED(interner) objects = { 0 };
 	SCOPED(strbuf) simple = { 0 };
 
 	json__begin_array(json, "functionName");
@@ -110,7 +110,7 @@ static void add_functions(const struct export *export, struct json *json)
 	}
 	json__end_array(json);
 	json__int_array(json, "functionObject", function, &names->functions,
-			map__intern(&objects, function->value.object));
+			interner__add_str(&objects, function__object_name(&function->value)));
 	json__begin_array(json, "functionKind");
 	vector__for_each(function, &names->functions)
 		json__printable(json, NULL, kind_of(&function->value));
@@ -119,8 +119,8 @@ static void add_functions(const struct export *export, struct json *json)
 		json, "functionIsWanted", function, &names->functions,
 		filter__wants_function(export->set->options->paths.filter, &function->value));
 	json__begin_array(json, "objects");
-	vector__for_each(object, &objects)
-		json__printable(json, NULL, object->key->name);
+	for (u32 id = 0; id < objects.items.count; id++)
+		json__printable(json, NULL, interner__str(&objects, id));
 	json__end_array(json);
 }
 

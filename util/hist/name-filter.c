@@ -23,7 +23,7 @@ bool filter__wants_function(const struct filter *filter, const struct function *
 {
 	if (object__is_kernel(function->object) ? filter->hides_kernel : filter->hides_user)
 		return false;
-	return (filter__list_allows(&filter->objects, function->object->name) ||
+	return (filter__list_allows(&filter->objects, function__object_name(function)) ||
 		strlist__contains(&filter->objects, function->object->path)) &&
 	       (!filter->symbols.count || is_listed(&filter->symbols, function));
 }
@@ -122,7 +122,7 @@ static void check_objects(const struct filter *filter, const struct names *names
 	SCOPED(known_names) known = { 0 };
 
 	vector__for_each(function, &names->functions) {
-		known_names__add(&known, function->value.object->name);
+		known_names__add(&known, function__object_name(&function->value));
 		interner__add_str(&known.all, function->value.object->path);
 	}
 	note_misses("--dsos", &filter->objects, "sampled object", &known, notes);

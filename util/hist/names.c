@@ -171,6 +171,14 @@ void names__exit(struct names *names)
 	interner__exit(&names->strings);
 }
 
+const char *function__object_name(const struct function *function)
+{
+	if (function->object->id == UNKNOWN_KERNEL_OBJECT && function->load == MARK_SYSCALL)
+		return KERNEL_NAME;
+	return function->is_mark && function->load >= MARK_UNSAMPLED ? function->name
+								     : function->object->name;
+}
+
 void function__format(const struct function *function, struct strbuf *out)
 {
 	strbuf__puts(out, function->name);

@@ -113,6 +113,8 @@ static inline const struct function *names__function_at(const struct names *name
 	return names__function(names, names__site(names, site)->function);
 }
 
+/* What views show as its object. Unsampled time is in none, and stands for itself. */
+const char *function__object_name(const struct function *function);
 /* "name", or "name (inlined)". */
 void function__format(const struct function *function, struct strbuf *out);
 /* The same, but an address is followed by its object, for views that have no column for that. */

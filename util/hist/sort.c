@@ -199,13 +199,8 @@ static u64 resolve_payload(struct key_source *source, const struct extracted *fi
 
 static u64 object_value(struct key_source *source, const struct context *context, u32 site)
 {
-	const struct function *function = names__function_at(source->names, site);
-	bool is_unsampled_time = function->is_mark && function->load >= MARK_UNSAMPLED;
-
-	if (function->object->id == UNKNOWN_KERNEL_OBJECT && function->load == MARK_SYSCALL)
-		return interner__add_str(source->strings, KERNEL_NAME);
 	return interner__add_str(source->strings,
-				 is_unsampled_time ? function->name : function->object->name);
+				 function__object_name(names__function_at(source->names, site)));
 }
 
 static u64 rank_object(const struct key_source *source, u64 value, bool as_tie_break)

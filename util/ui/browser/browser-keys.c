@@ -154,7 +154,7 @@ static void act_on_function(struct browser *browser, int key)
 	} else if (!function) {
 		browser__say(browser, "Select a function first.");
 	} else if (key == 'd') {
-		model->only_object = xstrdup(function->object->name);
+		model->only_object = xstrdup(function__object_name(function));
 		browser->nr_current = 0;
 	} else if (key == 'N') {
 		AUTO_FREE char *path = text__printable(function->object->path),

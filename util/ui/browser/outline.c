@@ -41,7 +41,7 @@ static bool is_wanted(const struct outline *self, u32 row)
 
 	if (self->kind == FUNCTIONS && model->only_object &&
 	    !(hist_set__is_leaf(set, row) &&
-	      text__equal(hist_set__function(set, row)->object->name, model->only_object)))
+	      text__equal(function__object_name(hist_set__function(set, row)), model->only_object)))
 		return false;
 	for (size_t position = 0; !matches && position < set->options->keys.count; position++)
 		matches = model__matches(model, listing__text(&self->listing, row, position));

@@ -74,6 +74,8 @@ with_steal() {
 }
 
 @test "a long-running program gets no row" {
+	# Each preemption is kernel time too, which an ordinary user cannot sample.
+	((EUID)) || renice -n -20 $BASHPID >/dev/null
 	for who in command as_user; do
 		$who prof record -q -g -o $who.data "$BIN/split" 1
 		same "$(unsampled_rows -i $who.data)" ""

@@ -165,6 +165,9 @@ static void count_pending(const struct fold *fold, struct worker *worker)
 
 	vector__for_each(pending, &worker->pending)
 		if (pending->key.stack == NO_ID)
+			pending->hash = map__prefetch_slot(&profile->frames, &pending->frame);
+	vector__for_each(pending, &worker->pending)
+		if (pending->key.stack == NO_ID)
 			map__prefetch_entry(&profile->frames, pending->hash);
 	interner__add_group(&profile->stacks, &worker->pending_stacks);
 	vector__for_each(pending, &worker->pending) {
@@ -220,7 +223,6 @@ static void fold_later_parts(const struct fold *fold, struct worker *worker,
 		part->key.script = first.key.script;
 		part->is_grouped = first.is_grouped;
 		part->frame = first.frame;
-		part->hash = first.hash;
 	}
 }
 
@@ -272,7 +274,6 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 	} else {
 		pending->key.stack = NO_ID;
 		pending->frame = shown_frames__own(&worker->walker, &task, &sample, choice).frame;
-		pending->hash = map__prefetch_slot(&worker->profile.frames, &pending->frame);
 	}
 	if (is_wait)
 		fold_later_parts(fold, worker, &parts, &sample, &view);

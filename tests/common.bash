@@ -286,10 +286,11 @@ rows() {
 # record_split FILE SECONDS: with every sample in burn(). The few that land elsewhere would give a view
 # other rows in each run, so they become records that mean nothing (PERF_RECORD_FINISHED_INIT).
 record_split() {
-	local offset
+	local offsets offset
 	prof record -q -o "$1" -e cpu-clock:u -g -F 4000 "$BIN/split" "$2"
-	for offset in $(awk 'NR == FNR { in_burn["0x" $1] = $2 == "burn"; next } /RECORD_SAMPLE/ && !in_burn[$8] { print $3 }' \
-		<(prof script -i "$1" -G -F ip,sym --no-inline) <(prof report -i "$1" -D)); do
+	offsets=$(awk 'NR == FNR { in_burn["0x" $1] = $2 == "burn"; next } /RECORD_SAMPLE/ && !in_burn[$8] { print $3 }' \
+		<(prof script -i "$1" -G -F ip,sym --no-inline) <(prof report -i "$1" -D))
+	for offset in $offsets; do
 		printf '\x52' | dd of="$1" bs=1 seek=$((offset)) conv=notrunc status=none
 	done
 	same "$(figure sample sym burn -i "$1" --no-children)" "$(nr_samples -i "$1")"

@@ -1,4 +1,4 @@
-// As contended.c, with C++'s locks: a mutex, then a shared_mutex, while a thread awaits a condition.
+// As contended.c, with C++'s mutex and then its shared_mutex, while a thread awaits a condition.
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -11,7 +11,7 @@ std::mutex table_lock, end_lock;
 std::shared_mutex index_lock;
 std::condition_variable end_of_work;
 bool has_ended;
-}
+} // namespace store
 
 using namespace store;
 

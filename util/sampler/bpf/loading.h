@@ -6,7 +6,7 @@
 #include <bpf/libbpf.h>
 #include <sys/stat.h>
 
-/* Keeps libbpf from printing unless asked, and from changing the limits that the workload would inherit. */
+/* Keeps libbpf quiet unless asked, and from changing the limits that the workload inherits. */
 void bpf__prepare_library(void);
 /* prof's pid namespace; all zeroes for the first one. */
 struct stat bpf__pid_namespace(void);

@@ -58,7 +58,8 @@ HEADERS := $(filter %.h,$(SOURCES))
 SCRIPTS = $(sort $(filter %.bash,$(SOURCES)) $(shell awk '/^\043!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(SOURCES)))
 
 lint: lint-scripts $(C_FILES:%=build/lint/%.ok)
-	clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(filter %.cc,$(SOURCES))
+	@echo "  LINT  the format of all C"
+	@clang-format --dry-run --Werror $(C_FILES) $(HEADERS) $(filter %.cc,$(SOURCES))
 
 # shellcheck does not follow bats's `load`, so it misses the variables that common.bash sets.
 lint-scripts: | $(AFTER_SETUP)

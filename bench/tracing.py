@@ -21,14 +21,15 @@ def perfs() -> list[str]:
 
 
 def summary_of_dd() -> Iterator[Figure]:
-    """From start to end. A peer is stopped once it is well behind the target, which understates the speed-up."""
+    """Each tool is timed from its start to its end."""
     work = dd(1_000_000)
     alone, own = run_repeatedly(work).seconds, run_repeatedly(f"./prof trace -s -o /dev/null {work}").seconds
-    peers = [WITH_TRACEFS.format(f"{perf} trace -s -o /dev/null {work}") for perf in perfs()]
-    peers += [f"strace -c -o /dev/null {work}"] if shutil.which("strace") else []
-    best = min(run_once(peer, 1.2 * TARGET_SPEED_UP * own).seconds for peer in peers)
-    yield Figure("trace -s on dd bs=1, against the fastest of strace -c and perf trace -s", best / own, "x", least=TARGET_SPEED_UP)
-    yield Figure("time of that dd under trace -s, against dd alone", own / alone, "x")
+    peers = {"perf trace -s": min(run_to_end(WITH_TRACEFS.format(f"{perf} trace -s -o /dev/null {work}")).seconds for perf in perfs())}
+    if shutil.which("strace"):
+        peers["strace -c"] = run_to_end(f"strace -c -o /dev/null {work}").seconds
+    for tool, seconds in {"trace -s": own, **peers}.items():
+        yield Figure(f"time of dd bs=1 under {tool}", seconds / alone, "x")
+    yield Figure("speed-up of trace -s over the faster of those", min(peers.values()) / own, "x", least=TARGET_SPEED_UP)
 
 
 def reading_of_calls() -> Iterator[Figure]:

@@ -7,7 +7,8 @@
 #include "util/ui/locks.h"
 
 #define USUAL_THRESHOLD 5.0
-/* Lower than `record` has it, since what a holder did is known only for waits that are not summed.
+/*
+ * Lower than `record` has it, since what a holder did is known only for waits that are not summed.
  */
 #define SUMMED_BELOW_NS (100 * NSEC_PER_USEC)
 

@@ -1,4 +1,5 @@
-/* Calls one function many times, and prints the nanoseconds of CPU time for a call: FUNCTION COUNT
+/*
+ * Calls one function many times, and prints the nanoseconds of CPU time for a call: FUNCTION COUNT
  */
 #include <stdio.h>
 #include <stdlib.h>

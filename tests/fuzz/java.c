@@ -8,7 +8,8 @@
 #include "util/runtime/java/code-cache.h"
 #include "util/runtime/java/frames.h"
 
-/* Each fact is a field of two bytes, in the order of the enum, and each structure has room for all.
+/*
+ * Each fact is a field of two bytes, in the order of the enum, and each structure has room for all.
  */
 enum address {
 	ROOM = 0x100,

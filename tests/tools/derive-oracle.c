@@ -90,7 +90,8 @@ static void check_function(struct subject *subject, const struct symbol *functio
 	for (u64 at = function->start;
 	     subject->file->arch->decode_effects(code.at, cursor__left(&code), at, &effects);
 	     at += effects.length, cursor__bytes(&code, effects.length)) {
-		/* Padding has the CFI of the code before it, and the loader is entered mid-frame.
+		/*
+		 * Padding has the CFI of the code before it, and the loader is entered mid-frame.
 		 */
 		if (effects.control != CONTROL_PADDING && function->start != subject->plt)
 			check(subject, at, at - bias, true);

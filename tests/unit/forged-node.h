@@ -1,4 +1,5 @@
-/* The memory of a node process whose script has inner() inlined into outer(), which main() calls.
+/*
+ * The memory of a node process whose script has inner() inlined into outer(), which main() calls.
  */
 #pragma once
 

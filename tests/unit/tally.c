@@ -1,4 +1,5 @@
-/* Sort keys and weights that prof does not have, each made of one row, from the fold to the hists.
+/*
+ * Sort keys and weights that prof does not have, each made of one row, from the fold to the hists.
  */
 #include "unit.h"
 

@@ -116,7 +116,8 @@ JSON_INLINE void json__end_line(struct json *json)
 		json__end_array(json);                       \
 	} while (0)
 
-/* Copies any number of values or members that another writer has made, to save making them again.
+/*
+ * Copies any number of values or members that another writer has made, to save making them again.
  */
 JSON_INLINE void json__splice(struct json *json, const char *text, size_t size)
 {

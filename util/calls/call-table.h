@@ -16,7 +16,8 @@ struct call_row {
 };
 
 void call_row__merge(struct call_row *row, const struct call_row *other);
-/* Adds calls, total_ns, p50_ns, p99_ns and max_ns. The last three are null if no call has a time.
+/*
+ * Adds calls, total_ns, p50_ns, p99_ns and max_ns. The last three are null if no call has a time.
  */
 void call_row__add_json(const struct call_row *row, struct json *json);
 void call_row__exit(struct call_row *row);

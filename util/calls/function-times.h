@@ -1,4 +1,5 @@
-/* What is known of the timed functions' calls, whether prof pairs their hits or a BPF program does.
+/*
+ * What is known of the timed functions' calls, whether prof pairs their hits or a BPF program does.
  */
 #pragma once
 

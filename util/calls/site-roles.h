@@ -31,7 +31,8 @@ struct site_role {
 	 * end a call that was abandoned at the same depth.
 	 */
 	u8 checks_caller;
-	/* The stack pointer at the entry is this much above the present one, or the frame pointer.
+	/*
+	 * The stack pointer at the entry is this much above the present one, or the frame pointer.
 	 */
 	u8 uses_frame_pointer;
 	s32 frame_size;

@@ -23,7 +23,8 @@ enum {
 	NR_SYSCALL_SLOTS,
 
 	NR_SYSCALL_NUMBERS = 1024,
-	/* A call that a 32-bit x86 program makes through socketcall has this plus its own number.
+	/*
+	 * A call that a 32-bit x86 program makes through socketcall has this plus its own number.
 	 */
 	FIRST_SOCKETCALL = 1000,
 	LAST_SOCKETCALL = FIRST_SOCKETCALL + 20,

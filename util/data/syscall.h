@@ -1,4 +1,5 @@
-/* The samples of `trace record`: one for each system call, at its end, with its length as period.
+/*
+ * The samples of `trace record`: one for each system call, at its end, with its length as period.
  */
 #pragma once
 

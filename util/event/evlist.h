@@ -133,7 +133,8 @@ void evsel__add_filter(struct evsel *evsel, const char *filter);
 void evsel__add_modifier(struct evsel *evsel, char modifier);
 /* Asks for no precise IP. Returns whether the event's name had asked for one. */
 bool evsel__drop_precision(struct evsel *evsel);
-/* Takes from the event's name the precision that it does not have. Returns whether there was any.
+/*
+ * Takes from the event's name the precision that it does not have. Returns whether there was any.
  */
 bool evsel__trim_precision(struct evsel *evsel);
 /* False if the read fails. For a group's leader this gives its own value. */

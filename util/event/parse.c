@@ -166,6 +166,27 @@ static struct error *parse_terms(struct parser *parser, bool is_under_pmu, size_
 	return accept(parser, '/') ? NULL : fail(parser, parser->at, "a closing '/' is missing");
 }
 
+/* Paths and Go's names have slashes too, but none that "key=" follows. */
+static bool starts_terms(const char *at)
+{
+	return at[0] == '/' && at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz-")] == '=' &&
+	       at[1] != '=';
+}
+
+/* Where a probe's name ends, in a list of events. It may hold commas and spaces, as in C++. */
+static size_t probe_name__length(const char *text)
+{
+	const char *c = text;
+
+	for (int depth = 0; *c && (depth > 0 || !(strchr(",}", *c) || starts_terms(c))); c++) {
+		if (text__after(c, "operator"))
+			c += strlen("operator") + strspn(c + strlen("operator"), "<>=-/") - 1;
+		else
+			depth += !!strchr("(<[{", *c) - !!strchr(")>]}", *c);
+	}
+	return (size_t)(c - text);
+}
+
 /* Where "[FILE:]NAME" ends: before "/LENGTH", and before the last ":ACCESS". */
 static char *end_of_symbol(const char *name)
 {
@@ -401,7 +422,8 @@ static void name_events(struct parser *parser, size_t first, struct token whole,
 	}
 }
 
-bool event_name__is_probe(const char *text)
+/* Whether an event's name starts with "uprobe:", "usdt:" or the like. */
+static bool event_name__is_probe(const char *text)
 {
 	static const char *const kinds[] = { "uprobe:", "uretprobe:", "kprobe:", "kretprobe:",
 					     "usdt:" };
@@ -410,26 +432,6 @@ bool event_name__is_probe(const char *text)
 		if (text__after(text, *kind))
 			return true;
 	return false;
-}
-
-/* Paths and Go's names have slashes too, but none that "key=" follows. */
-static bool starts_terms(const char *at)
-{
-	return at[0] == '/' && at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz-")] == '=' &&
-	       at[1] != '=';
-}
-
-size_t probe_name__length(const char *text)
-{
-	const char *c = text;
-
-	for (int depth = 0; *c && (depth > 0 || !(strchr(",}", *c) || starts_terms(c))); c++) {
-		if (text__after(c, "operator"))
-			c += strlen("operator") + strspn(c + strlen("operator"), "<>=-/") - 1;
-		else
-			depth += !!strchr("(<[{", *c) - !!strchr(")>]}", *c);
-	}
-	return (size_t)(c - text);
 }
 
 /* What it is on is looked up later, when the target is known. */

@@ -38,7 +38,8 @@ struct rings {
 			*/
 	/* Samples in this span of time are dropped, as only some of the events were running. */
 	u64 paused_from_ns, paused_until_ns;
-	/* Its samples belong to the sample that follows them in their ring, and are given its time.
+	/*
+	 * Its samples belong to the sample that follows them in their ring, and are given its time.
 	 */
 	const struct event *leading_event;
 	struct shedding shedding;

@@ -6,7 +6,8 @@
 
 #include <sys/syscall.h>
 
-/* What Arm's and Apple's drivers call the generic events in sysfs. The first that exists is used.
+/*
+ * What Arm's and Apple's drivers call the generic events in sysfs. The first that exists is used.
  */
 static const struct {
 	const char *generic, *alias;

@@ -1,4 +1,5 @@
-/* The web page: one file that holds its data, script and style. page/profile.js describes the data.
+/*
+ * The web page: one file that holds its data, script and style. page/profile.js describes the data.
  */
 #include "util/export/export.h"
 
@@ -124,7 +125,8 @@ static void add_functions(const struct export *export, struct json *json)
 	json__end_array(json);
 }
 
-/* A function's sites that have no source line differ only in offsets, so one stands for them all.
+/*
+ * A function's sites that have no source line differ only in offsets, so one stands for them all.
  */
 static void merge_sites(const struct names *names, u32_vector *merged)
 {

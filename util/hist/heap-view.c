@@ -25,7 +25,8 @@ char *heap_table__name(struct heap_table table)
 			  table.unit == HEAP_COUNT ? "-count" : "");
 }
 
-size_t heap_tables__find(const struct heap_tables *tables, struct heap_table table)
+/* The table's position, or the count if it is not there. */
+static size_t heap_tables__find(const struct heap_tables *tables, struct heap_table table)
 {
 	size_t position = 0;
 

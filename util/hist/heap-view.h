@@ -42,8 +42,6 @@ struct heap_tables {
 	struct heap_table chosen; /* by the user. With a view, other events are left out */
 };
 
-/* The table's position, or the count if it is not there. */
-size_t heap_tables__find(const struct heap_tables *tables, struct heap_table table);
 /* Each of these adds only what is missing. */
 void heap_tables__add(struct heap_tables *tables, struct heap_table table);
 void heap_tables__add_views(struct heap_tables *tables, enum heap_unit unit);

@@ -8,7 +8,8 @@
 bool filter__names_functions(const struct filter *filter);
 /* Whether the filter's lists of objects and symbols allow a function. */
 bool filter__wants_function(const struct filter *filter, const struct function *function);
-/* An alias counts only if it is spelled out: `^_` is not meant to match __libc_free, that is, free.
+/*
+ * An alias counts only if it is spelled out: `^_` is not meant to match __libc_free, that is, free.
  */
 bool pattern__matches_function(const struct pattern *pattern, const struct function *function);
 

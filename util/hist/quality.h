@@ -10,7 +10,8 @@
 #include "util/hist/names.h"
 
 enum {
-	/* Up to four of a frame-pointer chain's outermost entries are garbage from beyond its end.
+	/*
+	 * Up to four of a frame-pointer chain's outermost entries are garbage from beyond its end.
 	 */
 	OUTLINED_FRAMES = 5
 };

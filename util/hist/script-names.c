@@ -213,7 +213,8 @@ static void match_files(const struct script_matcher *matcher, const file_list *f
 	pair_up(&candidates, files->count, partners);
 }
 
-/* Namesakes in one file go by their order if there are as many as before, and else by their lines.
+/*
+ * Namesakes in one file go by their order if there are as many as before, and else by their lines.
  */
 static void match_namesakes(const struct script_matcher *matcher, struct group namesakes,
 			    const struct known_file *file, u32_vector *partners)

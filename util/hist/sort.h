@@ -1,4 +1,5 @@
-/* The columns of a profile's table. To add one, add a row to the table in sort.c or memory-keys.c.
+/*
+ * The columns of a profile's table. To add one, add a row to the table in sort.c or memory-keys.c.
  */
 #pragma once
 

@@ -40,7 +40,8 @@ MUST_CHECK struct error *time_view__check(enum time_view view, const struct even
 /* With `merge`, one event that was opened once per type of core is one table. */
 void table_plan__init(struct table_plan *plan, const struct event_table *events,
 		      enum time_view view, bool merge);
-/* Adds a table for idle threads, unless the view has no waits or must add up to the elapsed time.
+/*
+ * Adds a table for idle threads, unless the view has no waits or must add up to the elapsed time.
  */
 void table_plan__set_idle_apart(struct table_plan *plan, const struct event_table *events,
 				enum time_view view);

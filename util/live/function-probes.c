@@ -22,7 +22,8 @@ static struct evsel *add_evsel(struct probe_event *event, struct evlist *list,
 	return evsel;
 }
 
-/* To the first event from `first` on that can tell it from its other sites, or else to a new one.
+/*
+ * To the first event from `first` on that can tell it from its other sites, or else to a new one.
  */
 static struct probe_event *add_site(struct function_probes *probes, const struct planned_site *site,
 				    size_t first)

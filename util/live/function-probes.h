@@ -34,7 +34,8 @@ struct function_probes {
 	_Atomic u64 resumed_ns;
 };
 
-/* Chooses the plan's sites, and adds what watches them to the options, which have an event already.
+/*
+ * Chooses the plan's sites, and adds what watches them to the options, which have an event already.
  */
 MUST_CHECK struct error *function_probes__init(struct function_probes *probes,
 					       struct call_plan *plan, struct function_times *times,

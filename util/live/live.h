@@ -52,7 +52,8 @@ const struct scan_counts *live__counts(const struct live *live);
 bool live__sweep(struct live *live, bool *is_used);
 
 MUST_CHECK struct error *live__start(struct live *live);
-/* Waits for a finished batch, which comes several times a second and may be empty. NULL at the end.
+/*
+ * Waits for a finished batch, which comes several times a second and may be empty. NULL at the end.
  */
 struct batch *live__next(struct live *live);
 /* For a file that ends with the latest batch, which it replaces: the waits that still go on. */

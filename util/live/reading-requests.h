@@ -10,7 +10,8 @@ struct reading_requests_setup {
 	const struct event_table *events;
 	struct sampler *sampler;
 	struct runtime_processes *processes; /* NULL if no runtime is to be read */
-	/* It is set to when rounds may be long again: a new runtime is read only once it is seen.
+	/*
+	 * It is set to when rounds may be long again: a new runtime is read only once it is seen.
 	 */
 	_Atomic u64 *hurry_until_ns;
 	bool hurries_at_any_exec;

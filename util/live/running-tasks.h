@@ -1,4 +1,5 @@
-/* Describes the target's tasks from /proc: at the start, and again where their records were lost.
+/*
+ * Describes the target's tasks from /proc: at the start, and again where their records were lost.
  */
 #pragma once
 

@@ -123,7 +123,8 @@ static void add_wait(struct causes *causes, s32 tid, const struct moment *moment
 		history__add_wait(&causes->history, tid, wait);
 }
 
-/* A sum of short waits lies somewhere among its thread's running, so it is a sample of that time.
+/*
+ * A sum of short waits lies somewhere among its thread's running, so it is a sample of that time.
  */
 static void add_moment(struct causes *causes, const struct moment *moment)
 {

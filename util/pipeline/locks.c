@@ -63,7 +63,8 @@ struct lock_reader {
 	struct strbuf text;
 };
 
-/* Until the rows are known, this keeps apart waits for different locks, and wakeups by the woken.
+/*
+ * Until the rows are known, this keeps apart waits for different locks, and wakeups by the woken.
  */
 static u64 extract_object(const struct sample_view *view)
 {

@@ -132,7 +132,8 @@ static void add_turns(struct cutter *cutter, const struct goroutine_turns *turns
 		intervals__merge(&thread->value.slow);
 }
 
-/* Without root, a preempted thread's wait has the stack of its last sample, which may be outside.
+/*
+ * Without root, a preempted thread's wait has the stack of its last sample, which may be outside.
  */
 static bool has_foreign_stack(const struct cutter *cutter, const struct slow_thread *thread,
 			      const struct sample *sample, const struct interval *part)

@@ -13,7 +13,8 @@ struct cheap_site {
 	struct probe_site site;
 	u8 condition; /* of the flags, under which it stands for the entry or a return */
 	bool is_emulated;
-	/* The stack pointer at the entry is this much above the present one, or the frame pointer.
+	/*
+	 * The stack pointer at the entry is this much above the present one, or the frame pointer.
 	 */
 	bool uses_frame_pointer;
 	s32 frame_size;

@@ -1,4 +1,5 @@
-/* The probes of `prof probe`, which stay in the kernel, under the names that perf would give them.
+/*
+ * The probes of `prof probe`, which stay in the kernel, under the names that perf would give them.
  */
 #pragma once
 

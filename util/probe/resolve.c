@@ -309,7 +309,8 @@ static bool is_wanted(const struct probe_point *point, const struct usdt_note *n
 	       is_usdt_name(point->provider ?: "*", note->provider);
 }
 
-/* The fields of the first place, which the others must have too, less those that some cannot give.
+/*
+ * The fields of the first place, which the others must have too, less those that some cannot give.
  */
 static void find_common_arguments(const usdt_notes *notes, const struct usdt_note *like,
 				  struct usdt_argument common[MOST_USDT_ARGUMENTS])

@@ -102,7 +102,8 @@ static bool add_operand(struct strbuf *out, const char *operand)
 	return !strpbrk(operand, "(:+") && add_register(out, operand, strlen(operand));
 }
 
-/* "SIZE@OPERAND", where the size is negative for a signed number, and "f" follows it for a float.
+/*
+ * "SIZE@OPERAND", where the size is negative for a signed number, and "f" follows it for a float.
  */
 static struct usdt_argument translate(const char *text)
 {

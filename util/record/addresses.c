@@ -17,8 +17,9 @@ static struct stack_outline add_stack(struct sampled_addresses *addresses, struc
 				 (struct id_list){ .data = stack->data, .count = stack->count });
 }
 
-void sampled_addresses__add_data(struct sampled_addresses *addresses, const struct task_view *task,
-				 u64 address)
+/* Notes the variable at a data address, if there is one. */
+static void sampled_addresses__add_data(struct sampled_addresses *addresses,
+					const struct task_view *task, u64 address)
 {
 	struct data_place place = data_place__at(task, address);
 	struct variable variable;

@@ -22,10 +22,6 @@ static inline u32 sampled_addresses__add(struct sampled_addresses *addresses, st
 	return map__intern(&addresses->frames, frame);
 }
 
-/* Notes the variable at a data address, if there is one. */
-void sampled_addresses__add_data(struct sampled_addresses *addresses, const struct task_view *task,
-				 u64 address);
-
 /* Notes all the addresses of a sample. Its stack is left in the walker, which nothing else uses. */
 struct stack_outline sampled_addresses__add_sample(struct sampled_addresses *addresses,
 						   struct walker *walker,

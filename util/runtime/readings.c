@@ -1,6 +1,6 @@
 #include "util/runtime/readings.h"
 
-struct perf_event_attr readings__attr(void)
+static struct perf_event_attr readings__attr(void)
 {
 	return made_up_attr(PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_RAW);
 }

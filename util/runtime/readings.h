@@ -5,7 +5,6 @@
 #include "util/runtime/reading.h"
 #include "util/symbol/object-script.h"
 
-struct perf_event_attr readings__attr(void);
 /* Adds the internal event whose samples hold readings. */
 MUST_CHECK struct error *readings__add_event(struct event_table *events, struct event **added);
 

@@ -47,7 +47,8 @@ struct runtime {
 
 	/* Whether an executable map may be that of the runtime's own code. It must be cheap. */
 	bool (*recognizes)(const struct map_record *map);
-	/* False if the library is not the runtime after all. The caller holds the library's lock.
+	/*
+	 * False if the library is not the runtime after all. The caller holds the library's lock.
 	 */
 	bool (*attach)(struct runtime_process *process, const struct elf_file *library);
 	void (*detach)(struct runtime_process *process);
@@ -78,7 +79,8 @@ struct runtime {
 	/* The same for just that frame, where the rest of its object does work of its own. */
 	bool folds_host_frames;
 
-	/* The names in its perf map start with this if their code only pushes a word and calls on.
+	/*
+	 * The names in its perf map start with this if their code only pushes a word and calls on.
 	 */
 	const char *trampoline_prefix;
 	/* Files with this ending hold code that only its jitdump names. */

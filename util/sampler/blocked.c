@@ -154,7 +154,8 @@ static struct thread_place find_place(const struct thread_reader *reader, s32 pi
 	return place;
 }
 
-/* A script can block at the same native place under other frames, so it must not have run at all.
+/*
+ * A script can block at the same native place under other frames, so it must not have run at all.
  */
 static struct cpu_usage read_usage(const struct blocked_threads *blocked, s32 pid, s32 tid)
 {

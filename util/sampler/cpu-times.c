@@ -11,7 +11,8 @@
 enum {
 	/* Reading takes at most about this share of a CPU. */
 	REST_PER_WORK = 200,
-	/* The rings are not drained during a pass. Other threads count as their process's leader.
+	/*
+	 * The rings are not drained during a pass. Other threads count as their process's leader.
 	 */
 	MOST_THREADS_PER_PASS = 512,
 };

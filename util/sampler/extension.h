@@ -17,7 +17,8 @@ struct extension {
 
 /* All but `open` and `release` may be NULL, and those too if a command brings the extension. */
 struct extension_type {
-	/* The events are chosen, but not open. Leaves `*opened` NULL if the run has no use for it.
+	/*
+	 * The events are chosen, but not open. Leaves `*opened` NULL if the run has no use for it.
 	 */
 	struct error *(*open)(const struct sampler_setup *setup, struct extension **opened);
 	/* They are open now, and described in the header. */
@@ -27,7 +28,8 @@ struct extension_type {
 	/* Looks at a round's records from `start` on, and may append more. */
 	void (*on_drain)(struct extension *extension, struct strbuf *round, size_t start);
 	void (*finish)(struct extension *extension, struct strbuf *round);
-	/* As the sampler's, and from the same thread. Once one returns true, no later one is asked.
+	/*
+	 * As the sampler's, and from the same thread. Once one returns true, no later one is asked.
 	 */
 	bool (*read_frames)(struct extension *extension, s32 pid,
 			    const struct script_layout *layout);

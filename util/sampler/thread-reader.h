@@ -41,6 +41,7 @@ bool thread_reader__may_be_in_script(struct thread_reader *reader, const struct 
 
 /* What serves as the thread pointer of a thread whose registers cannot be had, or 0. */
 u64 thread__find_pointer(s32 tid);
-/* Where the stack of a process's first thread begins, or 0. Any other's ends at its thread pointer.
+/*
+ * Where the stack of a process's first thread begins, or 0. Any other's ends at its thread pointer.
  */
 u64 process__stack_top(s32 pid);

@@ -32,6 +32,7 @@ u64 wait_site__memory_address(const struct wait_site *site);
 bool wait_site__may_be_shared(const struct wait_site *site);
 /* Whether it is waited on in the way that one of glibc's mutexes is. */
 bool wait_site__may_be_mutex(const struct wait_site *site);
-/* A futex's owner is what the memory would mean in one of glibc's mutexes, so it must be checked.
+/*
+ * A futex's owner is what the memory would mean in one of glibc's mutexes, so it must be checked.
  */
 struct wait_object wait_site__object(const struct wait_site *site, u64 seen_ns);

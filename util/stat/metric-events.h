@@ -13,7 +13,8 @@ bool metric_rule__has_events(const struct metric_rule *rule, struct pmu_list *pm
 
 /* Takes names of metrics with commas between them. TopdownL1 and TopdownL2 name whole levels. */
 MUST_CHECK struct error *evlist__add_metrics(struct evlist *list, const char *names);
-/* Adds the top-down levels that the machine has, down to `deepest`. It is an error if it has none.
+/*
+ * Adds the top-down levels that the machine has, down to `deepest`. It is an error if it has none.
  */
 MUST_CHECK struct error *evlist__add_topdown(struct evlist *list, u64 deepest);
 /* The same for all levels, as optional events, and only where they do not crowd out others. */

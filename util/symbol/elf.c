@@ -129,7 +129,8 @@ struct elf_file *elf_file__open(const char *path, enum elf_access access)
 	file->inode = status.st_ino;
 	file->elf = elf_begin(file->fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
 
-	/* A recording can name more files than may be open. One that is not mapped is read whole.
+	/*
+	 * A recording can name more files than may be open. One that is not mapped is read whole.
 	 */
 	bool keeps_open = access == ELF_COPIED &&
 			  file__may_keep_open(file->fd, (size_t)status.st_size > LARGE_FILE);

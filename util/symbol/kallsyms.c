@@ -8,7 +8,16 @@
 /* The kernel gives a page at a time, and its lines have at most about 600 bytes. */
 #define BUFFER_SIZE (64 * KIB)
 
-/* Each digit's value + 1. There are over 100,000 lines, and strtoull() would be most of the work.
+/* Its addresses are all 0 for a user who may not see them. */
+struct kallsyms_line {
+	u64 address;
+	char type;
+	const char *name;
+	const char *module; /* NULL for the kernel itself */
+};
+
+/*
+ * Each digit's value + 1. There are over 100,000 lines, and strtoull() would be most of the work.
  */
 static const u8 hex_digits[256] = {
 	['0'] = 1,  2,	3,  4,	5,  6,	7, 8, 9, 10, /* to '9' */
@@ -35,8 +44,13 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 	return *line->name;
 }
 
-void kallsyms__walk(const char *path,
-		    bool (*visit)(void *context, const struct kallsyms_line *line), void *context)
+/*
+ * Visits the lines in order until `visit` returns false. The kernel formats them as they are read,
+ * which takes tens of milliseconds for all, so stopping early pays.
+ */
+static void kallsyms__walk(const char *path,
+			   bool (*visit)(void *context, const struct kallsyms_line *line),
+			   void *context)
 {
 	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
 	AUTO_FREE char *buffer = xmalloc(BUFFER_SIZE);

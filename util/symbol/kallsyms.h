@@ -5,21 +5,6 @@
 
 #define KALLSYMS_PATH "/proc/kallsyms"
 
-/* Its addresses are all 0 for a user who may not see them. */
-struct kallsyms_line {
-	u64 address;
-	char type;
-	const char *name;
-	const char *module; /* NULL for the kernel itself */
-};
-
-/*
- * Visits the lines in order until `visit` returns false. The kernel formats them as they are read,
- * which takes tens of milliseconds for all, so stopping early pays.
- */
-void kallsyms__walk(const char *path,
-		    bool (*visit)(void *context, const struct kallsyms_line *line), void *context);
-
 /* The address of one symbol of the kernel itself, or 0. */
 u64 kallsyms__find(const char *path, const char *name);
 

@@ -1,4 +1,5 @@
-/* scripts/update-syscalls.py writes the rows, and keeps those that the kernel tells it nothing of.
+/*
+ * scripts/update-syscalls.py writes the rows, and keeps those that the kernel tells it nothing of.
  */
 #include "util/syscall/declarations.h"
 

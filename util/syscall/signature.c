@@ -150,7 +150,8 @@ static const struct syscall_declaration *find_declaration(u32 id)
 		       : NULL;
 }
 
-const char *syscall__name(u32 id)
+/* The name of the call with this syscall_record__id(), or NULL. */
+static const char *syscall__name(u32 id)
 {
 	const struct syscall_declaration *declaration = find_declaration(id);
 

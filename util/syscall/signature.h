@@ -53,8 +53,6 @@ struct signature {
 	size_t (*count_used)(const struct signature *signature, const u64 *arguments);
 };
 
-/* The name of the call with this syscall_record__id(), or NULL. */
-const char *syscall__name(u32 id);
 /* The same, or else such as "syscall_999". */
 void syscall__append_name(u32 id, struct strbuf *out);
 /* Without working out the whole signature. */

@@ -11,7 +11,6 @@ bool colour__is_wanted(enum tristate setting);
 #define COLOUR_RED "\033[31m"
 #define COLOUR_GREEN "\033[32m"
 #define COLOUR_BLUE "\033[34m"
-#define COLOUR_BOLD "\033[1m"
 #define COLOUR_RESET "\033[m"
 
 #define HOT_PERCENT 5.0

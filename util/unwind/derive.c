@@ -498,7 +498,8 @@ bool derive__layout(struct control_flow *flow, u64 entry, struct code_point poin
 	return evidence && (layout->is_cfa_loaded || layout->cfa_reg != flow->file->arch->sp);
 }
 
-/* Whether the code runs straight from the entry point to `pc`. It may start by jumping over data.
+/*
+ * Whether the code runs straight from the entry point to `pc`. It may start by jumping over data.
  */
 static bool starts_process(struct control_flow *flow, struct code_point point)
 {

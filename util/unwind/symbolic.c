@@ -94,7 +94,8 @@ static void add_store(struct symbolic_state *state, struct value address, u8 reg
 {
 	struct value value = reg == NO_REG ? new_unknown(state) : state->regs[reg];
 
-	/* Unrolled code spills thousands of results, which matter only if they replace something.
+	/*
+	 * Unrolled code spills thousands of results, which matter only if they replace something.
 	 */
 	if (value.base >= BASE_UNKNOWN && !last_store_to(state, address))
 		return;

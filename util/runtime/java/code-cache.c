@@ -400,7 +400,8 @@ bool blob__is_return_address(struct blob *blob, const struct jvm *jvm, u64 pc)
 	return jvm->arch->ends_with_call(before, &distance);
 }
 
-/* A scope has the offset of its caller's, then its method's and its bytecode's index, both from 1.
+/*
+ * A scope has the offset of its caller's, then its method's and its bytecode's index, both from 1.
  */
 static bool read_scopes(const struct blob *blob, struct jvm *jvm, u32 scope, u64 when,
 			script_frames *frames)

@@ -45,7 +45,8 @@ void node_functions__add(struct node_functions *functions, const struct runtime_
 			 const struct v8_build *build, u64 id, struct cursor bytes);
 /* As a runtime's `retire_functions`. */
 bool node_functions__retire(struct node_functions *functions);
-/* Appends the inlined functions, innermost first, and the frame's own. False if that is not known.
+/*
+ * Appends the inlined functions, innermost first, and the frame's own. False if that is not known.
  */
 bool node_functions__name(struct node_functions *functions, const struct raw_frame *raw,
 			  node_frames *frames);

@@ -18,7 +18,8 @@ enum v8_place {
 };
 
 enum {
-	/* The isolate's address is in thread-local storage, within this much of the thread pointer.
+	/*
+	 * The isolate's address is in thread-local storage, within this much of the thread pointer.
 	 */
 	V8_LOCAL_REACH = 2048,
 	V8_ROOT_REGISTER_BIAS = 128,

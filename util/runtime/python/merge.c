@@ -75,7 +75,8 @@ static bool is_in_interpreter(const struct merger *merger, const struct unwound_
 	return span && span->object == merger->process->library;
 }
 
-/* The index of the native frame that runs the frames before a mark, or the count if there is none.
+/*
+ * The index of the native frame that runs the frames before a mark, or the count if there is none.
  */
 static size_t find_eval(const struct merger *merger, u64 address_in_frame)
 {

@@ -56,7 +56,8 @@ static bool retire_functions(struct runtime_process *process)
 	return true;
 }
 
-/* A string holds code points of `kind` bytes each. Those from 0xdc80 on stand for a path's bytes.
+/*
+ * A string holds code points of `kind` bytes each. Those from 0xdc80 on stand for a path's bytes.
  */
 static const char *to_utf8(const u8 *text, size_t size, size_t kind, struct strbuf *out)
 {
@@ -90,7 +91,8 @@ static void add_function(struct runtime_process *process, u64 id, struct cursor 
 				&file),
 		.first_line = read.first_line,
 	};
-	/* The interpreter puts frames of its own around some calls of __init__. They have no line.
+	/*
+	 * The interpreter puts frames of its own around some calls of __init__. They have no line.
 	 */
 	bool is_shown = read.first_line || !text__equal(function.name, "__init__");
 	struct python_code code = {

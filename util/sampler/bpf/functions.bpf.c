@@ -36,7 +36,8 @@ struct function_call {
 	u64 is_looping;
 };
 
-/* A place keeps its entry for the next call there, until it is the one that has been idle longest.
+/*
+ * A place keeps its entry for the next call there, until it is the one that has been idle longest.
  */
 DEFINE_MAP(places, BPF_MAP_TYPE_LRU_HASH, struct call_place, struct function_call, MOST_PLACES, 0);
 DEFINE_MAP(totals, BPF_MAP_TYPE_LRU_HASH, struct call_place, u64, MOST_TOTALS, 0);

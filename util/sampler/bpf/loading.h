@@ -22,7 +22,8 @@ void bpf_map__list_ids(int map, int_vector *ids);
 /* Puts a program into an array for tail calls. */
 bool bpf_programs__set(int programs, u32 index, const struct bpf_program *program);
 
-/* Opens the event on each CPU, writing to its ring. `outputs` gets the descriptors by CPU, or -1.
+/*
+ * Opens the event on each CPU, writing to its ring. `outputs` gets the descriptors by CPU, or -1.
  */
 void bpf_outputs__open(int_vector *outputs, struct event_table *events, struct event *event,
 		       const struct rings *rings);

@@ -35,7 +35,8 @@ struct heap_note {
 	u8 is_at_once; /* the thread gives up what it allocated last */
 	u16 thinning;  /* in a flood, only one in 2^thinning of such samples was kept */
 	u64 address, size;
-	/* The innermost frames that lie here are the allocator's or prof's, and not the program's.
+	/*
+	 * The innermost frames that lie here are the allocator's or prof's, and not the program's.
 	 */
 	u64 own_code_start, own_code_end;
 };

@@ -1,4 +1,5 @@
-/* The sampler for --heap. Beside its own source it drives another sampler, for CPU time and maps.
+/*
+ * The sampler for --heap. Beside its own source it drives another sampler, for CPU time and maps.
  */
 #include "util/base/clock.h"
 #include "util/sampler/heap/notes.h"

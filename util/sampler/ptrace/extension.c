@@ -19,7 +19,8 @@
 #define FORK_GRACE_NS (10 * NSEC_PER_MSEC)
 
 enum {
-	/* A thread is stopped for its stacks once this many were cut, and at least one in so many.
+	/*
+	 * A thread is stopped for its stacks once this many were cut, and at least one in so many.
 	 */
 	FEWEST_CUT_STACKS = 32,
 	MOST_SAMPLES_PER_CUT = 4,

@@ -43,7 +43,8 @@ static bool install_stub(s32 tid, const struct stub *stub, u64 address)
 	return memcmp(found, wanted, span) == 0 || poke(tid, address, stub->start, size);
 }
 
-/* The kernel aborts a restartable sequence that was stopped, but only if the thread is still in it.
+/*
+ * The kernel aborts a restartable sequence that was stopped, but only if the thread is still in it.
  */
 static bool is_in_restartable_sequence(const struct tracee *tracee)
 {

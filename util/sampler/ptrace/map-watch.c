@@ -13,7 +13,8 @@
 enum {
 	/* Reading holds up the process, so each time is followed by a far longer rest. */
 	REST_FACTOR = 100,
-	/* Except the first few times, since a program that starts maps one library after another.
+	/*
+	 * Except the first few times, since a program that starts maps one library after another.
 	 */
 	READS_WITHOUT_REST = 16,
 	FINGERPRINTED_SIZE = 2 * KIB,

@@ -12,7 +12,8 @@
 
 /* Whether prof's own filters, if any, let the calls through. */
 bool seccomp__allows_timers(const struct stub *stub);
-/* Whether the process has no filters, or is known to have prof's and those let the calls through.
+/*
+ * Whether the process has no filters, or is known to have prof's and those let the calls through.
  */
 bool seccomp__allows_timers_in(s32 pid);
 

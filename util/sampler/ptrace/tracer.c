@@ -24,7 +24,8 @@ enum {
 	LONGEST_SPIN_NS = 60 * NSEC_PER_USEC,
 	/* A thread that has run for this many periods should have had a sample. */
 	OVERDUE_PERIODS = 3,
-	/* A process that fails this often to change its timers is not interrupted for that again.
+	/*
+	 * A process that fails this often to change its timers is not interrupted for that again.
 	 */
 	MOST_FAILED_CHANGES = 4,
 };

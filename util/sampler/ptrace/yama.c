@@ -57,7 +57,8 @@ static void let_go(const struct admission *admission, const struct stop *stop)
 	stop__detach(stop);
 }
 
-/* The stub needs no tracer. It is followed only so that the call is made before the next seizure.
+/*
+ * The stub needs no tracer. It is followed only so that the call is made before the next seizure.
  */
 static bool follow(struct injection *injection, struct stop *stop)
 {

@@ -12,7 +12,8 @@
 
 static u64 first_stack_top;
 static pthread_t first_thread; /* whose own data lies elsewhere */
-/* From here up to the thread's own data, which ends its stack, all has been shown to be readable.
+/*
+ * From here up to the thread's own data, which ends its stack, all has been shown to be readable.
  */
 static THREAD_LOCAL u64 readable_from;
 static u8 other_stack[LARGEST_READ_STACK];

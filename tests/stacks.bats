@@ -12,7 +12,7 @@ setup_file() {
 	between "$(children light)" 20 30
 	between "$(children recurse)" 70 80
 	between "$(children 'inlined_step (inlined)')" 70 80
-	between "$(children _start)" 98 100
+	between "$(children _start --focus '^burn$' --percentage relative)" 100 100
 	between $(($(stat -c %s perf.data) / $(nr_samples))) 50 300
 }
 

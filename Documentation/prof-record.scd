@@ -61,6 +61,10 @@ While many tasks are short, prof changes how it samples. If it may watch whole
 CPUs it does so, and keeps the target's samples alone. Otherwise, unless *-F* or
 *-c* is given, it samples at 10 kHz, with 16 KiB of stack.
 
+A thread's own event is stopped and started at each of its context switches,
+which is slow in a virtual machine. So whole CPUs are also watched, if they may
+be, while the target switches over 2,000 times a second for each CPU.
+
 # THE HEAP
 
 *--heap* is the one mode that loads code into the program, and prof says so. It

@@ -110,6 +110,25 @@ with_steal() {
 	run -1 grep -c "$BIN/split" perf.data
 }
 
+# nr_switched_on PID: how often prof enables a descriptor while it records that process and its child.
+nr_switched_on() {
+	ASAN_OPTIONS=detect_leaks=0 strace -f --seccomp-bpf -o calls -e ioctl \
+		prof record -q -g -e cpu-clock -p "$1" --children-too -- "$BIN/await-cpu" "$1" 0.3
+	grep -c PERF_EVENT_IOC_ENABLE calls
+}
+
+@test "root samples a program that switches all the time on whole CPUs, and only that program" {
+	needs_root
+	needs strace
+	(($(nproc) <= 4)) || skip "needs few CPUs"
+	start "$BIN/split" 60
+	calm=$(nr_switched_on "$pid")
+	start "$BIN/ping-pong" 1000000000
+	eventually pgrep -P "$pid"
+	between "$(nr_switched_on "$pid")" $((calm * 3)) 1000
+	same "$(prof script -F comm -G | tr -d ' ' | sort -u)" ping-pong
+}
+
 @test "an ordinary user's short tasks are sampled faster, and the rest of their time is a row" {
 	for kind in threads processes; do
 		as_user prof record -q -g -e cpu-clock "$BIN/short-tasks" $kind 700 >used

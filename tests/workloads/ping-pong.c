@@ -13,6 +13,8 @@ int main(int argc, char **argv)
 	bool is_parent = fork();
 	int in = is_parent ? back[0] : there[0], out = is_parent ? there[1] : back[1];
 
+	/* So that each sees the other's end. */
+	close(is_parent ? back[1] : there[1]);
 	for (long i = 0; i < count; i++)
 		if ((is_parent && write(out, &byte, 1) != 1) || read(in, &byte, 1) != 1 ||
 		    (!is_parent && write(out, &byte, 1) != 1))

@@ -19,6 +19,7 @@ enum {
 
 struct timed_process {
 	u64 time_ns, time_at_pass_ns;
+	u64 nr_turns;  /* on a CPU, of the threads that it had when they were last read */
 	bool was_busy; /* at its last reading */
 	bool may_reap;
 };
@@ -35,6 +36,8 @@ struct cpu_times {
 	struct strbuf readings;
 	u64 latest_ns; /* by the records' clock */
 	u64 poll_at_ns, pass_at_ns;
+	u64 last_pass_ns, nr_new_turns;
+	double switch_rate;
 };
 
 bool attr__samples_cpu_time(const struct perf_event_attr *attr)
@@ -51,6 +54,11 @@ const struct event *event_table__find_cpu_times(const struct event_table *events
 	return NULL;
 }
 
+double cpu_times__switch_rate(const struct extension *extension)
+{
+	return extension ? ((const struct cpu_times *)extension)->switch_rate : 0;
+}
+
 static void add_reading(struct cpu_times *times, enum cpu_times_item kind, s32 pid, s32 tid,
 			u64 value)
 {
@@ -64,14 +72,16 @@ static void add_reading(struct cpu_times *times, enum cpu_times_item kind, s32 p
 		       0, &times->readings);
 }
 
-static void read_thread(struct cpu_times *times, enum cpu_times_item kind, s32 pid, s32 tid)
+/* Returns how many turns on a CPU it has had. */
+static u64 read_thread(struct cpu_times *times, enum cpu_times_item kind, s32 pid, s32 tid)
 {
 	struct thread_files files = { .proc = times->proc, .tid = tid };
-	struct cpu_usage usage;
+	struct cpu_usage usage = { 0 };
 
 	if (thread_files__read_usage(&files, &usage))
 		add_reading(times, kind, pid, tid, usage.time_ns);
 	thread_files__close(&files);
+	return usage.nr_turns;
 }
 
 /* False if it is gone. Of an idle process only the first reading is told. */
@@ -114,11 +124,16 @@ static void poll_clocks(struct cpu_times *times)
 static void read_threads(struct cpu_times *times, s32 pid, size_t *nr_left)
 {
 	AUTO_FD tasks = proc__open_tasks(times->proc, pid);
+	struct timed_process *process = map__find(&times->processes, pid);
+	u64 nr_turns = 0;
 
 	times->tids.count = 0;
 	proc__list_ids(tasks, &times->tids);
 	vector__for_each(tid, &times->tids)
-		read_thread(times, CPU_TIMES_THREAD, pid, *tid);
+		nr_turns += read_thread(times, CPU_TIMES_THREAD, pid, *tid);
+	if (process->nr_turns && nr_turns > process->nr_turns)
+		times->nr_new_turns += nr_turns - process->nr_turns;
+	process->nr_turns = nr_turns;
 	*nr_left -= MIN(*nr_left, times->tids.count);
 }
 
@@ -168,6 +183,16 @@ static void read_cycles(struct cpu_times *times)
 	}
 }
 
+static void update_switch_rate(struct cpu_times *times)
+{
+	u64 now_ns = clock__now_ns();
+
+	times->switch_rate = (double)times->nr_new_turns * NSEC_PER_SEC /
+			     (double)MAX(now_ns - times->last_pass_ns, PASS_EVERY_NS);
+	times->nr_new_turns = 0;
+	times->last_pass_ns = now_ns;
+}
+
 /* Whoever is gone has been found so before its reaper's total is read. */
 static void take_pass(struct cpu_times *times)
 {
@@ -183,6 +208,7 @@ static void take_pass(struct cpu_times *times)
 		process->time_at_pass_ns = process->time_ns;
 	}
 	times->has_reaped = false;
+	update_switch_rate(times);
 	read_command(times);
 	read_cycles(times);
 }

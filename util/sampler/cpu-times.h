@@ -38,3 +38,5 @@ enum cpu_times_item {
 bool attr__samples_cpu_time(const struct perf_event_attr *attr);
 /* The event of the readings, or NULL if there are none. */
 const struct event *event_table__find_cpu_times(const struct event_table *events);
+/* How many times a second the target's threads have lately got a CPU; 0 if `extension` is NULL. */
+double cpu_times__switch_rate(const struct extension *extension);

@@ -4,8 +4,9 @@
  * of the event takes over. It samples whole CPUs if the user may, which has no such bias, and the
  * task filter keeps the target's samples. Otherwise it samples the target at a higher rate.
  *
- * Whole CPUs are also sampled in a flood of waits, as a task's own event must be stopped and
- * started at each of its switches.
+ * Whole CPUs are also sampled while the target's threads run in short turns. A task's own event
+ * must be stopped and started at each switch, which in a VM can take a quarter of a server's
+ * throughput.
  */
 #include "util/sampler/extension.h"
 
@@ -28,6 +29,8 @@ enum {
 	/* These two count periods of the usual rate. */
 	ALARMING_LOSS = 4,
 	HIGHER_FREQUENCY_HOLD = 64,
+	/* A second. About here they cost as much as sampling that CPU all the time. */
+	MOST_SWITCHES_PER_CPU = 2000,
 };
 
 /* Of the sampled time. A higher rate slows the target, and whole CPUs do not. */
@@ -38,6 +41,7 @@ struct short_tasks {
 	struct extension base;
 	struct evlist *list;
 	const struct event_table *events;
+	size_t nr_cpus;
 	size_t first;	   /* the index of an event that has a standby */
 	double usual_part; /* of a usual period, that one of its standby's samples stands for */
 	double loss;	   /* beyond what is tolerated */
@@ -98,6 +102,7 @@ static struct error *open_short_tasks(const struct sampler_setup *setup, struct 
 		.base = { .type = &short_tasks_type, .poll_ns = POLL_NS },
 		.list = list,
 		.events = &setup->header->events,
+		.nr_cpus = target->cpus.count,
 		.first = first,
 		.usual_part = list->standby_is_cpu_wide
 				      ? 0
@@ -145,6 +150,18 @@ static bool weigh_losses(struct short_tasks *tasks, const struct strbuf *round, 
 	return tasks->loss >= ALARMING_LOSS;
 }
 
+/* With --off-cpu, a flood of waits is seen at once. Otherwise it takes two readings of the counts.
+ */
+static bool has_short_turns(const struct short_tasks *tasks, u64 now_ns)
+{
+	u64 flood_ns = wait_extension__last_flood_ns(
+		extension__find_other(&tasks->base, &wait_extension_type));
+	double rate = cpu_times__switch_rate(extension__find_other(&tasks->base, &cpu_times_type));
+
+	return (flood_ns && now_ns - flood_ns < HOLD_NS) ||
+	       rate > MOST_SWITCHES_PER_CPU * (double)tasks->nr_cpus;
+}
+
 /* A task that starts during a switch may inherit the old state, so each switch is made twice. */
 static void on_drain(struct extension *extension, struct strbuf *round, size_t start)
 {
@@ -158,9 +175,8 @@ static void on_drain(struct extension *extension, struct strbuf *round, size_t s
 
 	bool is_alarmed = tasks->alarm_ns && now_ns - tasks->alarm_ns < HOLD_NS &&
 			  tasks->periods_since_alarm < HIGHER_FREQUENCY_HOLD;
-	u64 flood_ns = wait_extension__last_flood_ns(
-		extension__find_other(extension, &wait_extension_type));
-	bool wants_standby = is_alarmed || (flood_ns && now_ns - flood_ns < HOLD_NS);
+	bool wants_standby =
+		is_alarmed || (tasks->list->standby_is_cpu_wide && has_short_turns(tasks, now_ns));
 	bool switches = wants_standby != tasks->list->uses_standby;
 
 	tasks->list->uses_standby = wants_standby;

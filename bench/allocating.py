@@ -11,7 +11,6 @@ from measure import run_to_end
 from overhead import ELAPSED, Figure, median_of, slowdowns, timed
 from workspace import ROOT
 
-ROUNDS = 7
 PROF = "./prof record --heap -o a --"
 HEAPTRACK = "heaptrack -o peer"
 
@@ -36,12 +35,12 @@ def beside_heaptrack(title: str, work: str) -> Iterator[Figure]:
 
 def compare(title: str, work: str, most: float) -> Iterator[Figure]:
     """`work` writes its own time. Over jemalloc, both profilers are compared with jemalloc alone."""
-    yield median_of(f"slowdown of {title} under record --heap", slowdowns(work, f"{PROF} {work}", rounds=ROUNDS)[0], "%", most=most)
+    yield median_of(f"slowdown of {title} under record --heap", slowdowns(work, f"{PROF} {work}")[0], "%", most=most)
     plain, profiling = jemalloc(False), jemalloc(True)
     if not plain:
         print("jemalloc is left out: it needs `make setup bench`", file=sys.stderr)
         return
-    by_prof, by_jemalloc = slowdowns(f"{plain} {work}", f"{plain} {PROF} {work}", f"{profiling} {work}", rounds=3)
+    by_prof, by_jemalloc = slowdowns(f"{plain} {work}", f"{plain} {PROF} {work}", f"{profiling} {work}", rounds=7)
     yield median_of(f"slowdown of {title} over jemalloc, under record --heap", by_prof, "%")
     yield median_of(f"slowdown of {title} under jemalloc's own profiler", by_jemalloc, "%")
 

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from allocating import HEAP_OVERHEADS
 from measure import AS_USER, LONGEST_RUN_S, Cost, Failed, expand, run_once, run_repeatedly
-from overhead import OVERHEADS
+from overhead import OVERHEADS, Figure
 from rows import BOUNDS, HEAP_SIZES, HEAP_VIEWS, LADDERS, RACES, SIZES, Bound, Race
 from table import Cells, print_table, publish_figures, verdict
 from timing import TIMING_OVERHEADS
@@ -28,7 +28,7 @@ from tracing import TRACE_OVERHEADS
 from waits import WAIT_OVERHEADS
 from workspace import ROOT, WORK, find_peers, make_inputs, prepare
 
-ALL_OVERHEADS = OVERHEADS | TRACE_OVERHEADS | TIMING_OVERHEADS | WAIT_OVERHEADS | HEAP_OVERHEADS
+OVERHEAD_TABLES = {"Overhead": OVERHEADS | WAIT_OVERHEADS, "Tracing": TRACE_OVERHEADS | TIMING_OVERHEADS, "Heap profiling": HEAP_OVERHEADS}
 TOO_SHORT_TO_JUDGE_S = 0.01
 TENFOLD_TIME, TENFOLD_MEMORY = 12, 2
 NOISE_SHARE, NOISE_S = 0.05, 0.0003
@@ -158,8 +158,8 @@ def run_bound(bound: Bound) -> Iterator[Cells]:
     yield [bound.name, show(own), show(baseline), f"{ratio:.2f}x", *judged]
 
 
-def run_overhead(name: str) -> Iterator[Cells]:
-    return (figure.cells() for figure in ALL_OVERHEADS[name]())
+def run_overhead(measure: Callable[[], Iterator[Figure]]) -> Iterator[Cells]:
+    return (figure.cells() for figure in measure())
 
 
 def run_rematch(race: Race, slower: list[str]) -> Iterator[Cells]:
@@ -202,7 +202,7 @@ def compare_with_peers(pattern: str, publishes: bool) -> bool:
     ladders = (functools.partial(run_ladder, race, peers) for race in wanted(LADDERS, pattern))
     bounds = (functools.partial(run_bound, bound) for bound in BOUNDS if re.search(pattern, bound.name))
     heap_views = (functools.partial(run_heap_view, name) for name in HEAP_VIEWS if re.search(pattern, f"heap views: {name}"))
-    overheads = (functools.partial(run_overhead, name) for name in ALL_OVERHEADS if re.search(pattern, name))
+    overheads = {title: [functools.partial(run_overhead, table[name]) for name in table if re.search(pattern, name)] for title, table in OVERHEAD_TABLES.items()}
     race_titles = ["prof", "perf", "Newest perf", "Speed-up", "At least", "Result"]
 
     def run_table(titles: Cells, jobs: Iterable[Callable[[], Iterator[Cells]]]) -> bool:
@@ -218,7 +218,7 @@ def compare_with_peers(pattern: str, publishes: bool) -> bool:
         run_table(["Command", "Tiny", "Usual", "Tenfold", "Tenfold's time, memory", "Result"], ladders),
         run_table(["Heap view", "Tiny", "Usual", "Tenfold", "Tenfold's time", "Result"], heap_views),
         run_table(["Comparison", "prof", "Baseline", "Time taken", "At most", "Result"], bounds),
-        run_table(["Overhead", "Measured", "Target", "Result"], overheads),
+        *(run_table([title, "Measured", "Target", "Result"], jobs) for title, jobs in overheads.items()),
     ]
     return all(all_ran)
 

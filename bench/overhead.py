@@ -17,7 +17,7 @@ from table import Cells
 from workspace import ROOT, WORK, make_inputs, provide_python, provide_runtime
 
 ELAPSED = Path("user/elapsed")
-ROUNDS = 11
+ROUNDS = 21
 PY_SPY = ROOT / "build/py-spy/bin/py-spy"
 PY_SPY_VERSION = "3.11"  # of Python
 BUSY_ROUND = 128 * 50  # samples: 128 CPUs at 999 Hz, for 50 ms

@@ -42,7 +42,7 @@ def under_bpftrace(function: str) -> float:
 
 
 def cost_of_calls() -> Iterator[Figure]:
-    yield Figure("latency without root, for each call", under_prof("wrap", AS_USER), " us")
+    yield Figure("latency without root, for each call", under_prof("wrap", AS_USER), " µs")
     if os.geteuid() != 0:
         return
     if not shutil.which("bpftrace"):
@@ -50,7 +50,7 @@ def cost_of_calls() -> Iterator[Figure]:
         return
     for function, shape in SHAPES.items():
         own = under_prof(function)
-        yield Figure(f"latency of a function {shape}, for each call", own, " us")
+        yield Figure(f"latency of a function {shape}, for each call", own, " µs")
         yield Figure(f"latency of a function {shape}, against bpftrace", own / under_bpftrace(function), "x", most=1)
 
 

@@ -21,12 +21,12 @@ def perfs() -> list[str]:
 
 
 def summary_of_dd() -> Iterator[Figure]:
-    """Each tool is timed from its start to its end."""
+    """Each tool is timed from its start to its end. strace is fastest on the same CPU as its program."""
     work = dd(1_000_000)
     alone, own = run_repeatedly(work).seconds, run_repeatedly(f"./prof trace -s -o /dev/null {work}").seconds
     peers = {"perf trace -s": min(run_to_end(WITH_TRACEFS.format(f"{perf} trace -s -o /dev/null {work}")).seconds for perf in perfs())}
     if shutil.which("strace"):
-        peers["strace -c"] = run_to_end(f"strace -c -o /dev/null {work}").seconds
+        peers["strace -c"] = run_to_end(f"taskset -c {min(os.sched_getaffinity(0))} strace -c -o /dev/null {work}").seconds
     for tool, seconds in {"trace -s": own, **peers}.items():
         yield Figure(f"time of dd bs=1 under {tool}", seconds / alone, "x")
     yield Figure("speed-up of trace -s over the faster of those", min(peers.values()) / own, "x", least=TARGET_SPEED_UP)

@@ -1,4 +1,4 @@
-"""What record --off-cpu costs root where threads wait all the time."""
+"""What recording costs root where threads wait all the time."""
 
 import os
 import re
@@ -60,11 +60,17 @@ def pgbench_loss() -> Iterator[Figure]:
         return
     with postgres(found[-1].parent) as (pgbench, pid):
         work = f"{pgbench} -n -c {CLIENTS} -j 2 -T {SECONDS}"
-        commands = [work, f"./prof record --off-cpu -o a -p {pid} --children-too -- {work}"]
-        # The tables grow as it runs, so the two take turns in going first.
-        rounds = [{command: throughput(command) for command in commands[:: (-1) ** turn]} for turn in range(ROUNDS + 1)]
-    losses = [100 * (1 - speeds[commands[1]] / speeds[work]) for speeds in rounds]
-    yield median_of("throughput that pgbench loses under record --off-cpu", losses, "%", most=5)
+        commands = {options: f"./prof record {options} -o a -p {pid} --children-too -- {work}" for options in ("-g", "--off-cpu")}
+        by_perf = f"perf record -g -F 999 -B -N --no-bpf-event -o b -p {pid} -- {work}"
+        # The tables grow as it runs, so the order turns round each time.
+        rounds = [{command: throughput(command) for command in [*commands.values(), work, by_perf][:: (-1) ** turn]} for turn in range(ROUNDS + 1)]
+
+    def losses(command: str) -> list[float]:
+        return [100 * (1 - speeds[command] / speeds[work]) for speeds in rounds]
+
+    yield median_of("throughput that pgbench loses under record -g", losses(commands["-g"]), "%")
+    yield median_of("throughput that pgbench loses under perf record -g", losses(by_perf), "%")
+    yield median_of("throughput that pgbench loses under record --off-cpu", losses(commands["--off-cpu"]), "%", most=5)
 
 
 WAIT_OVERHEADS: dict[str, Callable[[], Iterator[Figure]]] = (

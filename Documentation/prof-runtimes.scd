@@ -130,8 +130,10 @@ _Interpreter_. With *lbr*, no method is named.
 
 Code is read a few milliseconds after its sample. If the JVM has freed code or
 classes meanwhile and prof cannot show that this code stayed, or the JVM has
-ended, the stack is broken there and has a bare address. Stubs have their own
-names, such as _jbyte_arraycopy_, only if _libjvm.so_ has its symbol table.
+ended, the stack is broken there and has a bare address; prof then reads sooner
+for a while. Stubs have their own names, such as _jbyte_arraycopy_, only if
+_libjvm.so_ has its symbol table.
+
 Without one, Java 11 to 19 does not show when it frees code, so prof believes
 what it reads for 100 ms. On arm64, reading Java is untested.
 

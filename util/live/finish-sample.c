@@ -61,6 +61,8 @@ static void add_script_frames(struct sample_finisher *finisher, struct runtime_p
 	if (failure)
 		vector__push(&walker->chain,
 			     script_address__of_failure(process->language, failure));
+	if (failure == SCRIPT_CODE_GONE)
+		finisher->processes->has_missed_code = true;
 }
 
 /* No reader could unwind such a stack later, so its copy is of no use. */

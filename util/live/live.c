@@ -322,6 +322,8 @@ static u64 end_of_round(struct live *live)
 
 	if (atomic_exchange(&live->processes.has_late_reads, false))
 		live->late_reads_until_ns = start_ns + NSEC_PER_SEC;
+	if (atomic_exchange(&live->processes.has_missed_code, false))
+		live->hurry_until_ns = start_ns + HURRY_NS;
 	if (start_ns < live->hurry_until_ns)
 		return start_ns + HURRIED_ROUND_NS;
 	return start_ns + (live->launch.changes.count || start_ns < live->late_reads_until_ns

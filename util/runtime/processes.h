@@ -22,6 +22,7 @@ struct runtime_processes {
 	u64 nr_attached;
 	/* Set at each sample of a process whose code is read from it afterwards. */
 	atomic_bool has_late_reads;
+	atomic_bool has_missed_code; /* it was freed before that */
 };
 
 /* Takes a round as soon as it has come and its files are held. */

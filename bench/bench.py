@@ -1,7 +1,7 @@
 """Times prof beside perf, or beside another prof, and prints Markdown tables.
 
-Inputs are recorded once and kept in $BENCH_DIR. $NEWEST_PERF and $SAMPLY name the other tools; a row
-is compared with those that are there.
+Inputs are recorded once and kept in $BENCH_DIR. $NEWEST_PERF names a second perf. A row is compared
+with the tools that are there.
 """
 
 import argparse

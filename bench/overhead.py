@@ -18,7 +18,7 @@ from workspace import ROOT, WORK, make_inputs, provide_python, provide_runtime
 
 ELAPSED = Path("user/elapsed")
 ROUNDS = 21
-PY_SPY = ROOT / "build/py-spy/bin/py-spy"
+PY_SPY = ROOT / "build/peers/bin/py-spy"
 PY_SPY_VERSION = "3.11"  # of Python
 BUSY_ROUND = 128 * 50  # samples: 128 CPUs at 999 Hz, for 50 ms
 

@@ -18,7 +18,7 @@ WORK = Path(os.environ.get("BENCH_DIR", "/tmp/prof-bench"))
 def find_peers() -> dict[str, str]:
     finder = ROOT.parent / "shared/tools/newest-perf"
     newest = os.environ.get("NEWEST_PERF") or (subprocess.getoutput(f"XDG_CACHE_HOME={WORK}/cache {finder} 2>/dev/null") if finder.exists() else "")
-    found = {"perf": shutil.which("perf"), "newest": newest, "samply": os.environ.get("SAMPLY") or shutil.which("samply")}
+    found = {"perf": shutil.which("perf"), "newest": newest, "samply": shutil.which("samply", path=ROOT / "build/peers/bin")}
     return {name: path for name, path in found.items() if path}
 
 

@@ -53,6 +53,6 @@ def publish_figures(page: Path, table: str) -> None:
         return "".join(f"{line}\n" for line in lines.values())
 
     text, count = re.subn(rf"^\| {titles[0]} \|.*\n(\|.*\n)*", merged, page.read_text(), flags=re.MULTILINE)
-    if not count:
-        sys.exit(f"{page} has no table '{titles[0]}'")
+    if count != 1:
+        sys.exit(f"{page} must have one table '{titles[0]}', and has {count}")
     page.write_text(text)

@@ -8,7 +8,6 @@
 /* A reaper's total is told in ticks, and maybe a pass before or after its child is found gone. */
 #define REAPING_SLACK_NS (5 * TICK_NS)
 #define MOST_CREDIT_NS ((s64)(250 * NSEC_PER_MSEC))
-#define MOST_CHANCE_NS ((s64)(100 * NSEC_PER_MSEC))
 /* About what it takes to start and end a process. */
 #define LEAST_TASK_NS ((s64)(50 * NSEC_PER_USEC))
 #define USUAL_EXIT_NS ((s64)NSEC_PER_MSEC)
@@ -54,6 +53,7 @@ struct time_check {
 	MAP(s32, struct gauge) cycles; /* by event */
 	s32 pid; /* of the first process, for records that are about all of them */
 	bool is_running;
+	bool expects_samples; /* after this pass */
 	u64 passed_ns, now_ns;
 
 	struct since_pass {
@@ -308,10 +308,9 @@ static s64 forgive(s64 owed_ns, size_t nr_threads)
 	return MAX(-owed_ns - MOST_CREDIT_NS - TICK_NS * (s64)nr_threads, 0);
 }
 
-/* Where short tasks do get samples, by chance, a shortfall may yet be made up for. */
 static s64 held_back_ns(const struct time_check *check)
 {
-	return check->setup.sampler_tells_unreached && check->is_running ? MOST_CHANCE_NS : 0;
+	return check->setup.sampler_tells_unreached && check->expects_samples ? MOST_CHANCE_NS : 0;
 }
 
 static void settle_live_process(struct time_check *check, s32 pid, struct process_account *process)
@@ -385,16 +384,23 @@ static void settle_gone_processes(struct time_check *check, s64 unread_ns)
 	}
 
 	s64 total_ns = MAX(MIN(owed_ns + unread_ns - held_back_ns(check), most_ns), least_ns);
+	s64 rest_ns = owed_ns + unread_ns - total_ns;
 	s64 slack_ns = REAPING_SLACK_NS + held_back_ns(check);
+	/* What was held back from earlier tasks is due at the end, however few these are. */
+	s64 released_ns = check->setup.sampler_tells_unreached && !check->expects_samples
+				  ? MAX(MIN(rest_ns, check->reaping_carry_ns), 0)
+				  : 0;
 
-	check->reaping_carry_ns = MAX(MIN(owed_ns + unread_ns - total_ns, slack_ns), -slack_ns);
+	check->reaping_carry_ns = MAX(MIN(rest_ns - released_ns, slack_ns), -slack_ns);
 	vector__for_each(entry, &check->processes) {
-		if (!entry->value.is_gone || !total_ns)
+		if (!entry->value.is_gone || (!total_ns && !released_ns))
 			continue;
 
-		s64 share_ns =
-			(s64)((double)total_ns * account__guess(&entry->value.time) / guesses);
+		double share = account__guess(&entry->value.time) / guesses;
+		s64 share_ns = (s64)((double)total_ns * share);
 
+		book(check, entry->key, entry->key, TIME_TOO_SHORT,
+		     (s64)((double)released_ns * share));
 		share_ns -= book_to_ended_threads(check, entry->key, &entry->value, share_ns);
 		book_by_cause(check, entry->key, entry->key, share_ns);
 	}
@@ -440,15 +446,23 @@ static void subtract_samples(struct time_check *check)
 					  .kind = TIME_SAMPLED });
 }
 
+static bool process__is_live(const struct process_account *process)
+{
+	return !process->is_gone && process->time.clock.is_known;
+}
+
 static void settle(struct time_check *check)
 {
 	s64 unread_ns = find_unread_ns(check);
 
+	check->expects_samples = false;
+	vector__for_each(entry, &check->processes)
+		check->expects_samples |= check->is_running && process__is_live(&entry->value);
 	if (counts_cycles(check))
 		find_cycle_rate(check, unread_ns);
 	subtract_samples(check);
 	vector__for_each(entry, &check->processes)
-		if (!entry->value.is_gone && entry->value.time.clock.is_known)
+		if (process__is_live(&entry->value))
 			settle_live_process(check, entry->key, &entry->value);
 	settle_gone_processes(check, unread_ns);
 }

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "util/base/clock.h"
 #include "util/sampler/extension.h"
 
 /* A reading's `ip`. Its `period` is the value: nanoseconds since the task began, unless noted. */
@@ -33,6 +34,8 @@ enum cpu_times_item {
 };
 
 #define CPU_TIMES_EVENT "cpu-times"
+/* Where short tasks get samples by chance, a shortfall up to this waits to be made up for. */
+#define MOST_CHANCE_NS ((s64)(100 * NSEC_PER_MSEC))
 
 /* Whether the event's samples stand for CPU time, and so can be checked against it. */
 bool attr__samples_cpu_time(const struct perf_event_attr *attr);

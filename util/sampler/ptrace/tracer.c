@@ -24,6 +24,8 @@ enum {
 	LONGEST_SPIN_NS = 60 * NSEC_PER_USEC,
 	/* A thread that has run for this many periods should have had a sample. */
 	OVERDUE_PERIODS = 3,
+	/* By chance, short tasks' samples may exceed their time by so much of the profile. */
+	MOST_EXCESS_PERCENT = 2,
 	/*
 	 * A process that fails this often to change its timers is not interrupted for that again.
 	 */
@@ -56,6 +58,8 @@ struct tracer {
 	int proc;
 	bool is_enabled, is_leaving, has_missed_threads;
 	u64 nr_ticks, nr_lost;
+	u64 timed_ns;  /* the weight of all samples from timers */
+	s64 excess_ns; /* of ended threads' samples over their CPU time */
 	MAP(s32, struct traced_thread) threads;
 	MAP(s32, struct traced_process) processes;
 	struct timer_settings timer_settings;
@@ -356,20 +360,34 @@ static void close_account(struct tracer *tracer, struct traced_thread *thread)
 	thread_files__close(&thread->files);
 }
 
+/*
+ * A short task that a tick hits gets a whole period, which stands for those that ticks miss too.
+ * Once ticks have hit too many, a sample stands only for its own thread's time.
+ */
+static bool has_excess(const struct tracer *tracer)
+{
+	return tracer->excess_ns > (s64)(tracer->timed_ns * MOST_EXCESS_PERCENT / 100 +
+					 tracer->timer_settings.period_ns);
+}
+
 /* A signal is late after a long call, which is where the time went, or after it was blocked. */
 static void take_timed_sample(struct tracer *tracer, struct traced_thread *thread,
 			      const struct tracee *tracee, u64 nr_periods)
 {
 	u64 period_ns = tracer->timer_settings.period_ns, time_ns = nr_periods * period_ns;
+	u64 credit_ns = has_excess(tracer) ? 0 : period_ns;
 	struct call call;
 
-	if (nr_periods > 1 && thread_files__read_usage(&thread->files, &thread->at_rest)) {
-		if (tracee__read_call(tracee, &call) && call.number == SYS_rt_sigprocmask) {
+	if ((nr_periods > 1 || !credit_ns) &&
+	    thread_files__read_usage(&thread->files, &thread->at_rest)) {
+		if (nr_periods > 1 && tracee__read_call(tracee, &call) &&
+		    call.number == SYS_rt_sigprocmask) {
 			write_off_unsampled(tracer, thread);
 			return;
 		}
-		time_ns = MIN(time_ns, (u64)MAX(unsampled_ns(thread), 0) + period_ns);
+		time_ns = MIN(time_ns, (u64)MAX(unsampled_ns(thread), 0) + credit_ns);
 	}
+	tracer->timed_ns += time_ns;
 	thread->sampled_ns += (s64)time_ns;
 	add_sample(tracer, thread, tracee, time_ns);
 }
@@ -389,6 +407,9 @@ static void note_exit(struct tracer *tracer, s32 tid)
 	if (!thread)
 		return;
 	close_account(tracer, thread);
+	/* The time check makes a row of a larger shortfall, which samples must not fill again. */
+	if (tracer->is_enabled)
+		tracer->excess_ns = MAX(tracer->excess_ns - unsampled_ns(thread), -MOST_CHANCE_NS);
 	report_task(tracer, thread, PERF_RECORD_EXIT, thread->pid);
 	cpu_timers__remove(&process_of(tracer, thread)->timers, tid);
 	if (thread->pid == tid)

@@ -18,7 +18,7 @@ import jdk.jfr.consumer.RecordedMethod;
 import jdk.jfr.consumer.RecordingFile;
 
 public class Javac {
-    static final int NR_BUILDS = 3;
+    static final int NR_BUILDS = 10;
 
     static String[] unpack() throws Exception {
         List<String> arguments = new ArrayList<>(List.of("-nowarn", "-proc:none", "-d", "classes", "--patch-module", "java.base=java.base"));

@@ -130,8 +130,10 @@ Linux 6.12 prof prevents that. Before, it sets a command's probes in every
 process that maps the file, which slows those too, and with *-p* a child that
 starts threads or children of its own may lose hits.
 
-A return event that *prof probe* adds misses conditional jumps to other
-functions, which prof says too. An event with several places needs Linux 5.4.
+A return event misses conditional jumps to other functions on arm64, and if
+*prof probe* adds it. In some files that lld or mold has linked, the kernel
+raises USDT semaphores only in processes that are running already. prof says
+both. An event with several places needs Linux 5.4.
 
 # EXAMPLES
 

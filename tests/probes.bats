@@ -82,6 +82,22 @@ count_attached() {
 		"3 arg1=-1 arg3=7 3 arg1=-2 arg3=7 3 arg1=0 arg3=7 9 text=some text"
 }
 
+@test "a semaphore that the kernel cannot raise is explained, and both remedies work" {
+	needs_uprobes
+	needs mold
+	gcc -O2 -pthread -fuse-ld=mold "$WORKLOADS/probed.c" -o packed
+	gcc -O2 -pthread -fuse-ld=mold -Wl,-z,separate-loadable-segments "$WORKLOADS/probed.c" -o apart
+	counts usdt:turn ./packed 5
+	contains "$(<said)" separate-loadable-segments
+	same "$(counts usdt:turn ./apart 5)" 15
+	same "$(<said)" ""
+	start_waiting ./packed 5 wait
+	count_attached usdt:turn "$pid"
+	echo >&4
+	wait "$job"
+	same "$(counted)" 15
+}
+
 @test "prof list shows a file's USDT probes, to anyone" {
 	same "$(as_user prof list --raw-dump "$BIN/probed")" usdt:probed:turn
 	contains "$(prof list sdt "$BIN/probed")" "3 arguments"

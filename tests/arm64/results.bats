@@ -60,6 +60,12 @@ from() {
 	same "$(from root/child quality 'broken stacks')" 0.00
 }
 
+@test "stacks are whole through lazy binding, whose unwind table is wrong" {
+	between "$(from root/lazy figure overhead dso ld-linux-aarch64.so.1)" 80 100
+	between "$(from root/lazy quality 'whole stacks')" 99 100
+	lacks "$(from root/lazy prof export -f --format folded -o -)" "via_plt;via_plt"
+}
+
 @test "the function that a signal interrupted is in the stack" {
 	between "$(from root/interrupted children in_handler)" 90 100
 	between "$(from root/interrupted children victim)" 97 100
@@ -67,9 +73,9 @@ from() {
 }
 
 @test "each recording reads the same here, with no copy of its programs" {
-	for data in "$RESULTS"/*/*.data; do
-		diff <(rows <"${data%.data}.report.txt") \
-			<(prof report -f -i "$data" -q -g none -t '|' -F sample,dso,sym | rows) || fail "$data"
+	for report in "$RESULTS"/*/*.report.txt; do
+		diff <(rows <"$report") \
+			<(prof report -f -i "${report%.report.txt}.data" -q -g none -t '|' -F sample,dso,sym | rows) || fail "$report"
 	done
 }
 
@@ -124,8 +130,18 @@ from() {
 	[[ $(prof trace -f -i calls.data -e clock_nanosleep | xargs) == *"rqtp: 0.030000000 s"*take_nap*main* ]]
 }
 
+@test "probes and latency count exactly, and the slow call is profiled" {
+	cd "$RESULTS"
+	contains "$(<root/uprobes.txt)" "leave by_condition by a conditional jump to another function are missed"
+	same "$(sed 1d root/uprobes.txt | cut -d , -f 1 | xargs)" "60 51 60"
+	for who in root user; do
+		same "$(grep -oP '"calls": \K[0-9]+' "$who/latency.txt" | xargs)" "200 200"
+		between "$(from "$who/slow" children wait_for_backend)" 90 100
+	done
+}
+
 @test "heap profiles have exact sizes and whole stacks" {
-	report=$(cat "$RESULTS"/root/heap-*.report.txt)
+	report=$(cat "$RESULTS"/root/heap-*.folded.txt)
 	contains "$report" ";main;family;leak_calloc 2000"
 	contains "$report" ";main;family;leak_mmap 1048576"
 	lacks "$report" free_at_once

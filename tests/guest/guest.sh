@@ -35,10 +35,20 @@ trace_calls() {
 	kill $!
 }
 
+count_uprobes() {
+	keep uprobes taskset -c 0 prof stat -x , -e 'uprobe:probed:tail,uprobe:probed:by_condition%return,usdt:probed:probed:turn' \
+		sh -c 'probed 20; :'
+}
+
+time_calls() {
+	keep latency taskset -c 0 prof latency --json leaf framed -- timed threads 50
+	keep slow prof latency handle_request --slower-than 20ms -o slow.data -- timed slow-wait 100
+}
+
 record_heap() {
 	for mode in family stacks; do
 		keep heap-$mode prof record --heap --heap-interval 1 -o heap-$mode.data heap $mode 100
-		keep heap-$mode.report prof export -i heap-$mode.data --heap live --format folded -o -
+		keep heap-$mode.folded prof export -i heap-$mode.data --heap live --format folded -o -
 	done
 }
 

@@ -14,7 +14,7 @@
 #if __has_attribute(noipa)
 #define FUNCTION __attribute__((noipa)) static
 #else
-#define FUNCTION __attribute__((noinline)) static
+#define FUNCTION __attribute__((weak))
 #endif
 
 unsigned short probed_turn_semaphore __attribute__((section(".probes")));
@@ -88,17 +88,19 @@ static inline __attribute__((always_inline)) void always_inlined(long n)
 	sink += n; /* the inlined line */
 }
 
-#ifdef __x86_64__
 /* Compilers make such jumps only at some settings. Both leave for by_table() if n < 3. */
+#ifdef __aarch64__
+#define CONDITIONAL_JUMPS "cbz x0, by_table; cmp x0, 3; b.lt by_table"
+#else
+#define CONDITIONAL_JUMPS "cmp $0, %rdi; je by_table; cmp $3, %rdi; jl by_table"
+#endif
+
 long by_condition(long n);
 __asm__(".pushsection .text\n"
 	".type by_condition, @function\n"
-	"by_condition: cmp $0, %rdi; je by_table; cmp $3, %rdi; jl by_table; ret\n"
+	"by_condition: " CONDITIONAL_JUMPS "; ret\n"
 	".size by_condition, . - by_condition\n"
 	".popsection");
-#else
-#define by_condition by_table
-#endif
 
 FUNCTION void *work(void *count)
 {

@@ -388,6 +388,7 @@ static struct error *resolve_usdt(struct probe_events *events, const struct prob
 	AUTO_VECTOR usdt_notes notes = { 0 };
 	AUTO_VECTOR probe_files owners = { 0 };
 	SCOPED(strlist) known = { 0 };
+	bool is_shadowed = false;
 
 	vector__for_each(file, files)
 		for (usdt_notes__read(&notes, binary__code((*file)->binary));
@@ -398,10 +399,15 @@ static struct error *resolve_usdt(struct probe_events *events, const struct prob
 		const struct probe_file *file = owners.data[vector__index(&notes, note)];
 
 		vector__push(&known, text__printable(note->name));
-		if (is_wanted(point, note))
-			TRY(add_note(event_for(events, note->provider, note->name, file), point,
-				     file, note, &notes));
+		if (!is_wanted(point, note))
+			continue;
+		TRY(add_note(event_for(events, note->provider, note->name, file), point, file, note,
+			     &notes));
+		is_shadowed |= usdt_note__has_shadowed_semaphore(note, binary__code(file->binary));
 	}
+	if (is_shadowed)
+		notice("the kernel can raise the semaphore of %s only in processes that are running already, so others may skip the probe; attach with -p, or link with -Wl,-z,separate-loadable-segments",
+		       point->name);
 	events->are_by_wildcard = events->count > 1 || strpbrk(point->name, "*?[");
 	if (events->count)
 		return NULL;

@@ -43,6 +43,19 @@ void usdt_notes__read(usdt_notes *notes, const struct elf_file *file)
 	}
 }
 
+bool usdt_note__has_shadowed_semaphore(const struct usdt_note *note, const struct elf_file *file)
+{
+	u64 offset;
+
+	if (!note->semaphore || !elf_file__offset_of(file, note->semaphore, &offset))
+		return false;
+	vector__for_each(segment, &file->segments)
+		if (segment->writable && segment->end <= offset &&
+		    offset < roundup(segment->end, (u64)getpagesize()))
+			return true;
+	return false;
+}
+
 /* Appends the kernel's name for the register that this is a part of. False if it has none. */
 static bool add_register(struct strbuf *out, const char *name, size_t length)
 {

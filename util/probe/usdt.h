@@ -15,6 +15,11 @@ struct usdt_note {
 typedef VECTOR(struct usdt_note) usdt_notes;
 
 void usdt_notes__read(usdt_notes *notes, const struct elf_file *file);
+/*
+ * While a file is loaded, the kernel raises a semaphore in the first writable map of its page. lld
+ * and mold may put the end of another segment on that page.
+ */
+bool usdt_note__has_shadowed_semaphore(const struct usdt_note *note, const struct elf_file *file);
 
 /* An argument in the kernel's syntax. */
 struct usdt_argument {

@@ -82,7 +82,8 @@ static bool read_headers(struct elf_file *file)
 		vector__push(&file->segments, { .start = segment.p_offset,
 						.end = segment.p_offset + segment.p_filesz,
 						.address = segment.p_vaddr,
-						.executable = segment.p_flags & PF_X });
+						.executable = segment.p_flags & PF_X,
+						.writable = segment.p_flags & PF_W });
 		file->image_end = MAX(file->image_end, segment.p_vaddr + segment.p_memsz);
 	}
 	return true;

@@ -12,7 +12,7 @@
 struct segment {
 	u64 start, end;
 	u64 address;
-	bool executable;
+	bool executable, writable;
 };
 
 struct elf_file {

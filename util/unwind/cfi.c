@@ -188,6 +188,26 @@ static bool links_frame_pointer(const struct arch *arch, const struct cfi_rule *
 	       is_saved_at(rule, arch->return_address, arch->word_size - rule->cfa_offset);
 }
 
+/*
+ * On arm64, glibc's lazy binding leaves out of its frame what the PLT has pushed. It shows, as the
+ * return address then lies above the frame.
+ */
+static void cover_return_address(const struct arch *arch, struct cfi_rule *rule)
+{
+	struct recovery *end = rule->recoveries + rule->nr_recoveries;
+	s64 shortfall = 0;
+
+	if (rule->kind != FRAME_ORDINARY || rule->cfa_expression || rule->cfa_reg != arch->sp)
+		return;
+	for (const struct recovery *saved = rule->recoveries; saved < end; saved++)
+		if (saved->reg == arch->return_address && saved->kind == SAVED_AT_OFFSET)
+			shortfall = MAX(saved->offset + arch->word_size, 0);
+	rule->cfa_offset += shortfall;
+	for (struct recovery *saved = rule->recoveries; saved < end; saved++)
+		if (saved->kind == SAVED_AT_OFFSET)
+			saved->offset -= shortfall;
+}
+
 static const struct cfi_rule *compile(struct object_cfi *cfi, Dwarf_Frame *frame,
 				      bool is_from_eh_frame)
 {
@@ -222,6 +242,8 @@ static const struct cfi_rule *compile(struct object_cfi *cfi, Dwarf_Frame *frame
 			compile_recovery(cfi, ops, count, &rule->recoveries[rule->nr_recoveries++]);
 		}
 	}
+	if (arch->link_register)
+		cover_return_address(arch, rule);
 	if (links_frame_pointer(arch, rule))
 		rule->frame_pointer = FP_LINKED;
 	/* Go's CFI does not say where registers are saved. */

@@ -135,7 +135,7 @@ for a while. Stubs have their own names, such as _jbyte_arraycopy_, only if
 _libjvm.so_ has its symbol table.
 
 Without one, Java 11 to 19 does not show when it frees code, so prof believes
-what it reads for 100 ms. On arm64, reading Java is untested.
+what it reads for 100 ms. On arm64, only Java 17 is tested, under emulation.
 
 # .NET
 

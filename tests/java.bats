@@ -1,5 +1,6 @@
 # HotSpot, read from outside. `make truth` has the other versions, and the shares.
 load common
+load java-stacks
 
 EVERY_PC=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
 
@@ -16,23 +17,6 @@ start_java() {
 	start "${AS_USER[@]}" java -XX:+PerfDisableSharedMem -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Parts::*_from_turn' \
 		"${@/#--/Parts}" >ready
 	eventually test -s ready
-}
-
-# The stacks in a file, one for each sample, with each method as CLASS.NAME.
-fold() {
-	prof export -f --format folded -o - "$@" | sed -E 's/;[^; ]+ ([^; (]+)\([^;)]*\)/;\1/g' >stacks
-}
-
-has_stack() {
-	grep -qE "$1" stacks || fail "no stack matches $1 in: $(sort -k2 -rn stacks | cut -c 1-600 | head -20)"
-}
-
-# A method named A_from_B is called by B alone.
-has_no_wrong_stack() {
-	same "$(awk -F';' '{ sub(/ [0-9]+$/, "")
-		for (i = 3; i <= NF; i++)
-			if (split($i, callee, "_from_") == 2 && $i ~ /^Parts/ && $(i - 1) !~ "^(\\[|Parts\\." callee[2] "(_from_|$))")
-				print }' stacks)" ""
 }
 
 @test "a running JVM has whole stacks, inlined methods and lines, through stubs and native code" {

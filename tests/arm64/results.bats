@@ -1,5 +1,7 @@
 # Judges what init made on the emulated arm64 machine, and reads its recordings here.
 load ../common
+load ../java-stacks
+load ../script-stacks
 
 setup_file() {
 	export RESULTS=$ROOT/build/arm64/results GUEST=$ROOT/build/arm64/guest
@@ -146,4 +148,26 @@ from() {
 	contains "$report" ";main;family;leak_mmap 1048576"
 	lacks "$report" free_at_once
 	same "$(grep -cE '(;main;stacks|;recurse_in_thread)(;recurse){101};leak_malloc 7777$' <<<"$report")" 2
+}
+
+@test "Python has its true callers, by BPF and at stops" {
+	for who in root user; do
+		between "$(from "$who/python" quality 'Python frames')" 98 100
+		script_stacks -f -i "$RESULTS/$who/python.data" | sed 's/ ([^;]*)//g' >stacks
+		all_under under_generator '<module>;kinds;generator'
+		all_under under_coroutine ';kinds;run.*;coroutine'
+		all_under under_thread '_bootstrap;[^;]*_bootstrap_inner;[^;]*run[^;]*'
+	done
+}
+
+@test "Java has its true callers, through stubs and native code" {
+	for who in root user; do
+		between "$(from "$who/java" quality 'Java frames')" 98 100
+		between "$(from "$who/java" quality 'whole stacks')" 95 100
+		fold -i "$RESULTS/$who/java.data"
+		has_no_wrong_stack
+		has_stack 'JavaMain;.*;Parts.main;Parts.turn;Parts.calls_from_turn;Parts.left_from_calls;Parts.leaf_from_left'
+		has_stack 'Parts.native_from_turn;.*Deflater.deflateBytesBytes;Java_java_util_zip_Deflater_deflateBytesBytes;'
+		has_stack 'Parts.copy_from_turn;[a-z_]*arraycopy'
+	done
 }

@@ -1,6 +1,8 @@
 /* exit-together: 64 threads fault 400 pages each, print their ids, and all exit at once. */
 #include "work.h"
 
+#include <sys/prctl.h>
+
 enum {
 	NR_THREADS = 64,
 	NR_PAGES = 400
@@ -20,6 +22,8 @@ int main(void)
 {
 	pthread_t threads[NR_THREADS];
 
+	/* A huge page of one thread's stack could reach into pages that another has just mapped. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pthread_barrier_init(&all_done, NULL, NR_THREADS);
 	for (int i = 0; i < NR_THREADS; i++)
 		pthread_create(&threads[i], NULL, fault, NULL);

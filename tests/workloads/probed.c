@@ -14,6 +14,8 @@
 #if __has_attribute(noipa)
 #define FUNCTION __attribute__((noipa)) static
 #else
+/* Clang assumes nothing about a function only if it is weak, and so cannot be static. */
+#pragma clang diagnostic ignored "-Wmissing-prototypes"
 #define FUNCTION __attribute__((weak))
 #endif
 

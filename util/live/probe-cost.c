@@ -14,7 +14,7 @@ enum {
 #ifdef __x86_64__
 void stepped_stand_in(void), emulated_stand_in(void);
 
-__asm__(".pushsection .text; .hidden stepped_stand_in, emulated_stand_in;"
+__asm__(".pushsection .text; .globl stepped_stand_in, emulated_stand_in;"
 	"stepped_stand_in: ret;"
 	"emulated_stand_in: push %rax; pop %rax; ret;"
 	".popsection");

@@ -13,4 +13,4 @@ $(BUILD)/prof-heap.so: $(HEAP_SOURCES) $(wildcard util/sampler/heap/*.h util/sam
 		-o $@ $(HEAP_SOURCES) -lgcc
 
 $(call objects,util/sampler/heap/preload.c): $(BUILD)/prof-heap.so
-$(call objects,util/sampler/heap/preload.c): PROJECT_FLAGS += -I$(BUILD)
+PROJECT_FLAGS += -DHEAP_LIBRARY='"$(BUILD)/prof-heap.so"'

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-EMBED(heap_library, "prof-heap.so");
+EMBED(heap_library, HEAP_LIBRARY);
 
 #define LIBRARY_SIZE ((size_t)(heap_library_end - heap_library))
 

@@ -19,19 +19,25 @@ static inline void pick_registers(struct sample *sample, const u64 *all, u64 *va
 
 #define TEXT_OF(value) #value
 #define TEXT(macro) TEXT_OF(macro)
-/* A stub is data to prof. The assembler is told the size of a call, and where the registers are. */
-#define STUB(name, word_size, until_call, after_call)                                                \
-	extern const u8 name##_start[], name##_after_call[], name##_end[];                           \
-	__asm__(".pushsection .rodata\n"                                                             \
-		".set .Lcall_size, " TEXT(                                                           \
-			STUB_CALL_WORDS) " * " #word_size "\n"                                       \
-					 ".set .Lsaved, " TEXT(STUB_CALLS) " * .Lcall_size + " TEXT( \
-						 STUB_DATA_SIZE) "\n"                                \
-								 ".balign 8\n" #name                 \
-								 "_start:\n" until_call #name        \
-								 "_after_call:\n" after_call         \
-								 ".balign 8, 0\n" #name "_end:\n"    \
-								 ".popsection")
+/*
+ * A stub is data to prof. The assembler is told the size of a call, and where the registers are.
+ * The symbols are global, as link-time optimisation may move their users to another object.
+ */
+/* clang-format off */
+#define STUB(name, word_size, until_call, after_call)					\
+	extern const u8 name##_start[], name##_after_call[], name##_end[];		\
+	__asm__(".pushsection .rodata\n"						\
+		".globl " #name "_start, " #name "_after_call, " #name "_end\n"		\
+		".set .Lcall_size, " TEXT(STUB_CALL_WORDS) " * " #word_size "\n"	\
+		".set .Lsaved, " TEXT(STUB_CALLS) " * .Lcall_size + "			\
+			TEXT(STUB_DATA_SIZE) "\n"					\
+		".balign 8\n"								\
+		#name "_start:\n" until_call						\
+		#name "_after_call:\n" after_call					\
+		".balign 8, 0\n"							\
+		#name "_end:\n"								\
+		".popsection")
+/* clang-format on */
 #define REGISTER(name) offsetof(host_registers, name)
 
 #if defined(__x86_64__)

@@ -1,6 +1,9 @@
 #include "util/base/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
+
+#define HEAP_IN_HUGE_PAGES (24 * MIB)
 
 void *memory__allocate_large(size_t size)
 {
@@ -13,6 +16,14 @@ void *memory__allocate_large(size_t size)
 		xmalloc_failed(size);
 	madvise(memory, size, MADV_HUGEPAGE);
 	return memory;
+}
+
+/* The block has to be a part of the thread's heap, and to stay one when it is freed. */
+void memory__prefer_huge_pages(void)
+{
+	mallopt(M_MMAP_THRESHOLD, HEAP_IN_HUGE_PAGES + 2 * HUGE_PAGE);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_IN_HUGE_PAGES);
+	free(memory__allocate_large(HEAP_IN_HUGE_PAGES));
 }
 
 char *vformat_new(const char *format, va_list arguments)

@@ -37,6 +37,8 @@ __attribute__((format(printf, 1, 0))) char *vformat_new(const char *format, va_l
 
 /* Like xmalloc(), for memory that will all be written: it asks for huge pages, which fault less. */
 void *memory__allocate_large(size_t size);
+/* For a thread that will allocate megabytes in small pieces: the first come from huge pages too. */
+void memory__prefer_huge_pages(void);
 
 #define TAKE(pointer)                               \
 	({                                          \

@@ -1,5 +1,6 @@
 #include "util/base/pool.h"
 
+#include <assert.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -19,6 +20,7 @@ struct run {
 struct pool {
 	size_t size;
 	pthread_t threads[MOST_WORKERS];
+	bool prefers_huge_pages;
 
 	pthread_mutex_t lock; /* guards all that follows */
 	pthread_cond_t changed;
@@ -66,6 +68,13 @@ struct pool *pool__new(void)
 	return pool;
 }
 
+void pool__prefer_huge_pages(struct pool *pool)
+{
+	assert(!pool->nr_threads);
+	pool->prefers_huge_pages = true;
+	memory__prefer_huge_pages();
+}
+
 size_t pool__size(const struct pool *pool)
 {
 	return pool->size;
@@ -111,6 +120,10 @@ static void do_oldest_job(struct pool *pool)
 static void *serve(void *argument)
 {
 	struct pool *pool = argument;
+
+	if (pool->prefers_huge_pages)
+		memory__prefer_huge_pages();
+
 	LOCK(&pool->lock);
 
 	for (this_worker = ++pool->nr_workers_named; !pool->closing;) {

@@ -19,6 +19,8 @@ struct pool *pool__new(void);
 void pool__delete(struct pool *pool);
 DEFINE_AUTO(pool)
 
+/* Before any work: each worker, the caller too, is to call memory__prefer_huge_pages(). */
+void pool__prefer_huge_pages(struct pool *pool);
 size_t pool__size(const struct pool *pool);
 /*
  * Starts the tasks in order and returns when all are done. With no pool, the caller runs them all.

@@ -100,16 +100,22 @@ struct batch *scan__release(struct scan *scan);
 
 const struct scan_counts *scan__counts(const struct scan *scan);
 
-/* One core reads records and another uses them, so each would be a cache miss. */
+/*
+ * One core reads records and another uses them, so each would be a cache miss. A record's start is
+ * fetched first, and the rest once its size has arrived. Of a long one only the ends are fetched.
+ */
 static inline void entries__prefetch(const entry_vector *entries, size_t index)
 {
 	enum {
-		AHEAD = 12
+		AHEAD = 8
 	};
-	const u8 *record = (const u8 *)entries->data[MIN(index + AHEAD, entries->count - 1)].record;
+	size_t last = entries->count - 1;
+	const struct record *record = entries->data[MIN(index + AHEAD, last)].record;
 
-	for (size_t line = 0; line < 3; line++)
-		prefetch(record + line * CACHE_LINE);
+	prefetch(entries->data[MIN(index + 2 * AHEAD, last)].record);
+	for (size_t at = CACHE_LINE; at < MIN(record->size, 8 * CACHE_LINE); at += CACHE_LINE)
+		prefetch((const u8 *)record + at);
+	prefetch((const u8 *)record + record->size - 1);
 }
 
 /* Samples in a batch were checked on their way in, so this cannot fail. */

@@ -208,11 +208,20 @@ static void take_payload(struct stream *stream)
 	advance(stream, size);
 }
 
-/* Each header says where the next is, so the hardware cannot prefetch them. */
+/*
+ * Each header says where the next is, so the hardware cannot prefetch them. Among short records any
+ * line may hold one. Long ones are copies of stacks, which all have the same size.
+ */
 static void fetch_ahead(const struct record *record)
 {
-	for (size_t line = 0; line < 2; line++)
-		prefetch((const void *)((uintptr_t)record + FETCHED_AHEAD + line * CACHE_LINE));
+	uintptr_t start = (uintptr_t)record;
+
+	if (record->size > FETCHED_AHEAD) {
+		prefetch((const void *)(start + 4 * record->size));
+		return;
+	}
+	for (size_t at = 0; at < record->size; at += CACHE_LINE)
+		prefetch((const void *)(start + FETCHED_AHEAD + at));
 }
 
 static struct error *take_records(struct stream *stream, record_observer *observer)

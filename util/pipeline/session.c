@@ -10,6 +10,8 @@
 
 /* Small enough that what was read is still in the cache when it is folded. */
 #define BATCH_BYTES_PER_WORKER (512 * KIB)
+/* From this size on, huge pages save more in faults than they take to clear. */
+#define LARGE_RECORDING (1 * MIB)
 /* How far perf's clock may be from the monotonic one, or a first sample from the start. */
 #define CLOCK_SLACK_NS (60 * NSEC_PER_SEC)
 
@@ -87,6 +89,8 @@ struct error *session__open(const struct session_options *options, struct sessio
 	reading.batch_size = pool__size(session->pool) * BATCH_BYTES_PER_WORKER *
 			     (options->names_each_batch ? 2 : 1);
 	TRY(reader__open(&reading, &session->reader));
+	if (reader__input(session->reader)->file_size >= LARGE_RECORDING)
+		pool__prefer_huge_pages(session->pool);
 	session->header = reader__header(session->reader);
 	check_new_formats(session);
 	if (reader__input(session->reader)->is_pipe_format) {

@@ -289,6 +289,27 @@ static void the_walker_looks_again_after_the_maps_change(void **state)
 	WALK(&process, 1, 20, 30);
 	assert_int_equal(process.walker.frames.data[2].frame.object, first);
 	assert_int_equal(process.walker.nr_new, 3);
+	process.task.when = 11; /* what held before the change is not kept for later */
+	WALK(&process, 1, 20, 30);
+	assert_int_equal(process.walker.frames.data[2].frame.object, second);
+}
+
+static void the_walker_keeps_processes_apart(void **state)
+{
+	SCOPED(process) process;
+
+	process__init(&process, &arch_x86_64);
+	WALK(&process, 1, 20, 30);
+
+	struct space *parent = process.space;
+
+	process.task.space = process.space = space__new(parent);
+
+	u32 other = map_at(&process, "/other", 0)->id;
+
+	WALK(&process, 1, 20, 30);
+	assert_int_equal(process.walker.frames.data[2].frame.object, other);
+	space__release(parent);
 }
 
 RUN_TESTS(TEST(stale_return_addresses_are_passed_over),
@@ -297,4 +318,5 @@ RUN_TESTS(TEST(stale_return_addresses_are_passed_over),
 	  TEST(a_call_that_does_not_return_is_not_run_past),
 	  TEST(arm64_frames_are_found_before_and_after_the_link_register_is_saved),
 	  TEST(the_walker_reuses_only_the_outer_frames_that_are_equal),
-	  TEST(the_walker_looks_again_after_the_maps_change))
+	  TEST(the_walker_looks_again_after_the_maps_change),
+	  TEST(the_walker_keeps_processes_apart))

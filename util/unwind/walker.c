@@ -4,6 +4,18 @@
 #include "util/symbol/object-jit.h"
 #include "util/symbol/object-script.h"
 
+enum {
+	CACHE_BITS = 12
+};
+
+/* In one batch, a user address is this frame for all samples from `since` on. */
+struct cached_frame {
+	u64 address;
+	const struct space *space;
+	u64 batch, since;
+	struct frame frame;
+};
+
 static struct frame frame_outside_maps(const struct task_view *task, u64 address, bool in_kernel)
 {
 	const struct object *script =
@@ -142,18 +154,51 @@ static size_t count_known(const struct walker *walker, const struct task_view *t
 	return count;
 }
 
+static u64 last_change_of(const struct machine *machine, struct frame frame)
+{
+	if (!frame.load)
+		return machine->now;
+	return MAX(machine->now,
+		   jit_object__code(object_set__get(machine->objects, frame.object))->latest_ns);
+}
+
+/* The result holds for later samples too, unless `*since` comes out later than this one. */
+static struct frame user_frame_at(struct walker *walker, const struct task_view *task, u64 address,
+				  u64 *since)
+{
+	if (unlikely(!walker->cache))
+		walker->cache = NEW_ARRAY(struct cached_frame, BIT(CACHE_BITS));
+
+	struct cached_frame *cached =
+		&walker->cache[(address ^ address >> CACHE_BITS) % BIT(CACHE_BITS)];
+
+	if (cached->address == address && cached->space == task->space &&
+	    cached->batch == task->machine->nr_batches && cached->since <= task->when) {
+		*since = cached->since;
+		return cached->frame;
+	}
+
+	struct frame frame = frame__at(task, address, false);
+
+	*since = last_change_of(task->machine, frame);
+	if (*since <= task->when)
+		*cached = (struct cached_frame){ .address = address,
+						 .space = task->space,
+						 .batch = task->machine->nr_batches,
+						 .since = *since,
+						 .frame = frame };
+	return frame;
+}
+
 static void add_caller(struct walker *walker, const struct task_view *task, u64 address,
 		       u64 context, bool is_exact)
 {
-	struct frame frame = frame_in_context(
-		task, address - (!is_exact && address && !script_address__is(address)), context);
 	struct lasting_frames *lasting = &walker->lasting;
-	u64 since = task->machine->now;
+	u64 in_call = address - (!is_exact && address && !script_address__is(address)), since = 0;
+	struct frame frame = context == PERF_CONTEXT_USER
+				     ? user_frame_at(walker, task, in_call, &since)
+				     : frame_in_context(task, in_call, context);
 
-	if (frame.load)
-		since = MAX(since,
-			    jit_object__code(object_set__get(task->machine->objects, frame.object))
-				    ->latest_ns);
 	vector__push(&walker->frames, { .frame = frame, .address = address });
 	if (is_exact || context != PERF_CONTEXT_USER || since > task->when) {
 		lasting->count = 0;
@@ -255,4 +300,5 @@ void walker__exit(struct walker *walker)
 	vector__free(&walker->chain);
 	vector__free(&walker->frames);
 	vector__free(&walker->previous);
+	free(TAKE(walker->cache));
 }

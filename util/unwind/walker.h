@@ -51,6 +51,7 @@ struct walker {
 	size_t nr_new; /* of those. The outer ones are those of the result before, as most are */
 	walked_frames previous;
 	struct lasting_frames lasting;
+	struct cached_frame *cache; /* of callers, by address; made on first use */
 };
 
 struct frame frame__at(const struct task_view *task, u64 address, bool in_kernel);

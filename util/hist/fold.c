@@ -226,7 +226,8 @@ static void fold_later_parts(const struct fold *fold, struct worker *worker,
 	}
 }
 
-static void fold_sample(const struct fold *fold, struct worker *worker, const struct entry *entry)
+static void fold_sample(const struct fold *fold, struct worker *worker, const struct entry *entry,
+			struct span_hint *hint)
 {
 	const struct fold_options *options = &fold->options;
 	struct sample sample;
@@ -255,6 +256,7 @@ static void fold_sample(const struct fold *fold, struct worker *worker, const st
 				    .slice_ns = options->slice_ns,
 				    .tuple = &worker->tuple };
 
+	task.hint = hint;
 	if (options->branches) {
 		fold_branches(worker, view);
 		return;
@@ -284,10 +286,11 @@ static void fold_chunk(void *context, size_t chunk, size_t worker)
 	const struct fold *fold = context;
 	const entry_vector *samples = &fold->batch->samples;
 	size_t end = MIN((chunk + 1) * fold->chunk_size, samples->count);
+	struct span_hint hint = { 0 };
 
 	for (size_t i = chunk * fold->chunk_size; i < end; i++) {
 		entries__prefetch(samples, i);
-		fold_sample(fold, &fold->workers[worker], &samples->data[i]);
+		fold_sample(fold, &fold->workers[worker], &samples->data[i], &hint);
 		if (fold->workers[worker].pending.count >= FULL_GROUP || i + 1 == end)
 			count_pending(fold, &fold->workers[worker]);
 	}
@@ -344,7 +347,7 @@ u32 fold__add_one(struct fold *fold, const struct entry *entry)
 {
 	struct worker *worker = &fold->workers[0];
 
-	fold_sample(fold, worker, entry);
+	fold_sample(fold, worker, entry, NULL);
 	count_pending(fold, worker);
 	return map__id(&worker->profile.tallies, worker->pending.data->key);
 }

@@ -55,12 +55,19 @@ void machine__apply(struct machine *machine, const struct batch *batch);
 /* Sets `is_used[id]` for each object that is mapped anywhere. */
 void machine__mark_objects(const struct machine *machine, bool *is_used);
 
+/* The span that was found last, which the next address mostly lies in too. Good for one batch. */
+struct span_hint {
+	const struct space *space;
+	const struct span *span;
+};
+
 /* One task's thread and address space at one moment. */
 struct task_view {
 	const struct machine *machine;
 	const struct thread *thread; /* NULL if the recording never mentioned it */
 	const struct space *space;   /* NULL likewise */
 	u64 when;
+	struct span_hint *hint; /* the caller may set one */
 };
 
 struct task_view machine__view(const struct machine *machine, s32 pid, s32 tid, u64 when);
@@ -71,7 +78,16 @@ bool machine__has_later_stage(const struct machine *machine, s32 tid, u64 when);
 static inline const struct span *task_view__find(const struct task_view *view, u64 address,
 						 bool in_kernel)
 {
-	return space__find(in_kernel ? view->machine->kernel : view->space, address, view->when);
+	const struct space *space = in_kernel ? view->machine->kernel : view->space;
+	struct span_hint *hint = view->hint;
+
+	if (!hint || !space)
+		return space__find(space, address, view->when);
+	if (hint->space != space || !hint->span || address < hint->span->start ||
+	    address >= hint->span->end)
+		*hint = (struct span_hint){ .space = space,
+					    .span = space__find_now(space, address) };
+	return space__go_back(space, hint->span, address, view->when);
 }
 
 /*

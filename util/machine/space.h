@@ -87,10 +87,15 @@ static inline const struct span *space__find_now(const struct space *space, u64 
 const struct span *space__find_below(const struct space *space, u64 address);
 const struct span *space__find_earlier(const struct space *space, u64 address, u64 when);
 
+/* From the span that is at an address now, or NULL, to the one that was there at `when`. */
+static inline const struct span *space__go_back(const struct space *space, const struct span *now,
+						u64 address, u64 when)
+{
+	return !now || now->since <= when ? now : space__find_earlier(space, address, when);
+}
+
 /* The span at an address, or NULL. `when` is not before the horizon. */
 static inline const struct span *space__find(const struct space *space, u64 address, u64 when)
 {
-	const struct span *span = space ? space__find_now(space, address) : NULL;
-
-	return !span || span->since <= when ? span : space__find_earlier(space, address, when);
+	return space ? space__go_back(space, space__find_now(space, address), address, when) : NULL;
 }

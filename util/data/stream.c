@@ -209,19 +209,22 @@ static void take_payload(struct stream *stream)
 }
 
 /*
- * Each header says where the next is, so the hardware cannot prefetch them. Among short records any
- * line may hold one. Long ones are copies of stacks, which all have the same size.
+ * Each header says where the next is, so the hardware cannot prefetch them. A loop over a short
+ * record's lines would be mispredicted. Long ones are copies of stacks, and all have one size.
  */
 static void fetch_ahead(const struct record *record)
 {
 	uintptr_t start = (uintptr_t)record;
 
-	if (record->size > FETCHED_AHEAD) {
-		prefetch((const void *)(start + 4 * record->size));
-		return;
+	if (record->size <= 4 * CACHE_LINE) {
+		prefetch((const void *)(start + FETCHED_AHEAD));
+		prefetch((const void *)(start + FETCHED_AHEAD + CACHE_LINE));
+	} else if (record->size <= FETCHED_AHEAD) {
+		for (size_t at = 0; at < record->size; at += CACHE_LINE)
+			prefetch((const void *)(start + FETCHED_AHEAD + at));
+	} else {
+		prefetch((const void *)(start + 4 * (size_t)record->size));
 	}
-	for (size_t at = 0; at < record->size; at += CACHE_LINE)
-		prefetch((const void *)(start + FETCHED_AHEAD + at));
 }
 
 static struct error *take_records(struct stream *stream, record_observer *observer)

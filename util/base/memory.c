@@ -1,6 +1,7 @@
 #include "util/base/memory.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #define HEAP_IN_HUGE_PAGES (24 * MIB)
@@ -19,10 +20,17 @@ void *memory__allocate_large(size_t size)
 }
 
 /* The block has to be a part of the thread's heap, and to stay one when it is freed. */
-void memory__prefer_huge_pages(void)
+static void keep_large_blocks_in_heaps(void)
 {
 	mallopt(M_MMAP_THRESHOLD, HEAP_IN_HUGE_PAGES + 2 * HUGE_PAGE);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_IN_HUGE_PAGES);
+}
+
+void memory__prefer_huge_pages(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, keep_large_blocks_in_heaps);
 	free(memory__allocate_large(HEAP_IN_HUGE_PAGES));
 }
 

@@ -80,18 +80,23 @@ lost_in() {
 
 @test "more binaries than descriptors all get their stacks and names" {
 	mkdir many
-	echo 'volatile long n; void spin(void) { for (n = 0; n < 2000000; n++); } int main(void) { spin(); return n < 0; }' >spin.c
+	# Faults give each a sample for certain. A clock gives none while the host has the CPU.
+	cat >spin.c <<-'END'
+		volatile char pages[30][1 << 16];
+		void spin(void) { for (int i = 0; i < 30; i++) pages[i][0] = 1; }
+		int main(void) { spin(); return !pages[0][0]; }
+	END
 	gcc -O1 -fno-inline -Wl,--build-id=none spin.c -o spin
 	for i in {1..200}; do
 		cp spin "many/spin$i"
 	done
 	# The ring holds the whole run, since a lost record may be a program's only map.
 	# shellcheck disable=SC2016 # for the inner shell
-	(ulimit -n 64 && prof record --call-graph unwind,4096 -m 16M -F 4000 -e cpu-clock:u sh -c 'for program in many/*; do $program; done')
+	(ulimit -n 64 && prof record --call-graph unwind,2048 -m 16M -c 10 -e page-faults:u sh -c 'for program in many/*; do $program; done')
 	rm -r many
 	prof script -F ip,sym,dso >stacks
 	same "$(grep -oP ' spin \(.*/many/\Kspin[0-9]+' stacks | sort -u | wc -l)" 200
-	same "$(grep -c ' main (.*/many/' stacks)" "$(grep -c ' spin (\| main (.*/many/' <(prof script -G -F ip,sym,dso))"
+	same "$(grep -A1 ' spin (.*/many/' stacks | grep -c ' main (.*/many/')" "$(grep -c ' spin (.*/many/' stacks)"
 }
 
 @test "many events cover one window" {

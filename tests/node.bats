@@ -52,6 +52,7 @@ share_of_rows() {
 			all_under "$leaf" ';kinds'
 			between "$(samples ";$leaf;burn")" 4e7 1.3e8
 		done
+		sed -i '/;compileForInternalLoader;.*RegExp/d' stacks # node's own modules match some too
 		all_under '.RegExp.' ';kinds;matching'
 		all_under step ';burn'
 		between "$(share_of_rows "frames.js:($(line_of 'the hot loop')|$(line_of 'the inlined line'))\$" srcline)" 80 100

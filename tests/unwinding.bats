@@ -24,7 +24,7 @@ wrong_stacks() {
 
 # record KIND [PROGRAM]: with a size, nothing but the kernel's copy and its chain is used.
 record() {
-	as_user prof record -q --call-graph unwind,65528 -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" 0.25
+	as_user prof record -q --call-graph unwind,65528 -F 2000 -e cpu-clock:u "${2:-./callers}" "$1" "${RUN_SECONDS:-0.25}"
 	same "$(wrong_stacks)" ""
 }
 
@@ -55,7 +55,9 @@ derives_as_described() {
 @test "a program with neither unwind tables nor symbols" {
 	needs musl-gcc
 	build musl-gcc -static -s -fno-asynchronous-unwind-tables
-	record library
+	# qsort's wrapper is a lone jump, which nothing shows to be a function. It has 0.7% of the time,
+	# so it takes thousands of samples to tell that from 2%.
+	RUN_SECONDS=2 record library
 	between "$(quality 'whole stacks')" 98 100
 }
 

@@ -93,7 +93,8 @@ with_steal() {
 @test "root samples short threads and processes without bias" {
 	needs_root
 	for kind in threads processes; do
-		prof record -q -g -e cpu-clock "$BIN/short-tasks" $kind 400 >used
+		# Whether a sample falls into a short task is chance: 4% of 500 samples, 2% of these.
+		prof record -q -g -e cpu-clock "$BIN/short-tasks" $kind 400 1.5 >used
 		near "$(total_ms)" "$(<used)"
 		# Each short task overshoots by half a round of its loop.
 		between "$(awk "BEGIN { print $(children short_task) / $(children long_task) }")" 0.9 1.15
@@ -139,9 +140,10 @@ nr_switched_on() {
 
 @test "at a chosen rate, the time of short tasks appears under their command" {
 	needs_paranoia
-	as_user prof record -q -F 99 -e cpu-clock "$BIN/short-tasks" processes 1000 >used
+	# A row of under five samples is left out. In a second at this rate, that could be 4%.
+	as_user prof record -q -F 99 -e cpu-clock "$BIN/short-tasks" processes 1000 1.5 >used
 	near "$(total_ms)" "$(<used)"
-	between "$(total_ms --comms child)" 480 $(($(<used) - 480))
+	between "$(total_ms --comms child)" 1440 $(($(<used) - 1440))
 	contains "$(unsampled_rows --comms child)" "[too short to sample]"
 }
 

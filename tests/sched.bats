@@ -141,10 +141,13 @@ wall_ms() {
 	needs jq
 	needs_root
 	copy_sleeper
+	# A thread that prof starts at that moment takes the tid, and then another pair is tried.
 	unshare -pf --mount-proc prof record -q -e dummy --switch-events -- sh -c "
-		echo 499 >/proc/sys/kernel/ns_last_pid; sleep 0.01
-		echo 499 >/proc/sys/kernel/ns_last_pid; ./$name naps; :"
-	same "$(query 'map(.comm)' timehist -s -t 500)" "[\"sleep\",\"$name\"]"
+		until sleep 0.01 & wait; tid=\$!
+			echo \$((tid - 1)) >/proc/sys/kernel/ns_last_pid
+			./$name naps & wait; [ \$! = \$tid ]
+		do :; done; echo \$tid >tid"
+	same "$(query 'map(.comm)' timehist -s -t "$(<tid)")" "[\"sleep\",\"$name\"]"
 }
 
 @test "latency's figures are those of timehist's rows, and it names what held the CPU" {

@@ -111,6 +111,15 @@ pythons() {
 	between "$(self burn --frames script)" 65 100
 }
 
+@test "root stops no thread, whichever way stacks are taken" {
+	needs_bpf
+	for option in --freq=999 --count=1000000 --call-graph=fp -g; do
+		run -0 prof record -e cpu-clock "$option" -- /usr/bin/python3 -c 'for _ in range(5000000): pass'
+		contains "$output" "with Python frames"
+		lacks "$output" "stops its thread"
+	done
+}
+
 @test "a running Python is read with -p, -a and top" {
 	needs_bpf
 	start /usr/bin/python3 "$FRAMES" forever >ready

@@ -32,14 +32,16 @@ unpack_packages() {
 
 # The package of the kernel that a package such as linux-image-cloud-arm64 stands for.
 latest_kernel() {
-	apt-cache "${apt_options[@]}" depends "$1" | awk '/Depends: linux-image/ { print $2 }'
+	local next
+	next=$(apt-cache "${apt_options[@]}" depends "$1" | awk '/Depends: linux-(image|binary)/ { print $2 }')
+	if [[ $next ]]; then latest_kernel "$next"; else echo "$1"; fi
 }
 
 # unpack_kernel ROOT PACKAGE [MODULE...]: makes ROOT/kernel, and ends the use of apt. A kernel's
 # dependencies are for booting from a disk, and are left out.
 unpack_kernel() {
 	(cd "$apt_state" && apt-get "${apt_options[@]}" download "$2")
-	dpkg-deb --fsys-tarfile "$apt_state"/linux-image-*.deb | tar -x -C "$1" --wildcards ./boot "${@:3}"
+	dpkg-deb --fsys-tarfile "$apt_state"/linux-*.deb | tar -x -C "$1" --wildcards ./boot "${@:3}"
 	rm -rf "$apt_state"
 	mv "$1"/boot/vmlinuz-* "$1/kernel"
 	touch "$1/kernel"

@@ -1,9 +1,9 @@
-# Tests prof under Debian's older kernels, on an emulated machine. Included by the Makefile.
+# Tests prof under Debian's kernels, on an emulated machine. Included by the Makefile.
 
 .PHONY: test-kernels
 
-# Linux 5.10 and 6.1.
-SUITES ?= bullseye bookworm
+# Linux 5.10, 6.1 and 6.12.
+SUITES ?= bullseye bookworm trixie
 
 build/kernels/%/kernel: tests/kernels/fetch | $(AFTER_SETUP)
 	@echo "  FETCH $(@D)"

@@ -19,9 +19,9 @@ load ../common
 	done
 }
 
-@test "root's BPF programs pass the verifier of Linux 6.1, and before that root stops threads" {
+@test "root's BPF programs pass the verifier from Linux 6.1 on, and before that root stops threads" {
 	cd "$RESULTS"
-	if [[ $(<root/release) == 6.* ]]; then
+	if [[ $(<root/release) != 5.* ]]; then
 		lacks "$(cat root/*.txt)" "stops its thread"
 		lacks "$(<root/waits.txt)" "refuses"
 	else
@@ -49,11 +49,11 @@ load ../common
 	contains "$(<barred/stat.txt)" "perf_event_paranoid is 3"
 }
 
-@test "system calls are traced: by BPF on Linux 6.1, and by tracepoints before" {
+@test "system calls are traced: by BPF from Linux 6.1 on, and by tracepoints before" {
 	cd "$RESULTS/root"
 	same "$(jq -c 'map([.syscall, .calls, .errors]) | sort' sums.json)" '[["chdir",30,30],["getppid",300,0]]'
 	contains "$(prof trace -f -i calls.data -e clock_nanosleep)" take_nap
-	if [[ $(<release) == 6.* ]]; then
+	if [[ $(<release) != 5.* ]]; then
 		contains "$(<trace.txt)" 'close(fd: 3</results/root/made (deleted)>)'
 		contains "$(<trace-attached.txt)" clock_nanosleep
 	else

@@ -247,7 +247,9 @@ static __always_inline enum verdict take_readings(void *event, u64 period, enum 
 	if (settings.may_skip && period > 1 &&
 	    !thin_out(event, thread, stack_size + (layout ? thread->script_cost : 0), period))
 		return DROP_SAMPLE;
-	bpf_loop((stack_size + PAGE_SIZE - 1) / PAGE_SIZE, step_stack, &loop, 0);
+	/* Linux 6.12 and 6.18 refuse a program with a loop that its settings give no steps. */
+	if (stack_size)
+		bpf_loop((stack_size + PAGE_SIZE - 1) / PAGE_SIZE, step_stack, &loop, 0);
 	if (!layout)
 		return KEEP_SAMPLE;
 	loop.walk->layout = *layout;

@@ -74,6 +74,13 @@ static inline u32 effects__written(const struct effects *effects)
 	return written;
 }
 
+/* Whether the next instruction may run after it. */
+static inline bool effects__may_go_on(const struct effects *effects)
+{
+	return effects->control != CONTROL_JUMP && effects->control != CONTROL_STUB_JUMP &&
+	       effects->control != CONTROL_RETURN && effects->control != CONTROL_TRAP;
+}
+
 /* Each returns false for bytes that are no instruction, or if its library is missing. */
 bool x86__decode_effects_32(const u8 *bytes, size_t size, u64 address, struct effects *effects);
 bool x86__decode_effects_64(const u8 *bytes, size_t size, u64 address, struct effects *effects);

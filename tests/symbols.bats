@@ -19,6 +19,36 @@ load common
 	[[ $(prof report -q --no-children -g none -s sym | head -1) =~ ^\ +(9|10)[0-9.]+%\ \ \[\.\]\ 0x[0-9a-f]{16}$ ]]
 }
 
+@test "an exported function with no size does not name the stripped code after it" {
+	needs_x86
+	cat >unsized.s <<-'END'
+		.macro function name, code
+			.globl \name; .type \name, @function
+			\name: \code
+		.endm
+		.macro spin
+			mov $100000000, %ecx
+			1: dec %ecx; jnz 1b; ret
+		.endm
+		.macro hidden name
+			\name: .cfi_startproc; spin; .cfi_endproc
+		.endm
+		function returns, ret
+		hidden after_return
+		function jumps, "jmp after_jump"
+		hidden after_jump
+		function aborts, "call abort@plt"
+		hidden after_call
+		function branches, "call returns; xor %eax, %eax; jz 2f; ret; 2: spin"
+		function main, "call after_return; call after_jump; call after_call; call branches; ret"
+		.section .note.GNU-stack
+	END
+	gcc -s -rdynamic unsized.s -o unsized
+	prof record -q -e cpu-clock:u ./unsized
+	rows=$(prof report -q -d unsized -s sym -F sym | sed 's/0x[0-9a-f]*/address/' | grep -oE 'address|returns|jumps|aborts|branches' | sort | xargs)
+	same "$rows" "address address address branches"
+}
+
 @test "a separate debug file is found by its link" {
 	build_split -o split
 	objcopy --only-keep-debug split split.debug

@@ -4,6 +4,7 @@
 #include "util/symbol/eh-frame.h"
 #include "util/symbol/mini-debug.h"
 #include "util/symbol/plt.h"
+#include "util/symbol/unsized.h"
 
 struct binary {
 	struct search search;
@@ -123,6 +124,8 @@ const struct symtab *binary__symbols(struct binary *binary)
 	if (code && (binary->is_stripped || needs_exported_symbols(code)))
 		symtab__add_elf(symbols, code, SHT_DYNSYM);
 	symtab__seal(symbols);
+	if (code && code->arch && binary->is_stripped)
+		unsized__find_ends(code, symbols);
 	if (code)
 		plt__add_symbols(code, symbols);
 	return symbols;

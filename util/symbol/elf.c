@@ -10,6 +10,7 @@
 
 #define LARGEST_CHUNK (256 * MIB)
 #define LARGE_FILE (2 * MIB)
+#define CODE_BLOCK (4 * KIB)
 
 struct chunk_key {
 	u64 offset, size;
@@ -257,4 +258,33 @@ struct cursor elf_file__bytes_at(const struct elf_file *file, u64 address, u64 s
 			return chunk(file, segment->start + into, MIN(size, length - into));
 	}
 	return cursor__over(NULL, 0);
+}
+
+/* Reads in aligned blocks, since the file keeps a copy of each distinct read. */
+static struct cursor code_at(const struct elf_file *file, u64 address)
+{
+	vector__for_each(segment, &file->segments) {
+		u64 into = address - segment->address;
+
+		if (!segment->executable || into >= segment->end - segment->start)
+			continue;
+
+		struct cursor block = elf_file__bytes_at(file, address - into % CODE_BLOCK,
+							 CODE_BLOCK + LONGEST_INSTRUCTION);
+
+		cursor__bytes(&block, into % CODE_BLOCK);
+		return block;
+	}
+	return cursor__over(NULL, 0);
+}
+
+struct effects elf_file__instruction_at(const struct elf_file *file, u64 address)
+{
+	struct cursor code = code_at(file, address);
+	struct effects effects;
+
+	if (file->arch->decode_effects(code.at, cursor__left(&code), address, &effects))
+		return effects;
+	return (struct effects){ .control = CONTROL_TRAP,
+				 .length = file->arch->instruction_alignment };
 }

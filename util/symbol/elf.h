@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "arch/effects.h"
 #include "util/base/cursor.h"
 #include "util/base/vector.h"
 #include "util/data/build-id.h"
@@ -66,3 +67,5 @@ bool elf_file__address_of(const struct elf_file *file, u64 file_offset, u64 *add
 bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *file_offset);
 /* What the file holds at an address: up to `size` bytes, fewer if the segment ends. */
 struct cursor elf_file__bytes_at(const struct elf_file *file, u64 address, u64 size);
+/* The architecture must be known. What is no instruction comes out as a trap. */
+struct effects elf_file__instruction_at(const struct elf_file *file, u64 address);

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 
 enum {
-	READ_SIZE = 4096,
 	MAX_CACHED_INSTRUCTIONS = 1 << 17,
 	MAX_CALL_DEPTH = 12,
 };
@@ -39,24 +38,6 @@ void control_flow__exit(struct control_flow *flow)
 	map__free(&flow->instructions);
 }
 
-/* Reads in aligned blocks, since the file keeps a copy of each distinct read. */
-static struct cursor code_at(const struct elf_file *file, u64 address)
-{
-	vector__for_each(segment, &file->segments) {
-		u64 into = address - segment->address;
-
-		if (!segment->executable || into >= segment->end - segment->start)
-			continue;
-
-		struct cursor block = elf_file__bytes_at(file, address - into % READ_SIZE,
-							 READ_SIZE + LONGEST_INSTRUCTION);
-
-		cursor__bytes(&block, into % READ_SIZE);
-		return block;
-	}
-	return cursor__over(NULL, 0);
-}
-
 struct effects control_flow__instruction(struct control_flow *flow, u64 address)
 {
 	const struct effects *known = map__find(&flow->instructions, address);
@@ -64,12 +45,8 @@ struct effects control_flow__instruction(struct control_flow *flow, u64 address)
 	if (known)
 		return *known;
 
-	struct cursor code = code_at(flow->file, address);
-	struct effects effects;
+	struct effects effects = elf_file__instruction_at(flow->file, address);
 
-	if (!flow->file->arch->decode_effects(code.at, cursor__left(&code), address, &effects))
-		effects = (struct effects){ .control = CONTROL_TRAP,
-					    .length = flow->file->arch->instruction_alignment };
 	if (flow->instructions.count == MAX_CACHED_INSTRUCTIONS)
 		map__free(&flow->instructions);
 	return *map__at(&flow->instructions, address) = effects;
@@ -275,8 +252,7 @@ static struct reach *find_reach(struct control_flow *flow, u64 entry)
 			else if (effects.target)
 				vector__push(&pending, effects.target);
 			reach->is_open = (jumps && !effects.target) || seen.count == SEARCH_LIMIT;
-			goes_on = !jumps && effects.control != CONTROL_RETURN &&
-				  effects.control != CONTROL_TRAP;
+			goes_on = effects__may_go_on(&effects);
 		}
 		if (end > start)
 			vector__push(&reach->ranges, { .start = start, .end = end });

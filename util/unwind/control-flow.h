@@ -37,7 +37,7 @@ struct control_flow {
 void control_flow__init(struct control_flow *flow, struct binary *binary);
 void control_flow__exit(struct control_flow *flow);
 
-/* What is no instruction comes out as a trap. */
+/* As elf_file__instruction_at(). */
 struct effects control_flow__instruction(struct control_flow *flow, u64 address);
 /* What comes of running the code at an address. That of an indirect call is 0. */
 struct callee control_flow__callee(struct control_flow *flow, u64 address);

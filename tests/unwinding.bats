@@ -28,11 +28,19 @@ record() {
 	same "$(wrong_stacks)" ""
 }
 
+# The percentage of stacks that have a function. A report's would count time that has no samples,
+# such as when the machine's host stalls it.
+stacks_through() {
+	prof script -f -F ip,sym | awk -v name="$1" 'BEGIN { RS = "" }
+		index($0 "\n", " " name "\n") { found++ }
+		END { print 100 * found / NR }'
+}
+
 # is_whole KIND FUNCTION [PROGRAM]: nearly every stack is whole, and passes through the function.
 is_whole() {
 	record "$1" "${3:-}"
 	between "$(quality 'whole stacks')" 98 100 || fail "$1"
-	between "$(children "$2")" 90 100 || fail "$1"
+	between "$(stacks_through "$2")" 90 100 || fail "$1: $(prof report -f -g none -s sym 2>&1)"
 }
 
 # derives_as_described FILE STRIDE: in a sample of its functions, none differs and most are derived.

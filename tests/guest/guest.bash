@@ -41,9 +41,9 @@ latest_kernel() {
 # dependencies are for booting from a disk, and are left out.
 unpack_kernel() {
 	(cd "$apt_state" && apt-get "${apt_options[@]}" download "$2")
-	dpkg-deb --fsys-tarfile "$apt_state"/linux-*.deb | tar -x -C "$1" --wildcards ./boot "${@:3}"
+	dpkg-deb --fsys-tarfile "$apt_state"/linux-*.deb |
+		tar -x -C "$1" --transform 's|.*/vmlinuz.*|kernel|' --wildcards '*/vmlinuz*' "${@:3}"
 	rm -rf "$apt_state"
-	mv "$1"/boot/vmlinuz-* "$1/kernel"
 	touch "$1/kernel"
 }
 

@@ -34,7 +34,7 @@ load ../common
 	for who in root user; do
 		between "$(awk -F , '$3 ~ /^task-clock/ { print $1 }' "$who/stat.txt")" 100 200
 		counts=$(prof report -f -q -T -i "$who/threads.data")
-		if [[ $(<root/release) == 5.10.* ]]; then
+		if [[ $(<root/release) != 6.@(1|12).* ]]; then
 			same "$(awk '$1 != $2 && $3 >= 400 && $3 <= 420' <<<"$counts" | wc -l)" 64
 		else
 			between "$(awk '/\(sum: / { print $3 }' <<<"$counts")" 25000 27000

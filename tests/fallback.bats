@@ -73,7 +73,8 @@ sampled_ms() {
 	blocked prof record -q -g ./split 0.3
 	between "$(children main)" 90 100
 	start ./split 60
-	blocked prof record -q -g -p "$pid" --duration 0.3
+	runs_on "$pid"
+	blocked prof record -q -g -p "$pid" -- "$BIN/await-cpu" "$pid" 0.5
 	between "$(children main)" 90 100
 	runs_on "$pid"
 	run ! has_timers "$pid"
@@ -97,7 +98,7 @@ sampled_ms() {
 @test "a thread that blocks one signal is sampled by another, and one that blocks all is a row of its own" {
 	start env --block-signal=URG "$BIN/split" 60
 	runs_on "$pid"
-	blocked prof record -q -p "$pid" --duration 0.5
+	blocked prof record -q -p "$pid" -- "$BIN/await-cpu" "$pid" 0.5
 	between "$(self burn)" 90 100
 	run -0 blocked prof record env --block-signal "$BIN/split" 0.3
 	contains "$output" --interrupt
@@ -237,7 +238,7 @@ sampled_ms() {
 
 @test "a process under prof's own filter can be attached" {
 	# shellcheck disable=SC2016 # the inner shell expands them
-	blocked sh -c '"$1" 60 & prof record -q -p $! --duration 0.3; status=$?; kill $!; exit $status' - "$BIN/split"
+	blocked sh -c '"$1" 60 & prof record -q -p $! -- "$2" $! 0.5; status=$?; kill $!; exit $status' - "$BIN/split" "$BIN/await-cpu"
 	between "$(self burn)" 85 100
 }
 

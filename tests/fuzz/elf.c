@@ -70,7 +70,7 @@ static void find_probes(struct binary *binary)
 	error__delete(probed_functions__find_in(
 		&functions, &(probe_files){ .data = &only, .count = 1 }, "*a*", true));
 	probe_file__has_inlined_copies(&file, "burn");
-	probe_file__find_line(&file, &(struct line_request){ .source = "split.c", .line = 20 },
+	probe_file__find_line(&file, &(struct line_request){ .source = "split.c", .line = 19 },
 			      &sites);
 	usdt_notes__read(&notes, binary__code(binary));
 	vector__for_each(note, &notes)

@@ -6,9 +6,8 @@
 #define LEAF burn
 #endif
 
-enum {
-	ROUNDS = 437000
-};
+/* Of light() in this turn. */
+static long nr_rounds = 100000;
 
 FUNCTION void LEAF(long rounds)
 {
@@ -17,7 +16,7 @@ FUNCTION void LEAF(long rounds)
 
 static inline __attribute__((always_inline)) void inlined_step(void)
 {
-	LEAF(3L * ROUNDS);
+	LEAF(3 * nr_rounds);
 	STAY("inlined");
 }
 
@@ -38,16 +37,29 @@ FUNCTION void heavy(void)
 
 FUNCTION void light(void)
 {
-	LEAF(ROUNDS);
+	LEAF(nr_rounds);
 	STAY("light");
 }
 
+/*
+ * Turns take 4 to 12 ms. Even ones would fall in step with the samples on some processors, and
+ * shorter ones would leave the shares to chance.
+ */
 int main(int argc, char **argv)
 {
-	for_cpu_seconds(argument(argc, argv, 1, 0.3))
-	{
+	double start = seconds_on(CLOCK_THREAD_CPUTIME_ID), seconds = argument(argc, argv, 1, 0.3);
+
+	for (double used = 0, all_rounds = 0; used < seconds;) {
 		heavy();
 		light();
+		all_rounds += (double)nr_rounds;
+		used = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
+
+		double turn = 0.004 + 0.008 * drand48(), left = seconds - used;
+
+		/* gVisor's clock stands still for 10 ms at a time. */
+		if (used > 0)
+			nr_rounds = 1 + (long)(all_rounds / used * (turn < left ? turn : left));
 	}
 	return 0;
 }

@@ -6,8 +6,8 @@
 #define LEAF burn
 #endif
 
-/* Of light() in this turn. */
-static long nr_rounds = 100000;
+/* For this turn. */
+static long light_length = 100000;
 
 FUNCTION void LEAF(long rounds)
 {
@@ -16,7 +16,7 @@ FUNCTION void LEAF(long rounds)
 
 static inline __attribute__((always_inline)) void inlined_step(void)
 {
-	LEAF(3 * nr_rounds);
+	LEAF(3 * light_length);
 	STAY("inlined");
 }
 
@@ -37,7 +37,7 @@ FUNCTION void heavy(void)
 
 FUNCTION void light(void)
 {
-	LEAF(nr_rounds);
+	LEAF(light_length);
 	STAY("light");
 }
 
@@ -52,14 +52,14 @@ int main(int argc, char **argv)
 	for (double used = 0, all_rounds = 0; used < seconds;) {
 		heavy();
 		light();
-		all_rounds += (double)nr_rounds;
+		all_rounds += (double)light_length;
 		used = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 
 		double turn = 0.004 + 0.008 * drand48(), left = seconds - used;
 
 		/* gVisor's clock stands still for 10 ms at a time. */
 		if (used > 0)
-			nr_rounds = 1 + (long)(all_rounds / used * (turn < left ? turn : left));
+			light_length = 1 + (long)(all_rounds / used * (turn < left ? turn : left));
 	}
 	return 0;
 }

@@ -27,17 +27,18 @@ def in_threads(count: int, target: Callable[[], None]) -> List[threading.Thread]
 
 
 def heavy() -> None:
-    burn(0.03)
+    burn(0.375)
 
 
-def light() -> None:
-    burn(0.01)
+def light(seconds: float = 0.01) -> None:
+    burn(seconds)
 
 
 def split() -> None:
-    for _ in range(25):
+    """In few turns, since each change of function can cost a sample or two."""
+    for _ in range(2):
         heavy()
-        light()
+        light(0.125)
 
 
 def brief() -> None:

@@ -111,8 +111,9 @@ async function visitWaits() {
   await noteFigures('thread');
   await choose('#percentage', 'relative');
   await noteFigures('relative-thread');
-  await choose('#thread', 'pool');
-  await browser.click('#states [name=idle]');
+  for (const state of await browser.run(() => [...document.querySelectorAll('#states [name]')].map(({ name }) => name))) {
+    await browser.click(`#states [name="${state}"]`);
+  }
   note('empty', await text('#empty:not([hidden])'));
 
   for (const name of ['wall', 'focus', 'relative', 'symbols']) {

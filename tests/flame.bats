@@ -61,7 +61,10 @@ box_width() {
 	same "$(seen first-event)" cpu-clock
 	agrees off-cpu -i "$STATES" --off-cpu
 	contains "$(seen off-cpu)" "|naps|"
-	lacks "$(seen off-cpu)" "|pause|"
+	# An idle thread may be preempted on its way to sleep, which counts.
+	waits=$(prof report -q -i "$STATES" --off-cpu -g none -t '|' -F state,sym | sed '/^$/,$d')
+	contains "$waits" "blocked|[.] clock_nanosleep"
+	lacks "$(grep -v '^runnable|' <<<"$waits")" pause
 	TABLE=offcpu-idle agrees offcpu-idle -i "$STATES"
 	agrees wall-clock -i "$STATES" --wall
 	agrees wall -i "$STATES" --wall

@@ -125,21 +125,26 @@ const struct symtab *binary__symbols(struct binary *binary)
 		symtab__add_elf(symbols, code, SHT_DYNSYM);
 	symtab__seal(symbols);
 	if (code && code->arch && binary->is_stripped)
-		unsized__find_ends(code, symbols);
+		unsized__find_ends(binary, symbols);
 	if (code)
 		plt__add_symbols(code, symbols);
 	return symbols;
+}
+
+const struct symbol *binary__described_function_at(struct binary *binary, u64 address)
+{
+	if (!binary->code)
+		return NULL;
+	if (first_time(&binary->has_read_functions))
+		eh_frame__list_functions(binary->code, &binary->functions);
+	return symtab__find(&binary->functions, address);
 }
 
 const struct symbol *binary__function_at(struct binary *binary, u64 address)
 {
 	const struct symbol *symbol = symtab__find(binary__symbols(binary), address);
 
-	if (symbol || !binary->code)
-		return symbol;
-	if (first_time(&binary->has_read_functions))
-		eh_frame__list_functions(binary->code, &binary->functions);
-	return symtab__find(&binary->functions, address);
+	return symbol ?: binary__described_function_at(binary, address);
 }
 
 const struct symtab *binary__variables(struct binary *binary)

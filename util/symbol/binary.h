@@ -23,6 +23,8 @@ const struct gopclntab *binary__go_tables(struct binary *binary);
 const struct symtab *binary__symbols(struct binary *binary);
 /* The symbol at an address or, in stripped code, the nameless function. */
 const struct symbol *binary__function_at(struct binary *binary, u64 address);
+/* By .eh_frame alone, and so with no name. */
+const struct symbol *binary__described_function_at(struct binary *binary, u64 address);
 const struct symtab *binary__variables(struct binary *binary);
 /* The variable at an address, or NULL. */
 const struct symbol *binary__variable_at(struct binary *binary, u64 address);

@@ -1,36 +1,23 @@
 #include "util/symbol/unsized.h"
 
-#include "util/symbol/eh-frame.h"
-
-struct described_functions {
-	struct symtab table;
-	bool is_read;
-};
-
-static bool starts_function(const struct elf_file *file, struct described_functions *described,
-			    u64 address)
+static bool starts_function(struct binary *binary, u64 address)
 {
-	if (!described->is_read)
-		eh_frame__list_functions(file, &described->table);
-	described->is_read = true;
-
-	const struct symbol *function = symtab__find(&described->table, address);
+	const struct symbol *function = binary__described_function_at(binary, address);
 
 	return function && function->start == address;
 }
 
 /* Follows conditional branches only, since a jump may be a tail call. A call may not return. */
-static u64 find_end(const struct elf_file *file, struct described_functions *described,
-		    const struct symbol *symbol)
+static u64 find_end(struct binary *binary, const struct symbol *symbol)
 {
 	u64 address = symbol->start, last_target = 0;
 	bool has_called = false;
 
 	while (address < symbol->end) {
-		if (has_called && starts_function(file, described, address))
+		if (has_called && starts_function(binary, address))
 			return address;
 
-		struct effects effects = elf_file__instruction_at(file, address);
+		struct effects effects = elf_file__instruction_at(binary__code(binary), address);
 
 		address += effects.length;
 		has_called |= effects.control == CONTROL_CALL;
@@ -42,12 +29,9 @@ static u64 find_end(const struct elf_file *file, struct described_functions *des
 	return MIN(address, symbol->end);
 }
 
-void unsized__find_ends(const struct elf_file *file, struct symtab *symbols)
+void unsized__find_ends(struct binary *binary, struct symtab *symbols)
 {
-	struct described_functions described = { 0 };
-
 	vector__for_each(symbol, symbols)
 		if (!(symbol->merit & SYMBOL_SIZED))
-			symbol->end = find_end(file, &described, symbol);
-	symtab__exit(&described.table);
+			symbol->end = find_end(binary, symbol);
 }

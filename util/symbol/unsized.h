@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/symbol/symtab.h"
+#include "util/symbol/binary.h"
 
 /* Ends each unsized symbol of a sealed table where its instructions do. */
-void unsized__find_ends(const struct elf_file *file, struct symtab *symbols);
+void unsized__find_ends(struct binary *binary, struct symtab *symbols);
